@@ -1,0 +1,25 @@
+"""Checks `shipwright.dev/v1` workflow manifests, and compiles them to wave-ordered plans.
+
+The public names are those of `api`. They load on first use, so the command pays for none.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from . import dag as dag  # Or `from .. import dag` would ask `__getattr__`, and load `api`.
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from .api import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "__all__" or not name.startswith("_"):
+            api = import_module(".api", __name__)
+            if name in ("__all__", *api.__all__):
+                return getattr(api, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__getattr__("__all__"), "__version__"]

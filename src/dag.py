@@ -1,0 +1,165 @@
+"""Waves, cycles and ancestors over plain ids. Nothing here recurses along the graph.
+
+A graph maps each id to the ids that it waits for. The mapping's order is the order of results.
+"""
+
+from collections import deque
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
+from typing import TypeVar
+
+Id = TypeVar("Id", bound=Hashable)
+Graph = Mapping[Id, Collection[Id]]
+
+
+def waves(graph: Graph[Id]) -> list[list[Id]]:
+    """Groups ids by their longest chain of waits. Ids in or behind a cycle are in no wave."""
+    order = {node: position for position, node in enumerate(graph)}
+    sorter = TopologicalSorter(graph)
+    with suppress(CycleError):  # The sorter still yields all that no cycle holds back.
+        sorter.prepare()
+    found = []
+    while ready := sorter.get_ready():
+        found.append(sorted(ready, key=order.__getitem__))
+        sorter.done(*ready)
+    return found
+
+
+def ancestors(graph: Graph[Id], starts: Iterable[Id]) -> set[Id]:
+    """The starts and all that they wait for, directly or not."""
+    found = set(starts)
+    pending = list(found)
+    while pending:
+        for parent in graph[pending.pop()]:
+            if parent not in found:
+                found.add(parent)
+                pending.append(parent)
+    return found
+
+
+def reverse(graph: Graph[Id]) -> dict[Id, list[Id]]:
+    """Maps each id to those that wait for it."""
+    children: dict[Id, list[Id]] = {node: [] for node in graph}
+    for node, parents in graph.items():
+        for parent in parents:
+            children[parent].append(node)
+    return children
+
+
+def cyclic_groups(graph: Graph[Id]) -> list[list[Id]]:
+    """The strongly connected groups that hold a cycle, by Kosaraju's two passes."""
+    children = reverse(graph)
+    leader: dict[Id, Id] = {}
+    for start in reversed(_finishing_order(graph)):
+        pending = [start]
+        while pending:
+            node = pending.pop()
+            if node not in leader:
+                leader[node] = start
+                pending.extend(children[node])
+    groups: dict[Id, list[Id]] = {}
+    for node in graph:
+        groups.setdefault(leader[node], []).append(node)
+    return [group for group in groups.values() if len(group) > 1 or group[0] in graph[group[0]]]
+
+
+def _finishing_order(graph: Graph[Id]) -> list[Id]:
+    finished: list[Id] = []
+    seen: set[Id] = set()
+    for start in graph:
+        if start in seen:
+            continue
+        seen.add(start)
+        trail = [(start, iter(graph[start]))]
+        while trail:
+            for parent in trail[-1][1]:
+                if parent not in seen:
+                    seen.add(parent)
+                    trail.append((parent, iter(graph[parent])))
+                    break
+            else:
+                finished.append(trail.pop()[0])
+    return finished
+
+
+def shortest_path(graph: Graph[Id], start: Id, goal: Id, within: Collection[Id]) -> list[Id]:
+    """The fewest waits, at least one, from start to goal. Both must be in one cyclic group."""
+    inside = set(within)
+    reached_from: dict[Id, Id] = {}
+    queue = deque([start])
+    while goal not in reached_from:
+        node = queue.popleft()
+        for parent in graph[node]:
+            if parent in inside and parent not in reached_from:
+                reached_from[parent] = node
+                queue.append(parent)
+    path = [goal, reached_from[goal]]
+    while path[-1] != start:
+        path.append(reached_from[path[-1]])
+    return path[::-1]
+
+
+def blocked_by(graph: Graph[Id], groups: list[list[Id]]) -> list[list[Id]]:
+    """For each cyclic group, the ids that only wait behind it. Each stands under one group."""
+    order = {node: position for position, node in enumerate(graph)}
+    children = reverse(graph)
+    taken = {node for group in groups for node in group}
+    result = []
+    for group in groups:
+        blocked, pending = [], list(group)
+        while pending:
+            for child in children[pending.pop()]:
+                if child not in taken:
+                    taken.add(child)
+                    blocked.append(child)
+                    pending.append(child)
+        result.append(sorted(blocked, key=order.__getitem__))
+    return result
+
+
+def members(bits: int) -> Iterator[int]:
+    """The numbers in a bit set, from the highest down."""
+    while bits:
+        highest = bits.bit_length() - 1
+        yield highest
+        bits ^= 1 << highest
+
+
+class Ancestry:
+    """Answers "does one wait for the other?" in an acyclic graph of numbers that may gain edges."""
+
+    def __init__(self, graph: Graph[int]) -> None:
+        self._parents = {node: list(parents) for node, parents in graph.items()}
+        self._children = reverse(graph)
+        self._known: dict[int, int] = {}
+
+    def of(self, node: int) -> int:
+        """All that the node waits for, as a bit set."""
+        known, pending = self._known, [node]
+        while node not in known:
+            parents = self._parents[pending[-1]]
+            if pending[-1] in known:
+                pending.pop()
+            elif missing := [parent for parent in parents if parent not in known]:
+                pending.extend(missing)
+            else:
+                bits = 0
+                for parent in parents:
+                    bits |= known[parent] | 1 << parent
+                known[pending.pop()] = bits
+        return known[node]
+
+    def orders(self, one: int, other: int) -> bool:
+        return bool(self.of(one) >> other & 1 or self.of(other) >> one & 1)
+
+    def add(self, node: int, parent: int) -> None:
+        """Makes the node wait for a parent that does not wait for it."""
+        bits = self.of(node) | self.of(parent) | 1 << parent
+        self._parents[node].append(parent)
+        self._children[parent].append(node)
+        self._known[node] = bits
+        stale = list(self._children[node])
+        while stale:
+            if self._known.pop(child := stale.pop(), None) is not None:
+                stale.extend(self._children[child])

@@ -1,0 +1,1 @@
+"""The vocabulary: source text, YAML nodes, the model, placeholders and diagnostics."""

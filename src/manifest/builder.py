@@ -1,0 +1,193 @@
+"""Builds nodes from the parser's events, and refuses what the engine's parser would."""
+
+import binascii
+import re
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.events import (
+    AliasEvent,
+    DocumentStartEvent,
+    MappingEndEvent,
+    MappingStartEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+    SequenceStartEvent,
+)
+
+from .aliases import Alias
+from .diagnostics import Diagnostic, ManifestError, Related
+from .diagnostics.parse import (
+    DuplicateKeyError,
+    LimitExceededError,
+    MultipleDocumentsError,
+    YamlSyntaxError,
+)
+from .limits import MAX_DEPTH
+from .nodes import Mapping, Node, Scalar, Sequence
+from .scalars import NULL_WORDS, read_tagged
+from .source import Path, Source, Span
+
+# An anchor and a tag, with the white space and comments after each.
+_PROPERTIES = r"(?:(?:&[\w-]+|![^\s]*)(?:\s+#.*)*\s*)+"
+_QUOTE_IT = "if this is text, put the whole value in quotes"
+
+
+class Builder:
+    """Reads `text`, which is the source's with `colon` in the place of some colons."""
+
+    def __init__(self, source: Source, text: str, colon: str) -> None:
+        self.root: Node | None = None
+        self.found: list[Diagnostic] = []
+        self.shared: set[Span] = set()
+        self.needs_expanding = False
+        self.end = len(text)
+        self._source = source
+        self._stand_in = None if colon == ":" else colon
+        self._events: Iterator[Any] = YAML(typ="safe").parse(text)
+        self._anchors: dict[str, Node | None] = {}  # None while the node is being read
+
+    def build(self) -> None:
+        for event in self._events:
+            if type(event) is not DocumentStartEvent:
+                continue
+            marks = self._source.span(event.start_mark.index, event.end_mark.index)
+            if self.root is None:
+                if event.version not in (None, (1, 1)):
+                    _refuse(marks, "the engine reads YAML 1.1 alone", "remove the %YAML line")
+                self.root = self._node(next(self._events), None, 1)
+            elif self._document_has_content():
+                self.found.append(MultipleDocumentsError(at=marks))
+                self.end = marks.start
+                return
+
+    def _document_has_content(self) -> bool:
+        try:
+            event = next(self._events)
+        except YAMLError:
+            return True
+        return not (type(event) is ScalarEvent and not event.style and event.value in NULL_WORDS)
+
+    def _node(self, event: Any, path: Path, depth: int) -> Node:
+        kind, start, end = type(event), event.start_mark.index, event.end_mark.index
+        node: Node
+        if kind is ScalarEvent:
+            node = Scalar(self._source, start, end, path, event.value, event.style or "")
+            if node.style or event.anchor or event.ctag or self._stand_in:
+                self._finish_scalar(node, event)
+        elif kind is AliasEvent:
+            return self._alias(event.anchor, Span(self._source, start, end, path, None))
+        elif depth > MAX_DEPTH:
+            at = Span(self._source, start, start + 1, None, None)
+            raise ManifestError([LimitExceededError("depth", MAX_DEPTH, at=at)])
+        else:
+            if event.anchor or event.ctag:
+                start = self._after_properties(start, self.end)
+                self._anchors[event.anchor] = None
+            if kind is SequenceStartEvent:
+                node = Sequence(self._source, start, end, path, event.flow_style)
+                self._fill_sequence(node, depth + 1)
+            else:
+                assert kind is MappingStartEvent
+                node = Mapping(self._source, start, end, path, event.flow_style)
+                self._fill_mapping(node, depth + 1)
+            if event.anchor and self._anchors[event.anchor]:
+                return node  # A node inside it took the name over.
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+    def _fill_sequence(self, node: Sequence, depth: int) -> None:
+        items = node.items
+        while type(event := next(self._events)) is not SequenceEndEvent:
+            items.append(self._node(event, (node.path, len(items)), depth))
+        node.end = event.end_mark.index if node.flow else items[-1].end
+
+    def _fill_mapping(self, node: Mapping, depth: int) -> None:
+        entries, events, build = node.entries, self._events, self._node
+        while type(event := next(events)) is not MappingEndEvent:
+            key = build(event, node.path, depth)
+            if type(key) is not Scalar or key.text in NULL_WORDS:
+                key = _as_key(key, node)
+            name = key.text
+            key.path = path = (node.path, name)
+            value = build(next(events), path, depth)
+            if name in entries:
+                first = Related("first given here", entries[name][0])
+                self.found.append(DuplicateKeyError(name, at=key, related=(first,)))
+                node.repeated = node.repeated or []
+                node.repeated.append((key, value))
+            else:
+                entries[name] = (key, value)
+            node.end = value.end
+        if node.flow and event.end_mark.index > event.start_mark.index:
+            node.end = event.end_mark.index
+        if "<<" in entries and not entries["<<"][0].style:
+            node.merge = entries.pop("<<")
+            self.needs_expanding = True
+
+    def _alias(self, name: str, at: Span) -> Alias:
+        if name not in self._anchors:
+            advice = f'define it further up with "&"; {_QUOTE_IT}'
+            _refuse(at, 'this alias names no anchor: "*" begins an alias in YAML', advice)
+        target = self._anchors[name]
+        if target is None:
+            _refuse(at, "this alias stands inside the value it names", "write the value out")
+        self.shared.add(target)
+        self.needs_expanding = True
+        return Alias(at, target)
+
+    def _after_properties(self, start: int, end: int) -> int:
+        found = re.compile(_PROPERTIES).match(self._source.text, start, end)
+        return found.end() if found else start
+
+    def _finish_scalar(self, node: Scalar, event: Any) -> None:
+        if self._stand_in:
+            node.text = node.text.replace(self._stand_in, ":")
+        if event.anchor or event.ctag:
+            node.start = self._after_properties(node.start, node.end)
+        if node.style == '"' and "/" in node.text:
+            _refuse_escaped_slash(node)
+        elif node.style in ("|", ">"):
+            node.end = node.start + len(node.written.rstrip())
+        if event.ctag and event.tag != "!":
+            _apply_tag(node, event.tag.replace(self._stand_in or ":", ":"))
+
+
+def _as_key(key: Node, mapping: Mapping) -> Scalar:
+    if isinstance(key, Alias) and isinstance(key.target, Scalar):
+        key = Scalar(key.source, key.start, key.end, None, key.target.text, key.target.style)
+        key.style = "'" if key.style else ""
+    if isinstance(key, Mapping) and mapping.flow and key.start == mapping.start + 1:
+        advice = f'a placeholder begins with "${{{{"; {_QUOTE_IT}'
+        _refuse(key.part(mapping.start, key.end + 1), 'YAML reads "{{" as a mapping', advice)
+    if not isinstance(key, Scalar) or isinstance(key, Alias):
+        _refuse(key, "a key cannot be a list or a mapping", _QUOTE_IT)
+    if key.value is None:
+        advice = "write a name, in quotes if it is null or ~"
+        _refuse(key, "YAML reads this key as null, and the engine would drop it", advice)
+    return key
+
+
+def _refuse_escaped_slash(node: Scalar) -> None:
+    for escape in re.compile(r"\\.").finditer(node.source.text, node.start, node.end):
+        if escape.group() == "\\/":
+            problem = 'the engine does not know the escape "\\/"'
+            _refuse(node.part(*escape.span()), problem, 'write "/" alone')
+
+
+def _apply_tag(node: Scalar, tag: str) -> None:
+    try:
+        if tag == "tag:yaml.org,2002:binary":
+            data = binascii.a2b_base64(node.text.replace("\n", ""), strict_mode=True)
+            node.text = data.decode(errors="replace")
+        read_tagged(node.text, tag)
+    except ValueError:
+        _refuse(node, "this value is not of the type that its tag names", "remove the tag")
+    node.tag = tag
+
+
+def _refuse(at: Span, problem: str, advice: str) -> NoReturn:
+    raise ManifestError([YamlSyntaxError(problem, advice, at=at)])

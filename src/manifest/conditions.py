@@ -1,0 +1,37 @@
+"""On which branches a step's `when` lets it run."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
+
+DEFAULT_BRANCH = "develop"  # the engine's, when it is given none
+
+# None is every branch.
+Branches: TypeAlias = frozenset[str] | None
+
+
+def branches_of(when: Mapping[str, Iterable[str]]) -> Branches:
+    if not when:
+        return None
+    return frozenset(when["branch"] if when.keys() == {"branch"} else ())
+
+
+def runs_on(branches: Branches, branch: str) -> bool:
+    return branches is None or branch in branches
+
+
+def companions(conditions: Sequence[Branches]) -> list[int]:
+    """For each step, a bit set of the steps that can be in the same run."""
+    always = ever = 0
+    by_branch: dict[str, int] = {}
+    for index, branches in enumerate(conditions):
+        bit = 1 << index
+        always |= bit if branches is None else 0
+        ever |= bit if branches is None or branches else 0
+        for branch in branches or ():
+            by_branch[branch] = by_branch.get(branch, 0) | bit
+    found: dict[Branches, int] = {None: ever, frozenset(): 0}
+    for branches in set(conditions) - found.keys():
+        found[branches] = always
+        for branch in branches or ():
+            found[branches] |= by_branch[branch]
+    return [found[branches] for branches in conditions]

@@ -1,0 +1,204 @@
+"""What stage 1 finds."""
+
+from ..wording import quote
+from .base import Diagnostic
+
+
+class BadEncodingError(Diagnostic):
+    """The file is not text in UTF-8, or in UTF-16 with a byte-order mark.
+
+    The engine reads no other encoding. Save the file again as UTF-8.
+
+    Wrong (saved as latin-1):
+        apiVersion: shipwright.dev/v1
+        kind: Workflow
+        metadata: {name: café}
+
+    Right (saved as utf-8):
+        apiVersion: shipwright.dev/v1
+        kind: Workflow
+        metadata: {name: café}
+    """
+
+    code = "bad-encoding"
+    stage = "parse"
+    help = "save the file as UTF-8 text"
+    encoding: str
+
+    @property
+    def message(self) -> str:
+        return f"this is not {self.encoding.upper()} text"
+
+
+class YamlSyntaxError(Diagnostic):
+    """The file is not YAML that the engine can read.
+
+    Nothing else is checked until it is. The usual causes are a tab in the indentation, a quote
+    or bracket left open, and a placeholder without quotes inside `{ }` or `[ ]`, which `--fix`
+    mends. The engine also refuses `%YAML 1.2`, the escape `\\/`, and an unquoted `?` inside
+    `{ }` or `[ ]`.
+
+    Wrong:
+        variables: {go: "1.26"}
+        steps:
+          - id: build
+            capability: build
+            uses: {provider: go, version: "1"}
+            with: {goVersion: ${{ variables.go }}}
+
+    Right:
+        variables: {go: "1.26"}
+        steps:
+          - id: build
+            capability: build
+            uses: {provider: go, version: "1"}
+            with: {goVersion: "${{ variables.go }}"}
+    """
+
+    code = "yaml-syntax"
+    stage = "parse"
+    problem: str
+    advice: str
+
+    @property
+    def message(self) -> str:
+        return self.problem
+
+    @property
+    def help(self) -> str:
+        return self.advice
+
+
+class EmptyManifestError(Diagnostic):
+    """The file holds nothing but white space and comments.
+
+    A manifest has at least `apiVersion`, `kind` and `metadata.name`.
+
+    Wrong:
+        # to do
+
+    Right:
+        apiVersion: shipwright.dev/v1
+        kind: Workflow
+        metadata: {name: release}
+    """
+
+    code = "empty-manifest"
+    stage = "parse"
+    message = "the file is empty"
+    expected: str
+
+    @property
+    def help(self) -> str:
+        return f"a {self.expected} begins with {_BEGINNINGS[self.expected]}"
+
+
+_BEGINNINGS = {
+    "manifest": '"apiVersion: shipwright.dev/v1"; "waveplan init" writes one',
+    "catalogue": '"providers:"',
+    "scenario": '"name:", "branch:" or "rules:"',
+}
+
+
+class DuplicateKeyError(Diagnostic):
+    """A mapping has the same key twice.
+
+    The engine refuses the file. In a list of steps, the cause is often a missing `-`.
+
+    Wrong:
+        execution:
+          timeout: 10m
+          timeout: 30m
+
+    Right:
+        execution:
+          timeout: 30m
+    """
+
+    code = "duplicate-key"
+    stage = "parse"
+    field: str
+
+    @property
+    def message(self) -> str:
+        return f"{quote(self.field)} is given twice in one mapping"
+
+    @property
+    def help(self) -> str:
+        if self.field == "<<":
+            return 'merge several mappings with one key: "<<: [*a, *b]"'
+        if self.field == "id":
+            return 'if a new step begins here, write "- id:"; otherwise remove one of them'
+        return "keep one of them"
+
+
+class MultipleDocumentsError(Diagnostic):
+    """The file has a second YAML document.
+
+    The engine reads the first one alone and says nothing of the rest.
+
+    Wrong:
+        apiVersion: shipwright.dev/v1
+        kind: Workflow
+        metadata: {name: release}
+        ---
+        spec: {}
+
+    Right:
+        apiVersion: shipwright.dev/v1
+        kind: Workflow
+        metadata: {name: release}
+        spec: {}
+    """
+
+    code = "multiple-documents"
+    stage = "parse"
+    message = "a second document begins here, which would never be read"
+    help = 'move it to a file of its own, or remove this "---"'
+
+
+class LimitExceededError(Diagnostic):
+    """The input is larger than waveplan takes.
+
+    A manifest may have 1,048,576 bytes, 100 levels of nesting, 1,000,000 nodes with its aliases
+    expanded, and 10,000 steps. Its text may come to 64 MiB with aliases expanded and variables
+    substituted, and 250,000 pairs of its steps may have effects that overlap.
+
+    Wrong:
+        variables:
+          a: &a [[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[x]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]
+          b: &b [[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[*a]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]
+          c: [[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[*b]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]
+
+    Right:
+        variables: {a: &a x, b: *a}
+    """
+
+    code = "limit-exceeded"
+    stage = "parse"
+    limit: str
+    maximum: int
+
+    @property
+    def message(self) -> str:
+        return f"past the limit of {self.maximum:,} {_LIMITS[self.limit][0]}"
+
+    @property
+    def help(self) -> str:
+        return _LIMITS[self.limit][1]
+
+
+_LIMITS = {
+    "size": ("bytes in a file", "split the file"),
+    "depth": ("levels of nesting", "look for a bracket that is never closed, or nest less"),
+    "nodes": ("nodes with aliases expanded", "use fewer aliases inside anchored values"),
+    "steps": ("steps", "split the workflow into several manifests"),
+    "text": (
+        "bytes of text with aliases expanded and variables substituted",
+        "keep long text in a file of the source, and pass its path",
+    ),
+    "overlaps": (
+        "pairs of steps whose effects overlap",
+        "give the steps paths of their own, or declare narrower effects",
+    ),
+}

@@ -1,0 +1,97 @@
+"""Placeholders such as `${{ variables.image }}`, and the templates that they make of text."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, TypeAlias
+
+from .nodes import Scalar
+from .offsets import locate
+from .source import Span
+
+NAME = "[A-Za-z_][A-Za-z0-9_-]*"
+BODY = rf"(?:(variables|secrets)\.({NAME})|steps\.({NAME})\.output)"
+# Go's white space, which lacks the separators U+001C to U+001F that Python counts.
+_SPACE = r"[^\S\x1c-\x1f]*"
+PLACEHOLDER = re.compile(rf"\$\{{\{{{_SPACE}{BODY}{_SPACE}\}}\}}")
+
+Flaw: TypeAlias = Literal["unclosed", "nested", "body", "no-dollar", "stray"]
+
+
+class Reference(NamedTuple):
+    """A valid placeholder, at `start:end` of its scalar's text."""
+
+    namespace: str  # variables, secrets or steps
+    name: str
+    start: int
+    end: int
+
+    def span(self, node: Scalar) -> Span:
+        return locate(node, self.start, self.end)
+
+
+class Template(NamedTuple):
+    """Text cut at its placeholders. If it is not `sound`, its value is unknown."""
+
+    parts: tuple[str | Reference, ...]
+    sound: bool
+
+    @property
+    def references(self) -> list[Reference]:
+        return [part for part in self.parts if not isinstance(part, str)]
+
+    @property
+    def only(self) -> Reference | None:
+        """The reference that is the whole text."""
+        part = self.parts[0] if len(self.parts) == 1 else ""
+        return None if isinstance(part, str) else part
+
+
+def reference_in(found: re.Match[str]) -> Reference:
+    """The reference in a match of a pattern whose groups are those of BODY."""
+    return Reference(found[1] or "steps", found[2] or found[3], *found.span())
+
+
+def placeholder_for(namespace: str, name: str) -> str:
+    return f"${{{{ {namespace}.{name}{'.output' if namespace == 'steps' else ''} }}}}"
+
+
+def split(text: str) -> tuple[str | Reference, ...]:
+    """The text's valid placeholders and the text between them."""
+    parts: list[str | Reference] = []
+    done = 0
+    for found in PLACEHOLDER.finditer(text):
+        if found.start() > done:
+            parts.append(text[done : found.start()])
+        parts.append(reference_in(found))
+        done = found.end()
+    if done < len(text):
+        parts.append(text[done:])
+    return tuple(parts)
+
+
+def flaws(text: str) -> Iterator[tuple[Flaw, int, int]]:
+    """Each stretch that the engine refuses, with what is wrong."""
+    done = 0
+    while (close := text.find("}}", done)) >= 0:
+        opener, end = text.find("${{", done, close), close + 2
+        if opener < 0:
+            braces = text.rfind("{{", done, close)
+            yield ("stray", close, end) if braces < 0 else ("no-dollar", braces, end)
+        elif (inner := text.find("${{", opener + 3, close)) >= 0:
+            last = text.find("}}", end)
+            if last >= 0 and text.find("{{", end, last) < 0:
+                end = last + 2
+                yield "nested", opener, end
+            else:
+                yield "unclosed", opener, _unclosed_end(text, opener, inner)
+                end = text.rfind("${{", inner, close)
+        elif not PLACEHOLDER.fullmatch(text, opener, end):
+            yield "body", opener, end
+        done = end
+    if (opener := text.find("${{", done)) >= 0:
+        yield "unclosed", opener, _unclosed_end(text, opener, len(text))
+
+
+def _unclosed_end(text: str, opener: int, limit: int) -> int:
+    found = re.compile(r"(?: *[\w.-]+(?: *\})?)?").match(text, opener + 3, limit)
+    return found.end() if found else opener + 3

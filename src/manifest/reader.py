@@ -1,0 +1,72 @@
+"""Reads a file's bytes into nodes, as the engine's YAML library would."""
+
+import re
+
+from ruamel.yaml.error import YAMLError
+
+from . import syntax
+from .aliases import expand
+from .builder import Builder
+from .diagnostics import Diagnostic, ManifestError
+from .diagnostics.parse import BadEncodingError, EmptyManifestError, LimitExceededError
+from .limits import MAX_BYTES
+from .nodes import Document, is_null
+from .source import Source, encoding_of
+
+
+def read(
+    content: bytes | str, name: str, expected: str = "manifest"
+) -> tuple[Document, list[Diagnostic]]:
+    """`expected` is the kind of file, for the advice on an empty one."""
+    data = content.encode(errors="surrogatepass") if isinstance(content, str) else content
+    source = Source(decode(data), name)
+    try:
+        _require_text(data, source)
+        builder = _build(source)
+        root = builder.root
+        if root is None or is_null(root):
+            return Document(source), builder.found or [
+                EmptyManifestError(expected, at=source.span(0, 0))
+            ]
+        if builder.needs_expanding:
+            expand(root)
+    except ManifestError as error:
+        return Document(source), list(error.diagnostics)
+    return Document(source, root, tuple(builder.shared), builder.end), builder.found
+
+
+def decode(data: bytes) -> str:
+    """The text to show, whether or not the bytes are sound."""
+    return data.decode(encoding_of(data), "replace").removeprefix("\ufeff")
+
+
+def _require_text(data: bytes, source: Source) -> None:
+    if len(data) > MAX_BYTES:
+        raise ManifestError([LimitExceededError("size", MAX_BYTES, at=source.span(0, 0))])
+    encoding = encoding_of(data)
+    try:
+        offset = data.decode(encoding).removeprefix("\ufeff").find("\0")
+    except UnicodeDecodeError as error:
+        offset = len(decode(data[: error.start]))
+    if offset >= 0:
+        name = encoding.removesuffix("-le").removesuffix("-be")
+        raise ManifestError([BadEncodingError(name, at=source.span(offset, offset + 1))])
+
+
+def _build(source: Source, colon: str = ":") -> Builder:
+    """The C scanner refuses `{ref: a:b}`, which the engine takes, so `colon` may stand in."""
+    text = source.text if colon == ":" else syntax.hide_colons(source.text, colon)
+    builder = Builder(source, text, colon)
+    try:
+        builder.build()
+    except YAMLError as error:
+        if colon == ":" and getattr(error, "problem", None) == "found unexpected ':'":
+            return _build(source, _unused_character(text))
+        raise ManifestError([syntax.explain(error, source)]) from None
+    return builder
+
+
+def _unused_character(text: str) -> str:
+    escaped = {int(digits, 16) for digits in re.findall(r"\\U([0-9a-fA-F]{8})", text)}
+    taken = set(map(ord, set(text))) | escaped
+    return chr(next(point for point in range(0x10FFFD, 0, -1) if point not in taken))

@@ -1,0 +1,89 @@
+"""What a scalar means to the engine's YAML library, go-yaml 3."""
+
+import math
+import re
+from datetime import date
+from typing import TypeAlias
+
+Meaning: TypeAlias = bool | int | float | date | str | None
+
+NULL_WORDS = frozenset(["", "~", "null", "Null", "NULL"])
+_WORDS: dict[str, Meaning] = {
+    **dict.fromkeys(NULL_WORDS),
+    **dict.fromkeys(["true", "True", "TRUE"], True),
+    **dict.fromkeys(["false", "False", "FALSE"], False),
+    **dict.fromkeys([".nan", ".NaN", ".NAN"], math.nan),
+    **dict.fromkeys([".inf", ".Inf", ".INF", "+.inf", "+.Inf", "+.INF"], math.inf),
+    **dict.fromkeys(["-.inf", "-.Inf", "-.INF"], -math.inf),
+}
+# Patterns are compiled on first use, as most manifests hold no number.
+_INTEGER = r"(?ai)[-+]?0*(?:[1-9]\d{0,19})?|[-+]?0(?:x[\da-f]+|o[0-7]+|b[01]+)"
+_FLOAT = r"(?a)[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?"
+_TIME = r"(?:[01]?\d|2[0-3]):[0-5]?\d:[0-5]?\d(?:[.,]\d+)?"
+_DATE = rf"(?a)(\d{{4}})-(\d\d?)-(\d\d?)(?:[Tt]{_TIME}(?:Z|[-+]\d\d:\d\d)| +{_TIME})?"
+
+_KINDS = {
+    type(None): "null",
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    date: "date",
+    str: "string",
+    list: "array",
+    dict: "object",
+}
+_TAGGED = {"null": type(None), "bool": bool, "int": int, "float": float, "timestamp": date}
+
+
+def kind_of(value: object) -> str:
+    """The value's JSON Schema type, or `date`."""
+    return _KINDS[type(value)]
+
+
+def read_plain(text: str) -> Meaning:
+    """The meaning of a scalar that has neither quotes nor a tag."""
+    if text in _WORDS:
+        return _WORDS[text]
+    if text[0] not in "+-.0123456789":
+        return text
+    if day := _read_date(text):
+        return day
+    digits = text if text[0] == "." else text.replace("_", "")
+    if (integer := _read_integer(digits)) is not None:
+        return integer
+    if re.fullmatch(_FLOAT, digits) and math.isfinite(number := float(digits)):
+        return number
+    return text
+
+
+def read_tagged(text: str, tag: str) -> Meaning:
+    """The meaning of a scalar with a tag. Raises ValueError if the text cannot be of that type."""
+    wanted = _TAGGED.get(tag.removeprefix("tag:yaml.org,2002:"))
+    if wanted is None:
+        return text
+    value = read_plain(text)
+    if wanted is float and type(value) is int:
+        return float(value)
+    if type(value) is not wanted:
+        raise ValueError(tag)
+    return value
+
+
+def _read_date(text: str) -> date | None:
+    found = re.fullmatch(_DATE, text) if text[4:5] == "-" else None
+    try:
+        # Go has a year 0, with the calendar of 2000.
+        return date(int(found[1]) or 2000, int(found[2]), int(found[3])) if found else None
+    except ValueError:
+        return None
+
+
+def _read_integer(digits: str) -> int | None:
+    if not re.fullmatch(_INTEGER, digits):
+        return None
+    unsigned = digits.lstrip("+-")
+    try:
+        value = int(digits, 8 if unsigned[:1] == "0" and unsigned.isdigit() else 0)
+    except ValueError:
+        return None
+    return value if -(2**63) <= value < (2**64 if unsigned == digits else 2**63) else None

@@ -1,0 +1,82 @@
+"""The closest known name to a misspelt one, in time that does not grow with names × mistakes."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+_LONGEST = 64
+_FULL_COMPARISONS = 2_000
+
+
+class Speller:
+    """Compares with every name at first. Once that has cost enough, it finds single slips only."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._given = names
+        self._budget = _FULL_COMPARISONS
+        self._answers: dict[str, list[str]] = {}
+
+    def closest(self, word: str, other_than: str | None = None) -> str | None:
+        if word not in self._answers:
+            self._answers[word] = self._two_best(word.lower()) if len(word) <= _LONGEST else []
+        return next((name for name in self._answers[word] if name != other_than), None)
+
+    def _two_best(self, word: str) -> list[str]:
+        if word in self._names:
+            return [self._names[word]]
+        candidates: Iterable[str] = self._names
+        if self._budget >= len(self._names):
+            self._budget -= len(self._names)
+        else:
+            candidates = dict.fromkeys(filter(None, map(self._slips.get, _variants(word))))
+        scores = {name: score for name in candidates if (score := _score(word, name))}
+        return [self._names[name] for name in sorted(scores, key=scores.__getitem__)[:2]]
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        return {name.lower(): name for name in self._given if 0 < len(name) <= _LONGEST}
+
+    @cached_property
+    def _slips(self) -> dict[str, str]:
+        """Two words one slip apart share a variant with one character less."""
+        index = {variant: name for name in reversed(self._names) for variant in _variants(name)}
+        return index | {name: name for name in self._names}
+
+
+def _variants(word: str) -> Iterator[str]:
+    yield word
+    for index in range(len(word)):
+        yield word[:index] + word[index + 1 :]
+
+
+def _score(word: str, name: str) -> float | None:
+    """Lower is closer; None is too far to suggest."""
+    longer, gap = max(len(word), len(name)), abs(len(word) - len(name))
+    allowed = min(max(longer // 3, 1), longer - 1)
+    if gap <= allowed and (distance := _distance(word, name)) <= allowed:
+        return distance
+    if longer - gap >= 4 and (word in name or name in word):
+        return _LONGEST / 2 + gap / 4
+    return None
+
+
+def _distance(one: str, other: str) -> float:
+    """Edit distance, in which swapping two neighbours is the cheapest slip."""
+    start, end, shorter = 0, 0, min(len(one), len(other))
+    while start < shorter and one[start] == other[start]:
+        start += 1
+    while end < shorter - start and one[-1 - end] == other[-1 - end]:
+        end += 1
+    one, other = one[start : len(one) - end], other[start : len(other) - end]
+    older: list[float] = []
+    previous: list[float] = list(range(len(other) + 1))
+    for row, char in enumerate(one):
+        current: list[float] = [row + 1]
+        for column, facing in enumerate(other):
+            cost = min(
+                previous[column + 1] + 1, current[column] + 1, previous[column] + (char != facing)
+            )
+            if row and column and char == other[column - 1] and facing == one[row - 1]:
+                cost = min(cost, older[column - 1] + 0.9)
+            current.append(cost)
+        older, previous = previous, current
+    return previous[-1]
