@@ -1,0 +1,1 @@
+"""The catalogue of providers: the built-in ones, and a team's own."""

@@ -1,0 +1,207 @@
+"""Reads a team's catalogue file, and finds every mistake in it."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from referencing import Registry
+
+from .. import dag
+from ..manifest.conform import Conformer, Fields
+from ..manifest.diagnostics import CatalogueError, Diagnostic
+from ..manifest.diagnostics.structure import InvalidValueError
+from ..manifest.limits import MAX_DEPTH
+from ..manifest.masks import mask
+from ..manifest.nodes import Mapping, Node, descend, to_data, walk
+from ..manifest.reader import read
+from ..manifest.settle import settle
+from ..manifest.source import Regions, Span
+from ..manifest.spelling import Speller
+from ..manifest.wording import did_you_mean, join, quote
+from .catalogue import Provider
+from .field import Field, every_schema, follow, in_place
+from .fields import ACCESSES, CATALOGUE
+from .rules import rule
+
+_KEYWORDS = [
+    *Draft202012Validator.VALIDATORS,
+    *("$schema", "$defs", "$anchor", "$comment", "definitions", "then", "else", "title"),
+    *("description", "default", "examples", "deprecated", "minContains", "maxContains"),
+    *("readOnly", "writeOnly", "x-secret", "patternErrorMessage", "markdownDescription"),
+]
+_IS_SCHEMA = '"with" is JSON Schema 2020-12'
+
+
+def read_catalogue(content: bytes | str, name: str) -> list[Provider]:
+    document, found = read(content, name, "catalogue")
+    if document.root is None:
+        raise CatalogueError(found)
+    conformer = Conformer(CATALOGUE)
+    entries: tuple[Fields, ...] = conformer.read(document.root).get("providers") or ()
+    found += conformer.found
+    seen: set[tuple[str, ...]] = set()
+    for entry in entries:
+        found += _check_entry(entry, seen)
+    if found:
+        raise CatalogueError(mask(settle(found, document), _secret_defaults(document.root)))
+    return [Provider(_plain(entry)) for entry in entries]
+
+
+def _secret_defaults(root: Node) -> Regions:
+    secrets = (node for node in walk(root) if isinstance(node, Mapping) and node.get("x-secret"))
+    return Regions((at.start, at.end) for node in secrets if (at := node.get("default")))
+
+
+def _plain(entry: Fields) -> dict[str, Any]:
+    texts = ("name", "module", "version", "capability", "description")
+    data: dict[str, Any] = {name: entry.text(name) for name in texts}
+    data["with"] = to_data(entry.values["with"]) if entry.get("with") else {}
+    if entry.get("effects"):
+        effects = entry.within("effects")
+        data["effects"] = {"onOverlap": effects.text("onOverlap", "serialize")}
+        for access in ACCESSES:
+            data["effects"][access] = [
+                {form: node.text for form, node in each.values.items() if node.text}
+                for each in effects.get(access) or ()
+            ]
+    return data
+
+
+def _invalid(at: Span, field: str, problem: str, advice: str) -> Diagnostic:
+    return InvalidValueError(field, None, problem, None, advice, at=at)
+
+
+def _check_entry(entry: Fields, seen: set[tuple[str, ...]]) -> Iterator[Diagnostic]:
+    identity = tuple(map(entry.text, ("name", "module", "capability", "version")))
+    if identity in seen and (name := entry.get("name") or entry.get("module")):
+        problem = "is declared twice with one capability and version"
+        yield _invalid(name, name.text, problem, "keep one of them")
+    seen.add(identity)
+    node = entry.get("with")
+    schema = to_data(node) if node else {}
+    if node and (mistakes := _check_schema(node, schema)):
+        yield from mistakes
+    elif not entry.doubts("with"):
+        yield from _check_effects(entry.within("effects"), Field(schema, [schema], []))
+
+
+def _check_effects(effects: Fields, arguments: Field) -> Iterator[Diagnostic]:
+    declared = (each for access in ACCESSES for each in effects.get(access) or ())
+    for node in (each.get("field") for each in declared if each.text("field")):
+        field = arguments.child(node.text)
+        if field is None:
+            meant = Speller(arguments.names).closest(node.text)
+            problem = f'names {quote(node.text)}, which "with" does not declare'
+            yield _invalid(node, "field", problem, did_you_mean(meant, "declare it there"))
+        elif not {"string", "array"} & set(field.kinds):
+            problem = f"names {quote(node.text)}, which cannot hold a path"
+            yield _invalid(node, "field", problem, "name a field of text, or of a list of text")
+
+
+def _check_schema(node: Node, schema: Any) -> list[Diagnostic]:
+    """Each check counts on those before it."""
+    if not isinstance(node, Mapping):
+        return [_invalid(node, "with", "must be a mapping", _IS_SCHEMA)]
+    for check in (_against_the_standard, _keywords, _references, _defaults):
+        if found := list(check(node, schema)):
+            return found
+    return []
+
+
+def _against_the_standard(node: Node, schema: Any) -> Iterator[Diagnostic]:
+    places = set()
+    for error in Draft202012Validator(Draft202012Validator.META_SCHEMA).iter_errors(schema):
+        cause: Any = error.context[0] if error.context else error
+        path = list(cause.absolute_path)
+        if (at := descend(node, path)) not in places:
+            places.add(at)
+            field = next((part for part in reversed(path) if isinstance(part, str)), "with")
+            problem = rule(cause.validator, cause.schema)
+            if cause.validator_value == ["object", "boolean"]:
+                problem = "must be a schema, such as {type: string}"
+            yield _invalid(at, field, problem, _IS_SCHEMA)
+
+
+def _keywords(node: Node, schema: Any) -> Iterator[Diagnostic]:
+    """What JSON Schema lets pass in silence, though it cannot be meant."""
+    speller = Speller(_KEYWORDS)
+    if schema.get("type", "object") not in ("object", ["object"]):
+        yield _invalid(descend(node, ["type"]), "type", 'must be "object" here', "remove it")
+    for path, each in every_schema(schema):
+        mapping = descend(node, path)
+        assert isinstance(mapping, Mapping)
+        for keyword, (key, value) in mapping.entries.items():
+            if keyword == "$dynamicRef" or (keyword in ("$id", "$schema") and path):
+                yield _invalid(key, keyword, "is not supported here", 'use "$ref" and "$defs"')
+            elif keyword not in _KEYWORDS and keyword != "$id":
+                meant = speller.closest(keyword)
+                if not path or meant:
+                    advice = did_you_mean(meant, 'declare fields under "properties"')
+                    if meant == "x-secret" or not keyword.startswith("x-"):
+                        yield _invalid(key, keyword, "is not a JSON Schema keyword", advice)
+            elif keyword == "x-secret" and not isinstance(each[keyword], bool):
+                yield _invalid(value, keyword, "must be true or false", "write x-secret: true")
+            elif keyword in ("pattern", "patternProperties"):
+                patterns = [each[keyword]] if keyword == "pattern" else each[keyword]
+                if not all(map(_compiles, patterns)):
+                    advice = "check its brackets and escapes; the dialect is Python's"
+                    yield _invalid(value, keyword, "is not a valid regular expression", advice)
+
+
+def _compiles(pattern: str) -> bool:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError):
+        return False
+    return True
+
+
+def _references(node: Node, schema: Any) -> Iterator[Diagnostic]:
+    schemas = {id(each): (path, each) for path, each in every_schema(schema)}
+    broken = [
+        descend(node, [*path, "$ref"])
+        for path, each in schemas.values()
+        if "$ref" in each and not _leads_to_a_schema(schema, each["$ref"], schemas)
+    ]
+    for at in broken:
+        advice = 'put the schema under "$defs" and write "#/$defs/NAME"; nothing is ever fetched'
+        yield _invalid(at, "$ref", 'must point to a schema inside this "with"', advice)
+    if broken:
+        return
+    graph = {
+        key: [
+            id(other)
+            for other in (*in_place(schema, each, maybe=True), each.get("not"), each.get("if"))
+            if isinstance(other, dict)
+        ]
+        for key, (_, each) in schemas.items()
+    }
+    for group in dag.cyclic_groups(graph):
+        path = next(schemas[key][0] for key in group if "$ref" in schemas[key][1])
+        advice = "a schema may refer to itself only for a part of its value"
+        yield _invalid(descend(node, [*path, "$ref"]), "$ref", "leads back to itself", advice)
+    if len(dag.waves(graph)) > MAX_DEPTH:
+        problem = f"refers onward more than {MAX_DEPTH} times for one value"
+        yield _invalid(node, "with", problem, "point each reference at its final schema")
+
+
+def _leads_to_a_schema(root: Any, reference: str, schemas: dict[int, Any]) -> bool:
+    try:
+        target = follow(root, reference) if reference.startswith("#") else None
+    except LookupError:
+        return False
+    return isinstance(target, bool) or id(target) in schemas
+
+
+def _defaults(node: Node, schema: Any) -> Iterator[Diagnostic]:
+    validator = Draft202012Validator(schema, registry=Registry())
+    for path, each in every_schema(schema):
+        if "default" not in each:
+            continue
+        at = descend(node, [*path, "default"])
+        if Field(schema, [each], []).secret:
+            yield _invalid(at, "default", "would put a secret into every plan", "remove it")
+        elif errors := list[Any](validator.evolve(schema=each).iter_errors(each["default"])):
+            problem = join(rule(error.validator, error.schema or {}) for error in errors[:1])
+            yield _invalid(at, "default", problem, "write a value that the field takes")
