@@ -1,0 +1,78 @@
+"""What a run of the pipeline leaves: diagnostics that are fit to show, and perhaps a Plan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..manifest.diagnostics import Diagnostic, ManifestError, has_errors
+from ..manifest.diagnostics.providers import WrongCapabilityError
+from ..manifest.model import Manifest
+from ..manifest.nodes import Document
+from ..manifest.source import Regions
+from ..providers.catalogue import Catalogue, Provider
+from .scheduling import Schedule
+from .stage4_graph import Graph
+
+if TYPE_CHECKING:
+    from ..plan.model import Plan
+
+
+class Workflow(NamedTuple):
+    """The stages' results. Lists follow the manifest's steps, and numbers are places in it."""
+
+    manifest: Manifest
+    graph: Graph
+    waves: list[list[int]]  # by `needs` alone
+    providers: list[Provider | None]
+    arguments: list[dict[str, Any]]
+    schedule: Schedule
+
+
+class Compilation(NamedTuple):
+    """Its methods import what they need, as a clean check calls for none of it."""
+
+    document: Document
+    catalogue: Catalogue
+    workflow: Workflow | None  # None if the file stopped at stage 1 or 2
+    unmasked: list[Diagnostic]  # as the stages found them: not for showing
+
+    def diagnostics(self, more: Iterable[Diagnostic] = ()) -> list[Diagnostic]:
+        """One for each mistake, in the order of the text, with passwords masked."""
+        found = _without_cascades([*self.unmasked, *more])
+        if not found:
+            return []
+        from ..manifest.masks import mask
+        from ..manifest.settle import settle
+
+        return mask(settle(found, self.document), self.hidden())
+
+    def hidden(self) -> Regions:
+        """The text that may be a password."""
+        from .secrecy import find_hidden
+
+        return find_hidden(self)
+
+    def plan(self) -> Plan:
+        """Raises ManifestError if there is an error."""
+        from .assembly import assemble
+
+        if self.workflow is None or has_errors(self.unmasked):
+            raise ManifestError(self.diagnostics())
+        return assemble(self.workflow)
+
+
+def _without_cascades(found: list[Diagnostic]) -> list[Diagnostic]:
+    """A step's output follows from its capability, which only stage 6 can show to be wrong."""
+    miscast = {each.step_id for each in found if isinstance(each, WrongCapabilityError)} - {None}
+    return (
+        [
+            each
+            for each in found
+            if not (
+                each.code.endswith("kind-mismatch") and each.data["referenced_step_id"] in miscast
+            )
+        ]
+        if miscast
+        else found
+    )

@@ -1,0 +1,202 @@
+"""Stage 4: steps become nodes, and `needs` their edges."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from .. import dag
+from ..manifest.diagnostics import Diagnostic, Fix, Related
+from ..manifest.diagnostics.graph import (
+    DuplicateStepIdError,
+    InvalidInputError,
+    KindMismatchError,
+    UndeclaredDataReferenceError,
+    UnknownNeedsError,
+    UnknownStepReferenceError,
+)
+from ..manifest.edits import add_to_list, guess, guess_reference
+from ..manifest.fields import INPUT_KINDS, OUTPUTS
+from ..manifest.model import Step
+from ..manifest.nodes import Scalar, scalars_in, value_or_key
+from ..manifest.placeholders import Reference, placeholder_for
+from ..manifest.source import Span
+from ..manifest.spelling import Speller
+from ..manifest.wording import quote
+from .stage3_interpolation import TemplatedStep
+
+
+class Read(NamedTuple):
+    """One step's use of another's output."""
+
+    reader: int
+    producer: int
+    field: str
+    node: Scalar
+    reference: Reference
+
+    @property
+    def span(self) -> Span:
+        return self.reference.span(self.node)
+
+
+class Graph(NamedTuple):
+    """A node is a step's place in `steps`."""
+
+    steps: list[Step]
+    templated: list[TemplatedStep]
+    places: dict[str, int]  # by id
+    needs: dict[int, dict[int, Scalar]]  # each edge, with the entry that makes it
+    reads: list[Read]
+    outputs: dict[str, str]  # each id's kind of output, where that is certain
+    incomplete: set[int]  # the steps that may have more edges than these
+
+    def name(self, place: int) -> str:
+        return self.steps[place].step_id or ""
+
+
+def build_graph(
+    steps: Iterable[TemplatedStep], doubtful_ids: Collection[str] | None = ()
+) -> tuple[Graph, list[Diagnostic]]:
+    """`doubtful_ids` may belong to broken steps, so are not unknown. None says that of any id."""
+    templated = list(steps)
+    graph = Graph([each.step for each in templated], templated, {}, {}, [], {}, set())
+    linker = _Linker(graph, doubtful_ids)
+    found = [*linker.name_steps(), *linker.link_needs(), *linker.link_reads()]
+    for each in templated:
+        if each.step.input and (mistake := _check_input(each, each.step.input, graph)):
+            found.append(mistake)
+    return graph, [*found, *_undeclared_reads(graph, linker.meant)]
+
+
+class _Linker:
+    def __init__(self, graph: Graph, doubtful_ids: Collection[str] | None) -> None:
+        self.meant: dict[int, set[int]] = {}  # the edges that misspelt entries would make
+        self._graph = graph
+        self._doubtful_ids = doubtful_ids
+        self._speller = Speller(graph.places)
+
+    def name_steps(self) -> Iterator[Diagnostic]:
+        graph = self._graph
+        for place, step in enumerate(graph.steps):
+            if step.id is None:
+                continue
+            first = graph.places.setdefault(step.id.text, place)
+            if first != place:
+                graph.outputs.pop(step.id.text, None)
+                related = self._declaration(step.id.text, "first used here")
+                yield DuplicateStepIdError(step.id.text, at=step.id, related=related)
+            elif step.capability:
+                graph.outputs[step.id.text] = OUTPUTS[step.capability.text]
+
+    def link_needs(self) -> Iterator[Diagnostic]:
+        graph, places = self._graph, self._graph.places
+        for place, step in enumerate(graph.steps):
+            edges = graph.needs[place] = {}
+            unknown: dict[str, Scalar] = {}
+            for entry in step.needs:
+                if entry.text in places:
+                    edges.setdefault(places[entry.text], entry)
+                else:
+                    unknown.setdefault(entry.text, entry)
+            if unknown or "needs" in step.unknown:
+                graph.incomplete.add(place)
+                yield from self._unknown_needs(place, unknown.values())
+
+    def _unknown_needs(self, place: int, entries: Iterable[Scalar]) -> Iterator[Diagnostic]:
+        step, places = self._graph.steps[place], self._graph.places
+        broken = step.unknown.get("needs")
+        guesses = [node.text for node in scalars_in(broken)] if broken else []
+        for entry in entries:
+            if self._is_unknown(entry.text):
+                meant = self._closest(entry.text, step)
+                guesses.append(meant or "")
+                related, fix = self._declaration(meant), guess(entry, meant)
+                yield UnknownNeedsError(
+                    step.step_id, entry.text, meant, at=entry, related=related, fix=fix
+                )
+        self.meant[place] = {places[name] for name in guesses if name in places}
+
+    def link_reads(self) -> Iterator[Diagnostic]:
+        graph = self._graph
+        for place, (step, texts, templates) in enumerate(graph.templated):
+            for field, node in texts:
+                if "steps." not in node.text or node.text not in templates:
+                    continue
+                for reference in templates[node.text].references:
+                    name = reference.name
+                    if reference.namespace != "steps":
+                        continue
+                    if name in graph.places:
+                        graph.reads.append(Read(place, graph.places[name], field, node, reference))
+                    elif self._is_unknown(name):
+                        meant, at = self._closest(name, step), reference.span(node)
+                        related, fix = self._declaration(meant), guess_reference(at, "steps", meant)
+                        yield UnknownStepReferenceError(
+                            step.step_id, name, field, meant, at=at, related=related, fix=fix
+                        )
+
+    def _is_unknown(self, name: str) -> bool:
+        return self._doubtful_ids is not None and name not in self._doubtful_ids
+
+    def _closest(self, name: str, asker: Step) -> str | None:
+        return self._speller.closest(name, other_than=asker.step_id)
+
+    def _declaration(self, name: str | None, note: str = "") -> tuple[Related, ...]:
+        at = self._graph.steps[self._graph.places[name]].id if name else None
+        return (Related(note or f"{quote(at.text)} is declared here", at.use),) if at else ()
+
+
+def _check_input(each: TemplatedStep, node: Scalar, graph: Graph) -> Diagnostic | None:
+    step_id, template = each.step.step_id, each.templates.get(node.text)
+    if template and not template.sound:
+        return None
+    only = template.only if template else None
+    if only is None or only.namespace == "variables":
+        read = [r.name for r in template.references if r.namespace == "steps"] if template else []
+        named = read if read or node.text not in graph.places else [node.text]
+        meant = placeholder_for("steps", named[0]) if len(named) == 1 else None
+        return InvalidInputError(step_id, node.text, meant, at=node)
+    if only.namespace == "secrets":
+        return KindMismatchError(step_id, None, "secret", at=only.span(node))
+    output = graph.outputs.get(only.name)
+    if output is None or output in INPUT_KINDS:
+        return None
+    return KindMismatchError(step_id, only.name, output, at=only.span(node))
+
+
+def _undeclared_reads(graph: Graph, meant: dict[int, set[int]]) -> Iterator[Diagnostic]:
+    missing: dict[tuple[int, int], list[Read]] = {}
+    for read in graph.reads:
+        if read.producer not in graph.needs[read.reader]:
+            missing.setdefault((read.reader, read.producer), []).append(read)
+    if not missing:
+        return
+    # An entry is safe to add if it closes no cycle even when all that was meant is added too.
+    wanted = {place: {*edges, *meant.get(place, ())} for place, edges in graph.needs.items()}
+    for reader, producer in missing:
+        wanted[reader].add(producer)
+    groups = {place: group[0] for group in dag.cyclic_groups(wanted) for place in group}
+    for (reader, producer), reads in missing.items():
+        if "needs" not in graph.steps[reader].unknown and producer not in meant.get(reader, ()):
+            yield _undeclared(
+                graph.steps[reader], reads, groups.get(reader, -1) == groups.get(producer)
+            )
+
+
+def _undeclared(step: Step, reads: list[Read], closes_cycle: bool) -> Diagnostic:
+    first, name = reads[0], reads[0].reference.name
+    related = [Related("it is read here too", read.span) for read in reads[1:10]]
+    if entry := step.node.entries.get("needs"):
+        related.insert(0, Related(f"{quote(name)} is not here", value_or_key(entry).use))
+    edit = (
+        None if closes_cycle else add_to_list(step.node, "needs", name, first.field.split(".")[0])
+    )
+    fix = Fix(f"add {quote(name)} to needs", True, (edit,)) if edit else None
+    return UndeclaredDataReferenceError(
+        step.step_id,
+        name,
+        first.field,
+        closes_cycle,
+        at=first.span,
+        related=tuple(related),
+        fix=fix,
+    )

@@ -1,0 +1,128 @@
+"""Stage 7: each step's `with` is bound to its provider's fields, and held to their constraints."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+from ..manifest.conform import Fields
+from ..manifest.diagnostics import Diagnostic
+from ..manifest.diagnostics.binding import WithInvalidError, WithMissingError, WithUnknownWarning
+from ..manifest.edits import guess
+from ..manifest.fields import STEP
+from ..manifest.model import Step
+from ..manifest.nodes import Mapping, Node, Scalar, descend
+from ..manifest.spelling import Speller
+from ..providers import simple_checks
+from ..providers.catalogue import Provider
+from ..providers.rules import literal, rule
+from ..providers.simple_checks import Violation
+from ..providers.values import Pending
+from .binder import Binder
+from .stage4_graph import Graph
+
+
+def bind(
+    graph: Graph, providers: Sequence[Provider | None], variables: Fields
+) -> tuple[list[dict[str, Any]], list[Diagnostic]]:
+    """A step without a provider binds nothing."""
+    binder = Binder(variables, graph.outputs)
+    speller = cache(Speller)
+    bound = []
+    for (step, _, templates), provider in zip(graph.templated, providers, strict=True):
+        values: dict[str, Any] = {}
+        if provider and (step.arguments or provider.schema):
+            binder.begin(step.step_id, templates)
+            values, strays = binder.arguments(step.arguments, provider.arguments)
+            if (violations := _violations(provider, values)) or strays:
+                spell = speller(provider.arguments.names)
+                meant = {key: spell.closest(key.text.partition(":")[0]) for key in strays}
+                binder.found += _report(step, provider, violations, strays, meant)
+        bound.append(values)
+    return bound, binder.found
+
+
+def _violations(provider: Provider, values: dict[str, Any]) -> list[Violation]:
+    if provider.builtin:
+        return list(simple_checks.violations(provider.schema, values))
+    from ..providers import schema_checks
+
+    return schema_checks.violations(provider, values)
+
+
+def _report(
+    step: Step,
+    provider: Provider,
+    violations: list[Violation],
+    strays: dict[Scalar, bool],
+    meant: dict[Scalar, str | None],
+) -> Iterator[Diagnostic]:
+    """`strays` are the undeclared keys, each with whether its value has been reported."""
+    misspelt = {name: key for key, name in meant.items() if name and name not in step.arguments}
+    explained = {key for key, reported in strays.items() if reported}
+    for each in violations:
+        if each.keyword not in ("required", "dependentRequired"):
+            yield _invalid(step, provider, each)
+        elif not each.path and (key := misspelt.get(each.key or "")):
+            # The step fails, so the one diagnostic for this slip is the error, not the warning.
+            if key not in explained:
+                yield _missing(step, provider, each, key)
+            explained.add(key)
+        elif "with" not in step.unknown and not _is_misplaced(step, each):
+            yield _missing(step, provider, each, None)
+    for key in (key for key in strays if key not in explained):
+        name = meant[key] if meant[key] in misspelt else None
+        facts, fix = (step.step_id, provider.name, key.text), guess(key, name)
+        if provider.arguments.closed:
+            problem = rule("additionalProperties", {})
+            yield WithInvalidError(*facts, problem, None, name, at=key, fix=fix)
+        else:
+            yield WithUnknownWarning(*facts, name, at=key, fix=fix)
+
+
+def _is_misplaced(step: Step, missing: Violation) -> bool:
+    """Whether the key stands beside `with`, where stage 2 has reported it."""
+    return missing.key in step.node.entries and missing.key not in STEP.fields
+
+
+def _missing(step: Step, provider: Provider, each: Violation, slip: Scalar | None) -> Diagnostic:
+    at = slip or _key_at(
+        step, each.path if each.because_of is None else (*each.path, each.because_of)
+    )
+    field = _dotted((*each.path, each.key or ""))
+    facts = (step.step_id, provider.name, field, each.because_of, slip.text if slip else None)
+    return WithMissingError(*facts, at=at, fix=guess(at, each.key) if slip else None)
+
+
+def _invalid(step: Step, provider: Provider, each: Violation) -> Diagnostic:
+    path, found, meant = each.path, None, None
+    at: Node
+    if each.key is not None:
+        path, at = (*path, each.key), _key_at(step, (*path, each.key))
+        meant = Speller(each.schema.get("properties", ())).closest(each.key)
+    elif isinstance(each.value, dict | Pending):
+        at = _key_at(step, path)
+    else:
+        at, found = descend(step.node, ["with", *path]), literal(each.value)
+        if each.keyword == "enum" and isinstance(each.value, str):
+            meant = Speller(c for c in each.schema["enum"] if isinstance(c, str)).closest(
+                each.value
+            )
+    problem = rule(each.keyword, each.schema)
+    facts = (step.step_id, provider.name, _dotted(path) or "with", problem)
+    shown = found if not isinstance(each.value, list) else None
+    return WithInvalidError(*facts, shown, meant, at=at, fix=guess(at, meant))
+
+
+def _key_at(step: Step, path: tuple[str | int, ...]) -> Node:
+    """The key of a value in `with`; the provider's name if there is no `with` to point at."""
+    *parents, last = "with", *path
+    parent = descend(step.node, parents)
+    if isinstance(parent, Mapping) and last in parent.entries:
+        return parent.entries[str(last)][0]
+    if "with" in step.node.entries or step.uses is None:
+        return descend(step.node, ["with", *path])
+    return step.uses.name
+
+
+def _dotted(path: tuple[str | int, ...]) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)[1:]

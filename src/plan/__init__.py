@@ -1,0 +1,1 @@
+"""The Plan: its JSON form, keys, effects, comparison and verification."""
