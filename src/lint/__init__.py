@@ -1,0 +1,1 @@
+"""Warnings about a whole workflow, ignore comments, and fixes."""

@@ -1,0 +1,179 @@
+"""Conditions that do not do what they seem to."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain, count
+
+from ..manifest.conditions import DEFAULT_BRANCH, Branches
+from ..manifest.diagnostics import Diagnostic, Related
+from ..manifest.diagnostics.plan import SkippedOutputError
+from ..manifest.edits import guess
+from ..manifest.nodes import Mapping, Sequence
+from ..manifest.wording import did_you_mean, quote, step_name
+from ..pipeline.compilation import Workflow
+
+
+class NeverRunsWarning(Diagnostic):
+    """A step's `when` can never hold, so the step is always skipped.
+
+    Every key must match, and the only key that the engine supplies is `branch`. An empty list
+    matches nothing.
+
+    Wrong:
+        steps:
+          - {id: unit, capability: test, uses: {provider: go-test, version: "1"}, when: {tag: [v1]}}
+
+    Right:
+        steps:
+          - id: unit
+            capability: test
+            uses: {provider: go-test, version: "1"}
+            when: {branch: [main]}
+    """
+
+    code = "never-runs"
+    severity = "warning"
+    stage = "lint"
+    step_id: str | None
+    key: str
+    suggestion: str | None = None
+
+    @property
+    def message(self) -> str:
+        reason = f"the engine never supplies {quote(self.key)}"
+        if self.key == "branch":
+            reason = "its list of branches is empty"
+        return f"{step_name(self.step_id)} never runs: {reason}"
+
+    @property
+    def help(self) -> str:
+        if self.key == "branch":
+            return 'name a branch, or remove "when" to run on all'
+        return did_you_mean(self.suggestion, '"branch" is the only key that can match')
+
+
+class LiteralBranchWarning(Diagnostic):
+    """A branch is written as a pattern.
+
+    Branches are compared as exact text, and git allows no branch such a name, so it never
+    matches. List each branch.
+
+    Wrong:
+        steps:
+          - id: unit
+            capability: test
+            uses: {provider: go-test, version: "1"}
+            when: {branch: [main, release/*]}
+
+    Right:
+        steps:
+          - id: unit
+            capability: test
+            uses: {provider: go-test, version: "1"}
+            when: {branch: [main, release/1.0]}
+    """
+
+    code = "literal-branch"
+    severity = "warning"
+    stage = "lint"
+    help = 'list each branch by its name, or remove "when" to run on all'
+    step_id: str | None
+    branch: str
+
+    @property
+    def message(self) -> str:
+        subject = f"{quote(self.branch)} in {step_name(self.step_id)}"
+        return f"{subject} matches no branch: names are compared exactly, not as patterns"
+
+
+class SkippedProducerWarning(Diagnostic):
+    """On some branch, a step runs while a step whose output it reads is skipped.
+
+    A skip does not spread to the steps behind it. The reader starts, finds no output, and fails.
+
+    Wrong:
+        steps:
+          - id: build
+            capability: build
+            uses: {provider: go, version: "1"}
+            when: {branch: [main]}
+          - id: unit
+            capability: test
+            uses: {provider: go-test, version: "1"}
+            needs: [build]
+            input: ${{ steps.build.output }}
+
+    Right:
+        steps:
+          - id: build
+            capability: build
+            uses: {provider: go, version: "1"}
+            when: {branch: [main]}
+          - id: unit
+            capability: test
+            uses: {provider: go-test, version: "1"}
+            needs: [build]
+            input: ${{ steps.build.output }}
+            when: {branch: [main]}
+    """
+
+    code = "skipped-producer"
+    severity = "warning"
+    stage = "lint"
+    step_id: str | None
+    referenced_step_id: str
+    branch: str
+
+    message = SkippedOutputError.message
+    help = SkippedOutputError.help
+
+
+def never_runs(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
+    for step in workflow.manifest.steps:
+        when = step.node.get("when") if step.when else None
+        if not isinstance(when, Mapping):
+            continue
+        for name, values in step.when.items():
+            key, written = when.entries[name]
+            if name != "branch":
+                meant = "branch" if "bra" in name.lower() and "branch" not in when.entries else None
+                yield NeverRunsWarning(step.step_id, name, meant, at=key, fix=guess(key, meant))
+            elif not values and "when" not in step.unknown:
+                at = written if isinstance(written, Sequence) else key
+                yield NeverRunsWarning(step.step_id, name, at=at)
+
+
+def literal_branches(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
+    for step in workflow.manifest.steps:
+        for node in step.when.get("branch", ()):
+            if _is_pattern(node.text):
+                yield LiteralBranchWarning(step.step_id, node.text, at=node)
+
+
+def _is_pattern(branch: str) -> bool:
+    """These are the characters of patterns that git forbids in a branch's name."""
+    return re.search(r"[*?\[^\\]", branch) is not None
+
+
+def skipped_producers(workflow: Workflow, found: list[Diagnostic]) -> Iterator[Diagnostic]:
+    steps, gap = workflow.graph.steps, cache(_branch_without_producer)
+    reported = {each.at for each in found if isinstance(each, SkippedOutputError)}
+    for read in workflow.graph.reads:
+        reader, producer = steps[read.reader], steps[read.producer]
+        if producer.branches is None or "when" in reader.unknown or "when" in producer.unknown:
+            continue
+        branch = gap(reader.branches, producer.branches)
+        if branch is not None and read.span not in reported:
+            name = read.reference.name
+            where = producer.node.entries["when"][0].use
+            related = (Related(f"{quote(name)} is skipped by this", where),)
+            yield SkippedProducerWarning(
+                reader.step_id, name, branch, at=read.span, related=related
+            )
+
+
+def _branch_without_producer(reader: Branches, producer: frozenset[str]) -> str | None:
+    any_branch = chain([DEFAULT_BRANCH, "main"], (f"feature-{number}" for number in count(1)))
+    branches = any_branch if reader is None else sorted(reader)
+    return next((each for each in branches if each not in producer and not _is_pattern(each)), None)

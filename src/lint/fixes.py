@@ -1,0 +1,69 @@
+"""Applies the safe fixes to a file's bytes."""
+
+from bisect import bisect_left
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from ..manifest.diagnostics import Diagnostic, Edit
+from ..manifest.source import encoding_of
+from ..pipeline.compilation import Compilation
+from ..pipeline.run import run
+from .check import check
+
+# One fix can uncover the next: quotes make a file readable, a list reveals its needs.
+_MOST_ROUNDS = 10
+
+
+class Fixed(NamedTuple):
+    content: bytes
+    compilation: Compilation
+    diagnostics: list[Diagnostic]  # those that remain
+    applied: int
+
+
+def fix(start: Fixed, ignore: Collection[str] = ()) -> Fixed:
+    """Each round is checked again, and is dropped if it left the file unreadable."""
+    result, content, compilation = start, start.content, start.compilation
+    encoding, name = encoding_of(content), compilation.document.source.name
+    mark = "\ufeff" if content.startswith("\ufeff".encode(encoding)) else ""
+    for _ in range(_MOST_ROUNDS):
+        edits, applied = _compatible(result.diagnostics)
+        if not edits:
+            break
+        content = (mark + splice(result.compilation.document.source.text, edits)).encode(encoding)
+        compilation = run(content, name, compilation.catalogue)
+        if compilation.document.root is None:
+            break
+        result = Fixed(content, compilation, check(compilation, ignore), result.applied + applied)
+    return result
+
+
+def splice(text: str, edits: Iterable[Edit]) -> str:
+    """The edits may not overlap. Insertions at one place keep their order."""
+    pieces, done = [], 0
+    for at, new in sorted(edits, key=lambda edit: (edit.at.start, edit.at.end)):
+        pieces += [text[done : at.start], new]
+        done = at.end
+    return "".join([*pieces, text[done:]])
+
+
+def _compatible(diagnostics: list[Diagnostic]) -> tuple[list[Edit], int]:
+    """The edits of as many safe fixes as do not overlap. The others wait for the next round."""
+    edits: list[Edit] = []
+    taken: list[tuple[int, int]] = []
+    applied = 0
+    for each in (each.fix for each in diagnostics if each.fix and each.fix.safe):
+        spans = [(edit.at.start, edit.at.end) for edit in each.edits]
+        if not any(_collides(taken, span) for span in spans):
+            for span in spans:
+                taken.insert(bisect_left(taken, span), span)
+            edits += each.edits
+            applied += 1
+    return edits, applied
+
+
+def _collides(taken: list[tuple[int, int]], span: tuple[int, int]) -> bool:
+    index = bisect_left(taken, span)
+    return any(
+        start < span[1] and span[0] < end for start, end in taken[max(index - 1, 0) : index + 1]
+    )
