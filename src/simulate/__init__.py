@@ -1,0 +1,1 @@
+"""Plays a Plan in virtual time."""

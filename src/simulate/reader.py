@@ -1,0 +1,111 @@
+"""Reads a scenario file, and finds every mistake in it."""
+
+from types import MappingProxyType
+
+from ..manifest.conform import BOOLEAN_WORDS, Conformer, Fields
+from ..manifest.diagnostics import Diagnostic, Related, ScenarioError
+from ..manifest.diagnostics.scenario import (
+    IdleRuleError,
+    ShadowedRuleError,
+    UnknownStepError,
+    UnusedProviderError,
+)
+from ..manifest.edits import guess
+from ..manifest.nodes import Scalar
+from ..manifest.reader import read
+from ..manifest.settle import settle
+from ..manifest.source import Span
+from ..manifest.spelling import Speller
+from ..plan.model import Plan
+from .fields import SCENARIO
+from .scenario import SECOND, Match, Outcome, Rule, Scenario, traits, wider
+
+
+def read_scenario(content: bytes | str, name: str, plan: Plan) -> Scenario:
+    """A scenario is sound only for a plan that has its steps and providers."""
+    document, found = read(content, name, "scenario")
+    if document.root is None:
+        raise ScenarioError(found)
+    conformer = Conformer(SCENARIO)
+    top = conformer.read(document.root)
+    rules: tuple[Fields, ...] = top.get("rules") or ()
+    expected = top.within("expect").within("steps")
+    checker = _Checker(plan)
+    found += conformer.found
+    for rule in rules:
+        found += checker.rule(rule)
+    for step_id in (*expected.values, *expected.unknown):
+        found += checker.name("step", expected.key(step_id))
+    if found:
+        raise ScenarioError(settle(found, document))
+    unmatched = _outcome(top.within("unmatched"))
+    return Scenario(
+        name=top.text("name") or name,
+        branch=top.text("branch") or None,
+        rules=tuple(_rule(each, unmatched) for each in rules),
+        unmatched=unmatched,
+        expected_run=top.within("expect").text("run") or None,
+        expected_steps=MappingProxyType({each: expected.text(each) for each in expected.values}),
+    )
+
+
+def _match(fields: Fields) -> Match:
+    return frozenset((name, fields.text(name)) for name in fields.values)
+
+
+def _rule(fields: Fields, unmatched: Outcome) -> Rule:
+    outcomes = tuple(map(_outcome, fields.get("outcomes")))
+    further = {
+        "repeat-last": outcomes[-1],
+        "unmatched": unmatched,
+        "fail": Outcome(0, "the scenario has no outcome for this attempt"),
+    }[fields.text("exhausted", "repeat-last")]
+    return Rule(_match(fields.within("match")), (*outcomes, further))
+
+
+def _outcome(fields: Fields) -> Outcome:
+    fail: Scalar | None = fields.get("fail")
+    reason = fail.text if fail else None
+    if fail and not fail.style:  # `fail: false` is no failure whose reason is "false".
+        flag = BOOLEAN_WORDS.get(fail.text, fail.value)
+        reason = None if flag is False else "the scenario says so" if flag is True else reason
+    return Outcome(fields.values.get("duration", SECOND), reason)
+
+
+class _Checker:
+    """Holds names and matches against the plan's steps."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._common: dict[Match, Match] = {}  # for a match, what all of its steps have
+        for each in map(traits, plan.steps):
+            for match in wider(each):
+                self._common[match] = self._common.get(match, each) & each
+        self._spellers = {
+            "step": Speller(step.id for step in plan.steps),
+            "provider": Speller(step.provider for step in plan.steps),
+        }
+        self._earlier: dict[Match, Span] = {}
+
+    def name(self, field: str, node: Scalar | None) -> list[Diagnostic]:
+        if node is None or frozenset([(field, node.text)]) in self._common:
+            return []
+        meant = self._spellers[field].closest(node.text)
+        error = UnknownStepError if field == "step" else UnusedProviderError
+        return [error(node.text, meant, at=node, fix=guess(node, meant))]
+
+    def rule(self, rule: Fields) -> list[Diagnostic]:
+        fields = rule.within("match")
+        unknown = [each for name in self._spellers for each in self.name(name, fields.get(name))]
+        if unknown or fields.node is None or len(fields.values) < len(fields.node.entries):
+            return unknown
+        match, at = _match(fields), fields.node
+        if len(match) > 1 and match not in self._common:
+            return [IdleRuleError(tuple(fields.values), at=at)]
+        # A named step has one provider and capability. Any other rule may be for later steps.
+        implied = self._common[match] if "step" in fields.values else match
+        shadows = [self._earlier[each] for each in wider(implied) if each in self._earlier]
+        self._earlier.setdefault(match, at)
+        if not shadows:
+            return []
+        first = min(shadows, key=lambda span: span.use.start)
+        return [ShadowedRuleError(at=at.use, related=(Related("this comes first", first.use),))]

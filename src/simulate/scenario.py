@@ -1,0 +1,45 @@
+"""What a scenario says: how each attempt turns out, and what must come of it."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+from types import MappingProxyType
+from typing import NamedTuple, TypeAlias
+
+from ..plan.model import PlanStep
+
+# Pairs of a field and its value, such as ("step", "unit").
+Match: TypeAlias = frozenset[tuple[str, str]]
+
+SECOND = 10**9
+
+
+class Outcome(NamedTuple):
+    duration_ns: int = SECOND
+    fail: str | None = None  # the reason
+
+
+class Rule(NamedTuple):
+    match: Match
+    outcomes: tuple[Outcome, ...]  # the last stands for all further attempts
+
+
+class Scenario(NamedTuple):
+    name: str | None = None
+    branch: str | None = None
+    rules: tuple[Rule, ...] = ()
+    unmatched: Outcome = Outcome()
+    expected_run: str | None = None
+    expected_steps: Mapping[str, str] = MappingProxyType({})
+
+
+def traits(step: PlanStep) -> Match:
+    """All that a rule can match in a step."""
+    return frozenset(
+        {"step": step.id, "provider": step.provider, "capability": step.capability}.items()
+    )
+
+
+def wider(match: Match) -> Iterator[Match]:
+    """The match itself, and each one that asks for less. There are eight at most."""
+    for size in range(len(match) + 1):
+        yield from map(frozenset, combinations(match, size))

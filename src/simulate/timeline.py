@@ -1,0 +1,75 @@
+"""A run's tree and its timing, worked out from its events alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from heapq import heappop, heappush
+from typing import NamedTuple
+
+from .. import dag
+from .events import Event
+
+
+class Branch(NamedTuple):
+    """A run, wave, step or attempt. One that never started has its end for its start."""
+
+    start: Event
+    end: Event
+    children: list[Branch]
+
+    @property
+    def started(self) -> bool:
+        return self.start is not self.end
+
+    @property
+    def duration_ns(self) -> int:
+        return self.end.time_ns - self.start.time_ns
+
+
+def tree(events: Iterable[Event]) -> Branch:
+    """Children stand in the order in which their turn came."""
+    starts: dict[str, Event] = {}
+    children: dict[str | None, list[Branch]] = {}
+    for event in events:
+        if event.status is None:
+            starts[event.id] = event
+        else:
+            own = sorted(children.pop(event.id, ()), key=lambda each: each.start.seq)
+            branch = Branch(starts.pop(event.id, event), event, own)
+            children.setdefault(event.parent, []).append(branch)
+    return children[None][0]
+
+
+def critical_chain(run: Branch) -> list[str]:
+    """The steps that set the total time: each ended just as the next could start."""
+    chain: list[str] = []
+    for wave in run.children:
+        timed = [step for step in wave.children if step.duration_ns]
+        by_end = {s.end.time_ns: s for s in sorted(timed, key=lambda s: s.end.seq, reverse=True)}
+        moment, steps = wave.end.time_ns, []
+        while moment in by_end:
+            steps.append(str(by_end[moment].end.step))
+            moment = by_end[moment].start.time_ns
+        chain += reversed(steps)
+    return chain
+
+
+def time_lost(run: Branch) -> int:
+    """How much sooner the same steps would end, if each waited for its needs and a slot alone."""
+    steps = [step for wave in run.children for step in wave.children]
+    places = {step.end.step: place for place, step in enumerate(steps)}
+    needs = {p: [places[n] for n in s.start.details.get("needs", ())] for p, s in enumerate(steps)}
+    waiters, left = dag.reverse(needs), {place: len(each) for place, each in needs.items()}
+    ready = [place for place in needs if not left[place]]
+    running: list[tuple[int, int]] = []
+    now = 0
+    while ready or running:
+        while ready and len(running) < run.start.details["maxParallel"]:
+            place = heappop(ready)
+            heappush(running, (now + steps[place].duration_ns, place))
+        now, done = heappop(running)
+        for waiter in waiters[done]:
+            left[waiter] -= 1
+            if not left[waiter]:
+                heappush(ready, waiter)
+    return max(run.duration_ns - now, 0)
