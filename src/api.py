@@ -1,0 +1,233 @@
+"""The public API, which `import waveplan` gives."""
+
+from collections.abc import Iterable
+from os import PathLike, fspath
+from typing import TypeAlias
+
+from .lint.check import check
+from .lint.conditions import LiteralBranchWarning, NeverRunsWarning, SkippedProducerWarning
+from .lint.controls import UnenforcedControlWarning
+from .lint.ignores import BadIgnoreWarning
+from .lint.literals import NotInterpolatedWarning
+from .lint.needs import DuplicateNeedWarning, NoStepsWarning
+from .lint.releases import BinaryNameMismatchWarning, UngatedReleaseWarning
+from .lint.unused import UnusedSecretWarning, UnusedVariableWarning
+from .manifest.diagnostics import (
+    CatalogueError,
+    Diagnostic,
+    InputError,
+    ManifestError,
+    ScenarioError,
+)
+from .manifest.diagnostics.binding import (
+    WithInvalidError,
+    WithKindMismatchError,
+    WithMissingError,
+    WithUnknownWarning,
+)
+from .manifest.diagnostics.graph import (
+    CycleError,
+    DuplicateStepIdError,
+    InvalidInputError,
+    KindMismatchError,
+    UndeclaredDataReferenceError,
+    UnknownNeedsError,
+    UnknownStepReferenceError,
+)
+from .manifest.diagnostics.interpolation import (
+    BadPlaceholderError,
+    SecretInTextError,
+    UndefinedSecretError,
+    UndefinedVariableError,
+)
+from .manifest.diagnostics.parse import (
+    BadEncodingError,
+    DuplicateKeyError,
+    EmptyManifestError,
+    LimitExceededError,
+    MultipleDocumentsError,
+    YamlSyntaxError,
+)
+from .manifest.diagnostics.plan import (
+    InvalidEffectsError,
+    OverlapForbiddenError,
+    SkippedOutputError,
+)
+from .manifest.diagnostics.providers import (
+    UnknownProviderError,
+    UnsupportedVersionError,
+    WrongCapabilityError,
+)
+from .manifest.diagnostics.scenario import ShadowedRuleError, UnknownStepError
+from .manifest.diagnostics.structure import (
+    IgnoredFieldWarning,
+    InvalidSourceError,
+    InvalidValueError,
+    MissingFieldError,
+    NumberTruncatedWarning,
+    UnknownFieldError,
+    UnsupportedApiVersionError,
+    UnsupportedKindError,
+    WrongTypeError,
+)
+from .manifest.limits import MAX_PLAN_BYTES
+from .pipeline.run import run
+from .plan.diff import Diff
+from .plan.diff import diff as diff_plans
+from .plan.model import Plan, PlanStep
+from .plan.stored import PlanMismatchError, read_plan
+from .project.files import read_file, report_name
+from .project.workspace import Workspace, load_catalogue
+from .simulate.events import Event, Run
+from .simulate.reader import read_scenario
+from .simulate.scenario import Scenario
+from .simulate.scheduler import play
+
+__all__ = [
+    "BadEncodingError",
+    "BadIgnoreWarning",
+    "BadPlaceholderError",
+    "BinaryNameMismatchWarning",
+    "CatalogueError",
+    "CycleError",
+    "Diagnostic",
+    "Diff",
+    "DuplicateKeyError",
+    "DuplicateNeedWarning",
+    "DuplicateStepIdError",
+    "EmptyManifestError",
+    "Event",
+    "IgnoredFieldWarning",
+    "InputError",
+    "InvalidEffectsError",
+    "InvalidInputError",
+    "InvalidSourceError",
+    "InvalidValueError",
+    "KindMismatchError",
+    "LimitExceededError",
+    "LiteralBranchWarning",
+    "ManifestError",
+    "MissingFieldError",
+    "MultipleDocumentsError",
+    "NeverRunsWarning",
+    "NoStepsWarning",
+    "NotInterpolatedWarning",
+    "NumberTruncatedWarning",
+    "OverlapForbiddenError",
+    "Plan",
+    "PlanMismatchError",
+    "PlanStep",
+    "Run",
+    "Scenario",
+    "ScenarioError",
+    "SecretInTextError",
+    "ShadowedRuleError",
+    "SkippedOutputError",
+    "SkippedProducerWarning",
+    "UndeclaredDataReferenceError",
+    "UndefinedSecretError",
+    "UndefinedVariableError",
+    "UnenforcedControlWarning",
+    "UngatedReleaseWarning",
+    "UnknownFieldError",
+    "UnknownNeedsError",
+    "UnknownProviderError",
+    "UnknownStepError",
+    "UnknownStepReferenceError",
+    "UnsupportedApiVersionError",
+    "UnsupportedKindError",
+    "UnsupportedVersionError",
+    "UnusedSecretWarning",
+    "UnusedVariableWarning",
+    "WithInvalidError",
+    "WithKindMismatchError",
+    "WithMissingError",
+    "WithUnknownWarning",
+    "WrongCapabilityError",
+    "WrongTypeError",
+    "YamlSyntaxError",
+    "check_file",
+    "check_text",
+    "compile_file",
+    "compile_text",
+    "diff_plans",
+    "load_plan",
+    "load_scenario",
+    "parse_plan",
+    "parse_scenario",
+    "simulate_plan",
+]
+
+_Path: TypeAlias = str | PathLike[str]
+_Paths: TypeAlias = _Path | Iterable[_Path]
+_Ids: TypeAlias = str | Iterable[str]
+
+
+def check_text(
+    text: str | bytes, *, name: str = "<text>", providers: _Paths = ()
+) -> tuple[Diagnostic, ...]:
+    """Every error and warning, in the order of the text. `providers` are catalogue files."""
+    return tuple(check(run(text, name, load_catalogue(_listed(providers)))))
+
+
+def check_file(path: _Path, *, providers: _Paths = ()) -> tuple[Diagnostic, ...]:
+    """As `waveplan check`, with the settings at or above the file."""
+    workspace, path = Workspace(_listed(providers)), fspath(path)
+    compilation = workspace.compile(path, read_file(path))
+    return tuple(check(compilation, workspace.settings_for(path).ignore))
+
+
+def compile_text(
+    text: str | bytes,
+    *,
+    name: str = "<text>",
+    providers: _Paths = (),
+    steps: _Ids = (),
+    branch: str | None = None,
+) -> Plan:
+    """Raises ManifestError if the manifest has errors. `steps` and `branch` are as the flags."""
+    return run(text, name, load_catalogue(_listed(providers)), _listed(steps), branch).plan()
+
+
+def compile_file(
+    path: _Path, *, providers: _Paths = (), steps: _Ids = (), branch: str | None = None
+) -> Plan:
+    """As `compile_text`, with the settings at or above the file."""
+    workspace, path = Workspace(_listed(providers)), fspath(path)
+    return workspace.compile(path, read_file(path), _listed(steps), branch).plan()
+
+
+def load_plan(path: _Path) -> Plan:
+    """Raises PlanMismatchError for a plan that was edited, and InputError for what is none."""
+    path = fspath(path)
+    return read_plan(read_file(path, MAX_PLAN_BYTES), report_name(path))
+
+
+def parse_plan(text: str | bytes, *, name: str = "<text>") -> Plan:
+    """As `load_plan`, for what `Plan.to_json` gives."""
+    return read_plan(text, name)
+
+
+def load_scenario(path: _Path, plan: Plan) -> Scenario:
+    """Raises ScenarioError if the scenario is broken, or does not fit the plan."""
+    path = fspath(path)
+    return read_scenario(read_file(path), report_name(path), plan)
+
+
+def parse_scenario(text: str | bytes, plan: Plan, *, name: str = "<text>") -> Scenario:
+    """As `load_scenario`, for a scenario's text."""
+    return read_scenario(text, name, plan)
+
+
+def simulate_plan(
+    plan: Plan, scenario: Scenario | None = None, *, branch: str | None = None, fail: _Ids = ()
+) -> Run:
+    """Plays a run in virtual time. `branch` and `fail` win over the scenario."""
+    return play(plan, scenario or Scenario(), branch, _listed(fail))
+
+
+def _listed(given: _Paths) -> list[str]:
+    """A lone string is one item, not its characters."""
+    return (
+        [fspath(given)] if isinstance(given, str | PathLike) else [fspath(each) for each in given]
+    )

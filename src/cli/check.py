@@ -1,0 +1,82 @@
+"""`waveplan check`"""
+
+import sys
+
+import click
+
+from ..manifest.diagnostics import Diagnostic, InputError
+from ..manifest.wording import count, join
+from ..project.workspace import Workspace
+from .checker import Checker
+from .console import FINDINGS, UNABLE, say, show
+from .inputs import STDIN, format_option, providers_option
+
+
+@click.command("check")
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@format_option("text", "concise", "json", "sarif", "github", "gitlab")
+@click.option(
+    "--fail-on",
+    type=click.Choice(["warning", "error"]),
+    help="The least severity that gives exit status 1.  [default: warning]",
+)
+@click.option("--ignore", metavar="CODE", multiple=True, help="A warning to silence. Repeatable.")
+@click.option("--fix", is_flag=True, help="Apply the fixes that have one right answer.")
+@click.option("--diff", is_flag=True, help="Show what --fix would change, and write nothing.")
+@click.option(
+    "--only-workflows",
+    is_flag=True,
+    help="Pass over named files that are not workflows, or that the settings exclude.",
+)
+@click.option("--stdin-filename", metavar="PATH", help="The file that standard input stands for.")
+@providers_option
+def command(
+    paths: tuple[str, ...],
+    form: str,
+    fail_on: str | None,
+    ignore: tuple[str, ...],
+    fix: bool,
+    diff: bool,
+    only_workflows: bool,
+    stdin_filename: str | None,
+    providers: tuple[str, ...],
+) -> int:
+    """Find every mistake in manifests.
+
+    A PATH is a file, a folder to search for workflows (by default the current one), or - for
+    standard input.
+    """
+    paths = tuple(dict.fromkeys(paths)) or (".",)
+    if fix and not diff and STDIN in paths and len(paths) > 1:
+        raise click.UsageError("--fix prints the fixed standard input, so it takes no other path")
+    codes = [code.strip() for each in ignore for code in each.split(",")]
+    if codes:
+        from ..lint.rules import require_warnings
+
+        require_warnings(codes)
+    action = "diff" if diff else "fix" if fix else None
+    checker = Checker(Workspace(providers), codes, fail_on, action, only_workflows)
+    checker.run(paths, stdin_filename)
+    if not checker.checked and not checker.failures and not only_workflows:
+        raise InputError(
+            'no workflow found; name a file to check it whatever it holds, or run "waveplan init"'
+        )
+    found = sorted(checker.found, key=lambda each: each.file)
+    # Standard output is taken by the diff, or by the fixed manifest.
+    taken = diff or (fix and STDIN in paths)
+    if found or form not in ("text", "concise"):
+        show("diagnostics", form, found, sys.stderr if taken else sys.stdout)
+    if form == "text" and checker.checked:
+        say(_summary(checker, found, diff))
+    return UNABLE if checker.failures else FINDINGS if checker.failed else 0
+
+
+def _summary(checker: Checker, found: list[Diagnostic], diff: bool) -> str:
+    errors = sum(each.severity == "error" for each in found)
+    numbers = {"error": errors, "warning": len(found) - errors}
+    findings = join(count(number, noun) for noun, number in numbers.items() if number)
+    text = f"{count(checker.checked, 'file')} checked: {findings or 'no problems'}"
+    if checker.fixed:
+        return f"{text} {'would be ' * diff}left, after {checker.fixed:,} fixed"
+    fixable = sum(bool(each.fix and each.fix.safe) for each in found)
+    return text + (f"; --fix can mend {fixable:,}" if fixable else "")

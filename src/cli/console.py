@@ -1,0 +1,78 @@
+"""Standard output and standard error."""
+
+import errno
+import os
+import sys
+from collections.abc import Iterable
+from importlib import import_module
+from itertools import islice
+from typing import Any, TextIO
+
+from ..manifest.diagnostics import Diagnostic, InputError, ManifestError
+from ..manifest.wording import printable
+from ..report.terminal import Paint, coloured, plain
+
+FINDINGS = 1
+UNABLE = 2
+FAILURES = (InputError, ManifestError, OSError)
+
+_CAUSES = {
+    errno.ENOENT: "no such file or folder",
+    errno.EISDIR: "this is a folder, not a file",
+}
+
+
+def paint_for(stream: TextIO | None) -> Paint:
+    if os.environ.get("NO_COLOR"):
+        return plain
+    terminal = stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+    return coloured if terminal or os.environ.get("FORCE_COLOR", "0") not in ("", "0") else plain
+
+
+def write(pieces: Iterable[str], stream: TextIO | None) -> None:
+    """A terminal gets its own encoding; files and pipes get UTF-8 whatever the locale."""
+    if stream is not None:
+        encoding, rest = stream.encoding if stream.isatty() else "utf-8", iter(pieces)
+        batches = iter(lambda: list(islice(rest, 500)), [])
+        write_bytes(("".join(b).encode(encoding, "backslashreplace") for b in batches), stream)
+
+
+def write_bytes(chunks: Iterable[bytes], stream: TextIO) -> None:
+    """A reader that has gone away, such as `head`, is no failure."""
+    try:
+        for chunk in chunks:
+            stream.buffer.write(chunk)
+        stream.buffer.flush()
+    except OSError as error:
+        # What is still buffered would fail again when the interpreter exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise OSError(error.errno, error.strerror, "standard output") from None
+
+
+def show(kind: str, form: str, subject: Any, stream: TextIO | None) -> None:
+    """Writes the subject as the module `report.<kind>.<form>` renders it."""
+    render = import_module(f"..report.{kind}.{form}", __package__).render
+    for_people = form in ("text", "tree")
+    write(render(subject, paint_for(stream)) if for_people else render(subject), stream)
+
+
+def say(message: str) -> None:
+    write([f"{message}\n"], sys.stderr)
+
+
+def complain(diagnostics: Iterable[Diagnostic]) -> None:
+    if diagnostics := list(diagnostics):
+        show("diagnostics", "text", diagnostics, sys.stderr)
+
+
+def report_failure(error: Exception) -> None:
+    if isinstance(error, ManifestError):
+        complain(error.diagnostics)
+        return
+    message = str(error)
+    if isinstance(error, OSError):
+        cause = _CAUSES.get(error.errno or 0) or (error.strerror or message).lower()
+        message = f"{printable(str(error.filename))}: {cause}" if error.filename else cause
+    label = paint_for(sys.stderr)("red", "error")
+    write((f"{label}: {line}\n" for line in message.split("\n")), sys.stderr)

@@ -1,0 +1,27 @@
+"""`waveplan graph`"""
+
+import sys
+
+import click
+
+from ..report.graph.drawing import draw
+from .console import FINDINGS, complain, show
+from .inputs import format_option, lint_input, providers_option
+
+
+@click.command("graph")
+@click.argument("file")
+@format_option("text", "mermaid", "dot")
+@providers_option
+def command(file: str, form: str, providers: tuple[str, ...]) -> int:
+    """Show a manifest's waves.
+
+    A step "reads" a need whose output it takes, and goes "after" one that its effects order it
+    behind. In mermaid and dot, those arrows are thick and dotted. A cycle is drawn in red.
+    """
+    compilation, found = lint_input(file, providers)
+    errors = [each for each in found if each.severity == "error"]
+    complain(errors)
+    if compilation.workflow and (not errors or any(each.code == "cycle" for each in errors)):
+        show("graph", form, draw(compilation.workflow), sys.stdout)
+    return FINDINGS if errors else 0

@@ -1,0 +1,46 @@
+"""The `waveplan` command, which finds the others and turns their failures into exit statuses."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from .. import __version__
+from .console import FAILURES, UNABLE, report_failure
+
+COMMANDS = (
+    *("check", "compile", "graph", "diff", "verify", "simulate"),
+    *("schema", "providers", "explain", "init", "lsp"),
+)
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f".{cmd_name}", __package__).command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """A command returns its exit status, or nothing for 0."""
+        try:
+            status = super().invoke(ctx)
+        except FAILURES as error:
+            report_failure(error)
+            status = UNABLE
+        except KeyboardInterrupt:
+            status = _INTERRUPTED
+        ctx.exit(status or 0)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="waveplan %(version)s")
+def waveplan() -> None:
+    """Check shipwright.dev/v1 workflow manifests, and compile them to plans.
+
+    The exit status is 0 if all is well, 1 for findings, and 2 if the job could not be done.
+    """

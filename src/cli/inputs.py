@@ -1,0 +1,70 @@
+"""The options and inputs that commands share."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..manifest.diagnostics import Diagnostic, InputError
+from ..manifest.limits import MAX_BYTES, MAX_PLAN_BYTES
+from ..manifest.reader import decode
+from ..pipeline.compilation import Compilation
+from ..project.files import read_file, report_name
+from ..project.workspace import Workspace
+
+if TYPE_CHECKING:
+    from ..plan.model import Plan
+
+STDIN = "-"
+STDIN_NAME = "<stdin>"
+
+providers_option = click.option(
+    "--providers",
+    metavar="FILE",
+    multiple=True,
+    help="A catalogue of your own providers, added to those of the settings. Repeatable.",
+)
+
+
+def format_option(*formats: str) -> Callable[[Any], Any]:
+    choice = click.Choice(formats)
+    return click.option("--format", "form", type=choice, default=formats[0], show_default=True)
+
+
+def read_input(path: str, limit: int = MAX_BYTES) -> tuple[str, bytes]:
+    """The path that it goes by, and its content."""
+    if path != STDIN:
+        return path, read_file(path, limit)
+    if sys.stdin is None:
+        raise InputError("standard input is closed")
+    return STDIN_NAME, sys.stdin.buffer.read(limit + 1)
+
+
+def lint_input(
+    path: str, providers: Collection[str], steps: Collection[str] = (), branch: str | None = None
+) -> tuple[Compilation, list[Diagnostic]]:
+    from ..lint.check import check
+
+    workspace, (path, content) = Workspace(providers), read_input(path)
+    compilation = workspace.compile(path, content, steps, branch)
+    return compilation, check(compilation, workspace.settings_for(path).ignore)
+
+
+def plan_input(path: str, workspace: Workspace) -> Plan:
+    """Reads a stored plan, or compiles a manifest."""
+    path, content = read_input(path, MAX_PLAN_BYTES)
+    if not _is_plan(decode(content[:MAX_BYTES])):
+        return workspace.compile(path, content[: MAX_BYTES + 1]).plan()
+    from ..plan.stored import read_plan
+
+    return read_plan(content, report_name(path))
+
+
+def _is_plan(start: str) -> bool:
+    """A manifest may be JSON too, and a plan may be cut off."""
+    marked = start.lstrip().startswith("{") and re.search(r'"(formatVersion|digest)"\s*:', start)
+    return bool(marked) and not re.search(r'"apiVersion"\s*:\s*"', start)

@@ -1,0 +1,71 @@
+"""`waveplan simulate`"""
+
+import sys
+
+import click
+
+from ..manifest.diagnostics import Diagnostic, ManifestError
+from ..plan.model import Plan
+from ..project.files import report_name
+from ..project.workspace import Workspace
+from ..report.trace import verdicts
+from ..simulate.reader import read_scenario
+from ..simulate.scenario import Scenario
+from ..simulate.scheduler import play
+from .console import FINDINGS, paint_for, show, write
+from .inputs import STDIN, format_option, plan_input, providers_option, read_input
+
+
+@click.command("simulate")
+@click.argument("file")
+@click.option(
+    "--scenario",
+    "paths",
+    metavar="FILE",
+    multiple=True,
+    help="How attempts turn out, and what to expect. Repeatable.",
+)
+@click.option("--branch", metavar="NAME", help="The branch of the run.  [default: develop]")
+@click.option("--fail", metavar="ID", multiple=True, help="A step that fails. Repeatable.")
+@format_option("tree", "jsonl")
+@providers_option
+def command(
+    file: str,
+    paths: tuple[str, ...],
+    branch: str | None,
+    fail: tuple[str, ...],
+    form: str,
+    providers: tuple[str, ...],
+) -> int:
+    """Play a run in virtual time. No step is run.
+
+    FILE is a manifest or a plan. --branch and --fail win over a scenario. The exit status is 1
+    only if a scenario's expectation fails: a failed run is a result like any other.
+    """
+    if (file, *paths).count(STDIN) > 1:
+        raise click.UsageError("only one file can be standard input")
+    plan = plan_input(file, Workspace(providers))
+    results = []
+    for scenario in _scenarios(paths, plan) or [Scenario()]:
+        run = play(plan, scenario, branch, fail)
+        show("trace", form, run.events, sys.stdout)
+        if paths:
+            write(["\n" * (form == "tree")], sys.stdout)
+            results.append((scenario, run.unmet))
+    stream = sys.stdout if form == "tree" else sys.stderr
+    write(verdicts.render(results, paint_for(stream)), stream)
+    return FINDINGS if any(unmet for _, unmet in results) else 0
+
+
+def _scenarios(paths: tuple[str, ...], plan: Plan) -> list[Scenario]:
+    """Raises ManifestError with the mistakes of them all."""
+    scenarios: list[Scenario] = []
+    found: list[Diagnostic] = []
+    for path, content in map(read_input, paths):
+        try:
+            scenarios.append(read_scenario(content, report_name(path), plan))
+        except ManifestError as error:
+            found += error.diagnostics
+    if found:
+        raise ManifestError(found)
+    return scenarios

@@ -1,0 +1,31 @@
+"""`waveplan verify`"""
+
+import sys
+
+import click
+
+from ..manifest.limits import MAX_PLAN_BYTES
+from ..manifest.wording import count, printable
+from ..plan.stored import PlanMismatchError, read_plan
+from ..project.files import report_name
+from .console import FINDINGS, write
+from .inputs import read_input
+
+
+@click.command("verify")
+@click.argument("plan")
+def command(plan: str) -> int:
+    """Recompute a stored plan's keys, waves and digest.
+
+    This shows that the plan is consistent, not who made it.
+    """
+    path, content = read_input(plan, MAX_PLAN_BYTES)
+    name = report_name(path)
+    try:
+        stored = read_plan(content, name)
+    except PlanMismatchError as error:
+        write([f"{error}\n"], sys.stdout)
+        return FINDINGS
+    size = f"{count(sum(map(len, stored.waves)), 'step')} in {count(len(stored.waves), 'wave')}"
+    write([f"{printable(name)}: consistent, {size}, {stored.digest}\n"], sys.stdout)
+    return 0

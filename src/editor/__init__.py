@@ -1,0 +1,1 @@
+"""The editor's schema, and the language server."""

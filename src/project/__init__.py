@@ -1,0 +1,1 @@
+"""The settings file; finding, reading and writing files. Nothing else touches files."""

@@ -1,0 +1,119 @@
+"""`waveplan.toml`, or `[tool.waveplan]` in `pyproject.toml`."""
+
+import os
+import re
+from typing import Any, NamedTuple
+
+from ..manifest.diagnostics import InputError
+from ..manifest.limits import MAX_BYTES
+from ..manifest.reader import decode
+from ..manifest.source import encoding_of
+from ..manifest.spelling import Speller
+from ..manifest.wording import did_you_mean, join, printable, quote
+from .files import read_file, relative_to, report_name
+
+FILE_NAMES = ("waveplan.toml", "pyproject.toml")
+_LISTS = ("providers", "ignore", "exclude")
+_NAMES = (*_LISTS, "fail-on")
+
+
+class SettingsError(InputError):
+    def __init__(self, path: str, problem: str) -> None:
+        super().__init__(path, problem)
+        self.path, self.problem = path, problem
+
+    def __str__(self) -> str:
+        return f"{printable(report_name(self.path))}: {self.problem}"
+
+
+class Settings(NamedTuple):
+    folder: str = ""
+    providers: tuple[str, ...] = ()  # absolute paths
+    ignore: tuple[str, ...] = ()
+    exclude: tuple[re.Pattern[str], ...] = ()
+    fail_on: str = "warning"
+
+    def excludes(self, path: str) -> bool:
+        inside = relative_to(os.path.abspath(path), self.folder) if self.exclude else None
+        return inside is not None and any(each.match(f"{inside}/") for each in self.exclude)
+
+
+def read_settings(folder: str) -> Settings | None:
+    """Those that this very folder has."""
+    for name in FILE_NAMES:
+        path = os.path.join(folder, name)
+        if not os.path.isfile(path):
+            continue
+        content = read_file(path)
+        if name == "waveplan.toml":
+            return _settings(path, _parse(path, content))
+        # Other tools' mistakes in this file are not ours to report.
+        if re.search(r"(?m)^[ \t]*\[?[ \t]*(tool[ .\"']+)?waveplan\b", decode(content)):
+            tools = _parse(path, content).get("tool")
+            if isinstance(tools, dict) and "waveplan" in tools:
+                return _settings(path, tools["waveplan"])
+    return None
+
+
+def _parse(path: str, content: bytes) -> dict[str, Any]:
+    import tomllib
+
+    if len(content) > MAX_BYTES:
+        raise SettingsError(path, f"past the limit of {MAX_BYTES:,} bytes in a file")
+    try:
+        return tomllib.loads(content.decode(encoding_of(content)).removeprefix("\ufeff"))
+    except UnicodeDecodeError:
+        raise SettingsError(path, "this is not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise SettingsError(path, f"this is not valid TOML: {printable(str(error))}") from None
+
+
+def _settings(path: str, table: Any) -> Settings:
+    try:
+        _check(table)
+    except InputError as error:
+        raise SettingsError(path, str(error)) from None
+    folder = os.path.dirname(path)
+    return Settings(
+        folder,
+        tuple(os.path.normpath(os.path.join(folder, each)) for each in table.get("providers", ())),
+        tuple(table.get("ignore", ())),
+        tuple(map(_pattern, table.get("exclude", ()))),
+        table.get("fail-on", "warning"),
+    )
+
+
+def _check(table: Any) -> None:
+    if not isinstance(table, dict):
+        raise InputError("the settings must be a table, [tool.waveplan]")
+    for name, value in table.items():
+        if name in ("tool", "waveplan"):
+            raise InputError("in waveplan.toml, settings stand under no [heading]; remove it")
+        if name not in _NAMES:
+            advice = did_you_mean(Speller(_NAMES).closest(name), f"the settings are {join(_NAMES)}")
+            raise InputError(f"unknown setting {quote(name)}; {advice}")
+        if name in _LISTS and not (isinstance(value, list) and all(map(_is_text, value))):
+            raise InputError(f'{quote(name)} must be a list of text, as in {name} = ["a", "b"]')
+    if table.get("fail-on", "error") not in ("warning", "error"):
+        raise InputError('"fail-on" must be "warning" or "error"')
+    if table.get("ignore"):
+        from ..lint.rules import require_warnings
+
+        require_warnings(table["ignore"])
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and value != "" and "\0" not in value
+
+
+def _pattern(glob: str) -> re.Pattern[str]:
+    """As in .gitignore: it matches at any depth unless it has a `/` before its end."""
+    tidy = glob.replace("\\", "/").rstrip("/")
+    tidy = tidy.removeprefix("./").lstrip("/") if "/" in tidy else f"**/{tidy}"
+    parts = (
+        "(?:.*/)?"
+        if part == "**"
+        else re.escape(part).replace(r"\*", "[^/]*").replace(r"\?", "[^/]") + "/"
+        for part in tidy.split("/")
+    )
+    return re.compile("".join(parts))

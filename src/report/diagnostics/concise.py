@@ -1,0 +1,10 @@
+"""One line for each diagnostic, as editors and grep read them."""
+
+from collections.abc import Iterable, Iterator
+
+from ...manifest.diagnostics import Diagnostic
+
+
+def render(diagnostics: Iterable[Diagnostic]) -> Iterator[str]:
+    for each in diagnostics:
+        yield f"{each} ({each.help})\n"

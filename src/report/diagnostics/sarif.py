@@ -1,0 +1,89 @@
+"""SARIF 2.1.0, for code scanning."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from ... import __version__
+from ...lint.rules import RULES
+from ...manifest.diagnostics import Diagnostic
+from ...manifest.source import Span
+from ...plan.json_text import dump_json, json_lines
+from ..manual import as_markdown, as_text, page
+
+_SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+
+
+def render(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
+    codes = sorted({each.code for each in diagnostics})
+    driver = {"name": "waveplan", "version": __version__, "rules": list(map(_rule, codes))}
+    yield f'{{"$schema": "{_SCHEMA}", "version": "2.1.0", "runs": [{{\n'
+    yield f'"tool": {dump_json({"driver": driver})},\n'
+    yield '"columnKind": "unicodeCodePoints",\n"results": '
+    yield from json_lines(dump_json(_result(each, codes.index(each.code))) for each in diagnostics)
+    yield "}]}\n"
+
+
+def _rule(code: str) -> dict[str, Any]:
+    rule = RULES[code]
+    summary, explanation, _ = page(rule)
+    return {
+        "id": code,
+        "shortDescription": _message(summary),
+        "fullDescription": _message(" ".join(f"{summary} {explanation}".split())),
+        "help": {"text": _doubled(as_text(rule)), "markdown": _doubled(as_markdown(rule))},
+        "defaultConfiguration": {"level": rule.severity},
+    }
+
+
+def _result(each: Diagnostic, rule_index: int) -> dict[str, Any]:
+    file = _artifact(each.file)
+    result = {
+        "ruleId": each.code,
+        "ruleIndex": rule_index,
+        "level": each.severity,
+        "message": _message(f"{each.message}\nhelp: {each.help}"),
+        "locations": [_location(file, each.at)],
+        "relatedLocations": [
+            {"id": number, **_location(file, at), "message": _message(message)}
+            for number, (message, at) in enumerate(each.related, 1)
+        ],
+    }
+    if each.fix and each.fix.safe:
+        replacements = [
+            {"deletedRegion": _region(at), "insertedContent": {"text": text}}
+            for at, text in each.fix.edits
+        ]
+        changes = [{"artifactLocation": file, "replacements": replacements}]
+        result["fixes"] = [{"description": _message(each.fix.title), "artifactChanges": changes}]
+    return result
+
+
+def _doubled(text: str) -> str:
+    """A single brace would open a SARIF placeholder."""
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+def _message(text: str) -> dict[str, str]:
+    if "](" in text:  # That would be an embedded link.
+        text = text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
+    return {"text": _doubled(text)}
+
+
+def _artifact(name: str) -> dict[str, str]:
+    if os.path.isabs(name):
+        return {"uri": Path(name).as_uri()}
+    return {"uri": quote(name, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
+
+
+def _location(file: dict[str, str], at: Span) -> dict[str, Any]:
+    return {"physicalLocation": {"artifactLocation": file, "region": _region(at)}}
+
+
+def _region(at: Span) -> dict[str, int]:
+    (line, column), (end_line, end_column) = at.range
+    return {"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column}

@@ -1,0 +1,69 @@
+"""Each diagnostic with its lines of the file, and carets under the mistake."""
+
+from collections.abc import Iterable, Iterator
+
+from ...manifest.diagnostics import Diagnostic
+from ...manifest.source import Span
+from ...manifest.wording import count, printable
+from ..terminal import Paint, plain, width
+
+_LONGEST_LINE = 140
+_AROUND = 40
+_MOST_RELATED = 8
+
+
+def render(diagnostics: Iterable[Diagnostic], paint: Paint = plain) -> Iterator[str]:
+    for each in diagnostics:
+        yield _block(each, paint)
+
+
+def _block(diagnostic: Diagnostic, paint: Paint) -> str:
+    colour = "red" if diagnostic.severity == "error" else "yellow"
+    source, related = diagnostic.at.source, diagnostic.related
+    marks = [(source.position(diagnostic.at.start), diagnostic.at, "^", "")]
+    line, column = marks[0][0]
+    marks += [
+        (source.position(at.start), at, "-", f" {note}") for note, at in related[:_MOST_RELATED]
+    ]
+    marks.sort(key=lambda mark: mark[0])
+    margin = " " * len(str(marks[-1][0].line))
+    bar = paint("blue", f"{margin} |")
+    title = paint(colour, f"{diagnostic.severity}[{diagnostic.code}]")
+    rows = [
+        f"{title}{paint('bold', f': {diagnostic.message}')}",
+        f"{margin}{paint('blue', '-->')} {printable(source.name)}:{line}:{column}",
+    ]
+    shown = (0, "")
+    for (number, _), at, sign, note in marks:
+        before, marked, after = _excerpt(at)
+        text = before + marked + after
+        if not text or at.end == 0:
+            continue
+        if (number, text) != shown:
+            if not shown[0] or number > shown[0] + 1:
+                rows.append(paint("blue", "...") if shown[0] else bar)
+            rows.append(f"{paint('blue', f'{number:>{len(margin)}} |')} {text}")
+            shown = (number, text)
+        underline = sign * max(width(marked), 1) + note
+        rows.append(
+            f"{bar} {' ' * width(before)}{paint(colour if sign == '^' else 'blue', underline)}"
+        )
+    if len(related) > _MOST_RELATED:
+        rows.append(f"{margin} = and {count(len(related) - _MOST_RELATED, 'more place')}")
+    rows.append(f"{margin} {paint('blue', '=')} {paint('bold', 'help')}: {diagnostic.help}\n\n")
+    return "\n".join(rows)
+
+
+def _excerpt(at: Span) -> tuple[str, str, str]:
+    """The span's first line, in three parts. A long line is cut around the span."""
+    text, (first, last) = at.source.text, at.source.line_around(at.start)
+    start, end = min(at.start, last), min(at.end, last)
+    left, right = first, last
+    if last - first > _LONGEST_LINE:
+        end = min(end, start + _LONGEST_LINE - 2 * _AROUND)
+        left, right = max(first, start - _AROUND), min(last, end + _AROUND)
+    return (
+        "..." * (left > first) + printable(text[left:start]),
+        printable(text[start:end]),
+        printable(text[end:right]) + "..." * (right < last),
+    )

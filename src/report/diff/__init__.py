@@ -1,0 +1,1 @@
+"""The formats of a difference between plans."""

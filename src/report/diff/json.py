@@ -1,0 +1,24 @@
+"""A difference for programs."""
+
+from collections.abc import Iterator
+
+from ...plan.diff import Diff
+from ...plan.json_text import dump_json, json_lines
+
+
+def render(diff: Diff) -> Iterator[str]:
+    edits = [(step.id, edit) for step in diff.changed for edit in step.edits]
+    edits_outside = [(None, edit) for edit in diff.workflow]
+    parts = {
+        "added": diff.added,
+        "removed": diff.removed,
+        "renamed": [{"from": old, "to": new} for old, new in diff.renamed],
+        "changed": [{"id": s.id, "fields": [edit.field for edit in s.edits]} for s in diff.changed],
+        "affected": [each._asdict() for each in diff.affected],
+        "workflow": [edit.field for edit in diff.workflow],
+        "edits": [{"id": name, **edit._asdict()} for name, edit in (*edits, *edits_outside)],
+    }
+    for index, (name, items) in enumerate(parts.items()):
+        yield f'{"," if index else "{"}\n  "{name}": '
+        yield from json_lines(map(dump_json, items), "  ")
+    yield "\n}\n"

@@ -1,0 +1,77 @@
+"""What each format of the graph shows. Unlike a Plan, it can be had for a cycle too."""
+
+from typing import NamedTuple
+
+from ... import dag
+from ...manifest.model import Step
+from ...manifest.wording import join, printable, shorten
+from ...pipeline.compilation import Workflow
+
+
+class Box(NamedTuple):
+    """A step. Its text is printable, but not escaped for any format."""
+
+    number: int
+    name: str
+    provider: str
+    condition: str
+    in_cycle: bool
+
+
+class Arrow(NamedTuple):
+    start: int
+    end: int  # the step that waits
+    kind: str  # data, order or inferred
+    in_cycle: bool
+
+
+class Drawing(NamedTuple):
+    name: str
+    groups: dict[str, list[Box]]  # by title: the waves, then what is in none
+    arrows: list[Arrow]
+    waves: int
+
+
+def draw(workflow: Workflow) -> Drawing:
+    graph, schedule = workflow.graph, workflow.schedule
+    edges = {
+        place: [*needs, *schedule.after.get(place, ())] for place, needs in graph.needs.items()
+    }
+    cycles = dag.cyclic_groups(edges)
+    cycle_of = {place: group[0] for group in cycles for place in group}
+    places = {f"wave {number}": wave for number, wave in enumerate(schedule.waves)}
+    places |= {f"cycle {number}": group for number, group in enumerate(cycles, 1)}
+    if blocked := sorted(each for some in dag.blocked_by(edges, cycles) for each in some):
+        places["blocked"] = blocked
+    data = {(read.producer, read.reader) for read in graph.reads}
+    arrows = [
+        Arrow(
+            start,
+            end,
+            "data"
+            if (start, end) in data
+            else "order"
+            if start in graph.needs[end]
+            else "inferred",
+            cycle_of.get(start, -1) == cycle_of.get(end),
+        )
+        for end, starts in edges.items()
+        for start in starts
+    ]
+    groups = {
+        title: [_box(place, graph.steps[place], place in cycle_of) for place in group]
+        for title, group in places.items()
+    }
+    return Drawing(_label(workflow.manifest.name), groups, arrows, len(schedule.waves))
+
+
+def _box(place: int, step: Step, in_cycle: bool) -> Box:
+    provider = step.uses.name.text if step.uses else ""
+    condition = "never runs" if step.branches == frozenset() else ""
+    if step.branches:
+        condition = f"on {join((_label(node.text) for node in step.when['branch']), 'or')}"
+    return Box(place, _label(step.step_id or ""), _label(provider), condition, in_cycle)
+
+
+def _label(text: str) -> str:
+    return printable(shorten(text, 200))

@@ -1,0 +1,54 @@
+"""The waves as a table for a terminal."""
+
+from collections.abc import Iterator
+
+from ...manifest.wording import count
+from ..terminal import Paint, pad, plain, width
+from .drawing import Drawing
+
+_LINE = 100
+_WIDEST_COLUMN = 32
+_VERBS = {"data": "reads", "order": "needs", "inferred": "after"}
+
+
+def render(drawing: Drawing, paint: Paint = plain) -> Iterator[str]:
+    boxes = {box.number: box for group in drawing.groups.values() for box in group}
+    waits: dict[int, dict[str, list[str]]] = {number: {} for number in boxes}
+    for arrow in drawing.arrows:
+        waits[arrow.end].setdefault(arrow.kind, []).append(boxes[arrow.start].name)
+    names = _column([box.name for box in boxes.values()])
+    providers = _column([box.provider for box in boxes.values()])
+    size = f"{count(len(boxes), 'step')} in {count(drawing.waves, 'wave')}"
+    if any(box.in_cycle for box in boxes.values()):
+        size = f"{count(len(boxes), 'step')}, with a cycle"
+    yield f"{paint('bold', drawing.name)}: {size}\n"
+    for title, group in drawing.groups.items():
+        yield f"\n{paint('red' if group[0].in_cycle else 'blue', title)}\n"
+        for box in group:
+            notes = [
+                [f"{verb} {first}", *others]
+                for kind, verb in _VERBS.items()
+                for first, *others in filter(None, [waits[box.number].get(kind)])
+            ]
+            notes += [[box.condition]] if box.condition else []
+            margin = names + providers + 6
+            rest = f"\n{' ' * margin}".join(_wrap(notes, max(_LINE - margin, 30)))
+            provider = paint("dim", pad(box.provider, providers) if rest else box.provider)
+            yield f"  {paint('bold', pad(box.name, names))}  {provider}  {rest}".rstrip() + "\n"
+
+
+def _column(texts: list[str]) -> int:
+    return min(max(map(width, texts), default=0), _WIDEST_COLUMN)
+
+
+def _wrap(notes: list[list[str]], columns: int) -> list[str]:
+    """Breaks lines between names, never inside one."""
+    lines: list[str] = []
+    for note in notes:
+        for index, name in enumerate(note):
+            piece = name + ("," if index + 1 < len(note) else "" if note is notes[-1] else ";")
+            if lines and width(lines[-1]) + width(piece) < columns:
+                lines[-1] += f" {piece}"
+            else:
+                lines.append(piece)
+    return lines

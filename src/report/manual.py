@@ -1,0 +1,66 @@
+"""The rules' manual pages, for a terminal and as Markdown."""
+
+import re
+from inspect import cleandoc
+from textwrap import dedent, indent
+from typing import NamedTuple
+
+from ..lint.rules import RULES
+from ..manifest.diagnostics import Diagnostic
+
+_HEAD = "apiVersion: shipwright.dev/v1\nkind: Workflow\nmetadata: {name: example}\nspec:\n"
+_INTRODUCTION = """\
+# Rules
+
+<!-- Written by `make generated` from the docstrings of the diagnostics' classes. -->
+
+An **error** is what the engine refuses, or what makes a step fail. It cannot be silenced, and no
+plan is built. A **warning** runs, but not as its author meant, and can be
+[silenced](checking.md#silencing-a-warning). `waveplan explain CODE` prints one of these pages.
+
+| code | severity | stage | when |
+|---|---|---|---|
+"""
+
+
+class Page(NamedTuple):
+    summary: str
+    explanation: str
+    examples: dict[str, str]  # whole files, by their heading
+
+
+def page(rule: type[Diagnostic]) -> Page:
+    """In a docstring, an example of a manifest may be just what stands under `spec`."""
+    prose, *parts = re.split(r"\n\n([A-Z].*):\n(?=    )", cleandoc(rule.__doc__ or ""))
+    summary, _, explanation = prose.partition("\n\n")
+    examples = {}
+    for heading, body in zip(parts[::2], parts[1::2], strict=True):
+        text = dedent(body) + "\n"
+        is_whole = text.startswith(("apiVersion", "#", "providers")) or rule.stage == "scenario"
+        examples[heading] = text if is_whole else _HEAD + indent(text, "  ")
+    return Page(summary, explanation, examples)
+
+
+def as_text(rule: type[Diagnostic]) -> str:
+    summary, explanation, examples = page(rule)
+    blocks = (f"\n{heading}:\n\n{indent(text, '    ')}" for heading, text in examples.items())
+    title = f"{rule.code} ({rule.severity}, stage {rule.stage})"
+    return f"{title}\n\n{summary}\n\n{explanation}\n{''.join(blocks)}"
+
+
+def as_markdown(rule: type[Diagnostic]) -> str:
+    summary, explanation, examples = page(rule)
+    blocks = (f"\n{heading}:\n\n```yaml\n{text}```\n" for heading, text in examples.items())
+    return f"## {rule.code}\n\n{summary}\n\n{explanation}\n{''.join(blocks)}"
+
+
+def index() -> str:
+    return "".join(f"{code:26} {r.severity:8} {page(r).summary}\n" for code, r in RULES.items())
+
+
+def whole_manual() -> str:
+    rows = (
+        f"| [{code}](#{code}) | {rule.severity} | {rule.stage} | {page(rule).summary} |\n"
+        for code, rule in RULES.items()
+    )
+    return "\n".join([_INTRODUCTION + "".join(rows), *map(as_markdown, RULES.values())])

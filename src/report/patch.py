@@ -1,0 +1,73 @@
+"""A unified diff of what `--fix` would change, with passwords masked."""
+
+import re
+from collections.abc import Iterator
+from difflib import Match, SequenceMatcher
+from itertools import zip_longest
+
+from ..manifest.masks import masked_text
+from ..manifest.wording import printable
+from ..pipeline.compilation import Compilation
+
+
+def render(before: Compilation, after: Compilation) -> Iterator[str]:
+    (old, old_shown), (new, new_shown) = _lines(before), _lines(after)
+    name = printable(before.document.source.name).lstrip("/")
+    yield f"--- a/{name}\n+++ b/{name}\n"
+    for hunk in _LocalMatcher(old, new).get_grouped_opcodes():
+        (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
+        yield f"@@ -{old_start + 1},{old_end - old_start} "
+        yield f"+{new_start + 1},{new_end - new_start} @@\n"
+        for change, i, i_end, j, j_end in hunk:
+            were, are = old_shown[i:i_end], new_shown[j:j_end]
+            if change == "equal":
+                # A file that did not parse before has its masks in other places.
+                pairs = zip(were, are, strict=True)
+                yield from (
+                    _row(" ", max(pair, key=lambda line: line.count("*"))) for pair in pairs
+                )
+            else:
+                yield from (_row("-", line) for line in were)
+                yield from (_row("+", line) for line in are)
+
+
+def _lines(compilation: Compilation) -> tuple[list[str], list[str]]:
+    text = compilation.document.source.text
+    raw, shown = (
+        re.findall(r".*\n|.+", each) for each in (text, masked_text(text, compilation.hidden()))
+    )
+    return raw, shown
+
+
+def _row(sign: str, line: str) -> str:
+    return sign + line + ("" if line.endswith("\n") else "\n\\ No newline at end of file\n")
+
+
+class _LocalMatcher(SequenceMatcher[str]):
+    """Takes the nearest line that both sides share, which is linear where difflib is not."""
+
+    def __init__(self, old: list[str], new: list[str]) -> None:
+        super().__init__(None, old, new)
+        self._old, self._new = old, new
+
+    def get_matching_blocks(self) -> list[Match]:
+        old, new, blocks = self._old, self._new, []
+        place = self._next_shared(0, 0)
+        while place:
+            (i, j), size = place, 0
+            while i + size < len(old) and j + size < len(new) and old[i + size] == new[j + size]:
+                size += 1
+            blocks.append(Match(i, j, size))
+            place = self._next_shared(i + size, j + size)
+        return [*blocks, Match(len(old), len(new), 0)]
+
+    def _next_shared(self, old_start: int, new_start: int) -> tuple[int, int] | None:
+        in_old: dict[str, int] = {}
+        in_new: dict[str, int] = {}
+        for i, j in zip_longest(range(old_start, len(self._old)), range(new_start, len(self._new))):
+            for lines, index, seen in ((self._old, i, in_old), (self._new, j, in_new)):
+                if index is not None:
+                    seen.setdefault(line := lines[index], index)
+                    if line in in_old and line in in_new:
+                        return in_old[line], in_new[line]
+        return None

@@ -1,0 +1,51 @@
+"""The catalogue for a terminal: a list of providers, or one's fields."""
+
+from collections.abc import Iterable, Iterator
+
+from ..manifest.fields import OUTPUTS
+from ..manifest.wording import join, kind_name, printable
+from ..providers.catalogue import Provider
+from ..providers.fields import ACCESSES
+from ..providers.rules import field_facts
+from .terminal import Paint, pad, width
+
+
+def listing(providers: Iterable[Provider], paint: Paint) -> Iterator[str]:
+    rows = [("NAME", "VERSION", "CAPABILITY", "DESCRIPTION")]
+    for each in sorted(providers, key=lambda each: list(OUTPUTS).index(each.capability)):
+        rows.append(
+            (
+                printable(each.name),
+                printable(each.version),
+                each.capability,
+                _line(each.description),
+            )
+        )
+    widths = [max(width(row[column]) for row in rows) for column in range(3)]
+    for number, row in enumerate(rows):
+        line = "  ".join([*map(pad, row, widths), row[3]]).rstrip()
+        yield f"{line if number else paint('bold', line)}\n"
+
+
+def details(provider: Provider, paint: Paint) -> Iterator[str]:
+    yield f"{paint('bold', printable(provider.name))}, version {printable(provider.version)}\n"
+    if provider.description:
+        yield f"{_line(provider.description)}\n"
+    output = kind_name(OUTPUTS[provider.capability])
+    yield f"\ncapability: {provider.capability} (outputs {output})\n"
+    yield "with:\n" if provider.fields else "with: no fields\n"
+    for name, field in provider.fields.items():
+        yield f"  {paint('bold', printable(name))} ({field_facts(provider.arguments, name)})\n"
+        if field.description:
+            yield f"      {_line(field.description)}\n"
+    for access in filter(provider.effects.get, ACCESSES):
+        places = (
+            f"{form} {text}" for each in provider.effects[access] for form, text in each.items()
+        )
+        yield f"{access}: {printable(join(places, most=100))}\n"
+    if provider.effects:
+        yield f"onOverlap: {provider.effects['onOverlap']}\n"
+
+
+def _line(text: str) -> str:
+    return printable(" ".join(text.split()))

@@ -1,0 +1,11 @@
+"""A run's events, one JSON object on each line."""
+
+from collections.abc import Iterable, Iterator
+
+from ...plan.json_text import dump_json
+from ...simulate.events import Event
+
+
+def render(events: Iterable[Event]) -> Iterator[str]:
+    for event in events:
+        yield f"{dump_json(event.to_dict())}\n"

@@ -1,0 +1,92 @@
+"""A run for a terminal: waves, steps and attempts beside a timeline."""
+
+from collections.abc import Iterable, Iterator
+
+from ...manifest.durations import duration_text
+from ...manifest.wording import count, join, printable, quote, shorten
+from ...simulate.events import Event
+from ...simulate.timeline import Branch, critical_chain, time_lost, tree
+from ..terminal import Paint, pad, plain, width
+
+_BAR = 20
+_WIDEST_NAME = 40
+_MOST_ATTEMPTS = 10
+_MOST_IN_CHAIN = 12
+_COLOURS = {"succeeded": "green", "failed": "red", "cancelled": "yellow"}
+
+
+def render(events: Iterable[Event], paint: Paint = plain) -> Iterator[str]:
+    run = tree(events)
+    yield from _heading(run.start, paint)
+    rows = [row for wave in run.children for row in _rows(wave)]
+    names = min(max((width(name) for name, _ in rows), default=0), _WIDEST_NAME)
+    times = [_times(each) if each else ("", "") for _, each in rows]
+    starts, lengths = (max((len(pair[i]) for pair in times), default=0) for i in (0, 1))
+    for (name, each), (start, length) in zip(rows, times, strict=True):
+        if each is None:
+            yield f"{name}\n" if name.startswith(" ") else f"\n{paint('blue', name)}\n"
+            continue
+        status = str(each.end.status)
+        colour = _COLOURS.get(status, "dim")
+        cells = [pad(name, names), paint(colour, status) + " " * (9 - len(status))]
+        cells += [f"{start:>{starts}} {length:<{lengths}}", f"|{_bar(each, run, colour, paint)}|"]
+        yield "  ".join([*cells, _note(each)]).rstrip() + "\n"
+    yield from _ending(run, paint)
+
+
+def _heading(start: Event, paint: Paint) -> Iterator[str]:
+    facts = start.details
+    yield f"{paint('bold', printable(facts['workflow']))} on branch {quote(facts['branch'])}"
+    yield f": {printable(facts['scenario'])}\n" if facts["scenario"] else "\n"
+    pace = f"{count(facts['maxParallel'], 'step')} at a time"
+    yield paint("dim", f"{pace}, failFast {'on' if facts['failFast'] else 'off'}") + "\n"
+
+
+def _rows(wave: Branch) -> Iterator[tuple[str, Branch | None]]:
+    """A step's only attempt would repeat the step's own row."""
+    yield f"wave {wave.start.details['wave']}", None
+    for step in wave.children:
+        yield f"  {_name(step.end.step)}", step
+        attempts = step.children if len(step.children) > 1 else []
+        for index, each in enumerate(attempts):
+            if index < _MOST_ATTEMPTS - 1 or each is attempts[-1]:
+                yield f"    attempt {each.end.attempt}", each
+            elif index == _MOST_ATTEMPTS - 1:
+                yield f"    ({len(attempts) - _MOST_ATTEMPTS:,} more failed)", None
+
+
+def _times(each: Branch) -> tuple[str, str]:
+    if not each.started:
+        return "", ""
+    return duration_text(each.start.time_ns), f"+{duration_text(each.duration_ns)}"
+
+
+def _bar(each: Branch, run: Branch, colour: str, paint: Paint) -> str:
+    if not each.started:
+        return " " * _BAR
+    first, last = (event.time_ns * _BAR // (run.duration_ns or 1) for event in each[:2])
+    first = min(first, _BAR - 1)
+    filled = max(last - first, 1)
+    return " " * first + paint(colour, "#" * filled) + " " * (_BAR - first - filled)
+
+
+def _note(each: Branch) -> str:
+    notes = [printable(shorten(each.end.reason, 200))] if each.end.reason else []
+    if secrets := each.start.details.get("secrets"):
+        notes.append(f"with secret{'s' * (len(secrets) > 1)} {join(map(quote, secrets))}")
+    return "; ".join(notes)
+
+
+def _ending(run: Branch, paint: Paint) -> Iterator[str]:
+    status = str(run.end.status)
+    reason = f": {run.end.reason}" if run.end.reason else ""
+    yield f"\nrun {paint(_COLOURS[status], status)} in {duration_text(run.duration_ns)}{reason}\n"
+    if chain := list(map(_name, critical_chain(run))):
+        if len(chain) > _MOST_IN_CHAIN:
+            chain[8:-2] = [f"({len(chain) - 10:,} more)"]
+        yield f"time set by: {' -> '.join(chain)}\n"
+    yield f"time lost waiting for waves to end: {duration_text(time_lost(run))}\n"
+
+
+def _name(step_id: str | None) -> str:
+    return printable(shorten(step_id or ""))
