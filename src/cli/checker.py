@@ -9,9 +9,10 @@ from ..lint.check import check
 from ..manifest.diagnostics import Diagnostic, has_errors
 from ..pipeline.compilation import Compilation
 from ..project.discovery import is_workflow, is_yaml, yaml_files
+from ..project.failures import FAILURES
 from ..project.files import write_file
 from ..project.workspace import Workspace
-from .console import FAILURES, report_failure, write, write_bytes
+from .console import report_failure, write, write_bytes
 from .inputs import STDIN, read_input
 
 _PATIENCE = 0.5  # seconds before progress is shown

@@ -1,6 +1,5 @@
 """Standard output and standard error."""
 
-import errno
 import os
 import sys
 from collections.abc import Iterable
@@ -8,18 +7,12 @@ from importlib import import_module
 from itertools import islice
 from typing import Any, TextIO
 
-from ..manifest.diagnostics import Diagnostic, InputError, ManifestError
-from ..manifest.wording import printable
+from ..manifest.diagnostics import Diagnostic, ManifestError
+from ..project.failures import failure_text
 from ..report.terminal import Paint, coloured, plain
 
 FINDINGS = 1
 UNABLE = 2
-FAILURES = (InputError, ManifestError, OSError)
-
-_CAUSES = {
-    errno.ENOENT: "no such file or folder",
-    errno.EISDIR: "this is a folder, not a file",
-}
 
 
 def paint_for(stream: TextIO | None) -> Paint:
@@ -70,9 +63,5 @@ def report_failure(error: Exception) -> None:
     if isinstance(error, ManifestError):
         complain(error.diagnostics)
         return
-    message = str(error)
-    if isinstance(error, OSError):
-        cause = _CAUSES.get(error.errno or 0) or (error.strerror or message).lower()
-        message = f"{printable(str(error.filename))}: {cause}" if error.filename else cause
     label = paint_for(sys.stderr)("red", "error")
-    write((f"{label}: {line}\n" for line in message.split("\n")), sys.stderr)
+    write((f"{label}: {line}\n" for line in failure_text(error).split("\n")), sys.stderr)

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from .. import __version__
-from .console import FAILURES, UNABLE, report_failure
+from ..project.failures import FAILURES
+from .console import UNABLE, report_failure
 
 COMMANDS = (
     *("check", "compile", "graph", "diff", "verify", "simulate"),

@@ -1,6 +1,5 @@
 """`waveplan providers`"""
 
-import os
 import sys
 
 import click
@@ -17,8 +16,7 @@ from .inputs import providers_option
 @providers_option
 def command(name: str | None, providers: tuple[str, ...]) -> None:
     """List the providers, or show one's fields."""
-    workspace, paint = Workspace(providers), paint_for(sys.stdout)
-    catalogue = workspace.catalogue(workspace.settings_in(os.getcwd()))
+    catalogue, paint = Workspace(providers).catalogue_here(), paint_for(sys.stdout)
     if name is None:
         write(listing(catalogue, paint), sys.stdout)
     else:

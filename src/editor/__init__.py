@@ -1,1 +1,1 @@
-"""The editor's schema, and the language server."""
+"""Validation in an editor: a JSON Schema for any YAML support, and a language server."""

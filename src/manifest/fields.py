@@ -17,6 +17,9 @@ OUTPUTS = {
 }
 INPUT_KINDS = ("directory", "container")
 
+# The password of a URL, which may itself hold "@" or "/". A port is none.
+URL_PASSWORD = r"(?://|^)[^\s/:@]*:(?!//|\d+/)(\S+)@"
+
 CAPABILITY = Text(
     "The kind of work. It sets which providers fit, and what the step outputs.",
     "test",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
 
@@ -66,6 +66,20 @@ class Record(NamedTuple):
 
 
 Shape: TypeAlias = Text | Boolean | Integer | Duration | Anything | ListOf | MapOf | Record
+
+
+def shape_at(shape: Shape, path: Iterable[str | int]) -> Shape | None:
+    """What the shape declares under these keys and indexes."""
+    for part in path:
+        if isinstance(shape, ListOf) and isinstance(part, int):
+            shape = shape.item
+        elif isinstance(shape, MapOf) and isinstance(part, str):
+            shape = shape.value
+        elif isinstance(shape, Record) and isinstance(part, str) and part in shape.fields:
+            shape = shape.fields[part]
+        else:
+            return None
+    return shape
 
 
 def home_of(name: str, shape: Shape, path: str = "") -> str | None:

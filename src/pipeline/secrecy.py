@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..manifest.diagnostics.structure import UnknownFieldError
-from ..manifest.fields import STEP
+from ..manifest.fields import STEP, URL_PASSWORD
 from ..manifest.nodes import Entry, Mapping, Node, Scalar, Sequence, scalars_in
 from ..manifest.offsets import body_start, locate
 from ..manifest.placeholders import PLACEHOLDER
@@ -12,7 +12,6 @@ from ..manifest.source import Regions, Source
 from ..providers.catalogue import Catalogue
 from ..providers.field import Field
 from .compilation import Compilation
-from .stage2_structure import URL_PASSWORD
 
 Stretch = tuple[int, int]
 

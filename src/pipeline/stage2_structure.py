@@ -14,12 +14,9 @@ from ..manifest.diagnostics.structure import (
     UnsupportedApiVersionError,
     UnsupportedKindError,
 )
-from ..manifest.fields import API_VERSION, KIND, WORKFLOW
+from ..manifest.fields import API_VERSION, KIND, URL_PASSWORD, WORKFLOW
 from ..manifest.model import Execution, Manifest, Step, Uses
 from ..manifest.nodes import Mapping, Node, Scalar, Sequence, descend, is_null, text_of
-
-# The password of a URL, which may itself hold "@" or "/". A port is none.
-URL_PASSWORD = r"(?://|^)[^\s/:@]*:(?!//|\d+/)(\S+)@"
 
 _NOTHING: MappingProxyType[str, Any] = MappingProxyType({})
 

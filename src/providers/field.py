@@ -50,6 +50,14 @@ class Field:
         closers = ("additionalProperties", "unevaluatedProperties")
         return any(each.get(closer) is False for each in self.schemas for closer in closers)
 
+    @property
+    def open(self) -> bool:
+        """Whether the schema declares keys that it does not name."""
+        return any(
+            each.get("patternProperties") or each.get("additionalProperties", False) is not False
+            for each in self._possible
+        )
+
     @cached_property
     def defaults(self) -> dict[str, Any]:
         children = ((name, self.child(name)) for name in self.names)

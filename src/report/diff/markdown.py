@@ -1,10 +1,10 @@
 """A difference for a pull request's comment."""
 
-import re
 from collections.abc import Iterator
 
 from ...manifest.wording import join, printable, shorten
 from ...plan.diff import Diff, FieldEdit
+from ..markdown import code
 from .values import sides, summary
 
 _MOST_CHARACTERS = 60_000  # GitHub refuses a comment of more than 65,536
@@ -44,9 +44,5 @@ def _name(text: str) -> str:
 
 
 def _code(text: str) -> str:
-    """In a code span, nothing is markup, a link or a mention."""
     # Renderers disagree on a backslash before an escaped bar, so the two never meet.
-    text = text.replace("\\|", "\\\u200b|").replace("|", "\\|")
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    space = " " if len(fence) > 1 or text != text.strip() else ""
-    return f"{fence}{space}{text}{space}{fence}"
+    return code(text.replace("\\|", "\\\u200b|").replace("|", "\\|"))

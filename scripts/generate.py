@@ -1,0 +1,26 @@
+"""Writes the files that follow from the source: `make generated`. A test fails if one is stale."""
+
+from pathlib import Path
+
+from waveplan.editor.schema.shapes import as_text, document
+from waveplan.editor.schema.workflow import workflow_schema
+from waveplan.providers.catalogue import builtin_catalogue
+from waveplan.providers.fields import CATALOGUE
+from waveplan.report.manual import whole_manual
+from waveplan.simulate.fields import SCENARIO
+
+ROOT = Path(__file__).parent.parent
+
+
+def generated():
+    return {
+        "docs/rules.md": whole_manual(),
+        "schemas/workflow.schema.json": as_text(workflow_schema(builtin_catalogue())),
+        "schemas/providers.schema.json": as_text(document(CATALOGUE, "A waveplan catalogue")),
+        "schemas/scenario.schema.json": as_text(document(SCENARIO, "A waveplan scenario")),
+    }
+
+
+if __name__ == "__main__":
+    for name, text in generated().items():
+        (ROOT / name).write_bytes(text.encode())

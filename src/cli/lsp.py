@@ -1,0 +1,26 @@
+"""`waveplan lsp`"""
+
+import gc
+from importlib.util import find_spec
+
+import click
+
+from ..manifest.diagnostics import InputError
+from .inputs import providers_option
+
+
+@click.command("lsp")
+@providers_option
+@click.option("--stdio", is_flag=True, expose_value=False, hidden=True)  # Some clients add it.
+def command(providers: tuple[str, ...]) -> None:
+    """Run the language server, on standard input and output."""
+    if find_spec("pygls") is None:
+        raise InputError(
+            'the language server needs the extra "lsp": run pip install ".[lsp]" in a clone of '
+            "waveplan"
+        )
+    from ..editor.server.server import Server
+
+    gc.freeze()  # What the imports made lives on, so later collections need not look at it.
+    gc.enable()
+    Server(providers).start_io()

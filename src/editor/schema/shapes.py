@@ -1,0 +1,104 @@
+"""A shape as a JSON Schema. It takes what the shape's checker takes, as an editor reads YAML."""
+
+import json
+from typing import Any
+
+from ...manifest.conform import BOOLEAN_WORDS
+from ...manifest.durations import PATTERN
+from ...manifest.scalars import read_plain
+from ...manifest.shapes import Boolean, Duration, Integer, ListOf, MapOf, Record, Shape, Text
+
+Json = dict[str, Any]
+
+END = r"$(?!\n)"  # In Python's dialect, `$` alone allows a line break after it.
+EMPTY = {"enum": [None, ""]}
+FILLED = {"not": EMPTY}
+
+
+def document(shape: Record, title: str) -> Json:
+    head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": title}
+    return head | schema_of(shape, nullable=False)
+
+
+def as_text(schema: Json) -> str:
+    return json.dumps(schema, indent=2) + "\n"
+
+
+def schema_of(shape: Shape, nullable: bool) -> Json:
+    schema = {"description": shape.description} if shape.description else {}
+    rules = _rules(shape)
+    if nullable:
+        rules |= {"type": [*rules["type"], "null"]} if "type" in rules else {}
+        rules |= {"enum": [*rules["enum"], None]} if "enum" in rules else {}
+    return schema | rules
+
+
+def _rules(shape: Shape) -> Json:
+    match shape:
+        case Text(choices=choices) if choices:
+            return {"enum": list(choices)}
+        case Text(filled=filled):
+            return {"type": ["string", "number", "boolean"]} | ({"minLength": 1} if filled else {})
+        case Boolean():
+            return _or_text(["boolean"], "|".join(BOOLEAN_WORDS), "Write true or false.")
+        case Integer(minimum=minimum):
+            return number(["integer"]) | ({} if minimum is None else {"minimum": minimum})
+        case Duration(signed=signed):
+            pattern = f"{'' if signed else '(?!-.*[1-9])'}(?:{PATTERN})?"
+            advice = "Write a duration with units, such as 30m or 1h30m."
+            text = _or_text(["integer"], pattern, advice)
+            return text | {"if": {"type": "number"}, "then": {"const": 0, "errorMessage": advice}}
+        case ListOf(item=item, filled=filled):
+            schema = {"type": ["array"], "items": schema_of(item, nullable=True)}
+            return schema | ({"minItems": 1} if filled else {})
+        case MapOf(value=value):
+            demands = getattr(value, "required", ()) or getattr(value, "choices", ())
+            return {"type": ["object"], "additionalProperties": schema_of(value, not demands)}
+        case Record():
+            return _record(shape)
+    return {}
+
+
+def _record(shape: Record) -> Json:
+    schema: Json = {"type": ["object"], "additionalProperties": False}
+    if shape.required:
+        schema["required"] = list(shape.required)
+    schema["properties"] = {
+        name: schema_of(field, nullable=shape.nullable and name not in shape.required)
+        for name, field in shape.fields.items()
+    }
+    if shape.one_of:
+        schema["allOf"] = [_exactly_one(shape.one_of[::-1], shape.one_of)]
+    return schema
+
+
+def _exactly_one(left: tuple[str, ...], names: tuple[str, ...]) -> Json:
+    """With `if`, a mistake is blamed on its own key, where `oneOf` would blame the others."""
+    name = left[0]
+    refusal = EMPTY | {"errorMessage": f"Give only one of {', '.join(names)}."}
+    if len(left) == 1:
+        return given(name)
+    others = {"properties": dict.fromkeys(left[1:], refusal)}
+    return {"if": given(name), "then": others, "else": _exactly_one(left[1:], names)}
+
+
+def given(name: str, schema: Json = FILLED) -> Json:
+    """Holds for a mapping that has this field, with such a value."""
+    return {"required": [name], "properties": {name: schema}}
+
+
+def number(types: list[str]) -> Json:
+    """An editor reads `1_000` and `0b11` as text, and the engine as numbers."""
+    advice = f"Write a {'' if 'number' in types else 'whole '}number, without quotes."
+    return _or_text(types, r"[-+]?(?:0[bB][01_]+|0[xXoO][\da-fA-F_]+|\d+_[\d_.]*)", advice)
+
+
+def _or_text(types: list[str], pattern: str, advice: str) -> Json:
+    messages = {"errorMessage": advice, "patternErrorMessage": advice}
+    return {"type": [*types, "string"], "pattern": f"^(?:{pattern}){END}", **messages}
+
+
+def spellings(text: str) -> list[Any]:
+    """What an editor may read where the engine reads this text, as in `version: 1`."""
+    value = read_plain(text)
+    return [text, value] if isinstance(value, int | float) and value - value == 0 else [text]

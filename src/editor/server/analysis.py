@@ -1,0 +1,48 @@
+"""What is known of one version of an open document."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from ...lint.check import check
+from ...manifest.diagnostics import Diagnostic
+from ...pipeline.compilation import Compilation
+from ...pipeline.run import run
+from ...project.discovery import is_workflow
+from ...project.failures import FAILURES, failure_text
+from ...project.workspace import Workspace
+from ...providers.catalogue import Catalogue, builtin_catalogue
+
+
+class Context(NamedTuple):
+    catalogue: Catalogue
+    ignore: tuple[str, ...]
+    problem: str | None  # why the settings or the catalogue could not be read
+
+
+class Analysis(NamedTuple):
+    compilation: Compilation
+    diagnostics: list[Diagnostic]
+    context: Context
+
+
+def context_of(path: str, text: str, providers: Collection[str]) -> Context | None:
+    """Reads the settings anew. None for a file that `check --only-workflows` would pass over."""
+    if not is_workflow(path, text.encode(errors="replace")):
+        return None
+    workspace, ignore = Workspace(providers), tuple[str, ...]()
+    try:
+        settings = workspace.settings_for(path)
+        if settings.excludes(path):
+            return None
+        ignore = settings.ignore
+        return Context(workspace.catalogue_for(path), ignore, None)
+    except FAILURES as error:
+        return Context(builtin_catalogue(), ignore, failure_text(error))
+
+
+def analyse(text: str, context: Context) -> Analysis:
+    compilation = run(text, "<editor>", context.catalogue)
+    found = check(compilation, context.ignore)
+    if context.problem:  # The catalogue that could not be read may well have these providers.
+        found = [each for each in found if each.stage != "providers"]
+    return Analysis(compilation, found, context)

@@ -1,0 +1,58 @@
+"""Diagnostics and their fixes, in the protocol's terms."""
+
+from collections.abc import Iterable, Iterator
+
+from lsprotocol import types
+
+from ...manifest.diagnostics import Diagnostic, Edit
+from .analysis import Analysis
+from .positions import Positions
+
+_SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
+
+
+def published(analysis: Analysis, uri: str, positions: Positions) -> list[types.Diagnostic]:
+    found = [_converted(each, uri, positions) for each in analysis.diagnostics]
+    if problem := analysis.context.problem:
+        first_line = positions.range(positions.source.span(*positions.source.line_around(0)))
+        message = f"the settings or providers cannot be read:\n{problem}"
+        found.insert(
+            0, types.Diagnostic(first_line, message, _SEVERITIES["error"], source="waveplan")
+        )
+    return found
+
+
+def code_actions(
+    analysis: Analysis, uri: str, positions: Positions, selection: types.Range
+) -> Iterator[types.CodeAction]:
+    start, end = positions.offset(selection.start), positions.offset(selection.end)
+    for each in analysis.diagnostics:
+        if each.fix and each.at.start <= end and start <= each.at.end:
+            yield types.CodeAction(
+                title=each.fix.title[0].upper() + each.fix.title[1:],
+                kind=types.CodeActionKind.QuickFix,
+                diagnostics=[_converted(each, uri, positions)],
+                is_preferred=each.fix.safe,
+                edit=workspace_edit(each.fix.edits, uri, positions),
+            )
+
+
+def workspace_edit(edits: Iterable[Edit], uri: str, positions: Positions) -> types.WorkspaceEdit:
+    changes = [types.TextEdit(positions.range(at), text) for at, text in edits]
+    return types.WorkspaceEdit(changes={uri: changes})
+
+
+def _converted(each: Diagnostic, uri: str, positions: Positions) -> types.Diagnostic:
+    related = [
+        types.DiagnosticRelatedInformation(types.Location(uri, positions.range(at)), message)
+        for message, at in each.related
+    ]
+    return types.Diagnostic(
+        range=positions.range(each.at),
+        message=f"{each.message}\nhelp: {each.help}",
+        severity=_SEVERITIES[each.severity],
+        code=each.code,
+        source="waveplan",
+        tags=[types.DiagnosticTag.Unnecessary] if each.code.startswith("unused-") else None,
+        related_information=related or None,
+    )

@@ -1,0 +1,79 @@
+"""What to say of the text under the pointer, in Markdown."""
+
+from ...manifest.fields import WORKFLOW
+from ...manifest.nodes import Mapping, Node, Scalar, Sequence
+from ...manifest.shapes import shape_at
+from ...manifest.source import Span
+from ...manifest.wording import MASK, kind_name, printable, quote, shorten
+from ...pipeline.compilation import Compilation, Workflow
+from ...providers.catalogue import Provider
+from ...providers.rules import field_facts
+from ...report.markdown import code, prose
+from .names import Mention, mention_at, mentions
+
+
+def hover(compilation: Compilation, offset: int) -> tuple[str, Span] | None:
+    workflow, root = compilation.workflow, compilation.document.root
+    if workflow is None or root is None:
+        return None
+    if mention := mention_at(mentions(workflow), offset):
+        text = _of_name(compilation, workflow, mention)
+        return (text, mention.at) if text else None
+    path: list[str | int] = []
+    trail = [root]
+    while inner := _part_at(trail[-1], offset):
+        path.append(inner[0])
+        trail.append(inner[1])
+    if not isinstance(trail[-1], Scalar):
+        return None
+    providers = zip(workflow.manifest.steps, workflow.providers, strict=True)
+    provider = next((p for step, p in providers if trail[3:] and step.node is trail[3]), None)
+    text = _of_field(path, provider)
+    return (text, trail[-1]) if text else None
+
+
+def _part_at(node: Node, offset: int) -> tuple[str | int, Node] | None:
+    """The key or value that is written at the offset, and what it stands under."""
+    parts: list[tuple[str | int, Node]] = []
+    if isinstance(node, Sequence):
+        parts = list(enumerate(node.items))
+    elif isinstance(node, Mapping):
+        parts = [(name, each) for name, entry in node.entries.items() for each in entry]
+    return next((p for p in parts if not p[1].via and p[1].start <= offset <= p[1].end), None)
+
+
+def _of_name(compilation: Compilation, workflow: Workflow, mention: Mention) -> str | None:
+    manifest, name = workflow.manifest, mention.name
+    title = f"{mention.namespace[:-1]} {code(printable(shorten(name)))}"
+    if mention.namespace == "variables" and (value := manifest.variables.get(name)):
+        hidden = compilation.hidden().overlap(value.start, value.end)
+        return f"{title} = {code(MASK if hidden else printable(shorten(value.text, 500)))}"
+    if mention.namespace == "secrets" and (origin := manifest.secrets.within(name).text("fromEnv")):
+        return f"{title}, from the environment variable {code(printable(shorten(origin)))}"
+    if mention.namespace != "steps" or name not in workflow.graph.places:
+        return None
+    place = workflow.graph.places[name]
+    waves = (f"wave {n}" for n, wave in enumerate(workflow.schedule.waves) if place in wave)
+    facts = [next(waves, "in no wave, because of a cycle")]
+    if provider := workflow.providers[place]:
+        facts.append(f"uses {code(printable(provider.name))}")
+    if output := workflow.graph.outputs.get(name):
+        facts.append(f"outputs {'a string' if output == 'string' else kind_name(output)}")
+    return f"{title}: {', '.join(facts)}"
+
+
+def _of_field(path: list[str | int], provider: Provider | None) -> str | None:
+    if provider and path[3:] in (["uses", "provider"], ["uses", "module"]):
+        fields = [f"- {_facts(provider, name)}" for name in provider.fields]
+        title = (
+            f"provider {code(printable(provider.name))}, version {prose(quote(provider.version))}"
+        )
+        return "\n\n".join(filter(None, (title, prose(provider.description), "\n".join(fields))))
+    if provider and path[3] == "with" and path[4:] and (field := provider.arguments.child(path[4])):
+        return f"{_facts(provider, str(path[4]))}\n\n{prose(field.description)}".rstrip()
+    shape = shape_at(WORKFLOW, path)
+    return shape.description if shape else None
+
+
+def _facts(provider: Provider, name: str) -> str:
+    return f"{code(printable(name))} ({prose(field_facts(provider.arguments, name))})"

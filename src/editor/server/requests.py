@@ -1,0 +1,131 @@
+"""The answer to each request about a document."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from ...manifest.diagnostics import InputError
+from ...manifest.wording import printable
+from . import diagnostics, names
+from .analysis import Analysis, Context
+from .completion import complete
+from .hover import hover
+from .outline import outline
+from .positions import Positions
+
+_KINDS = {
+    "field": types.CompletionItemKind.Property,
+    "value": types.CompletionItemKind.Value,
+    "reference": types.CompletionItemKind.Reference,
+}
+
+
+class Opened(NamedTuple):
+    uri: str
+    positions: Positions
+    context: Context
+    analysis: Callable[[], Analysis]  # on demand, as completion does without
+
+
+def _completion(opened: Opened, params: types.CompletionParams) -> list[types.CompletionItem]:
+    positions, source = opened.positions, opened.positions.source
+    offset = positions.offset(params.position)
+    return [
+        types.CompletionItem(
+            label=printable(offer.label),
+            kind=_KINDS[offer.kind],
+            documentation=offer.description or None,
+            sort_text=f"{index:05}",
+            filter_text=offer.text.strip(" :}"),
+            text_edit=types.TextEdit(
+                positions.range(source.span(offset - offer.back, offset + offer.ahead)), offer.text
+            ),
+        )
+        for index, offer in enumerate(complete(source.text, offset, opened.context.catalogue))
+    ]
+
+
+def _hover(opened: Opened, params: types.HoverParams) -> types.Hover | None:
+    found = hover(opened.analysis().compilation, opened.positions.offset(params.position))
+    if found is None:
+        return None
+    content = types.MarkupContent(types.MarkupKind.Markdown, found[0])
+    return types.Hover(content, opened.positions.range(found[1]))
+
+
+def _code_actions(opened: Opened, params: types.CodeActionParams) -> list[types.CodeAction]:
+    return list(
+        diagnostics.code_actions(opened.analysis(), opened.uri, opened.positions, params.range)
+    )
+
+
+def _outline(opened: Opened, _: types.DocumentSymbolParams) -> list[types.DocumentSymbol] | None:
+    workflow = opened.analysis().compilation.workflow
+    return outline(workflow, opened.positions) if workflow else None
+
+
+def _mentions(
+    opened: Opened, position: types.Position
+) -> tuple[list[names.Mention], names.Mention | None]:
+    """All that the document has, and the one at the position."""
+    workflow = opened.analysis().compilation.workflow
+    every = names.mentions(workflow) if workflow else []
+    return every, names.mention_at(every, opened.positions.offset(position))
+
+
+def _locations(
+    opened: Opened, position: types.Position, wanted: Callable[[names.Mention], bool]
+) -> list[types.Location] | None:
+    every, mention = _mentions(opened, position)
+    found = filter(wanted, names.namesakes(every, mention)) if mention else ()
+    return [types.Location(opened.uri, opened.positions.range(each.at)) for each in found] or None
+
+
+def _definition(opened: Opened, params: types.DefinitionParams) -> list[types.Location] | None:
+    return _locations(opened, params.position, lambda each: each.declares)
+
+
+def _references(opened: Opened, params: types.ReferenceParams) -> list[types.Location] | None:
+    with_declaration = params.context.include_declaration
+    return _locations(opened, params.position, lambda each: with_declaration or not each.declares)
+
+
+def _prepare_rename(
+    opened: Opened, params: types.PrepareRenameParams
+) -> types.PrepareRenamePlaceholder | None:
+    mention = _mentions(opened, params.position)[1]
+    if mention is None:
+        return None
+    return types.PrepareRenamePlaceholder(opened.positions.range(mention.at), mention.name)
+
+
+def _rename(opened: Opened, params: types.RenameParams) -> types.WorkspaceEdit | None:
+    every, mention = _mentions(opened, params.position)
+    if mention is None:
+        return None
+    try:
+        edits = names.rename(every, mention, params.new_name)
+    except InputError as error:
+        raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
+    return diagnostics.workspace_edit(edits, opened.uri, opened.positions)
+
+
+# For each method, its answer and the options that the client is told of.
+FEATURES: dict[str, tuple[Callable[[Opened, Any], Any], Any]] = {
+    types.TEXT_DOCUMENT_COMPLETION: (
+        _completion,
+        types.CompletionOptions(trigger_characters=[" ", ".", "[", "{"]),
+    ),
+    types.TEXT_DOCUMENT_HOVER: (_hover, None),
+    types.TEXT_DOCUMENT_CODE_ACTION: (
+        _code_actions,
+        types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix]),
+    ),
+    types.TEXT_DOCUMENT_DOCUMENT_SYMBOL: (_outline, None),
+    types.TEXT_DOCUMENT_DEFINITION: (_definition, None),
+    types.TEXT_DOCUMENT_REFERENCES: (_references, None),
+    types.TEXT_DOCUMENT_PREPARE_RENAME: (_prepare_rename, None),
+    types.TEXT_DOCUMENT_RENAME: (_rename, None),
+}

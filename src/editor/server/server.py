@@ -1,0 +1,114 @@
+"""Keeps open documents checked, and answers the client's requests."""
+
+import asyncio
+import gc
+from collections.abc import Callable, Collection
+from typing import Any
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from ... import __version__
+from ...project.settings import FILE_NAMES
+from .analysis import Analysis, Context, analyse, context_of
+from .diagnostics import published
+from .positions import Positions
+from .requests import FEATURES, Opened
+
+_WATCHED = ("**/*.{yaml,yml,json}", *(f"**/{name}" for name in FILE_NAMES))
+
+
+class Server(LanguageServer):
+    def __init__(self, providers: Collection[str]) -> None:
+        # Applying partial changes, pygls would break lines at characters where editors do not.
+        whole = types.TextDocumentSyncKind.Full
+        super().__init__("waveplan", __version__, text_document_sync_kind=whole)
+        self._providers = providers
+        self._analyses: dict[str, tuple[str, Analysis]] = {}  # by URI, with the text
+        self._timers: dict[str, asyncio.TimerHandle] = {}
+        self._shown: dict[str, Context | None] = {}  # by URI, for each open document
+        self._on(types.INITIALIZED, lambda _: self._watch_files())
+        self._on(types.TEXT_DOCUMENT_DID_OPEN, lambda p: self._publish(p.text_document.uri))
+        self._on(types.TEXT_DOCUMENT_DID_CHANGE, lambda p: self._publish_soon(p.text_document.uri))
+        self._on(types.TEXT_DOCUMENT_DID_CLOSE, lambda p: self._forget(p.text_document.uri))
+        self._on(types.TEXT_DOCUMENT_DID_SAVE, lambda _: self._refresh())
+        self._on(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, lambda _: self._refresh())
+        for method, (answer, options) in FEATURES.items():
+            self._on(method, self._asking(answer), options)
+
+    def _on(self, method: str, handle: Callable[[Any], Any], options: Any = None) -> None:
+        self.feature(method, options)(lambda params: handle(params))  # pygls marks the function.
+
+    def _asking(self, answer: Callable[[Opened, Any], Any]) -> Callable[[Any], Any]:
+        def handle(params: Any) -> Any:
+            opened = self._opened(params.text_document.uri)
+            return answer(opened, params) if opened else None
+
+        return handle
+
+    def _opened(self, uri: str) -> Opened | None:
+        """None unless the document is an open workflow."""
+        if uri not in self._shown:
+            return None
+        document = self.workspace.get_text_document(uri)
+        text = document.source
+        if (context := context_of(document.path, text, self._providers)) is None:
+            return None
+        positions = Positions(text, self.workspace.position_codec.client_num_units)
+        return Opened(uri, positions, context, lambda: self._analysis(uri, text, context))
+
+    def _analysis(self, uri: str, text: str, context: Context) -> Analysis:
+        known = self._analyses.get(uri)
+        if known is None or (known[0], known[1].context) != (text, context):
+            gc.disable()  # See `cli.main`.
+            try:
+                known = self._analyses[uri] = text, analyse(text, context)
+            finally:
+                gc.enable()
+        return known[1]
+
+    def _publish_soon(self, uri: str) -> None:
+        """The longer a check would take, the longer it waits for further changes."""
+        self._cancel(uri)
+        size = len(self.workspace.get_text_document(uri).source)
+        delay = min(0.005 + size / 2e6, 0.4)
+        self._timers[uri] = asyncio.get_running_loop().call_later(delay, self._publish, uri)
+
+    def _cancel(self, uri: str) -> None:
+        if timer := self._timers.pop(uri, None):
+            timer.cancel()
+
+    def _publish(self, uri: str, only_if_new: bool = False) -> None:
+        before = self._shown.setdefault(uri, None)
+        opened = self._opened(uri)
+        context = opened.context if opened else None
+        if only_if_new and context == before:
+            return
+        self._cancel(uri)
+        self._shown[uri] = context
+        if context and context.problem and context.problem != (before and before.problem):
+            message = f"waveplan: {context.problem}"
+            self.window_show_message(types.ShowMessageParams(types.MessageType.Error, message))
+        found = published(opened.analysis(), uri, opened.positions) if opened else []
+        version = self.workspace.get_text_document(uri).version
+        self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found, version))
+
+    def _refresh(self) -> None:
+        """Some file has changed, which may be a catalogue or the settings."""
+        for uri in list(self._shown):
+            self._publish(uri, only_if_new=True)
+
+    def _forget(self, uri: str) -> None:
+        self._cancel(uri)
+        self._analyses.pop(uri, None)
+        self._shown.pop(uri, None)
+        self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
+
+    def _watch_files(self) -> None:
+        workspace = self.client_capabilities.workspace
+        watching = workspace and workspace.did_change_watched_files
+        if watching and watching.dynamic_registration:
+            watchers = [types.FileSystemWatcher(pattern) for pattern in _WATCHED]
+            options = types.DidChangeWatchedFilesRegistrationOptions(watchers)
+            wish = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+            self.client_register_capability(types.RegistrationParams([wish]))
