@@ -13,7 +13,7 @@ from ..project.failures import FAILURES
 from ..project.files import write_file
 from ..project.workspace import Workspace
 from .console import report_failure, write, write_bytes
-from .inputs import STDIN, read_input
+from .inputs import STDIN, compile_input, read_input
 
 _PATIENCE = 0.5  # seconds before progress is shown
 
@@ -77,7 +77,7 @@ class Checker:
         self._seen.add(real)
         settings = self._workspace.settings_for(path)
         ignore = {*settings.ignore, *self._ignore}
-        compilation = self._workspace.compile(path, content)
+        compilation = compile_input(self._workspace, path, content)
         found = judged = check(compilation, ignore)
         if self._action:
             found = self._fix(given, content, compilation, ignore, found)

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 STDIN = "-"
 STDIN_NAME = "<stdin>"
 
+# A cycle, which nothing collects. Freeing the last file's nodes would take 6% of a large check.
+_spared: list[object] = []
+_spared.append(_spared)
+
 providers_option = click.option(
     "--providers",
     metavar="FILE",
@@ -44,13 +48,25 @@ def read_input(path: str, limit: int = MAX_BYTES) -> tuple[str, bytes]:
     return STDIN_NAME, sys.stdin.buffer.read(limit + 1)
 
 
+def compile_input(
+    workspace: Workspace,
+    path: str,
+    content: bytes,
+    steps: Collection[str] = (),
+    branch: str | None = None,
+) -> Compilation:
+    del _spared[1:]
+    _spared.append(compilation := workspace.compile(path, content, steps, branch))
+    return compilation
+
+
 def lint_input(
     path: str, providers: Collection[str], steps: Collection[str] = (), branch: str | None = None
 ) -> tuple[Compilation, list[Diagnostic]]:
     from ..lint.check import check
 
     workspace, (path, content) = Workspace(providers), read_input(path)
-    compilation = workspace.compile(path, content, steps, branch)
+    compilation = compile_input(workspace, path, content, steps, branch)
     return compilation, check(compilation, workspace.settings_for(path).ignore)
 
 

@@ -2,16 +2,13 @@
 
 import binascii
 import re
-from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import (
     AliasEvent,
     DocumentStartEvent,
     MappingEndEvent,
-    MappingStartEvent,
     ScalarEvent,
     SequenceEndEvent,
     SequenceStartEvent,
@@ -25,14 +22,16 @@ from .diagnostics.parse import (
     MultipleDocumentsError,
     YamlSyntaxError,
 )
+from .events import events_of
 from .limits import MAX_DEPTH
-from .nodes import Mapping, Node, Scalar, Sequence
+from .nodes import Entry, Mapping, Node, Scalar, Sequence
 from .scalars import NULL_WORDS, read_tagged
 from .source import Path, Source, Span
 
 # An anchor and a tag, with the white space and comments after each.
 _PROPERTIES = r"(?:(?:&[\w-]+|![^\s]*)(?:\s+#.*)*\s*)+"
 _QUOTE_IT = "if this is text, put the whole value in quotes"
+_new = object.__new__
 
 
 class Builder:
@@ -46,7 +45,7 @@ class Builder:
         self.end = len(text)
         self._source = source
         self._stand_in = None if colon == ":" else colon
-        self._events: Iterator[Any] = YAML(typ="safe").parse(text)
+        self._events = events_of(text)
         self._anchors: dict[str, Node | None] = {}  # None while the node is being read
 
     def build(self) -> None:
@@ -71,62 +70,78 @@ class Builder:
         return not (type(event) is ScalarEvent and not event.style and event.value in NULL_WORDS)
 
     def _node(self, event: Any, path: Path, depth: int) -> Node:
-        kind, start, end = type(event), event.start_mark.index, event.end_mark.index
-        node: Node
+        kind = type(event)
         if kind is ScalarEvent:
-            node = Scalar(self._source, start, end, path, event.value, event.style or "")
-            if node.style or event.anchor or event.ctag or self._stand_in:
-                self._finish_scalar(node, event)
-        elif kind is AliasEvent:
-            return self._alias(event.anchor, Span(self._source, start, end, path, None))
-        elif depth > MAX_DEPTH:
+            return self._scalar(event, path)
+        start, end, anchor = event.start_mark.index, event.end_mark.index, event.anchor
+        if kind is AliasEvent:
+            return self._alias(anchor, Span(self._source, start, end, path, None))
+        if depth > MAX_DEPTH:
             at = Span(self._source, start, start + 1, None, None)
             raise ManifestError([LimitExceededError("depth", MAX_DEPTH, at=at)])
+        if anchor or event.ctag:
+            start = self._after_properties(start, self.end)
+            self._anchors[anchor] = None
+        node: Node
+        if kind is SequenceStartEvent:
+            node = Sequence(self._source, start, end, path, event.flow_style)
+            self._fill_sequence(node, depth + 1)
         else:
-            if event.anchor or event.ctag:
-                start = self._after_properties(start, self.end)
-                self._anchors[event.anchor] = None
-            if kind is SequenceStartEvent:
-                node = Sequence(self._source, start, end, path, event.flow_style)
-                self._fill_sequence(node, depth + 1)
-            else:
-                assert kind is MappingStartEvent
-                node = Mapping(self._source, start, end, path, event.flow_style)
-                self._fill_mapping(node, depth + 1)
-            if event.anchor and self._anchors[event.anchor]:
-                return node  # A node inside it took the name over.
-        if event.anchor:
-            self._anchors[event.anchor] = node
+            node = Mapping(self._source, start, end, path, event.flow_style)
+            self._fill_mapping(node, depth + 1)
+        if anchor and not self._anchors[anchor]:  # Or else a node inside it took the name over.
+            self._anchors[anchor] = node
+        return node
+
+    def _scalar(self, event: Any, path: Path) -> Scalar:
+        # Most nodes are made here, and a constructor's call would cost a tenth of a check.
+        node = _new(Scalar)
+        node.source, node.path, node.via, node.tag = self._source, path, None, None
+        node.start, node.end = event.start_mark.index, event.end_mark.index
+        node.text, node.style = event.value, event.style or ""
+        if node.style or event.anchor or event.ctag or self._stand_in:
+            self._finish_scalar(node, event)
         return node
 
     def _fill_sequence(self, node: Sequence, depth: int) -> None:
         items = node.items
-        while type(event := next(self._events)) is not SequenceEndEvent:
+        for event in self._events:
+            if type(event) is SequenceEndEvent:
+                break
             items.append(self._node(event, (node.path, len(items)), depth))
         node.end = event.end_mark.index if node.flow else items[-1].end
 
     def _fill_mapping(self, node: Mapping, depth: int) -> None:
-        entries, events, build = node.entries, self._events, self._node
-        while type(event := next(events)) is not MappingEndEvent:
-            key = build(event, node.path, depth)
-            if type(key) is not Scalar or key.text in NULL_WORDS:
-                key = _as_key(key, node)
-            name = key.text
-            key.path = path = (node.path, name)
-            value = build(next(events), path, depth)
-            if name in entries:
-                first = Related("first given here", entries[name][0])
-                self.found.append(DuplicateKeyError(name, at=key, related=(first,)))
-                node.repeated = node.repeated or []
-                node.repeated.append((key, value))
+        entries, events = node.entries, self._events
+        for event in events:
+            if type(event) is ScalarEvent and event.value not in NULL_WORDS:
+                key = self._scalar(event, None)
+            elif type(event) is MappingEndEvent:
+                break
             else:
-                entries[name] = (key, value)
-            node.end = value.end
+                key = _as_key(self._node(event, node.path, depth), node)
+            key.path = path = (node.path, key.text)
+            event = next(events)
+            if type(event) is ScalarEvent:
+                entry: Entry = key, self._scalar(event, path)
+            else:
+                entry = key, self._node(event, path, depth)
+            if entries.setdefault(key.text, entry) is not entry:
+                self._repeat(node, entry)
         if node.flow and event.end_mark.index > event.start_mark.index:
             node.end = event.end_mark.index
+        else:
+            node.end = entry[1].end
         if "<<" in entries and not entries["<<"][0].style:
             node.merge = entries.pop("<<")
             self.needs_expanding = True
+
+    def _repeat(self, node: Mapping, entry: Entry) -> None:
+        key = entry[0]
+        first = Related("first given here", node.entries[key.text][0])
+        self.found.append(DuplicateKeyError(key.text, at=key, related=(first,)))
+        node.repeated = node.repeated or []
+        node.repeated.append(entry)
 
     def _alias(self, name: str, at: Span) -> Alias:
         if name not in self._anchors:
@@ -154,6 +169,8 @@ class Builder:
             node.end = node.start + len(node.written.rstrip())
         if event.ctag and event.tag != "!":
             _apply_tag(node, event.tag.replace(self._stand_in or ":", ":"))
+        if event.anchor:
+            self._anchors[event.anchor] = node
 
 
 def _as_key(key: Node, mapping: Mapping) -> Scalar:

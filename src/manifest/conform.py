@@ -104,13 +104,16 @@ class Conformer:
         if not node.entries.keys() <= known.keys():
             self._unknown_fields(node, shape, name, fields)
         for field, (key, value) in node.entries.items():
-            if field in known and not is_null(value):
-                self._entry(fields, key, value, known[field], field)
-            elif field in known and not shape.nullable:
+            each = known.get(field)
+            if type(each) is Text and type(value) is Scalar and _is_ordinary(value.text, each):
+                values[field] = value
+            elif each is None:
+                continue
+            elif type(value) is not Scalar or not is_null(value):
+                self._entry(fields, key, value, each, field)
+            elif not shape.nullable:
                 fields.unknown[field] = value
-                self.found.append(
-                    self._invalid(key, field, "has no value", None, _like(known[field]))
-                )
+                self.found.append(self._invalid(key, field, "has no value", None, _like(each)))
         for key, value in node.repeated:
             fields.unknown[key.text] = value
         if self._strays:
@@ -204,7 +207,14 @@ class Conformer:
         if not isinstance(node, Sequence):
             fix = make_list(node) if isinstance(shape.item, Text) else None
             return self._wrong_type(node, shape, name, "array", fix)
-        read, each, name = _READERS[type(shape.item)], shape.item, f"{name}[]"
+        each = shape.item
+        if (
+            type(each) is Text
+            and all(type(item) is Scalar and _is_ordinary(item.text, each) for item in node.items)
+            and node.items
+        ):
+            return tuple(node.items)
+        read, name = _READERS[type(each)], f"{name}[]"
         items = [read(self, item, each, name, item) for item in node.items if not is_null(item)]
         if shape.filled and not items:
             return self._invalid(node, name[:-2], "may not be empty", None, "add an item")
@@ -292,6 +302,11 @@ _READERS: dict[type, Callable[[Conformer, Node, Any, str, Span], Any]] = {
     Duration: Conformer._duration,
     Anything: lambda _conformer, node, _shape, _name, _owner: node,
 }
+
+
+def _is_ordinary(text: str, shape: Text) -> bool:
+    """Nearly every field is, which spares it the way through `_entry` and `_text`."""
+    return text in shape.choices if shape.choices else text not in NULL_WORDS and "${{" not in text
 
 
 def _empty(shape: Shape, null: Node) -> Node:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from .scalars import NULL_WORDS, Meaning, kind_of, read_plain, read_tagged
-from .source import Path, Source, Span, Via
+from .source import Path, Source, Span
 
 
 class Scalar(Span):
@@ -17,12 +17,7 @@ class Scalar(Span):
     def __init__(
         self, source: Source, start: int, end: int, path: Path, text: str, style: str
     ) -> None:
-        # The hottest constructor of all: it spares the call to Span's.
-        self.source = source
-        self.start = start
-        self.end = end
-        self.path = path
-        self.via: Via = None
+        Span.__init__(self, source, start, end, path, None)
         self.text = text
         self.style = style
         self.tag: str | None = None

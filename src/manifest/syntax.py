@@ -3,12 +3,13 @@
 import re
 from contextlib import suppress
 
-from ruamel.yaml import YAML, events
+from ruamel.yaml import events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from .diagnostics import Fix, Related
 from .diagnostics.parse import YamlSyntaxError
 from .edits import put_in_quotes
+from .events import events_of
 from .limits import MAX_DEPTH
 from .source import Source, Span
 
@@ -140,7 +141,7 @@ def _unquoted_placeholders(source: Source, offset: int) -> YamlSyntaxError | Non
     brackets: list[str] = []
     certain, readable = True, False
     with suppress(YAMLError):
-        for event in YAML(typ="safe").parse(hide_colons(text, "_") if blanked else ""):
+        for event in events_of(hide_colons(text, "_") if blanked else ""):
             if isinstance(event, events.CollectionStartEvent):
                 brackets.append(type(event).__name__ if event.flow_style else "")
                 if len(brackets) > MAX_DEPTH:

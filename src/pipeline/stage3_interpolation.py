@@ -33,7 +33,8 @@ def interpolate(manifest: Manifest) -> tuple[list[TemplatedStep], list[Diagnosti
     for step in manifest.steps:
         texts = [("input", step.input)] if step.input else []
         for name, (_, value) in step.arguments.items():
-            texts += [(f"with.{name}", node) for node in scalars_in(value)]
+            for node in scalars_in(value):
+                texts.append((f"with.{name}", node))
         for field, node in texts:
             if "}}" in node.text or "${{" in node.text:
                 scanner.scan(node, step.step_id, field)

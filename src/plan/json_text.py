@@ -1,17 +1,33 @@
 """JSON as we write it: UTF-8, with an escape for whatever could act on a terminal."""
 
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+_encode_by_lines = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, separators=("\n", ": ")
+).encode
 # A fixed list, so that the bytes do not depend on Python's version of Unicode.
 _ACTIVE = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def dump_json(value: object) -> str:
     """On one line."""
-    text = _encode(value)
+    return _inert(_encode(value))
+
+
+def dump_each(values: list[object]) -> list[str]:
+    """As `dump_json` on each, in a third of the time. No value may be or hold NaN."""
+    fenced: list[object] = [math.nan] * (2 * len(values))
+    fenced[::2] = values
+    # A JSON string holds no raw line break, so each one here is a separator.
+    text = _inert(_encode_by_lines(fenced))[1:-1] + "\n"
+    return text.replace("\nNaN\n", "\0").replace("\n", ", ").split("\0")[:-1]
+
+
+def _inert(text: str) -> str:
     if text.isascii() and "\x7f" not in text:
         return text
     return _ACTIVE.sub(lambda found: f"\\u{ord(found.group()):04x}", text)

@@ -8,7 +8,7 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from .json_text import dump_json, json_lines
+from .json_text import dump_each, dump_json, json_lines
 
 FORMAT_VERSION = 1
 
@@ -47,6 +47,9 @@ class PlanStep(NamedTuple):
         return tuple(dict.fromkeys(_names_in("secret", self.arguments.values())))
 
 
+_STEP_FIELDS = ["with" if name == "arguments" else name for name in PlanStep._fields]
+
+
 class Plan:
     """All that a runner needs. Lists are tuples, and mappings are read-only."""
 
@@ -69,8 +72,8 @@ class Plan:
     @cached_property
     def steps(self) -> tuple[PlanStep, ...]:
         """In wave order."""
-        names = ["with" if name == "arguments" else name for name in PlanStep._fields]
-        return tuple(PlanStep(*[_freeze(step[n]) for n in names]) for step in self._data["steps"])
+        steps = self._data["steps"]
+        return tuple(PlanStep._make([_freeze(step[n]) for n in _STEP_FIELDS]) for step in steps)
 
     @cached_property
     def _by_id(self) -> dict[str, PlanStep]:
@@ -87,8 +90,11 @@ class Plan:
     def to_json(self) -> str:
         """Each field of each step has a line, so that a stored plan's diff reads well."""
         texts = {name: dump_json(value) for name, value in self._data.items() if name != "steps"}
-        texts["waves"] = "".join(json_lines(map(dump_json, self.waves), "  "))
-        texts["steps"] = "".join(json_lines(map(_step_json, self._data["steps"]), "  "))
+        texts["waves"] = "".join(json_lines(dump_each(self._data["waves"]), "  "))
+        steps = self._data["steps"]
+        columns = [dump_each([step[name] for step in steps]) for name in _STEP_FIELDS]
+        layout = "{" + ",".join(f'\n      "{name}": %s' for name in _STEP_FIELDS) + "\n    }"
+        texts["steps"] = "".join(json_lines(map(layout.__mod__, zip(*columns, strict=True)), "  "))
         return "{\n" + ",\n".join(f'  "{name}": {text}' for name, text in texts.items()) + "\n}\n"
 
     def __setattr__(self, name: str, value: object = None) -> None:
@@ -107,11 +113,6 @@ class Plan:
 
     def __repr__(self) -> str:
         return f"Plan(name={self.name!r}, digest={self.digest!r})"
-
-
-def _step_json(step: dict[str, Any]) -> str:
-    fields = [f'"{name}": {dump_json(value)}' for name, value in step.items()]
-    return "{\n      " + ",\n      ".join(fields) + "\n    }"
 
 
 def _freeze(value: Any) -> Any:

@@ -2,7 +2,6 @@
 
 import json
 import math
-import pkgutil
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NoReturn
@@ -14,6 +13,7 @@ from ..manifest.source import encoding_of
 from ..manifest.wording import printable, quote
 from .keys import Json, digest_of, key_of
 from .model import FORMAT_VERSION, Plan, steps_read
+from .shape import flaw_in_shape
 
 _DIGEST_MISMATCH = "the digest does not match the plan's content"
 
@@ -34,7 +34,7 @@ def read_plan(content: bytes | str, name: str) -> Plan:
     try:
         data = _parse(content)
         intact = data["digest"] == digest_of(data)
-        flaw = _flaw_in_shape(data)
+        flaw = flaw_in_shape(data)
         problems = [flaw] if flaw else list(_inconsistencies(data))
     except RecursionError:
         raise InputError(f"{printable(name)}: not a plan: it is nested too deeply") from None
@@ -100,17 +100,6 @@ def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError(text)
     return number
-
-
-def _flaw_in_shape(data: Json) -> str | None:
-    from jsonschema import Draft202012Validator
-
-    package = __name__.partition(".")[0]
-    schema = json.loads(pkgutil.get_data(f"{package}.schemas", "plan.schema.json") or "")
-    for error in Draft202012Validator(schema).iter_errors(data):
-        place = quote("/" + "/".join(map(str, error.absolute_path)))
-        return f"the value at {place} is not as plan.schema.json describes it"
-    return None
 
 
 def _inconsistencies(plan: Json) -> Iterator[str]:

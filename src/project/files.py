@@ -3,6 +3,7 @@
 import os
 import stat
 from contextlib import suppress
+from functools import lru_cache
 
 from ..manifest.limits import MAX_BYTES
 
@@ -51,6 +52,7 @@ def relative_to(path: str, folder: str) -> str | None:
     return path[len(prefix) :].replace(os.sep, "/") if path.startswith(prefix) else None
 
 
+@lru_cache(maxsize=256)
 def repository_root(folder: str) -> str | None:
     while not os.path.exists(os.path.join(folder, ".git")):
         if folder == (folder := os.path.dirname(folder)):
