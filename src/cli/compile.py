@@ -10,7 +10,7 @@ from ..manifest.limits import MAX_PLAN_BYTES
 from ..manifest.wording import printable
 from ..plan.model import Plan
 from ..project.files import read_file, write_file
-from .console import FINDINGS, complain, say, show, write
+from .console import FINDINGS, complain, say, show, write, write_bytes
 from .inputs import STDIN, lint_input, providers_option
 
 
@@ -45,10 +45,12 @@ def command(
     if has_errors(found):
         return FINDINGS
     plan = compilation.plan()
-    if output is None or output == STDIN:
-        write([plan.to_json()], sys.stdout)
-        return 0
     content = plan.to_json().encode()
+    if len(content) > MAX_PLAN_BYTES:
+        raise InputError(f"the plan would be past the limit of {MAX_PLAN_BYTES:,} bytes in a plan")
+    if output is None or output == STDIN:
+        write_bytes([content], sys.stdout)
+        return 0
     stored = read_file(output, MAX_PLAN_BYTES) if os.path.isfile(output) else None
     if stored != content and check:
         return _compare(output, stored, plan)

@@ -30,8 +30,10 @@ def write(pieces: Iterable[str], stream: TextIO | None) -> None:
         write_bytes(("".join(b).encode(encoding, "backslashreplace") for b in batches), stream)
 
 
-def write_bytes(chunks: Iterable[bytes], stream: TextIO) -> None:
+def write_bytes(chunks: Iterable[bytes], stream: TextIO | None) -> None:
     """A reader that has gone away, such as `head`, is no failure."""
+    if stream is None:
+        return
     try:
         for chunk in chunks:
             stream.buffer.write(chunk)

@@ -1,8 +1,10 @@
 """Runs every rule over a compiled manifest."""
 
 from collections.abc import Callable, Collection, Iterable
+from itertools import chain, islice
 
 from ..manifest.diagnostics import Diagnostic
+from ..manifest.limits import MAX_FINDINGS
 from ..pipeline.compilation import Compilation, Workflow
 from . import conditions, controls, literals, needs, releases, unused
 
@@ -28,9 +30,8 @@ def check(compilation: Compilation, ignore: Collection[str] = ()) -> list[Diagno
     workflow = compilation.workflow
     if workflow is None:
         return compilation.diagnostics()
-    found = compilation.diagnostics(
-        w for rule in RULES for w in rule(workflow, compilation.unmasked)
-    )
+    warnings = (islice(rule(workflow, compilation.unmasked), MAX_FINDINGS + 1) for rule in RULES)
+    found = compilation.diagnostics(chain.from_iterable(warnings))
     if "waveplan:" in compilation.document.source.text:
         from .ignores import apply_ignore_comments
 

@@ -23,7 +23,7 @@ from .diagnostics.parse import (
     YamlSyntaxError,
 )
 from .events import events_of
-from .limits import MAX_DEPTH
+from .limits import MAX_DEPTH, MAX_FINDINGS
 from .nodes import Entry, Mapping, Node, Scalar, Sequence
 from .scalars import NULL_WORDS, read_tagged
 from .source import Path, Source, Span
@@ -31,6 +31,7 @@ from .source import Path, Source, Span
 # An anchor and a tag, with the white space and comments after each.
 _PROPERTIES = r"(?:(?:&[\w-]+|![^\s]*)(?:\s+#.*)*\s*)+"
 _QUOTE_IT = "if this is text, put the whole value in quotes"
+_MERGE_TAGS = (None, "tag:yaml.org,2002:merge")
 _new = object.__new__
 
 
@@ -132,14 +133,15 @@ class Builder:
             node.end = event.end_mark.index
         else:
             node.end = entry[1].end
-        if "<<" in entries and not entries["<<"][0].style:
+        if "<<" in entries and not entries["<<"][0].style and entries["<<"][0].tag in _MERGE_TAGS:
             node.merge = entries.pop("<<")
             self.needs_expanding = True
 
     def _repeat(self, node: Mapping, entry: Entry) -> None:
         key = entry[0]
-        first = Related("first given here", node.entries[key.text][0])
-        self.found.append(DuplicateKeyError(key.text, at=key, related=(first,)))
+        if len(self.found) <= MAX_FINDINGS:
+            first = Related("first given here", node.entries[key.text][0])
+            self.found.append(DuplicateKeyError(key.text, at=key, related=(first,)))
         node.repeated = node.repeated or []
         node.repeated.append(entry)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any, NamedTuple
 
 from .diagnostics import Diagnostic, Fix
@@ -27,7 +28,7 @@ from .shapes import (
     Record,
     Shape,
     Text,
-    home_of,
+    homes,
 )
 from .source import Span
 from .spelling import Speller
@@ -85,7 +86,8 @@ class Conformer:
         self._shape = shape
         self._step_id: str | None = None
         self._strays: dict[str, Node] = {}  # unknown keys near the record being read
-        self._spellers: dict[int, Speller] = {}
+        self._speller = cache(Speller)
+        self._known_homes: dict[int, dict[str, str]] = {}
 
     def read(self, root: Node) -> Fields:
         fields = self._record(root, self._shape, "", root)
@@ -140,34 +142,31 @@ class Conformer:
             fields.values[key.text] = value
 
     def _unknown_fields(self, node: Mapping, shape: Record, name: str, fields: Fields) -> None:
+        below, anywhere, known = self._homes(shape), self._homes(self._shape), tuple(shape.fields)
+        speller = self._speller(known)
         for field, (key, value) in node.entries.items():
             if field in shape.fields:
                 continue
-            home = home_of(field, shape)
-            meant = None if home else self._meant(field, shape)
-            if meant is not None and meant not in node.entries:
-                fields.unknown[meant] = value
-            elif home:
+            word, home, meant = field.partition(":")[0], below.get(field), None
+            if home:
                 fields.unknown[home.split(".")[0].removesuffix("[]")] = None
-                meant, home = None, f"under {quote(home)}"
+            elif (meant := shape.synonyms.get(word.lower()) or speller.closest(word)) and (
+                meant not in node.entries
+            ):
+                fields.unknown[meant] = value
             else:
-                meant, home = None, self._home(field)
+                meant, home = None, anywhere.get(field)
             self._strays[field] = value
             misspelt = meant and field.lower() not in shape.synonyms and ":" not in field
             fix = guess(key, meant) if misspelt else None
-            facts = (field, name, self._step_id, meant, home, tuple(shape.fields))
+            place = home if home is None else f"under {quote(home)}" if home else "at the top level"
+            facts = (field, name, self._step_id, meant, place, known)
             self.found.append(UnknownFieldError(*facts, at=key, fix=fix))
 
-    def _meant(self, field: str, shape: Record) -> str | None:
-        word = field.partition(":")[0]
-        return shape.synonyms.get(word.lower()) or self._speller(shape.fields).closest(word)
-
-    def _speller(self, names: Iterable[str]) -> Speller:
-        return self._spellers.setdefault(id(names), Speller(names))
-
-    def _home(self, field: str) -> str | None:
-        home = home_of(field, self._shape)
-        return home if home is None else f"under {quote(home)}" if home else "at the top level"
+    def _homes(self, shape: Record) -> dict[str, str]:
+        if id(shape) not in self._known_homes:
+            self._known_homes[id(shape)] = homes(shape)
+        return self._known_homes[id(shape)]
 
     def _missing(self, field: str, shape: Record, name: str, node: Mapping, owner: Span) -> None:
         at = node.entries[field][0] if field in node.entries else _heading(node, owner)

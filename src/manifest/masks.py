@@ -1,5 +1,8 @@
 """Takes the text of some regions out of a source, and out of the diagnostics about it."""
 
+import re
+from typing import Any
+
 from .diagnostics import Diagnostic, Edit, Fix, Related
 from .source import Regions, Source, Span
 from .wording import MASK
@@ -9,7 +12,7 @@ def masked_text(text: str, hidden: Regions) -> str:
     """Of the same length and lines, so that every range still holds."""
     pieces, done = [], 0
     for start, end in hidden.spans:
-        pieces += [text[done:start], *(c if c in "\r\n" else "*" for c in text[start:end])]
+        pieces += [text[done:start], re.sub(r"[^\r\n]", "*", text[start:end])]
         done = end
     return "".join([*pieces, text[done:]])
 
@@ -18,31 +21,48 @@ def mask(diagnostics: list[Diagnostic], hidden: Regions) -> list[Diagnostic]:
     """The results refer to a masked copy of the source, so no report can reach the original."""
     if not diagnostics or not hidden.spans:
         return diagnostics
-    original = diagnostics[0].at.source
-    shown = Source(masked_text(original.text, hidden), original.name)
-    return [_masked(each, shown, hidden) for each in diagnostics]
+    return list(map(_Masker(diagnostics[0].at.source, hidden).masked, diagnostics))
 
 
-def _masked(diagnostic: Diagnostic, shown: Source, hidden: Regions) -> Diagnostic:
-    def moved(span: Span) -> Span:
-        return Span(shown, span.start, span.end, span.path, None)
+class _Masker:
+    def __init__(self, original: Source, hidden: Regions) -> None:
+        self._shown = Source(masked_text(original.text, hidden), original.name)
+        self._hidden = hidden
 
-    at, fix = moved(diagnostic.at), diagnostic.fix
-    changes: dict[str, object] = {}
-    places = [diagnostic.at, *(each.at for each in diagnostic.related if each.at.via)]
-    if any(hidden.overlap(place.start, place.end) for place in places):
-        changes = dict.fromkeys(["suggestion"] if hasattr(diagnostic, "suggestion") else [])
+    def masked(self, diagnostic: Diagnostic) -> Diagnostic:
+        at, related, fix = diagnostic.at, diagnostic.related, diagnostic.fix
+        changes: dict[str, Any] = {"at": self._moved(at)}
+        if related:
+            changes["related"] = tuple([Related(note, self._moved(span)) for note, span in related])
+        if fix:
+            changes["fix"] = self._fix(fix)
+        # A mistake that is reported at an alias has the place where it is written as related.
+        for written in (at, *[span for _, span in related if span.via]):
+            if self._hidden.overlap(written.start, written.end):
+                return diagnostic.replace(**changes | self._withheld(diagnostic, written))
+        return diagnostic.replace(**changes)
+
+    def _withheld(self, diagnostic: Diagnostic, written: Span) -> dict[str, Any]:
+        """The fields that would give the hidden text away."""
+        changes: dict[str, Any] = {}
+        if getattr(diagnostic, "suggestion", None) is not None:
+            changes["suggestion"] = None
         if getattr(diagnostic, "found", None) is not None:
             changes["found"] = MASK
-        written = places[-1] if not hidden.overlap(at.start, at.end) else diagnostic.at
         if written.path and getattr(written, "text", None) == written.path[1]:
             # The key itself is hidden, as in `{creds:hunter2}`.
-            changes["field"] = shown.text[written.start : written.end]
+            changes["at"] = at = self._moved(diagnostic.at)
             at.path = at.path and at.path[0]
-    if fix and any(hidden.overlap(e.at.start, e.at.end) for e in fix.edits if e.at.written):
-        fix = None
-    elif fix:
-        fix = Fix(fix.title, fix.safe, tuple(Edit(moved(e.at), e.text) for e in fix.edits))
-    related = tuple(Related(each.message, moved(each.at)) for each in diagnostic.related)
-    known = {name: value for name, value in changes.items() if hasattr(diagnostic, name)}
-    return diagnostic.replace(at=at, related=related, fix=fix, **known)
+            if hasattr(diagnostic, "field"):
+                changes["field"] = self._shown.text[written.start : written.end]
+        return changes
+
+    def _fix(self, fix: Fix) -> Fix | None:
+        if any(self._hidden.overlap(at.start, at.end) for at, _ in fix.edits if at.written):
+            return None
+        return Fix(
+            fix.title, fix.safe, tuple(Edit(self._moved(at), text) for at, text in fix.edits)
+        )
+
+    def _moved(self, span: Span) -> Span:
+        return Span(self._shown, span.start, span.end, span.path, None)

@@ -8,7 +8,12 @@ from . import syntax
 from .aliases import expand
 from .builder import Builder
 from .diagnostics import Diagnostic, ManifestError
-from .diagnostics.parse import BadEncodingError, EmptyManifestError, LimitExceededError
+from .diagnostics.parse import (
+    BadEncodingError,
+    EmptyManifestError,
+    LimitExceededError,
+    YamlSyntaxError,
+)
 from .limits import MAX_BYTES
 from .nodes import Document, is_null
 from .source import Source, encoding_of
@@ -51,11 +56,17 @@ def _require_text(data: bytes, source: Source) -> None:
     if offset >= 0:
         name = encoding.removesuffix("-le").removesuffix("-be")
         raise ManifestError([BadEncodingError(name, at=source.span(offset, offset + 1))])
+    # Our parser would pass over it, where the engine takes it for a part of a name.
+    if "\ufeff" in source.text and (mark := re.search("(?m)^\ufeff", source.text)):
+        problem = "a byte-order mark stands inside the file, as happens when files are joined"
+        at = source.span(*mark.span())
+        raise ManifestError([YamlSyntaxError(problem, "remove this invisible character", at=at)])
 
 
 def _build(source: Source, colon: str = ":") -> Builder:
     """The C scanner refuses `{ref: a:b}`, which the engine takes, so `colon` may stand in."""
-    text = source.text if colon == ":" else syntax.hide_colons(source.text, colon)
+    text = syntax.untab_comments(source.text)
+    text = text if colon == ":" else syntax.hide_colons(text, colon)
     builder = Builder(source, text, colon)
     try:
         builder.build()

@@ -82,15 +82,15 @@ def shape_at(shape: Shape, path: Iterable[str | int]) -> Shape | None:
     return shape
 
 
-def home_of(name: str, shape: Shape, path: str = "") -> str | None:
-    """The dotted path of the first record in the shape that has this field."""
+def homes(shape: Shape, path: str = "") -> dict[str, str]:
+    """For each field's name, the dotted path of the first record in the shape that has it."""
     if isinstance(shape, ListOf):
-        return home_of(name, shape.item, f"{path}[]")
+        return homes(shape.item, f"{path}[]")
     if isinstance(shape, MapOf):
-        return home_of(name, shape.value, f"{path}.NAME")
-    if not isinstance(shape, Record):
-        return None
-    if name in shape.fields:
-        return path
-    homes = (home_of(name, each, f"{path}.{key}".lstrip(".")) for key, each in shape.fields.items())
-    return next((home for home in homes if home is not None), None)
+        return homes(shape.value, f"{path}.NAME")
+    found: dict[str, str] = {}
+    if isinstance(shape, Record):
+        for name, field in reversed(list(shape.fields.items())):
+            found |= homes(field, f"{path}.{name}".lstrip("."))
+        found |= dict.fromkeys(shape.fields, path)
+    return found

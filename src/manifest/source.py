@@ -14,6 +14,7 @@ Path: TypeAlias = "tuple[Path, str | int] | None"
 # The aliases that a node was reached through, the outermost first.
 Via: TypeAlias = "tuple[Span, Via] | None"
 
+_LONGEST_POINTER = 2_000
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -54,9 +55,10 @@ class Source:
         found = _LINE_END.search(self.text)
         return found.group() if found else "\n"
 
-    def position(self, offset: int) -> Position:
+    def position(self, offset: int) -> tuple[int, int]:
+        """The fields of a Position, which would take longer to make than these to work out."""
         line = bisect_right(self.line_starts, offset)
-        return Position(line, offset - self.line_starts[line - 1] + 1)
+        return line, offset - self.line_starts[line - 1] + 1
 
     def line_around(self, offset: int) -> tuple[int, int]:
         """The start and end of the offset's line, without its line break."""
@@ -99,15 +101,19 @@ class Span:
 
     @property
     def range(self) -> Range:
-        return Range(self.source.position(self.start), self.source.position(self.end))
+        position = self.source.position
+        return Range(Position(*position(self.start)), Position(*position(self.end)))
 
     @property
     def pointer(self) -> str:
-        """The JSON Pointer of the place where this is written."""
-        pointer, path = "", self.path
+        """The JSON Pointer of the place where this is written, or of one above if it is huge."""
+        parts, path = [], self.path
         while path:
             path, part = path
-            pointer = f"/{str(part).replace('~', '~0').replace('/', '~1')}{pointer}"
+            parts.append(str(part))
+        pointer = ""
+        while parts and len(pointer) + len(parts[-1]) < _LONGEST_POINTER:
+            pointer += "/" + parts.pop().replace("~", "~0").replace("/", "~1")
         return pointer
 
     @property

@@ -1,6 +1,6 @@
 """The closest known name to a misspelt one, in time that does not grow with names × mistakes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
 _LONGEST = 64
@@ -26,8 +26,8 @@ class Speller:
         candidates: Iterable[str] = self._names
         if self._budget >= len(self._names):
             self._budget -= len(self._names)
-        else:
-            candidates = dict.fromkeys(filter(None, map(self._slips.get, _variants(word))))
+        elif not (candidates := dict.fromkeys(filter(None, map(self._slips.get, _variants(word))))):
+            return []
         scores = {name: score for name in candidates if (score := _score(word, name))}
         return [self._names[name] for name in sorted(scores, key=scores.__getitem__)[:2]]
 
@@ -42,10 +42,8 @@ class Speller:
         return index | {name: name for name in self._names}
 
 
-def _variants(word: str) -> Iterator[str]:
-    yield word
-    for index in range(len(word)):
-        yield word[:index] + word[index + 1 :]
+def _variants(word: str) -> list[str]:
+    return [word, *[word[:index] + word[index + 1 :] for index in range(len(word))]]
 
 
 def _score(word: str, name: str) -> float | None:

@@ -26,6 +26,7 @@ _CAUSES = [
         "this backslash begins no escape that YAML knows",
         "double the backslash, or use single quotes; write other characters as they are",
     ),
+    ("unexpected ':'", "this colon cannot stand in unquoted text inside brackets", _QUOTE_IT),
     ("quoted scalar", "this quote is never closed", "add the closing quote"),
     (
         "directive",
@@ -70,7 +71,21 @@ _CAUSES = [
 
 def hide_colons(text: str, stand_in: str) -> str:
     """Replaces each colon that would end a plain scalar inside brackets too early."""
-    return re.sub(r"""(?<!["'])(?<!["'] ):(?=[^ \t\r\n\x85\u2028\u2029])""", stand_in, text)
+    begins_a_value = r"(?:[\[{,]|:\s)\s*+:"
+    inside = r"""(?<!["'])(?<!["'] ):(?=[^ \t\r\n\x85\u2028\u2029])"""
+    return re.sub(f"({begins_a_value})|{inside}", lambda found: found[1] or stand_in, text)
+
+
+def untab_comments(text: str) -> str:
+    """From one comment line to the next, the engine passes over tabs, and our parser does not."""
+    if "\n\t" not in text:
+        return text
+    comments = r"(?m)^ *+#.*+(?:\n\s*+#.*+)+"
+    return re.sub(comments, lambda run: re.sub(r"(?m)^\t\s*", _spaces, run.group()), text)
+
+
+def _spaces(found: re.Match[str]) -> str:
+    return found.group().replace("\t", " ")
 
 
 def explain(error: YAMLError, source: Source) -> YamlSyntaxError:

@@ -6,7 +6,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..manifest.diagnostics import Diagnostic, ManifestError, has_errors
+from ..manifest.diagnostics.binding import WithKindMismatchError
+from ..manifest.diagnostics.graph import KindMismatchError
+from ..manifest.diagnostics.parse import LimitExceededError
 from ..manifest.diagnostics.providers import WrongCapabilityError
+from ..manifest.limits import MAX_FINDINGS
 from ..manifest.model import Manifest
 from ..manifest.nodes import Document
 from ..manifest.source import Regions
@@ -45,7 +49,10 @@ class Compilation(NamedTuple):
         from ..manifest.masks import mask
         from ..manifest.settle import settle
 
-        return mask(settle(found, self.document), self.hidden())
+        settled = settle(found, self.document)
+        if excess := settled[MAX_FINDINGS:]:
+            settled[MAX_FINDINGS:] = [LimitExceededError("findings", MAX_FINDINGS, at=excess[0].at)]
+        return mask(settled, self.hidden())
 
     def hidden(self) -> Regions:
         """The text that may be a password."""
@@ -65,14 +72,7 @@ class Compilation(NamedTuple):
 def _without_cascades(found: list[Diagnostic]) -> list[Diagnostic]:
     """A step's output follows from its capability, which only stage 6 can show to be wrong."""
     miscast = {each.step_id for each in found if isinstance(each, WrongCapabilityError)} - {None}
-    return (
-        [
-            each
-            for each in found
-            if not (
-                each.code.endswith("kind-mismatch") and each.data["referenced_step_id"] in miscast
-            )
-        ]
-        if miscast
-        else found
-    )
+    if not miscast:
+        return found
+    mismatches = (KindMismatchError, WithKindMismatchError)
+    return [e for e in found if not (isinstance(e, mismatches) and e.referenced_step_id in miscast)]

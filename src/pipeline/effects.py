@@ -14,7 +14,7 @@ from ..manifest.diagnostics.plan import (
     InvalidEffectsError,
     OverlapForbiddenError,
 )
-from ..manifest.limits import MAX_OVERLAPS
+from ..manifest.limits import MAX_OVERLAPS, MAX_TEXT_BYTES
 from ..manifest.model import Step
 from ..manifest.nodes import descend
 from ..manifest.source import Span
@@ -55,9 +55,9 @@ def apply_effects(
     unsure.update(i for i, step in enumerate(graph.steps) if not step.id or "when" in step.unknown)
     footprints = {i: each for i, each in footprints.items() if i in needs and i not in unsure}
     ordering = order(needs, footprints, companions([step.branches for step in graph.steps]))
-    if ordering is None:
-        at = _name(graph.steps[max(footprints)])
-        found.append(LimitExceededError("overlaps", MAX_OVERLAPS, at=at))
+    if ordering is None or _text_added(graph, ordering) > MAX_TEXT_BYTES:
+        limit = ("overlaps", MAX_OVERLAPS) if ordering is None else ("text", MAX_TEXT_BYTES)
+        found.append(LimitExceededError(*limit, at=_name(graph.steps[max(footprints)])))
         return schedule
     after = _grouped(ordering.serialized + ordering.reads)
     conflicts = ordering.serialized + ordering.side_by_side
@@ -68,6 +68,12 @@ def apply_effects(
         found += _cycles(graph, edges, ordering, footprints)
     both_ways = _grouped(conflicts + [(other, one) for one, other in conflicts])
     return Schedule(schedule.branch, waves, effects, after, both_ways)
+
+
+def _text_added(graph: Graph, ordering: Ordering) -> int:
+    """Each pair puts its steps' ids into the plan once more."""
+    sizes = [len(graph.name(index)) for index in graph.needs]
+    return sum(sizes[one] + sizes[other] for pairs in ordering for one, other in pairs)
 
 
 def _places(

@@ -1,28 +1,28 @@
 """Finds the text of a manifest that may be a password. When in doubt, it is."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ..manifest.diagnostics.structure import UnknownFieldError
-from ..manifest.fields import STEP, URL_PASSWORD
+from ..manifest.fields import URL_PASSWORD
 from ..manifest.nodes import Entry, Mapping, Node, Scalar, Sequence, scalars_in
 from ..manifest.offsets import body_start, locate
 from ..manifest.placeholders import PLACEHOLDER
 from ..manifest.source import Regions, Source
-from ..providers.catalogue import Catalogue
 from ..providers.field import Field
 from .compilation import Compilation
-
-Stretch = tuple[int, int]
+from .secrecy_unread import Stretch, in_unread_text
 
 
 def find_hidden(compilation: Compilation) -> Regions:
     document = compilation.document
-    hidden = list(_in_unread_text(document.source, document.end, compilation.catalogue))
+    hidden = list(in_unread_text(document.source, document.end, compilation.catalogue))
     if document.root:
         hidden += _Search(compilation).through(document.root)
-    whole = Regions(hidden).spans
-    return Regions(part for start, end in whole for part in _literal(document.source, start, end))
+    whole = Regions(hidden)
+    if "${{" not in document.source.text:
+        return whole
+    return Regions(part for span in whole.spans for part in _literal(document.source, *span))
 
 
 def _literal(source: Source, start: int, end: int) -> Iterator[Stretch]:
@@ -136,59 +136,3 @@ class _Search:
         text = key.source.text
         if value.start == value.end and not value.via and ":" not in text[key.end : value.end]:
             self._hidden.append((max(key.start, text.find(":", key.start, key.end) + 1), key.end))
-
-
-def _in_unread_text(source: Source, start: int, catalogue: Catalogue) -> Iterator[Stretch]:
-    """Without nodes to go by, keys and indentation must do."""
-    text = source.text
-    if start >= len(text):
-        return
-    for url in re.compile(URL_PASSWORD.replace("(?://|^)", "//")).finditer(text, start):
-        yield url.span(1)
-    secret = catalogue.secret_names
-    public = {name for each in catalogue for name in each.fields} - secret
-    public |= {*STEP.fields, "fromEnv", "provider", "module", "version"}
-    for key, end in _entries(source, start, {*secret, "with", "secrets"}):
-        if key["name"] in secret:
-            yield _value(source, key.end(), end, public)
-            continue
-        done = key.end()
-        for inner in _KEY.finditer(text, key.end(), end):
-            opens = re.compile(r"[ \t]*(?:\{|#|\r|\n|$)").match(text, inner.end())
-            if inner.start() >= done and inner["name"] not in public and not opens:
-                value = _value(source, inner.end(), source.line_around(inner.end())[1], public)
-                done = value[1]
-                yield value
-            elif inner.start() >= done and inner["name"] in public:
-                done = _value(source, inner.end(), source.line_around(inner.end())[1], None)[1]
-
-
-_KEY = re.compile(r"""(?<![\w.-])(?P<name>[\w.-]++)["']?[ \t]*+[:=]""")
-
-
-def _entries(source: Source, start: int, names: set[str]) -> Iterator[tuple[re.Match[str], int]]:
-    """Each key of these names, with the end of the lines that are indented further than it."""
-    text = source.text
-    done = dict.fromkeys(names, 0)
-    for key in _KEY.finditer(text, start):
-        if key["name"] in names:
-            line_start, end = source.line_around(key.start())
-            if key.start() >= done[key["name"]]:
-                depth = min(key.start() - line_start, 200)
-                deeper = rf"(?:[\r\n]++(?:[ \t]{{{depth + 1}}}| *\t| *(?=[\r\n]))[^\r\n]*+)*+"
-                block = re.compile(deeper).match(text, end)
-                done[key["name"]] = block.end() if block else end
-            yield key, done[key["name"]]
-
-
-def _value(source: Source, start: int, end: int, stops: Iterable[str] | None) -> Stretch:
-    """From a key's colon up to the next of these keys on its line, or any if None; or to `end`."""
-    text = source.text
-    names = r"[\w.-]+" if stops is None else "|".join(map(re.escape, sorted(stops)))
-    line_end = min(source.line_around(start)[1], start + 1000)
-    if after := re.compile(rf""",[ \t]*["']?(?:{names})["']?: """).search(text, start, line_end):
-        end = after.start()
-    value = re.compile(r"[ \t]*").match(text, start, end)
-    start = value.end() if value else start
-    whole = re.compile(rf"""["']?{PLACEHOLDER.pattern}["']?[ \t}}]*(?:#.*)?\s*""")
-    return (start, start) if whole.fullmatch(text, start, end) else (start, end)

@@ -13,6 +13,7 @@ from ..manifest.diagnostics.interpolation import (
     UndefinedVariableError,
 )
 from ..manifest.edits import guess, guess_reference
+from ..manifest.limits import MAX_FINDINGS
 from ..manifest.model import Manifest, Step
 from ..manifest.nodes import Scalar, scalars_in
 from ..manifest.offsets import locate
@@ -59,7 +60,8 @@ class _Scanner:
             self.templates[node.text] = Template(parts, sound)
         if not self.templates[node.text].sound:
             # Through an alias, the first mistake speaks for all: there may be thousands of both.
-            self.found += islice(self._mistakes(node, step_id, field), 1 if node.via else None)
+            most = 1 if node.via else MAX_FINDINGS + 1
+            self.found += islice(self._mistakes(node, step_id, field), most)
 
     def _is_sound(self, part: str | Reference, alone: bool) -> bool:
         if isinstance(part, str):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
@@ -14,6 +15,7 @@ from .values import Pending, holds_pending
 
 _Keyword = Callable[[Any, Any, Any, Any], Any]
 _STANDARD: dict[str, _Keyword] = dict(Draft202012Validator.VALIDATORS)
+_MOST_IN_A_STEP = 1_000  # jsonschema takes longer over an error than all our stages together
 _READ_WHOLE_VALUE = ("enum", "const", "uniqueItems")
 _READ_TEXT = ("type", "pattern", "minLength", "maxLength")
 _TURN_ON_A_MATCH = ("not", "oneOf", "contains")
@@ -22,7 +24,7 @@ _TURN_ON_A_MATCH = ("not", "oneOf", "contains")
 def violations(provider: Provider, values: dict[str, Any]) -> list[Violation]:
     """Only those that hold whatever the pending values turn out to be."""
     found: dict[tuple[object, ...], Violation] = {}
-    for error in _validator(provider).iter_errors(values):
+    for error in islice(_validator(provider).iter_errors(values), _MOST_IN_A_STEP):
         for each in _violations_in(error):
             found.setdefault((each.path, each.key), each)
     return list(found.values())

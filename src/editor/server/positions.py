@@ -21,7 +21,7 @@ class Positions:
         self._surplus = [0, *accumulate(units(each.group()) - 1 for each in wide)]
 
     def position(self, offset: int) -> types.Position:
-        line = self.source.position(offset).line - 1
+        line = self.source.position(offset)[0] - 1
         return types.Position(line, self._column(line, offset))
 
     def range(self, span: Span) -> types.Range:

@@ -51,7 +51,9 @@ class _Value:
     __delattr__ = __setattr__
 
     def replace(self, **changes: object) -> Self:
-        return type(self)(**self.__dict__ | changes)
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__, **changes)
+        return twin
 
 
 class Diagnostic(_Value):

@@ -162,7 +162,8 @@ class LimitExceededError(Diagnostic):
 
     A manifest may have 1,048,576 bytes, 100 levels of nesting, 1,000,000 nodes with its aliases
     expanded, and 10,000 steps. Its text may come to 64 MiB with aliases expanded and variables
-    substituted, and 250,000 pairs of its steps may have effects that overlap.
+    substituted, and 250,000 pairs of its steps may have effects that overlap. Of a file's
+    mistakes, 150,000 are listed.
 
     Wrong:
         variables:
@@ -197,6 +198,7 @@ _LIMITS = {
         "bytes of text with aliases expanded and variables substituted",
         "keep long text in a file of the source, and pass its path",
     ),
+    "findings": ("mistakes in a file", "mend those that are listed, and check again for the rest"),
     "overlaps": (
         "pairs of steps whose effects overlap",
         "give the steps paths of their own, or declare narrower effects",

@@ -44,7 +44,8 @@ def _diagnostic(each: Diagnostic) -> dict[str, Any]:
 
 
 def _range(at: Span) -> dict[str, Any]:
-    (line, column), (end_line, end_column) = at.range
+    line, column = at.source.position(at.start)
+    end_line, end_column = at.source.position(at.end)
     return {
         "start": {"line": line, "column": column},
         "end": {"line": end_line, "column": end_column},

@@ -26,7 +26,7 @@ def _block(diagnostic: Diagnostic, paint: Paint) -> str:
         (source.position(at.start), at, "-", f" {note}") for note, at in related[:_MOST_RELATED]
     ]
     marks.sort(key=lambda mark: mark[0])
-    margin = " " * len(str(marks[-1][0].line))
+    margin = " " * len(str(marks[-1][0][0]))
     bar = paint("blue", f"{margin} |")
     title = paint(colour, f"{diagnostic.severity}[{diagnostic.code}]")
     rows = [

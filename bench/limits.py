@@ -1,0 +1,161 @@
+"""Runs inputs at and past each limit, under a cap of 1 GiB and 10 s of CPU: `make limits`."""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+MIB = 1_048_576
+HEAD = "apiVersion: shipwright.dev/v1\nkind: Workflow\nmetadata: {name: x}\nspec:\n"
+GO = "capability: build, uses: {provider: go, version: 1}"
+EMIT = "capability: build, uses: {provider: emit, version: 1}"
+CATALOGUE = """\
+providers:
+  - name: emit
+    version: 1
+    capability: build
+    with: {properties: {out: {type: string}, data: {}, tags: {type: array, items: {enum: [a]}}}}
+    effects: {writes: [{field: out}]}
+"""
+
+
+def steps(bodies, before=""):
+    return HEAD + before + "  steps:\n" + "".join(f"  - {{{body}}}\n" for body in bodies)
+
+
+def filled(start, piece, end=""):
+    """As many pieces as fit into a manifest. A piece may have a {} for its number."""
+    pieces, room = [], MIB - len(start) - len(end)
+    while (room := room - len(each := piece.replace("{}", f"{len(pieces):x}"))) >= 0:
+        pieces.append(each)
+    return start + "".join(pieces) + end
+
+
+def with_data(value):
+    return steps([f"id: a, {EMIT}, with: {{data: {value}}}"])
+
+
+def aliases(copies):
+    levels = "a: &a [x,x,x,x,x,x,x,x,x]" + "".join(
+        f", {new}: &{new} [{', '.join([f'*{old}'] * 10)}]"
+        for old, new in zip("abcd", "bcde", strict=True)
+    )
+    return with_data(f"{{{levels}, f: [{', '.join(['*e'] * copies)}]}}")
+
+
+def merges(depth):
+    inner = "".join(
+        f", m{n}: &m{n} {{<<: [*m{n - 1}, *m{n - 1}], k{n}: x}}" for n in range(1, depth)
+    )
+    return with_data(f"{{m0: &m0 {{k: x}}{inner}}}")
+
+
+def large_variable(users):
+    body = f'{GO}, with: {{goVersion: "${{{{ variables.v }}}}"}}'
+    return steps(
+        (f"id: s{n}, {body}" for n in range(users)), f"  variables: {{v: {'x' * 16_384}}}\n"
+    )
+
+
+def chain(size):
+    return steps(f"id: s{n}, {GO}, needs: [{f's{n - 1}' * bool(n)}]" for n in range(size))
+
+
+def one_path(size):
+    return steps(f"id: s{n}, {EMIT}, with: {{out: same}}" for n in range(size))
+
+
+def cases():
+    """Each has a title, its text, and the exit status that `check` gives."""
+    step = f"{HEAD}  steps:\n  - {{id: a, {GO}, "
+    yield "1 MiB exactly", filled(chain(1), "#", "\n"), 0
+    yield "1 MiB and a byte", filled(chain(1), "#", "\n") + "\n", 1
+    yield "100 levels", with_data("[" * 95 + "]" * 95), 0
+    yield "101 levels", with_data("[" * 96 + "]" * 96), 1
+    yield "100,000 open brackets", HEAD + "  steps: " + "[" * 100_000, 1
+    yield "aliases, under a million nodes", aliases(8), 0
+    yield "aliases, over a million nodes", aliases(9), 1
+    yield "merges, under a million nodes", merges(16), 0
+    yield "merges, 60 deep", merges(60), 1
+    yield "10,000 steps in a chain", chain(10_000), 0
+    yield "10,001 steps", chain(10_001), 1
+    yield "a variable that comes to 64 MiB", large_variable(4096), 0
+    yield "a variable that comes to more", large_variable(4097), 1
+    yield "under 250,000 overlaps", one_path(707), 0
+    yield "over 250,000 overlaps", one_path(708), 1
+    yield "10,000 writers of one path", one_path(10_000), 1
+    yield "5,000 cycles", steps(f"id: s{n}, {GO}, needs: [s{n ^ 1}]" for n in range(10_000)), 1
+    yield "one cycle of 10,000", chain(10_000).replace("[]", "[s9999]"), 1
+    yield "one line of unknown needs", filled(step + "needs: [", "n{},", "]}"), 1
+    yield (
+        "one line of repeated needs",
+        filled(chain(1) + f"  - {{id: b, {GO}, needs: [", "s0,", "]}"),
+        1,
+    )
+    yield "one line of unknown fields", filled(step, "k{},", "}"), 1
+    yield "one line of repeated keys", filled(step, "k,", "}"), 1
+    yield "one line of unknown `with` keys", filled(step + "with: {", "k{}: 1,", "}}"), 1
+    yield (
+        "one line of wrong steps",
+        filled(HEAD + "  steps: [" + "a," * 9_999 + "{needs: [", "[],", "]}]"),
+        1,
+    )
+    yield "one text of stray braces", filled(step + 'with: {goVersion: "', "}}", '"}}'), 1
+    yield (
+        "one text of unknown variables",
+        filled(step + 'with: {goVersion: "', "${{variables.v{}}}", '"}}'),
+        1,
+    )
+    yield (
+        "one list against a team's schema",
+        filled(f"{HEAD}  steps:\n  - {{id: a, {EMIT}, with: {{tags: [", "b,", "]}}"),
+        1,
+    )
+    yield "unused variables", filled(chain(1) + "  variables: {", "v{},", "}"), 1
+    yield "ignore comments", filled(chain(1), "# waveplan: ignore[x{}]\n"), 1
+    yield "secret keys in a broken file", filled(HEAD + "  steps: [", "creds: a, ", '"'), 1
+
+
+def cap():
+    resource.setrlimit(resource.RLIMIT_AS, (1024 * MIB,) * 2)
+    resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+
+
+def run(title, arguments, status, folder, **streams):
+    command = [sys.executable, "-m", "waveplan", *arguments, "--providers", "providers.yaml"]
+    with tempfile.TemporaryFile() as errors:
+        streams |= {"stdout": subprocess.DEVNULL, "stderr": errors}
+        process = subprocess.Popen(command, cwd=folder, preexec_fn=cap, **streams)
+        _, result, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(result)
+        errors.seek(0)
+        sound = process.returncode == status and b"Traceback" not in errors.read()
+    cost = f"{usage.ru_utime + usage.ru_stime:5.1f} s {usage.ru_maxrss / 1024:4.0f} MiB"
+    print(f"{'ok  ' if sound else 'FAIL'} {cost}  {title}: {' '.join(arguments)}", flush=True)
+    return sound
+
+
+def main(folder):
+    (folder / "providers.yaml").write_text(CATALOGUE)
+    results = []
+    for title, text, status in cases():
+        if any(word not in title for word in sys.argv[1:]):
+            continue
+        (folder / "w.yaml").write_text(text)
+        others = [["compile"]] if status == 0 else [["check", "--format", "json"]]
+        for command in (["check"], *others):
+            results.append(run(title, [*command, "w.yaml"], status, folder))
+    with open("/dev/zero", "rb") as endless:
+        results.append(run("an endless input", ["check", "-"], 1, folder, stdin=endless))
+    for attempts, status in ((499_997, 0), (499_998, 2), (10**9, 2)):
+        (folder / "w.yaml").write_text(steps([f"id: a, {GO}, attempts: {attempts}"]))
+        command = ["simulate", "--fail", "a", "w.yaml"]
+        results.append(run(f"{attempts:,} attempts", command, status, folder))
+    return not all(results)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.exit(main(Path(scratch)))
