@@ -27,7 +27,7 @@ class BadIgnoreWarning(Diagnostic):
 
     Wrong:
         variables:
-          spare: x  # waveplan: ignore[unused-secret]
+          spare: x  # waveplan: ignore[unused-variable, unused-secret]
 
     Right:
         variables:

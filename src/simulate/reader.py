@@ -101,8 +101,10 @@ class _Checker:
         match, at = _match(fields), fields.node
         if len(match) > 1 and match not in self._common:
             return [IdleRuleError(tuple(fields.values), at=at)]
-        # A named step has one provider and capability. Any other rule may be for later steps.
-        implied = self._common[match] if "step" in fields.values else match
+        # A step has one provider, and a provider one capability. A wide rule may be a fallback.
+        implied = match
+        if fields.values.keys() & {"step", "provider"}:
+            implied |= {trait for trait in self._common[match] if trait[0] != "step"}
         shadows = [self._earlier[each] for each in wider(implied) if each in self._earlier]
         self._earlier.setdefault(match, at)
         if not shadows:

@@ -128,7 +128,8 @@ class UnknownFieldError(Diagnostic):
             return "put a space after the colon"
         if self.belongs_in is not None:
             return f"{quote(self.field)} belongs {self.belongs_in}"
-        return did_you_mean(self.suggestion, f"remove it; the fields here are {join(self.known)}")
+        fields = "the fields here are" if len(self.known) > 1 else "the only field here is"
+        return did_you_mean(self.suggestion, f"remove it; {fields} {join(self.known)}")
 
 
 class WrongTypeError(Diagnostic):
@@ -265,7 +266,7 @@ class NumberTruncatedWarning(Diagnostic):
     @property
     def message(self) -> str:
         subject = field_name(self.field, self.step_id)
-        return f"{subject} is a whole number, so {describe('number', self.found)} is cut short"
+        return f"{subject} takes a whole number, so {describe('number', self.found)} is cut short"
 
     @property
     def help(self) -> str:

@@ -1,0 +1,48 @@
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from waveplan.cli.group import waveplan
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=100,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+pytest.register_assert_rewrite("invariants")
+
+
+@pytest.fixture(autouse=True)
+def plain_environment(monkeypatch):
+    for name in ("NO_COLOR", "FORCE_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    """Writes a file of a scratch repository, which is the current folder, and gives its name."""
+    (tmp_path / ".git").mkdir()
+    monkeypatch.chdir(tmp_path)
+
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return name
+
+    return write
+
+
+@pytest.fixture
+def cli():
+    """Runs the command in this process."""
+
+    def run(*arguments, stdin=None):
+        arguments = list(map(str, arguments))
+        return CliRunner().invoke(waveplan, arguments, input=stdin, catch_exceptions=False)
+
+    return run

@@ -1,0 +1,69 @@
+"""`waveplan diff`"""
+
+import json
+
+import pytest
+
+from support import EXAMPLES, RELEASE, manifest, plan_of, step
+
+NOTHING = dict.fromkeys(["added", "removed", "renamed", "changed", "affected", "workflow"], [])
+EDITED = RELEASE.replace("80", "90").replace("vuln]", "scan]").replace("id: vuln", "id: scan")
+
+
+@pytest.fixture
+def diff(cli, write):
+    return lambda old, new, *more: cli("diff", write("old", old), write("new", new), *more)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (RELEASE, RELEASE.replace("  steps:", "  # a comment\n  steps:"), {}),
+        (
+            plan_of(RELEASE).to_json(),
+            EDITED,
+            {
+                "renamed": [{"from": "vuln", "to": "scan"}],
+                "changed": [{"id": "unit", "fields": ["with.coverage"]}],
+                "affected": [{"id": "publish", "because": ["unit"]}],
+            },
+        ),
+        (
+            RELEASE,
+            RELEASE.replace("[main]", "[next]"),
+            {"changed": [{"id": "publish", "fields": ["when"]}]},
+        ),
+        (RELEASE, RELEASE.replace("30m", "1h"), {"workflow": ["execution.timeoutSeconds"]}),
+        (manifest(step("a")), manifest(step("b", "rust")), {"added": ["b"], "removed": ["a"]}),
+        (
+            manifest(step("a"), step("b")),
+            manifest(step("c"), step("d"), step("e")),
+            {"renamed": [{"from": "a", "to": "c"}, {"from": "b", "to": "d"}], "added": ["e"]},
+        ),
+        (manifest(step("a"), step("b")), manifest(step("b"), step("a")), {"workflow": ["waves"]}),
+    ],
+    ids=range(7),
+)
+def test_json(old, new, expected, diff):
+    result = diff(old, new, "--format", "json")
+    found = json.loads(result.stdout)
+    assert {name: found[name] for name in NOTHING} == NOTHING | expected
+    assert result.exit_code == bool(expected)
+
+
+def test_markdown_keeps_text_as_text(diff):
+    result = diff(
+        manifest(step("a")), manifest(step("a"), step('"x|`y`\\n@all"')), "--format", "markdown"
+    )
+    assert result.stdout.splitlines()[-1] == "| `` x\\|`y`\\n@all `` | added |  |  |  |"
+
+
+def test_invalid_input(diff):
+    result = diff(RELEASE, RELEASE.replace("[build]", "[biuld]"))
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "unknown-need" in result.stderr
+
+
+def test_old_manifest_from_a_pipe_gets_the_providers_of_the_new(cli, write):
+    site = EXAMPLES / "web" / "site.yaml"
+    assert cli("diff", "-", site, stdin=site.read_bytes()).stdout == "no changes\n"

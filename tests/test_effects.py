@@ -1,0 +1,131 @@
+"""Declared effects order the steps that `needs` leaves unordered."""
+
+from itertools import combinations
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import waveplan
+from strategies import graphs
+from support import catalogue, codes, findings, manifest, output, plan_of, provider, step
+
+_FIELDS = "with: {properties: {r: {type: string}, w: {type: string}, x: {type: string}}}"
+_EFFECTS = "reads: [{field: r}], writes: [{field: w}], removes: [{field: x}]"
+TEAM = catalogue(
+    *(
+        provider(policy, f"{_FIELDS}, effects: {{{_EFFECTS}, onOverlap: {policy}}}")
+        for policy in ("serialize", "lane", "fail")
+    )
+)
+
+
+def touch(name, fields, more="", policy="serialize"):
+    return step(name, policy, f"with: {{{fields}}}, {more}")
+
+
+def order(*steps, **options):
+    plan = plan_of(manifest(*steps), TEAM, **options)
+    return {
+        each.id: (each.after, each.conflicts) for each in plan.steps if each.after or each.conflicts
+    }
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "overlap"),
+    [
+        ("dist/a.js", "./Dist//A.js/", True),
+        ("caf\u00e9", "cafe\u0301", True),
+        ("dist\\a.js", "dist/a.js", True),
+        ("dist", "dist/a.js", True),
+        ("dist/*.js", "dist/*.css", True),
+        ("**/*.js", "dist/a.js", True),
+        (".", "dist", True),
+        ("dist", "dist2", False),
+        ("dist/a.js", "dist/b.js", False),
+        ("dist/js/*", "dist/css/*", False),
+    ],
+)
+def test_two_writers(one, other, overlap):
+    found = order(touch("a", f"w: '{one}'"), touch("b", f"x: '{other}'"))
+    assert found == ({"a": ((), ("b",)), "b": (("a",), ("a",))} if overlap else {})
+
+
+def test_writers_of_one_path_form_a_chain():
+    found = order(*(touch(name, "w: f") for name in "abc"))
+    assert [found[name][0] for name in "abc"] == [(), ("a",), ("b",)]
+
+
+def test_policies():
+    assert order(touch("a", "w: f", policy="lane"), touch("b", "w: f"))["b"] == ((), ("a",))
+    both = manifest(touch("a", "w: f", policy="lane"), touch("b", "w: f", policy="fail"))
+    assert codes(both, TEAM) == ["overlap-forbidden"]
+    assert order(touch("a", "w: f", "needs: [b]", "fail"), touch("b", "w: f")) == {}
+
+
+def test_reader_goes_after_the_writer_unless_they_are_settled():
+    assert order(touch("a", "r: f"), touch("b", "w: f")) == {"a": (("b",), ())}
+    assert order(touch("a", "r: f"), touch("b", "w: f", "needs: [a]")) == {}
+    assert order(touch("a", "r: f, w: f"), touch("b", "r: f, w: f"))["a"] == ((), ("b",))
+
+
+def test_steps_that_never_run_together_do_not_overlap():
+    on = "when: {{branch: [{}]}}".format
+    assert order(touch("a", "w: f", on("main")), touch("b", "w: f", on("next"))) == {}
+
+
+def test_path_that_waits_for_a_step_may_be_any():
+    image = step("image", "container", "with: {ref: x}")
+    waiting = touch("b", f"w: {output('image')}", "needs: [image]")
+    assert order(image, touch("a", "w: f"), waiting)["b"][0] == ("a",)
+
+
+@pytest.mark.parametrize("fields", ["w: /etc/f", "r: a/../../f", "w: 'C:\\f'", "w: f, x: ./F"])
+def test_invalid_effects(fields):
+    assert codes(manifest(touch("a", fields)), TEAM) == ["invalid-effects"]
+
+
+def test_loop_names_the_reader_the_path_and_the_writer():
+    [found] = findings(manifest(touch("a", "r: f, w: g"), touch("b", "r: g, w: f")), TEAM)
+    assert (found.code, found.stage, found.steps) == ("cycle", "plan", ("a", "b"))
+    assert 'step "a" reads "f", which "b" writes' in found.message
+
+
+def test_selection_orders_only_the_steps_that_it_keeps():
+    steps = [touch(name, "w: f") for name in "abc"]
+    assert order(*steps, steps=["a", "c"])["c"] == (("a",), ("a",))
+
+
+@given(graphs(), st.data())
+def test_steps_of_a_wave_share_no_path_unless_a_lane_says_so(graph, data):
+    paths = st.sampled_from(["a", "a/b", "a/c", "d", "e", "f", "g", ""])
+    policies = st.sampled_from(["serialize", "serialize", "lane"])
+    touches = {str(node): data.draw(st.tuples(paths, paths, policies)) for node in graph}
+
+    def text(ids):
+        return manifest(
+            *(
+                touch(node, f"r: '{r}', w: '{w}'", f"needs: {graph[int(node)]}", policy)
+                for node, (r, w, policy) in touches.items()
+                if node in ids
+            )
+        )
+
+    def meet(one, other):
+        return bool(one and other) and (
+            f"{one}/".startswith(f"{other}/") or f"{other}/".startswith(f"{one}/")
+        )
+
+    if codes(text(touches), TEAM):
+        assert set(codes(text(touches), TEAM)) == {"cycle"}
+        return
+    plan = plan_of(text(touches), TEAM)
+    assert waveplan.parse_plan(plan.to_json()) == plan
+    for one, other in (pair for wave in plan.waves for pair in combinations(wave, 2)):
+        (r1, w1, policy1), (r2, w2, policy2) = touches[one], touches[other]
+        if meet(w1, w2) or meet(r1, w2) or meet(r2, w1):
+            assert "lane" in (policy1, policy2)
+            assert other in plan.step(one).conflicts
+    # Alone in a manifest, a step without needs has no inferred edge, and the same key.
+    for each in (each for each in plan.steps if not each.needs):
+        assert plan_of(text([each.id]), TEAM).steps[0].key == each.key

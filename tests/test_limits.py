@@ -1,0 +1,81 @@
+"""Each limit, just below and just above. `make limits` measures what they cost."""
+
+import pytest
+
+import waveplan
+from support import HEAD, catalogue, codes, findings, manifest, plan_of, provider, spec, step
+from waveplan.manifest import aliases
+from waveplan.manifest.limits import MAX_BYTES
+from waveplan.pipeline import compilation
+from waveplan.plan import ordering
+
+FREE = catalogue(provider("free", "with: {properties: {data: {}}}, effects: {writes: [{path: x}]}"))
+
+
+def limits(text):
+    return [each.limit for each in findings(text, FREE) if each.code == "limit-exceeded"]
+
+
+def with_data(value):
+    return manifest(step("a", "free", f"with: {{data: {value}}}"))
+
+
+def chain(size):
+    uses = "capability: build, uses: {provider: go, version: 1}"
+    return manifest(*(f"{{id: {n}, {uses}, needs: [{n - 1 if n else ''}]}}" for n in range(size)))
+
+
+def test_size():
+    text = manifest(step("a")).ljust(MAX_BYTES, "#")
+    assert (codes(text), limits(text + "#")) == ([], ["size"])
+
+
+def test_depth():
+    assert len(plan_of(with_data("[" * 95 + "]" * 95), FREE).to_json()) > 190
+    assert limits(with_data("[" * 96 + "]" * 96)) == ["depth"]
+    assert limits(HEAD + "  steps: " + "[" * 100_000) == ["depth"]
+
+
+def test_steps_and_a_chain_of_them_all():
+    plan = plan_of(chain(10_000))
+    assert len(plan.waves) == 10_000
+    assert waveplan.simulate_plan(plan).events[-1].time_ms == 10_000_000
+    assert limits(chain(10_001)) == ["steps"]
+
+
+@pytest.mark.parametrize("level", ["[*a{0}, *a{0}]", "{{<<: [*a{0}, *a{0}]}}"])
+def test_aliases_that_double_are_refused_before_they_are_expanded(level):
+    levels = "".join(f", &a{n + 1} {level.format(n)}" for n in range(60))
+    assert limits(with_data(f"[&a0 {{k: v}}{levels}]")) == ["nodes"]
+
+
+def test_nodes_are_counted_with_aliases_expanded(monkeypatch):
+    monkeypatch.setattr(aliases, "MAX_NODES", 10)
+    assert (limits("[&a [x, y], *a, *a]"), limits("[&a [x, y], *a, *a, z]")) == ([], ["nodes"])
+
+
+def test_bound_text():
+    def using(times):
+        value = '"' + "${{ variables.v }}" * times + '"'
+        big = f"variables: {{v: {'x' * 2**16}}}"
+        return manifest(step("a", more=f"with: {{goVersion: {value}}}"), before=big)
+
+    assert (codes(using(1024)), limits(using(1025))) == ([], ["text"])
+
+
+def test_overlaps(monkeypatch):
+    monkeypatch.setattr(ordering, "MAX_OVERLAPS", 10)
+    five, six = (manifest(*(step(n, "free") for n in range(size))) for size in (5, 6))
+    assert (limits(five), limits(six)) == ([], ["overlaps"])
+
+
+def test_findings(monkeypatch):
+    monkeypatch.setattr(compilation, "MAX_FINDINGS", 2)
+    two, four = (manifest(step("a", more=f"needs: [{names}]")) for names in ("x, y", "w, x, y, z"))
+    assert codes(two) == ["unknown-need"] * 2
+    assert codes(four) == [*codes(two), "limit-exceeded"]
+
+
+def test_huge_key_is_not_repeated_in_each_pointer():
+    found = findings(spec(f"steps: [{step('a')}]\nvariables:\n  ? {'k' * 5000}\n  : [x]"))
+    assert [each.pointer for each in found] == ["/spec/variables"]

@@ -1,0 +1,15 @@
+"""Any bytes give diagnostics or a result, never an exception."""
+
+from random import Random
+
+import pytest
+
+from invariants import TARGETS, mutate
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_invariants_hold_for_mutated_files(name):
+    holds, samples = TARGETS[name]
+    random = Random(name)
+    for _ in range(150 if name == "catalogue" else 1000):
+        holds(mutate(random.choice(samples), random))
