@@ -6,6 +6,14 @@ import pytest
 
 from invariants import TARGETS, mutate
 
+# What the fuzzer has found.
+FINDINGS = [("catalogue", b"{{}")]
+
+
+@pytest.mark.parametrize(("name", "content"), FINDINGS)
+def test_invariants_hold_for_earlier_findings(name, content):
+    TARGETS[name][0](content)
+
 
 @pytest.mark.parametrize("name", TARGETS)
 def test_invariants_hold_for_mutated_files(name):

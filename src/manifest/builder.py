@@ -181,7 +181,8 @@ def _as_key(key: Node, mapping: Mapping) -> Scalar:
         key.style = "'" if key.style else ""
     if isinstance(key, Mapping) and mapping.flow and key.start == mapping.start + 1:
         advice = f'a placeholder begins with "${{{{"; {_QUOTE_IT}'
-        _refuse(key.part(mapping.start, key.end + 1), 'YAML reads "{{" as a mapping', advice)
+        end = key.end + key.source.text.startswith("}", key.end)
+        _refuse(key.part(mapping.start, end), 'YAML reads "{{" as a mapping', advice)
     if not isinstance(key, Scalar) or isinstance(key, Alias):
         _refuse(key, "a key cannot be a list or a mapping", _QUOTE_IT)
     if key.value is None:

@@ -25,7 +25,11 @@ def as_text(schema: Json) -> str:
 
 
 def schema_of(shape: Shape, nullable: bool) -> Json:
-    schema = {"description": shape.description} if shape.description else {}
+    schema: Json = {"description": shape.description} if shape.description else {}
+    if isinstance(shape, Text) and not shape.choices:
+        # Any scalar will do. Were their types listed, editors would offer true, false and null.
+        others = ["object", "array", *([] if nullable else ["null"])]
+        schema |= {"if": {"type": others}, "then": {"type": "string"}}
     rules = _rules(shape)
     if nullable:
         rules |= {"type": [*rules["type"], "null"]} if "type" in rules else {}
@@ -37,8 +41,8 @@ def _rules(shape: Shape) -> Json:
     match shape:
         case Text(choices=choices) if choices:
             return {"enum": list(choices)}
-        case Text(filled=filled):
-            return {"type": ["string", "number", "boolean"]} | ({"minLength": 1} if filled else {})
+        case Text(filled=True):
+            return {"minLength": 1}
         case Boolean():
             return _or_text(["boolean"], "|".join(BOOLEAN_WORDS), "Write true or false.")
         case Integer(minimum=minimum):

@@ -46,7 +46,7 @@ def _refine_source(source: Json) -> None:
 def _refine_step(step: Json, catalogue: Catalogue, definitions: Json) -> None:
     fields = step["properties"]
     fields["input"] |= {
-        "type": ["string", "null"],
+        "if": {"not": {"type": "null"}},
         "pattern": f"^(?:{STEP_OUTPUT})?{END}",
         "patternErrorMessage": "Write ${{ steps.ID.output }} with nothing around it.",
     }

@@ -1,0 +1,103 @@
+"""Completion in a half-typed document. "§" is the cursor."""
+
+import pytest
+
+from support import HEAD, catalogue, provider, step
+from waveplan.editor.server.completion import complete
+
+TEAM = catalogue(
+    provider(
+        "team", "with: {properties: {mode: {enum: [fast, '1.0']}, tls: {properties: {ca: {}}}}}"
+    )
+)
+START = f"""{HEAD}  variables: {{image: x}}
+  secrets:
+    token: {{fromEnv: T}}
+  steps:
+    - &base {step("build")}
+    - {step("lint", "clippy")}
+    - {step("push", "container")}
+    - id: me
+"""
+END = f"\n    - {step('later', more='needs: [me]')}\n    - id: last\n      needs:\n      - later\n"
+CONTAINER = "capability: artifact\nuses: {provider: container, version: 1}\n"
+
+
+def offers(lines):
+    """Each label, with its line once it has been accepted."""
+    text = START + "\n".join(f"      {line}" for line in lines.split("\n")) + END
+    before, after = text.split("§")
+    return {
+        each.label: (
+            before[: len(before) - each.back].rpartition("\n")[2]
+            + each.text
+            + after[each.ahead :].partition("\n")[0]
+        ).strip()
+        for each in complete(before + after, len(before), TEAM)
+    }
+
+
+@pytest.mark.parametrize(
+    ("lines", "labels"),
+    [
+        ("capability: test\nne§", "uses needs input with when attempts"),
+        ("uses: {provider: go, §", "module version"),
+        ("uses: §", ""),
+        ("capability: §", "build test artifact deploy run runtime-inspect runtime-upgrade"),
+        ("uses:\n  provider: §\ncapability: artifact", "container rust-container"),
+        ("capability: build\nuses: {provider: 'r§", "go rust team"),
+        ("uses: {provider: go, version: §}", "1"),
+        ("when:\n  §", "branch"),
+        ("needs: [§", "build lint push"),
+        ("needs: [build,\n  §]", "lint push"),
+        ("needs:\n- lint\n- §", "build push"),
+        ("input: §", "${{ steps.build.output }}"),
+        ("input: ${{ §", "steps.build.output"),
+        (CONTAINER + "with:\n  ref: x\n  §", "creds registryUser binaryName"),
+        (CONTAINER + 'with: {ref: "a:${{ §', "variables.image steps.push.output"),
+        (CONTAINER + "with:\n  ref: |\n    a: b\n    ${{ va§", "variables.image steps.push.output"),
+        (CONTAINER + "with:\n  creds: ${{§}}", "secrets.token"),
+        ("uses: {provider: go-test}\nwith:\n  coverage: ${{ §", ""),
+        ("uses: {provider: rust}\nwith: {locked: §}", "true false"),
+        ("uses: {provider: team}\nwith:\n  mode: §", "fast 1.0"),
+        ("uses: {provider: team}\nwith:\n  tls:\n    §", "ca"),
+        ("<<: *base\nwith: {§}", "goVersion binaryName"),
+        ("needs: [build\nwhen: {§", "branch"),
+        ("# §", ""),
+    ],
+)
+def test_offers(lines, labels):
+    assert " ".join(offers(lines)) == labels
+
+
+@pytest.mark.parametrize(
+    ("lines", "label", "result"),
+    [
+        ("att§", "attempts", "attempts:"),
+        ("att§empt: 3", "attempts", "attempts: 3"),
+        ("needs: [b§]", "build", "needs: [build]"),
+        ('needs: ["b§"]', "build", 'needs: ["build"]'),
+        ("input: ${{§", "steps.build.output", "input: ${{ steps.build.output }}"),
+        ("input: ${{ steps.b§x }}", "steps.build.output", "input: ${{ steps.build.output }}"),
+        (
+            CONTAINER + "with: {creds: §}",
+            "${{ secrets.token }}",
+            'with: {creds: "${{ secrets.token }}"}',
+        ),
+        ("uses: {provider: team}\nwith:\n  mode: §", "1.0", 'mode: "1.0"'),
+    ],
+)
+def test_accepted_offer(lines, label, result):
+    assert offers(lines)[label] == result
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("apiVersion: shipwright.dev/v1\n", "kind"),
+        (HEAD + "  steps:\n    - ", "capability"),
+        (HEAD + "  execution:\n    failFast: ", "true"),
+    ],
+)
+def test_at_the_end_of_a_file(text, label):
+    assert label in [each.label for each in complete(text, len(text), TEAM)]
