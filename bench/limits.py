@@ -113,6 +113,14 @@ def cases():
         filled(f"{HEAD}  steps:\n  - {{id: a, {EMIT}, with: {{tags: [", "b,", "]}}"),
         1,
     )
+    yield "one text of half URLs", filled(step + 'with: {goVersion: "@', "//a:", '"}}'), 0
+    yield "one text of open placeholders", filled(step + 'with: {goVersion: "', "${{ ", '"}}'), 1
+    yield "one text of spaces", filled(step + 'with: {goVersion: "${variables.', " ", '"}}'), 0
+    yield "one duration of digits", filled(chain(1) + "  execution: {timeout: ", "1", "x}"), 1
+    yield "a broken file of half URLs", filled(HEAD + '  steps: "', "//a:"), 1
+    yield "a broken file of comments", filled(HEAD + "\t[", "#\n\n"), 1
+    yield "a broken file of spaces", filled(HEAD + "  steps: [{a: b:c,", " "), 1
+    yield "a broken file of anchors", filled(HEAD + "  steps: [", "&a "), 1
     yield "unused variables", filled(chain(1) + "  variables: {", "v{},", "}"), 1
     yield "ignore comments", filled(chain(1), "# waveplan: ignore[x{}]\n"), 1
     yield "secret keys in a broken file", filled(HEAD + "  steps: [", "creds: a, ", '"'), 1

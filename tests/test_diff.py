@@ -6,7 +6,7 @@ import pytest
 
 from support import EXAMPLES, RELEASE, manifest, plan_of, step
 
-NOTHING = dict.fromkeys(["added", "removed", "renamed", "changed", "affected", "workflow"], [])
+NOTHING = {key: [] for key in ("added", "removed", "renamed", "changed", "affected", "workflow")}
 EDITED = RELEASE.replace("80", "90").replace("vuln]", "scan]").replace("id: vuln", "id: scan")
 
 

@@ -65,6 +65,17 @@ def command(text, before=""):
         ),
         (command('"${{ variables.v }}"', "variabels: {v: x}"), ("unknown-field", "variabels")),
         (command('"${{ variables.v }}"', "variables: {v: [x]}"), ("wrong-type", "[x]")),
+        (
+            manifest(
+                step(
+                    "a",
+                    "container",
+                    'with: {ref: x, registryUser: "", creds: "${{ secrets.token }}"}',
+                ),
+                before=SECRET,
+            ),
+            ("with-invalid", '""'),
+        ),
         (command('"a }} b"'), ("bad-placeholder", "}}")),
         (command('"${{ variables.v"', "variables: {v: x}"), ("bad-placeholder", "${{ variables.v")),
         (command('"${{ a ${{ b }} }}"'), ("bad-placeholder", "${{ a ${{ b }} }}")),
@@ -109,6 +120,8 @@ def test_target_version(version, valid):
     [
         (command('"${{ variables.imgae }}"', "variables: {image: x}"), 'did you mean "image"?'),
         (command('"${{ vars.image }}"', "variables: {image: x}"), '"${{ variables.image }}"?'),
+        (manifest(step("a", "\uff47\uff4f")), 'did you mean "go"?'),
+        (manifest(step("a", more="goVersion: x")), 'belongs under "with"'),
         (manifest(step("a", more="dependsOn: []")), 'did you mean "needs"?'),
         (manifest(step("a"), before="failFast: true"), 'belongs under "execution"'),
         (manifest(step("a", more="attempts:3")), "put a space after the colon"),

@@ -48,6 +48,7 @@ CASES = {
     "beside with": manifest(step("a", more="creds: PW")),
     "repo": image("", before='source: {repo: "https://u:PW@example.com/a.git", path: .}'),
     "repo with an at": image("", before='source: {repo: "https://u:a@PW@example.com/a.git"}'),
+    "repo with a token": image("", before='source: {repo: "https://ghp_PW@example.com/a.git"}'),
     "team's field": manifest(step("a", "team", "with: {token: PW, size: 1}")),
     "team's inner field": manifest(step("a", "team", "with: {auth: {key: PW}, size: 1}")),
     "block scalar": BLOCK + "        creds: |\n          PW\n        ref: 1.20\n",

@@ -188,7 +188,8 @@ def test_any_run(workflow, data):
             "above",
         ),
         (
-            "rules: [{match: {capability: test}, outcomes: [{}]}, {match: {provider: go-test}, outcomes: [{}]}]",
+            "rules: [{match: {capability: test}, outcomes: [{}]},"
+            " {match: {provider: go-test}, outcomes: [{}]}]",
             "shadowed-rule",
             "/rules/1/match",
             "above",

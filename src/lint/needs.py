@@ -80,5 +80,5 @@ def duplicate_needs(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnos
 
 def no_steps(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
     manifest = workflow.manifest
-    if not manifest.steps and not manifest.spec.doubts("steps"):
+    if manifest.heading and not manifest.steps and not manifest.spec.doubts("steps"):
         yield NoStepsWarning(at=manifest.heading)

@@ -17,8 +17,10 @@ OUTPUTS = {
 }
 INPUT_KINDS = ("directory", "container")
 
-# The password of a URL, which may itself hold "@" or "/". A port is none.
-URL_PASSWORD = r"(?://|^)[^\s/:@]*:(?!//|\d+/)(\S+)@"
+# A URL's password, which may itself hold "@" or "/"; or an access token in the user's place.
+# A port is none. The search stops where another URL's would begin, which keeps it linear.
+_TOKEN, _USER = "(?=gh[pousr]_|github_pat_|glpat-)", r"[^\s/:@]*:"
+URL_PASSWORD = rf"(?://|^)(?:{_TOKEN}|{_USER}(?!//|\d+/))((?:(?!//{_USER}|//{_TOKEN})\S)+)@"
 
 CAPABILITY = Text(
     "The kind of work. It sets which providers fit, and what the step outputs.",

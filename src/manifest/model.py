@@ -46,5 +46,5 @@ class Manifest(NamedTuple):
     doubtful_ids: frozenset[str] | None  # what broken steps may be called; None if anything
     execution: Execution
     spec: Fields
-    heading: Node  # what to underline for the list of steps, or for the lack of one
+    heading: Scalar | None  # what to underline for the list of steps, or for the lack of one
     placeholders: tuple[Scalar, ...]  # text with "${{" in it, in fields that are not interpolated

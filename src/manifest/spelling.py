@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from unicodedata import normalize
 
 _LONGEST = 64
 _FULL_COMPARISONS = 2_000
@@ -17,7 +18,8 @@ class Speller:
 
     def closest(self, word: str, other_than: str | None = None) -> str | None:
         if word not in self._answers:
-            self._answers[word] = self._two_best(word.lower()) if len(word) <= _LONGEST else []
+            plain = normalize("NFKC", word).lower() if len(word) <= _LONGEST else ""
+            self._answers[word] = self._two_best(plain) if plain else []
         return next((name for name in self._answers[word] if name != other_than), None)
 
     def _two_best(self, word: str) -> list[str]:

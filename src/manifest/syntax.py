@@ -16,6 +16,7 @@ from .source import Source, Span
 _FORBIDDEN = "[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
 _QUOTE_IT = "if this is text, put the whole value in quotes"
 _ALIGN = "line it up with the entries around it, using spaces"
+_FENCE = ("a Markdown code fence is no part of YAML", "remove this line, and the closing one")
 _TAB = ("a tab cannot be used for indentation", "write spaces in its place")
 
 # The first pattern found in the parser's context and complaint, then what we say. It covers the
@@ -119,6 +120,10 @@ def _by_character(source: Source, offset: int, complaint: str) -> YamlSyntaxErro
         space = text.index("\xa0", start)
         problem = "a no-break space cannot be used for indentation"
         return YamlSyntaxError(problem, _TAB[1], at=source.span(space, space + 1))
+    above = source.line_around(len(text[:start].rstrip()))[0]
+    if pasted := re.compile(r"(?m)^```|(?:(?<=\w:)|(?<= -))\xa0").search(text, above, end):
+        causes = {"```": _FENCE, "\xa0": ("a no-break space stands here", "write a plain space")}
+        return YamlSyntaxError(*causes[pasted.group()], at=source.span(*pasted.span()))
     if text[offset : offset + 1] == "\t":
         return YamlSyntaxError("a tab cannot be read here", _TAB[1], at=_word(source, offset))
     if text[offset : offset + 1] == "?" and "flow" in complaint:

@@ -6,10 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..manifest.diagnostics import Diagnostic, ManifestError, has_errors
-from ..manifest.diagnostics.binding import WithKindMismatchError
-from ..manifest.diagnostics.graph import KindMismatchError
 from ..manifest.diagnostics.parse import LimitExceededError
-from ..manifest.diagnostics.providers import WrongCapabilityError
 from ..manifest.limits import MAX_FINDINGS
 from ..manifest.model import Manifest
 from ..manifest.nodes import Document
@@ -43,12 +40,16 @@ class Compilation(NamedTuple):
 
     def diagnostics(self, more: Iterable[Diagnostic] = ()) -> list[Diagnostic]:
         """One for each mistake, in the order of the text, with passwords masked."""
-        found = _without_cascades([*self.unmasked, *more])
+        found = [*self.unmasked, *more]
         if not found:
             return []
         from ..manifest.masks import mask
         from ..manifest.settle import settle
+        from .hindsight import in_hindsight
 
+        if workflow := self.workflow:
+            pairs = zip(workflow.manifest.steps, workflow.providers, strict=True)
+            found = in_hindsight(found, {step.step_id: each for step, each in pairs if each})
         settled = settle(found, self.document)
         if excess := settled[MAX_FINDINGS:]:
             settled[MAX_FINDINGS:] = [LimitExceededError("findings", MAX_FINDINGS, at=excess[0].at)]
@@ -67,12 +68,3 @@ class Compilation(NamedTuple):
         if self.workflow is None or has_errors(self.unmasked):
             raise ManifestError(self.diagnostics())
         return assemble(self.workflow)
-
-
-def _without_cascades(found: list[Diagnostic]) -> list[Diagnostic]:
-    """A step's output follows from its capability, which only stage 6 can show to be wrong."""
-    miscast = {each.step_id for each in found if isinstance(each, WrongCapabilityError)} - {None}
-    if not miscast:
-        return found
-    mismatches = (KindMismatchError, WithKindMismatchError)
-    return [e for e in found if not (isinstance(e, mismatches) and e.referenced_step_id in miscast)]

@@ -60,8 +60,8 @@ def _foreign(root: Node) -> Diagnostic | None:
     return None
 
 
-def _heading(root: Node) -> Node:
-    found = root
+def _heading(root: Node) -> Scalar | None:
+    found = None
     for parent, name in ((root, "kind"), (root, "spec"), (descend(root, ["spec"]), "steps")):
         if isinstance(parent, Mapping) and name in parent.entries:
             found = parent.entries[name][0]

@@ -152,6 +152,10 @@ providers:
       required: [ref]
       dependentRequired:
         creds: [registryUser]
+      dependentSchemas:
+        creds:
+          properties:
+            registryUser: *filled
       properties:
         ref:
           <<: *filled

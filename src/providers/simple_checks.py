@@ -23,7 +23,9 @@ def violations(schema: dict[str, Any], values: dict[str, Any]) -> Iterator[Viola
     yield from missing_keys("required", schema, values, ())
     yield from missing_keys("dependentRequired", schema, values, ())
     for name, value in values.items():
-        field = schema["properties"][name]
+        if name in schema.get("dependentSchemas", ()):
+            yield from violations(schema["dependentSchemas"][name], values)
+        field = schema["properties"].get(name, {})
         if isinstance(value, Pending):
             continue
         if "maximum" in field and value > field["maximum"]:

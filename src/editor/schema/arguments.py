@@ -99,6 +99,8 @@ class Translator:
         for keyword in ("anyOf", "oneOf"):
             if keyword in given:
                 parts.append({"anyOf": list(map(self._any, given[keyword]))})
+        if dependencies := given.get("dependentSchemas"):
+            parts.append({"dependencies": {k: self._any(v) for k, v in dependencies.items()}})
         if known := {key: given[key] for key in _READ_TEXT if key in given}:
             known |= {key: given[key] for key in ("patternErrorMessage",) if key in given}
             parts.append({"if": definition("literal"), "then": known})
@@ -130,9 +132,9 @@ class Translator:
             schema["minProperties"] = given["minProperties"]
         if required := self._demanded(given.get("required", ())):
             schema["required"] = required
-        dependencies = {k: self._demanded(v) for k, v in given.get("dependentRequired", {}).items()}
-        others = {k: self._any(v) for k, v in given.get("dependentSchemas", {}).items()}
-        return schema | ({"dependencies": others | dependencies} if others or dependencies else {})
+        if dependencies := given.get("dependentRequired"):
+            schema["dependencies"] = {k: self._demanded(v) for k, v in dependencies.items()}
+        return schema
 
     def _demanded(self, names: list[str]) -> list[str]:
         return [name for name in names if name not in self._defaulted]

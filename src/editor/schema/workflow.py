@@ -35,7 +35,7 @@ def workflow_schema(catalogue: Catalogue) -> Json:
 
 def _refine_source(source: Json) -> None:
     source["properties"]["repo"] |= {
-        "pattern": rf"^(?![\s\S]*{URL_PASSWORD})",
+        "pattern": rf"^(?![\s\S]*?{URL_PASSWORD})",
         "patternErrorMessage": "Take the password out of the URL.",
     }
     refusal = EMPTY | {"errorMessage": "The engine refuses authSecretRef beside repo."}

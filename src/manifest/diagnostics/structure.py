@@ -207,7 +207,8 @@ class InvalidSourceError(Diagnostic):
     """`source.repo` lacks a `ref`, comes with `authSecretRef`, or holds a password.
 
     The engine refuses the first two. It would take a password in the URL, but that password
-    would then stand in every plan and log.
+    would then stand in every plan and log. A GitHub or GitLab access token in the user's place
+    counts as one.
 
     Wrong:
         source: {repo: "https://example.com/api.git"}
