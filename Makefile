@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The editor test's server. Its packages go into .venv, with everything else that is installed.
 YAML_SERVER := .venv/node/node_modules/.bin/yaml-language-server
 
-.PHONY: demo test lint test-editor generated bench
+.PHONY: demo test lint test-editor generated bench limits
 
 demo: .venv/.installed
 	$(BIN)/waveplan compile examples/release.yaml -o .venv/plan.json
@@ -29,6 +29,9 @@ bench:
 	$(PYTHON) -m venv --clear build/bench
 	build/bench/bin/pip install --quiet ".[lsp]" check-jsonschema yamllint
 	build/bench/bin/python bench/run.py
+
+limits: .venv/.installed
+	$(BIN)/python bench/limits.py
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv

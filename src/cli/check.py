@@ -75,8 +75,10 @@ def _summary(checker: Checker, found: list[Diagnostic], diff: bool) -> str:
     errors = sum(each.severity == "error" for each in found)
     numbers = {"error": errors, "warning": len(found) - errors}
     findings = join(count(number, noun) for noun, number in numbers.items() if number)
-    text = f"{count(checker.checked, 'file')} checked: {findings or 'no problems'}"
+    checked, findings = f"{count(checker.checked, 'file')} checked", findings or "no problems"
+    if checker.fixed and diff:
+        return f"{checked}: --fix would mend {checker.fixed:,}, and leave {findings}"
     if checker.fixed:
-        return f"{text} {'would be ' * diff}left, after {checker.fixed:,} fixed"
+        return f"{checked}: {checker.fixed:,} mended, {findings} left"
     fixable = sum(bool(each.fix and each.fix.safe) for each in found)
-    return text + (f"; --fix can mend {fixable:,}" if fixable else "")
+    return f"{checked}: {findings}" + (f"; --fix can mend {fixable:,}" if fixable else "")

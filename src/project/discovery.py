@@ -58,7 +58,7 @@ def is_workflow(path: str, content: bytes) -> bool:
 
 def _top_level(text: str) -> dict[str, str]:
     """For text that does not parse: the least indented entries, or a JSON file's first ones."""
-    lines = [line for line in text.splitlines() if re.match(r"""\s*\{?\s*["']?\w""", line)]
+    lines = [line for line in text.splitlines() if re.match(r"""\s*+\{?\s*+["']?\w""", line)]
     least = min((len(line) - len(line.lstrip(" ")) for line in lines), default=0)
     values: dict[str, str] = {}
     for line in lines:

@@ -1,0 +1,52 @@
+"""The README and the manual show what really happens."""
+
+import doctest
+import re
+
+import pytest
+
+from manual import PAGES, with_real_output
+from support import EXAMPLES, ROOT
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(name, language):
+    return re.findall(
+        rf"(?ms)^```{language}\n(.*?)^```$", (ROOT / name).read_text(encoding="utf-8")
+    )
+
+
+@each_page
+def test_commands_print_what_is_shown(page, tmp_path):
+    assert with_real_output(page, tmp_path) == page.read_text(encoding="utf-8")
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(
+        r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
+    ):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
+            assert anchor in [each.lower().replace("'", "").replace(" ", "-") for each in headings]
+
+
+def test_library_example(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    result = doctest.testfile("docs/library.md", module_relative=False)
+    assert (result.failed, result.attempted > 5) == (0, True)
+
+
+def test_readmes_graph(cli):
+    assert blocks("README.md", "mermaid") == [
+        cli("graph", EXAMPLES / "release.yaml", "--format", "mermaid").stdout
+    ]
+
+
+def test_settings_and_catalogue_examples(cli, write):
+    write("waveplan.toml", *blocks("docs/checking.md", "toml"))
+    write("ci/providers.yaml", *blocks("docs/providers.md", "yaml"))
+    assert "token (a secret)" in cli("providers", "esbuild").stdout
