@@ -59,6 +59,7 @@ CASES = {
     "unparsable next line": BLOCK + "        creds:\n          PW: a: b\n",
     "unparsable team's": manifest(step("a", "team", "with: {token: PW, size: ${{ variables.v }}}")),
     "unparsable repo": HEAD + "  source: {repo: https://u:PW@example.com/a?b\n",
+    "unparsable declaration": HEAD + "  secrets:\n    a:\n      fromEnv: A\n value: PW\n",
     "foreign": '{"apiVersion": "v9", "with": {"creds": "PW"}}',
     "second document": image("") + "--- {creds: PW}\n",
 }

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
+from .checked import Fields
 from .diagnostics import Diagnostic, Fix
 from .diagnostics.structure import (
     InvalidValueError,
@@ -17,7 +18,7 @@ from .diagnostics.structure import (
 from .durations import nanoseconds
 from .edits import guess, make_list
 from .nodes import Mapping, Node, Scalar, Sequence, is_null, text_of
-from .scalars import NULL_WORDS, read_plain
+from .scalars import BOOLEAN_WORDS, NULL_WORDS, read_plain
 from .shapes import (
     Anything,
     Boolean,
@@ -33,48 +34,6 @@ from .shapes import (
 from .source import Span
 from .spelling import Speller
 from .wording import did_you_mean, join, quote, quote_all
-
-BOOLEAN_WORDS = {
-    spelling: word in ("y", "yes", "on")
-    for word in ("y", "yes", "on", "n", "no", "off")
-    for spelling in (word, word.title(), word.upper())
-}
-
-
-class Fields(NamedTuple):
-    """A mapping that has been checked.
-
-    `values` has what is given and sound: a Scalar for text, a tuple for a list, Fields for a
-    mapping, nanoseconds for a duration. A name in `unknown` is broken, misspelt or incomplete, so
-    nothing follows from its absence; its node is the best guess at what was meant.
-    """
-
-    node: Mapping | None
-    values: dict[str, Any]
-    unknown: dict[str, Node | None]
-    whole: bool = True  # False if nothing is known of any name
-
-    def get(self, name: str) -> Any:
-        return self.values.get(name)
-
-    def text(self, name: str, default: str = "") -> str:
-        return self.values[name].text if name in self.values else default
-
-    def within(self, name: str) -> Fields:
-        """The mapping under a name; an empty one if there is none."""
-        found: Fields = self.values.get(name) or Fields(None, {}, {})
-        return found._replace(whole=False) if self.doubts(name) else found
-
-    def doubts(self, name: str) -> bool:
-        return name in self.unknown or not self.whole
-
-    def key(self, name: str) -> Scalar:
-        assert self.node is not None
-        return self.node.entries[name][0]
-
-    def written(self, name: str) -> Node:
-        assert self.node is not None
-        return self.node.entries[name][1]
 
 
 class Conformer:

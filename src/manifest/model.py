@@ -3,8 +3,8 @@
 from collections.abc import Mapping as Table
 from typing import NamedTuple
 
+from .checked import Fields
 from .conditions import Branches
-from .conform import Fields
 from .nodes import Entry, Mapping, Node, Scalar
 
 

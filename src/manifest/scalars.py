@@ -8,6 +8,12 @@ from typing import TypeAlias
 Meaning: TypeAlias = bool | int | float | date | str | None
 
 NULL_WORDS = frozenset(["", "~", "null", "Null", "NULL"])
+# These are text, but a boolean field outside `with` takes them too.
+BOOLEAN_WORDS = {
+    spelling: word in ("y", "yes", "on")
+    for word in ("y", "yes", "on", "n", "no", "off")
+    for spelling in (word, word.title(), word.upper())
+}
 _WORDS: dict[str, Meaning] = {
     **dict.fromkeys(NULL_WORDS),
     **dict.fromkeys(["true", "True", "TRUE"], True),

@@ -49,6 +49,14 @@ def quote_all(names: Iterable[str], last: str = "and") -> str:
     return join(map(quote, names), last)
 
 
+def arrows(names: Iterable[str]) -> str:
+    """`a -> b -> c`, without its middle if it is long."""
+    links = list(names)
+    if len(links) > 12:
+        links[8:-2] = [f"({len(links) - 10:,} more)"]
+    return " -> ".join(links)
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..manifest.checked import Fields
 from ..manifest.conditions import runs_on
-from ..manifest.conform import Fields
 from ..manifest.nodes import Scalar
 from ..plan.keys import with_digest, with_keys
 from ..plan.model import FORMAT_VERSION, Plan

@@ -6,7 +6,7 @@ from datetime import date
 from itertools import groupby
 from typing import Any
 
-from ..manifest.conform import BOOLEAN_WORDS, Fields
+from ..manifest.checked import Fields
 from ..manifest.diagnostics import Diagnostic, Fix
 from ..manifest.diagnostics.binding import WithKindMismatchError, WithTruncatedWarning
 from ..manifest.diagnostics.parse import LimitExceededError
@@ -14,7 +14,7 @@ from ..manifest.edits import make_list, put_in_quotes
 from ..manifest.limits import MAX_TEXT_BYTES
 from ..manifest.nodes import Entry, Mapping, Node, Scalar, Sequence, value_or_key
 from ..manifest.placeholders import Reference, Template
-from ..manifest.scalars import kind_of, read_plain
+from ..manifest.scalars import BOOLEAN_WORDS, kind_of, read_plain
 from ..providers.field import ANY_KIND, Field
 from ..providers.values import Pending, Secret, Waiting
 

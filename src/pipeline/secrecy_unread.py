@@ -10,6 +10,8 @@ from ..providers.catalogue import Catalogue
 
 Stretch = tuple[int, int]
 
+# Hidden wherever they stand, as the mistake may have cut them off from "secrets".
+_TELLING_NAMES = frozenset(["value", "password", "token"])
 _KEY = re.compile(r"""(?<![\w.-])(?P<name>[\w.-]++)["']?[ \t]*+[:=]""")
 _OPENS_A_MAPPING = re.compile(r"[ \t]*(?:\{|#|\r|\n|$)")
 _SPACE = re.compile(r"[ \t]*")
@@ -25,6 +27,7 @@ def in_unread_text(source: Source, start: int, catalogue: Catalogue) -> Iterator
     secret = catalogue.secret_names
     public = {name for each in catalogue for name in each.fields} - secret
     public |= {*STEP.fields, "fromEnv", "provider", "module", "version"}
+    secret |= _TELLING_NAMES - public
     next_public = _next_key("|".join(map(re.escape, sorted(public))))
     next_key, hidden_to, searched_to = _next_key(r"[\w.-]+"), 0, 0
     for key, end in _entries(source, start, {*secret, "with", "secrets"}):

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from types import MappingProxyType
 from typing import Any
 
+from ..manifest.checked import Fields
 from ..manifest.conditions import branches_of
-from ..manifest.conform import Conformer, Fields
+from ..manifest.conform import Conformer
 from ..manifest.diagnostics import Diagnostic
 from ..manifest.diagnostics.structure import (
     IgnoredFieldWarning,

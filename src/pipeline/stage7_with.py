@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from ..manifest.conform import Fields
+from ..manifest.checked import Fields
 from ..manifest.diagnostics import Diagnostic
 from ..manifest.diagnostics.binding import WithInvalidError, WithMissingError, WithUnknownWarning
 from ..manifest.edits import guess

@@ -8,7 +8,8 @@ from jsonschema import Draft202012Validator
 from referencing import Registry
 
 from .. import dag
-from ..manifest.conform import Conformer, Fields
+from ..manifest.checked import Fields
+from ..manifest.conform import Conformer
 from ..manifest.diagnostics import CatalogueError, Diagnostic
 from ..manifest.diagnostics.structure import InvalidValueError
 from ..manifest.limits import MAX_DEPTH

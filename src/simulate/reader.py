@@ -2,7 +2,8 @@
 
 from types import MappingProxyType
 
-from ..manifest.conform import BOOLEAN_WORDS, Conformer, Fields
+from ..manifest.checked import Fields
+from ..manifest.conform import Conformer
 from ..manifest.diagnostics import Diagnostic, Related, ScenarioError
 from ..manifest.diagnostics.scenario import (
     IdleRuleError,
@@ -13,6 +14,7 @@ from ..manifest.diagnostics.scenario import (
 from ..manifest.edits import guess
 from ..manifest.nodes import Scalar
 from ..manifest.reader import read
+from ..manifest.scalars import BOOLEAN_WORDS
 from ..manifest.settle import settle
 from ..manifest.source import Span
 from ..manifest.spelling import Speller

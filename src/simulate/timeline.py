@@ -10,12 +10,12 @@ from .. import dag
 from .events import Event
 
 
-class Branch(NamedTuple):
+class Activity(NamedTuple):
     """A run, wave, step or attempt. One that never started has its end for its start."""
 
     start: Event
     end: Event
-    children: list[Branch]
+    children: list[Activity]
 
     @property
     def started(self) -> bool:
@@ -26,21 +26,21 @@ class Branch(NamedTuple):
         return self.end.time_ns - self.start.time_ns
 
 
-def tree(events: Iterable[Event]) -> Branch:
+def tree(events: Iterable[Event]) -> Activity:
     """Children stand in the order in which their turn came."""
     starts: dict[str, Event] = {}
-    children: dict[str | None, list[Branch]] = {}
+    children: dict[str | None, list[Activity]] = {}
     for event in events:
         if event.status is None:
             starts[event.id] = event
         else:
             own = sorted(children.pop(event.id, ()), key=lambda each: each.start.seq)
-            branch = Branch(starts.pop(event.id, event), event, own)
-            children.setdefault(event.parent, []).append(branch)
+            activity = Activity(starts.pop(event.id, event), event, own)
+            children.setdefault(event.parent, []).append(activity)
     return children[None][0]
 
 
-def critical_chain(run: Branch) -> list[str]:
+def critical_chain(run: Activity) -> list[str]:
     """The steps that set the total time: each ended just as the next could start."""
     chain: list[str] = []
     for wave in run.children:
@@ -54,7 +54,7 @@ def critical_chain(run: Branch) -> list[str]:
     return chain
 
 
-def time_lost(run: Branch) -> int:
+def time_lost(run: Activity) -> int:
     """How much sooner the same steps would end, if each waited for its needs and a slot alone."""
     steps = [step for wave in run.children for step in wave.children]
     places = {step.end.step: place for place, step in enumerate(steps)}

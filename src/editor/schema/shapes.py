@@ -3,9 +3,8 @@
 import json
 from typing import Any
 
-from ...manifest.conform import BOOLEAN_WORDS
 from ...manifest.durations import PATTERN
-from ...manifest.scalars import read_plain
+from ...manifest.scalars import BOOLEAN_WORDS, read_plain
 from ...manifest.shapes import Boolean, Duration, Integer, ListOf, MapOf, Record, Shape, Text
 
 Json = dict[str, Any]

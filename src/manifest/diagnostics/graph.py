@@ -1,6 +1,6 @@
 """What stages 4 and 5 find."""
 
-from ..wording import did_you_mean, quote, quote_all, step_name
+from ..wording import arrows, did_you_mean, quote, quote_all, step_name
 from .base import Diagnostic
 
 
@@ -249,10 +249,7 @@ class CycleError(Diagnostic):
         first, second = quote(self.chain[0]), quote(self.chain[1])
         if len(self.chain) == 2:
             return f"step {first} needs itself"
-        links = [quote(step_id) for step_id in self.chain]
-        if len(links) > 12:
-            links[8:-2] = [f"({len(links) - 10:,} more)"]
-        chain = " -> ".join(links)
+        chain = arrows(map(quote, self.chain))
         if self.path is None:
             return f"steps need each other in a cycle: {chain}"
         reads = f"step {first} reads {quote(self.path)}, which {second} writes"

@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Iterator
 
 from ...manifest.durations import duration_text
-from ...manifest.wording import count, join, printable, quote, shorten
+from ...manifest.wording import arrows, count, join, printable, quote, shorten
 from ...simulate.events import Event
-from ...simulate.timeline import Branch, critical_chain, time_lost, tree
+from ...simulate.timeline import Activity, critical_chain, time_lost, tree
 from ..terminal import Paint, pad, plain, width
 
 _BAR = 20
 _WIDEST_NAME = 40
 _MOST_ATTEMPTS = 10
-_MOST_IN_CHAIN = 12
 _COLOURS = {"succeeded": "green", "failed": "red", "cancelled": "yellow"}
 
 
@@ -42,7 +41,7 @@ def _heading(start: Event, paint: Paint) -> Iterator[str]:
     yield paint("dim", f"{pace}, failFast {'on' if facts['failFast'] else 'off'}") + "\n"
 
 
-def _rows(wave: Branch) -> Iterator[tuple[str, Branch | None]]:
+def _rows(wave: Activity) -> Iterator[tuple[str, Activity | None]]:
     """A step's only attempt would repeat the step's own row."""
     yield f"wave {wave.start.details['wave']}", None
     for step in wave.children:
@@ -55,13 +54,13 @@ def _rows(wave: Branch) -> Iterator[tuple[str, Branch | None]]:
                 yield f"    ({len(attempts) - _MOST_ATTEMPTS:,} more failed)", None
 
 
-def _times(each: Branch) -> tuple[str, str]:
+def _times(each: Activity) -> tuple[str, str]:
     if not each.started:
         return "", ""
     return duration_text(each.start.time_ns), f"+{duration_text(each.duration_ns)}"
 
 
-def _bar(each: Branch, run: Branch, colour: str, paint: Paint) -> str:
+def _bar(each: Activity, run: Activity, colour: str, paint: Paint) -> str:
     if not each.started:
         return " " * _BAR
     first, last = (event.time_ns * _BAR // (run.duration_ns or 1) for event in each[:2])
@@ -70,21 +69,19 @@ def _bar(each: Branch, run: Branch, colour: str, paint: Paint) -> str:
     return " " * first + paint(colour, "#" * filled) + " " * (_BAR - first - filled)
 
 
-def _note(each: Branch) -> str:
+def _note(each: Activity) -> str:
     notes = [printable(shorten(each.end.reason, 200))] if each.end.reason else []
     if secrets := each.start.details.get("secrets"):
         notes.append(f"with secret{'s' * (len(secrets) > 1)} {join(map(quote, secrets))}")
     return "; ".join(notes)
 
 
-def _ending(run: Branch, paint: Paint) -> Iterator[str]:
+def _ending(run: Activity, paint: Paint) -> Iterator[str]:
     status = str(run.end.status)
     reason = f": {run.end.reason}" if run.end.reason else ""
     yield f"\nrun {paint(_COLOURS[status], status)} in {duration_text(run.duration_ns)}{reason}\n"
-    if chain := list(map(_name, critical_chain(run))):
-        if len(chain) > _MOST_IN_CHAIN:
-            chain[8:-2] = [f"({len(chain) - 10:,} more)"]
-        yield f"time set by: {' -> '.join(chain)}\n"
+    if chain := critical_chain(run):
+        yield f"time set by: {arrows(map(_name, chain))}\n"
     yield f"time lost waiting for waves to end: {duration_text(time_lost(run))}\n"
 
 
