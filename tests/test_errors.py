@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import HEAD, codes, findings, manifest, marked, output, plan_of, spec, step
+from support import HEAD, RELEASE, codes, findings, manifest, marked, output, plan_of, spec, step
 
 SECRET = "secrets: {token: {fromEnv: TOKEN}}"
 
@@ -93,6 +93,26 @@ def command(text, before=""):
 )
 def test_one_mistake_gives_one_diagnostic(text, expected):
     assert marked(text) == [expected]
+
+
+@pytest.mark.parametrize("name", ["unit", "vuln", "publish"])
+def test_a_step_without_its_dash_lends_no_fields_to_the_one_above(name):
+    assert set(codes(RELEASE.replace(f"- id: {name}", f"  id: {name}"))) == {"duplicate-key"}
+
+
+def test_a_repeated_key_hides_no_other_mistake_of_its_step():
+    text = manifest(step("a", more="capability: build, needs: [ghost]"))
+    assert codes(text) == ["duplicate-key", "unknown-need"]
+
+
+@pytest.mark.parametrize(("name", "home"), [("image", "variables"), ("registry", "secrets")])
+def test_a_declaration_that_is_indented_too_little_is_not_also_undefined(name, home):
+    [found] = findings(RELEASE.replace(f"    {name}:", f"  {name}:"))
+    assert found.help == f'"{name}" belongs under "{home}"'
+
+
+def test_steps_outside_spec_are_not_also_missing():
+    assert set(codes(RELEASE.replace("spec:\n", ""))) == {"unknown-field"}
 
 
 @pytest.mark.parametrize("provider", ["go", "go-test", "changelog"])

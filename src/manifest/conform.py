@@ -77,10 +77,10 @@ class Conformer:
                 self.found.append(self._invalid(key, field, "has no value", None, _like(each)))
         for key, value in node.repeated:
             fields.unknown[key.text] = value
+        if shape.is_step and node.repeated:
+            _drop_next_step(node, shape, fields)
         if self._strays:
-            # A key that is indented wrongly is not also missing where it belongs.
-            strays = known.keys() & self._strays.keys() - values.keys()
-            fields.unknown.update({stray: self._strays[stray] for stray in strays})
+            self._allow_for_strays(shape, fields)
         for field in shape.required:
             if field not in values and field not in fields.unknown:
                 self._missing(field, shape, name, node, owner)
@@ -108,7 +108,7 @@ class Conformer:
                 continue
             word, home, meant = field.partition(":")[0], below.get(field), None
             if home:
-                fields.unknown[home.split(".")[0].removesuffix("[]")] = None
+                fields.unknown[_outermost(home)] = None
             elif (meant := shape.synonyms.get(word.lower()) or speller.closest(word)) and (
                 meant not in node.entries
             ):
@@ -121,6 +121,14 @@ class Conformer:
             place = home if home is None else f"under {quote(home)}" if home else "at the top level"
             facts = (field, name, self._step_id, meant, place, known)
             self.found.append(UnknownFieldError(*facts, at=key, fix=fix))
+
+    def _allow_for_strays(self, shape: Record, fields: Fields) -> None:
+        """A key that is indented wrongly is not also missing where it belongs."""
+        below = self._homes(shape)
+        for stray in sorted(below.keys() & self._strays.keys()):
+            field = _outermost(below[stray]) or stray
+            if field not in fields.values and (field == stray or field not in fields.unknown):
+                fields.unknown[field] = self._strays[stray] if field == stray else None
 
     def _homes(self, shape: Record) -> dict[str, str]:
         if id(shape) not in self._known_homes:
@@ -265,6 +273,20 @@ _READERS: dict[type, Callable[[Conformer, Node, Any, str, Span], Any]] = {
 def _is_ordinary(text: str, shape: Text) -> bool:
     """Nearly every field is, which spares it the way through `_entry` and `_text`."""
     return text in shape.choices if shape.choices else text not in NULL_WORDS and "${{" not in text
+
+
+def _drop_next_step(node: Mapping, shape: Record, fields: Fields) -> None:
+    """Without its "-", a step runs into the one above, and its fields are not that one's."""
+    again = [key for key, _ in node.repeated if key.text in shape.required]
+    if len({key.text for key in again}) > 1:
+        for field, (key, value) in node.entries.items():
+            if key.start > again[0].start and field in fields.values:
+                del fields.values[field]
+                fields.unknown[field] = value
+
+
+def _outermost(home: str) -> str:
+    return home.split(".")[0].removesuffix("[]")
 
 
 def _empty(shape: Shape, null: Node) -> Node:
