@@ -8,7 +8,7 @@ import pytest
 from support import FIXTURES, findings
 from waveplan.manifest import events
 from waveplan.manifest.durations import duration_text, nanoseconds
-from waveplan.manifest.nodes import to_data
+from waveplan.manifest.nodes import is_null, to_data, walk
 from waveplan.manifest.scalars import read_plain
 from waveplan.pipeline.stage1_parse import parse
 
@@ -95,6 +95,14 @@ def test_pure_parser_finds_the_same(path, monkeypatch):
     with_c = findings(path.read_bytes())
     monkeypatch.setattr(events, "CParser", None)
     assert findings(path.read_bytes()) == with_c
+
+
+@pytest.mark.parametrize("text", ["a:\nb: 1", "a:  # note\n\nb: 1", "x:\n  a :\nb: 1"])
+def test_pure_parser_puts_a_missing_value_after_its_colon(text, monkeypatch):
+    monkeypatch.setattr(events, "CParser", None)
+    [missing] = [node for node in walk(parse(text)[0].root) if is_null(node)]
+    assert text[: missing.start].replace(" ", "").endswith("a:")
+    assert text[missing.start - 1 : missing.end] == ":"
 
 
 @pytest.mark.parametrize(
