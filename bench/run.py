@@ -30,8 +30,8 @@ def against_peers(folder):
     print("| input | command | CPU ms | MiB | `check` takes |\n|---|---|--:|--:|--:|")
     for title, steps, files, rounds in [
         ("10 steps", 10, 1, 31),
-        (f"1 MiB, {LARGE:,} steps", LARGE, 1, 5),
-        ("200 files of 10 steps", 10, 200, 5),
+        (f"1 MiB, {LARGE:,} steps", LARGE, 1, 15),
+        ("200 files of 10 steps", 10, 200, 15),
     ]:
         graph = inputs.layered(steps)
         ours = [write(folder, f"m{n}.yaml", inputs.manifest(graph)) for n in range(files)]
