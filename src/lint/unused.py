@@ -72,8 +72,7 @@ def unused_names(workflow: Workflow, found: list[Diagnostic]) -> Iterator[Diagno
         return
     templates = steps[0].templates.values() if steps else ()
     used = {(each.namespace, each.name) for template in templates for each in template.references}
-    unused = {("variables", name) for name in manifest.variables.values}
-    unused |= {("secrets", name) for name in manifest.secrets.values}
+    unused = {(space, name) for space, each in manifest.declared.items() for name in each.values}
     if not (unused := unused - used):
         return
     # A use that does not work has a diagnostic of its own.

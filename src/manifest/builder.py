@@ -27,10 +27,10 @@ from .limits import MAX_DEPTH, MAX_FINDINGS
 from .nodes import Entry, Mapping, Node, Scalar, Sequence
 from .scalars import NULL_WORDS, read_tagged
 from .source import Path, Source, Span
+from .syntax import QUOTE_IT
 
 # An anchor and a tag, with the white space and comments after each.
 _PROPERTIES = r"(?:(?:&[\w-]+|![^\s]*)(?:\s+#.*)*\s*)+"
-_QUOTE_IT = "if this is text, put the whole value in quotes"
 _MERGE_TAGS = (None, "tag:yaml.org,2002:merge")
 _new = object.__new__
 
@@ -147,7 +147,7 @@ class Builder:
 
     def _alias(self, name: str, at: Span) -> Alias:
         if name not in self._anchors:
-            advice = f'define it further up with "&"; {_QUOTE_IT}'
+            advice = f'define it further up with "&"; {QUOTE_IT}'
             _refuse(at, 'this alias names no anchor: "*" begins an alias in YAML', advice)
         target = self._anchors[name]
         if target is None:
@@ -180,11 +180,11 @@ def _as_key(key: Node, mapping: Mapping) -> Scalar:
         key = Scalar(key.source, key.start, key.end, None, key.target.text, key.target.style)
         key.style = "'" if key.style else ""
     if isinstance(key, Mapping) and mapping.flow and key.start == mapping.start + 1:
-        advice = f'a placeholder begins with "${{{{"; {_QUOTE_IT}'
+        advice = f'a placeholder begins with "${{{{"; {QUOTE_IT}'
         end = key.end + key.source.text.startswith("}", key.end)
         _refuse(key.part(mapping.start, end), 'YAML reads "{{" as a mapping', advice)
     if not isinstance(key, Scalar) or isinstance(key, Alias):
-        _refuse(key, "a key cannot be a list or a mapping", _QUOTE_IT)
+        _refuse(key, "a key cannot be a list or a mapping", QUOTE_IT)
     if key.value is None:
         advice = "write a name, in quotes if it is null or ~"
         _refuse(key, "YAML reads this key as null, and the engine would drop it", advice)

@@ -126,9 +126,11 @@ class Conformer:
         """A key that is indented wrongly is not also missing where it belongs."""
         below = self._homes(shape)
         for stray in sorted(below.keys() & self._strays.keys()):
-            field = _outermost(below[stray]) or stray
-            if field not in fields.values and (field == stray or field not in fields.unknown):
-                fields.unknown[field] = self._strays[stray] if field == stray else None
+            home = _outermost(below[stray])
+            if not home and stray not in fields.values:
+                fields.unknown[stray] = self._strays[stray]
+            elif home and home not in fields.values:
+                fields.unknown.setdefault(home, None)
 
     def _homes(self, shape: Record) -> dict[str, str]:
         if id(shape) not in self._known_homes:

@@ -48,3 +48,8 @@ class Manifest(NamedTuple):
     spec: Fields
     heading: Scalar | None  # what to underline for the list of steps, or for the lack of one
     placeholders: tuple[Scalar, ...]  # text with "${{" in it, in fields that are not interpolated
+
+    @property
+    def declared(self) -> dict[str, Fields]:
+        """By the namespace that a placeholder names them with."""
+        return {"variables": self.variables, "secrets": self.secrets}

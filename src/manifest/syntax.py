@@ -14,7 +14,7 @@ from .limits import MAX_DEPTH
 from .source import Source, Span
 
 _FORBIDDEN = "[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
-_QUOTE_IT = "if this is text, put the whole value in quotes"
+QUOTE_IT = "if this is text, put the whole value in quotes"
 _ALIGN = "line it up with the entries around it, using spaces"
 _FENCE = ("a Markdown code fence is no part of YAML", "remove this line, and the closing one")
 _TAB = ("a tab cannot be used for indentation", "write spaces in its place")
@@ -27,19 +27,19 @@ _CAUSES = [
         "this backslash begins no escape that YAML knows",
         "double the backslash, or use single quotes; write other characters as they are",
     ),
-    ("unexpected ':'", "this colon cannot stand in unquoted text inside brackets", _QUOTE_IT),
+    ("unexpected ':'", "this colon cannot stand in unquoted text inside brackets", QUOTE_IT),
     ("quoted scalar", "this quote is never closed", "add the closing quote"),
     (
         "directive",
         'the engine cannot read this "%" directive',
         "remove the line; if it is text, put it in quotes",
     ),
-    ("anchor|alias", 'this is no valid name for an anchor ("&") or alias ("*")', _QUOTE_IT),
-    (" tag", 'this is no valid tag: "!" begins a tag in YAML', _QUOTE_IT),
+    ("anchor|alias", 'this is no valid name for an anchor ("&") or alias ("*")', QUOTE_IT),
+    (" tag", 'this is no valid tag: "!" begins a tag in YAML', QUOTE_IT),
     (
         "block scalar",
         'this "|" or ">" block is not laid out as YAML requires',
-        f"begin its text on the next line, indented with spaces; {_QUOTE_IT}",
+        f"begin its text on the next line, indented with spaces; {QUOTE_IT}",
     ),
     (
         "mapping values",
@@ -53,7 +53,7 @@ _CAUSES = [
         'write "name: value", with a space after the colon, or "- item"',
     ),
     ("sequence entries", "a list cannot begin here", 'put each "- item" on a line of its own'),
-    ("cannot start any token", "a value cannot begin with this character", _QUOTE_IT),
+    ("cannot start any token", "a value cannot begin with this character", QUOTE_IT),
     (
         "flow mapping",
         'a comma or "}" is missing here',
@@ -64,7 +64,7 @@ _CAUSES = [
         'a comma or "]" is missing here',
         'separate items with commas and close the "["; put text with , [ ] { } or ? in quotes',
     ),
-    ("node", "a value is missing here", f'close each "[" and "{{" before it; {_QUOTE_IT}'),
+    ("node", "a value is missing here", f'close each "[" and "{{" before it; {QUOTE_IT}'),
     ("block (mapping|collection)|document start", "this line's indentation fits no level", _ALIGN),
     ("", "this is not valid YAML", "check the indentation, quotes and brackets around it"),
 ]

@@ -16,35 +16,35 @@ def in_hindsight(
     # A step's output follows from its capability, which only stage 6 can show to be wrong.
     miscast = {each.step_id for each in found if isinstance(each, WrongCapabilityError)} - {None}
     mismatches = (KindMismatchError, WithKindMismatchError)
-    return [
-        _placed(each, providers) if isinstance(each, UnknownFieldError) else each
-        for each in _place_declarations(found)
-        if not (isinstance(each, mismatches) and each.referenced_step_id in miscast)
-    ]
-
-
-def _place_declarations(found: list[Diagnostic]) -> list[Diagnostic]:
-    """An unknown field of `spec` that a placeholder reads is indented too little."""
-    strays = {
-        each.field: each
+    # An unknown field of `spec` that a placeholder reads is a declaration, so is not undefined.
+    strays = {e.field for e in found if isinstance(e, UnknownFieldError) and _is_stray_in_spec(e)}
+    undefined = (UndefinedVariableError, UndefinedSecretError)
+    homes = {
+        each.name: "secrets" if isinstance(each, UndefinedSecretError) else "variables"
         for each in found
-        if isinstance(each, UnknownFieldError) and each.parent == "spec" and not each.suggestion
+        if isinstance(each, undefined) and each.name in strays
     }
-    kept, homes = [], {}
-    for each in found:
-        if isinstance(each, UndefinedVariableError | UndefinedSecretError) and each.name in strays:
-            home = "secrets" if isinstance(each, UndefinedSecretError) else "variables"
-            homes[id(strays[each.name])] = f'under "{home}"'
-        else:
-            kept.append(each)
     return [
-        each.replace(belongs_in=homes[id(each)]) if id(each) in homes else each for each in kept
+        _placed(each, providers, homes) if isinstance(each, UnknownFieldError) else each
+        for each in found
+        if not (isinstance(each, mismatches) and each.referenced_step_id in miscast)
+        and not (isinstance(each, undefined) and each.name in homes)
     ]
 
 
-def _placed(unknown: UnknownFieldError, providers: dict[str | None, Provider]) -> Diagnostic:
-    """A provider's field that stands beside `with` is indented too little."""
+def _is_stray_in_spec(unknown: UnknownFieldError) -> bool:
+    return unknown.parent == "spec" and not unknown.suggestion
+
+
+def _placed(
+    unknown: UnknownFieldError, providers: dict[str | None, Provider], homes: dict[str, str]
+) -> Diagnostic:
+    """A provider's field, or a declaration, that is indented too little is told its home."""
     provider = providers.get(unknown.step_id) if unknown.step_id else None
     if provider and unknown.field in provider.fields:
-        return unknown.replace(belongs_in='under "with"', suggestion=None, fix=None)
-    return unknown
+        home = "with"
+    elif unknown.field in homes and _is_stray_in_spec(unknown):
+        home = homes[unknown.field]
+    else:
+        return unknown
+    return unknown.replace(belongs_in=f'under "{home}"', suggestion=None, fix=None)

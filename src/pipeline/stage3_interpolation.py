@@ -47,7 +47,7 @@ class _Scanner:
     def __init__(self, manifest: Manifest) -> None:
         self.templates: dict[str, Template] = {}
         self.found: list[Diagnostic] = []
-        self._declared = {"variables": manifest.variables, "secrets": manifest.secrets}
+        self._declared = manifest.declared
         self._spellers = {
             namespace: Speller([*each.values, *each.unknown])
             for namespace, each in self._declared.items()

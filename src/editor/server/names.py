@@ -31,7 +31,7 @@ def mentions(workflow: Workflow) -> list[Mention]:
 
 def _declarations(workflow: Workflow) -> Iterator[Mention]:
     manifest = workflow.manifest
-    for namespace, fields in (("variables", manifest.variables), ("secrets", manifest.secrets)):
+    for namespace, fields in manifest.declared.items():
         for name, (key, _) in fields.node.entries.items() if fields.node else ():
             yield Mention(namespace, name, key, declares=True)
     yield from (Mention("steps", s.id.text, s.id, declares=True) for s in manifest.steps if s.id)

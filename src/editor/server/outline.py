@@ -22,7 +22,7 @@ def outline(workflow: Workflow, positions: Positions) -> list[types.DocumentSymb
         return types.DocumentSymbol(shown, kind, *ranges, detail=printable(detail))
 
     manifest, found = workflow.manifest, []
-    for namespace, fields in (("variables", manifest.variables), ("secrets", manifest.secrets)):
+    for namespace, fields in manifest.declared.items():
         for name, entry in fields.node.entries.items() if fields.node else ():
             found.append(symbol(name, namespace[:-1], _KINDS[namespace], *entry))
     for step in manifest.steps:
