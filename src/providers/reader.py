@@ -19,10 +19,11 @@ from ..manifest.reader import read
 from ..manifest.settle import settle
 from ..manifest.source import Regions, Span
 from ..manifest.spelling import Speller
-from ..manifest.wording import did_you_mean, join, quote
+from ..manifest.wording import did_you_mean, join
 from .catalogue import Provider
+from .effects import check_effects, read_effects
 from .field import Field, every_schema, follow, in_place
-from .fields import ACCESSES, CATALOGUE
+from .fields import CATALOGUE
 from .rules import rule
 
 _KEYWORDS = [
@@ -59,13 +60,7 @@ def _plain(entry: Fields) -> dict[str, Any]:
     data: dict[str, Any] = {name: entry.text(name) for name in texts}
     data["with"] = to_data(entry.values["with"]) if entry.get("with") else {}
     if entry.get("effects"):
-        effects = entry.within("effects")
-        data["effects"] = {"onOverlap": effects.text("onOverlap", "serialize")}
-        for access in ACCESSES:
-            data["effects"][access] = [
-                {form: node.text for form, node in each.values.items() if node.text}
-                for each in effects.get(access) or ()
-            ]
+        data["effects"] = read_effects(entry.within("effects"))
     return data
 
 
@@ -84,20 +79,7 @@ def _check_entry(entry: Fields, seen: set[tuple[str, ...]]) -> Iterator[Diagnost
     if node and (mistakes := _check_schema(node, schema)):
         yield from mistakes
     elif not entry.doubts("with"):
-        yield from _check_effects(entry.within("effects"), Field(schema, [schema], []))
-
-
-def _check_effects(effects: Fields, arguments: Field) -> Iterator[Diagnostic]:
-    declared = (each for access in ACCESSES for each in effects.get(access) or ())
-    for node in (each.get("field") for each in declared if each.text("field")):
-        field = arguments.child(node.text)
-        if field is None:
-            meant = Speller(arguments.names).closest(node.text)
-            problem = f'names {quote(node.text)}, which "with" does not declare'
-            yield _invalid(node, "field", problem, did_you_mean(meant, "declare it there"))
-        elif not {"string", "array"} & set(field.kinds):
-            problem = f"names {quote(node.text)}, which cannot hold a path"
-            yield _invalid(node, "field", problem, "name a field of text, or of a list of text")
+        yield from check_effects(entry.within("effects"), Field(schema, [schema], []))
 
 
 def _check_schema(node: Node, schema: Any) -> list[Diagnostic]:
