@@ -10,7 +10,6 @@ from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 import waveplan
 from support import FIXTURES, ROOT, schema
 from waveplan.lint.rules import RULES
-from waveplan.manifest.events import CParser
 
 FOLDER = ROOT / "tests" / "fixtures"
 PROVIDERS = ("--providers", FOLDER / "providers.yaml")
@@ -46,8 +45,6 @@ def each_of(folder):
 
 @each_of("valid")
 def test_valid_manifest_gives_its_plan(path, cli, snapshot):
-    if CParser is None and b"\t" in path.read_bytes():
-        pytest.skip("the pure parser refuses tabs between tokens")
     result = cli("compile", path, *PROVIDERS)
     assert (result.exit_code, result.stderr) == (0, "")
     assert result.stdout == snapshot(extension_class=Plan)

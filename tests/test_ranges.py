@@ -5,6 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import HEAD, findings, manifest, marked, spec, step
+from waveplan.manifest.offsets import locate
+from waveplan.manifest.reader import read
 
 NOPE = "${{ variables.nope }}"
 STEP = f"""{HEAD}  steps:
@@ -24,6 +26,7 @@ PAD = " " * 10
         f"one\n{PAD}two\n\n{PAD}{NOPE}",
         f"'it''s ''{NOPE}'''",
         f'"\\t\\u00e9\\"\\x20\\U0001F680 {NOPE}"',
+        f'"it\\\'s {NOPE}"',
         f'"one \\\n{PAD}two\n{PAD}{NOPE}"',
         f"|+ # {NOPE}\n{PAD}one\n\n{PAD}  {NOPE}\n",
         f">2-\n{PAD} one\n{PAD}two {NOPE}",
@@ -38,6 +41,13 @@ def test_placeholder_inside_any_scalar(value, newline):
     start = (len(before), len(before[-1]) + 1)
     assert found.range == (start, (start[0], start[1] + len(NOPE)))
     assert found.pointer == "/spec/steps/0/with/command"
+
+
+def test_ranges_stay_exact_after_a_surrogate_pair():
+    first, second = read(r'["\ud83d\ude80 one", two]', "x.json", "catalogue")[0].root.items
+    assert locate(first, 0, 1).written == r"\ud83d\ude80"
+    assert locate(first, 2, 5).written == "one"
+    assert second.written == "two"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])

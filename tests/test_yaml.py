@@ -1,18 +1,16 @@
 """Stage 1 reads YAML as go-yaml 3.0.1 does."""
 
+import json
 import math
 from datetime import date
 
 import pytest
 
-from support import FIXTURES, findings
-from waveplan.manifest import events
 from waveplan.manifest.durations import duration_text, nanoseconds
 from waveplan.manifest.nodes import is_null, to_data, walk
+from waveplan.manifest.reader import read
 from waveplan.manifest.scalars import read_plain
 from waveplan.pipeline.stage1_parse import parse
-
-needs_c_parser = pytest.mark.skipif(events.CParser is None, reason="the pure parser refuses these")
 
 
 @pytest.mark.parametrize(
@@ -22,6 +20,8 @@ needs_c_parser = pytest.mark.skipif(events.CParser is None, reason="the pure par
         *[("1e3", 1000.0), (".5", 0.5), ("010", 8), ("0o10", 8), ("0x1F", 31), ("0b11", 3)],
         *[("1_000", 1000), ("+5", 5), ("09", 9.0), ("-.inf", -math.inf), ("9" * 30, 1e30)],
         *[("2026-01-31", date(2026, 1, 31)), ("2026-01-31T10:00:00Z", date(2026, 1, 31))],
+        *[(".5_5", 0.55), (".5e1_0", 5e9), ("0b-1", -1), ("0o-17", -15), ("0b+1_1", 3)],
+        *[(t, t) for t in (".5_", "._5", ".5__5", ".5_e1", "0x-1", "0B-1", "-0b-1", "0o-8")],
         *[(t, t) for t in ("yes", "no", "on", "tRUE", "1:30", "1.26.1", "2026-13-01", "9" * 5000)],
     ],
     ids=lambda value: repr(value)[:20],
@@ -46,7 +46,13 @@ def test_plain_scalar(text, value):
         ("[&a {x: {p: 1}}, {<<: *a, x: {q: 2}}]", [{"x": {"p": 1}}, {"x": {"q": 2}}]),
         ("[&a 1, &a 2, *a]", [1, 2, 2]),
         ('{"<<": 1}', {"<<": 1}),
-        pytest.param("a:\t1\t\nb: {c:\td:e}", {"a": 1, "b": {"c": "d:e"}}, marks=needs_c_parser),
+        ("[a:, b :, c::]", ["a:", "b :", "c::"]),
+        ("""[{"a":}, "b:]", c":]""", [{"a": None}, "b:]", 'c":']),
+        ("a: x?y # [z?]\nb: ['?']", {"a": "x?y", "b": ["?"]}),
+        (r"""["it\'s", "\\'", "\\\'", 'a\', b\'c]""", ["it's", "\\'", "\\'", "a\\", "b\\'c"]),
+        ("a: |\n  \\'", {"a": "\\'"}),
+        ('"\U0010fffd\\U0010fffc\\\'"', "\U0010fffd\U0010fffc'"),
+        ("a:\t1\t\nb: {c:\td:e}", {"a": 1, "b": {"c": "d:e"}}),
     ],
 )
 def test_accepted(text, data):
@@ -59,8 +65,15 @@ def test_accepted(text, data):
     [
         ("%YAML 1.2\n---\na: 1", "yaml-syntax", "YAML"),
         ('a: "x\\/y"', "yaml-syntax", "escape"),
-        pytest.param("a: [x?y]", "yaml-syntax", '"?"', marks=needs_c_parser),
-        pytest.param("{a: b:c, d: :80}", "yaml-syntax", "quotes", marks=needs_c_parser),
+        ("a: [x?y]", "yaml-syntax", '"?"'),
+        ("{a: b:c, d: :80}", "yaml-syntax", "quotes"),
+        ("{a: http://b?c}", "yaml-syntax", '"?"'),
+        ("{a: b:?c}", "yaml-syntax", '"?"'),
+        ("{needs:[a]}", "yaml-syntax", "no space after it"),
+        ("{a: !!null, b: 1}", "yaml-syntax", "part of the tag"),
+        (r'a: "\ud83d\ude80"', "yaml-syntax", "escaped as a surrogate pair"),
+        (r'a: "\U00110000"', "yaml-syntax", "names no character"),
+        ("[" * 2000, "limit-exceeded", "100"),
         ("a: &x [*x]", "yaml-syntax", "inside the value it names"),
         ("a: *.go", "yaml-syntax", "quotes"),
         ("a: *nope", "yaml-syntax", "names no anchor"),
@@ -81,6 +94,7 @@ def test_accepted(text, data):
         (b"\xff\x00\x81junk", "bad-encoding", "UTF-8"),
         ("a: b".encode("utf-16-le"), "bad-encoding", "UTF-8"),
     ],
+    ids=lambda value: repr(value)[:30],
 )
 def test_refused_in_our_own_words(text, code, words):
     [found] = parse(text)[1]
@@ -88,18 +102,24 @@ def test_refused_in_our_own_words(text, code, words):
     assert words in f"{found.message} {found.help}"
 
 
-@pytest.mark.parametrize(
-    "path", [path for path in FIXTURES if b"\t" not in path.read_bytes()], ids=lambda p: p.stem
-)
-def test_pure_parser_finds_the_same(path, monkeypatch):
-    with_c = findings(path.read_bytes())
-    monkeypatch.setattr(events, "CParser", None)
-    assert findings(path.read_bytes()) == with_c
+@pytest.mark.parametrize("kind", ["catalogue", "scenario"])
+def test_our_own_formats_take_all_of_jsons_escapes(kind):
+    text = r'{"\uD83D\uDE80": ["a\/b \ud83d\ude80\ud83d\ude00", "\\ud83d\\ude80"]}'
+    assert to_data(read(text, "x.json", kind)[0].root) == json.loads(text)
+
+
+def test_surrogate_pair_outside_double_quotes_is_text():
+    root = read(r"[\ud83d\ude80, '\ud83d\ude80']", "x.yaml", "catalogue")[0].root
+    assert to_data(root) == [r"\ud83d\ude80"] * 2
+
+
+def test_half_a_surrogate_pair_is_refused_where_it_stands():
+    [diagnostic] = read(r'["\ud83d\ude80", "\ud83d x"]', "x.json", "catalogue")[1]
+    assert (diagnostic.at.start, diagnostic.at.written) == (18, r"\ud83d")
 
 
 @pytest.mark.parametrize("text", ["a:\nb: 1", "a:  # note\n\nb: 1", "x:\n  a :\nb: 1"])
-def test_pure_parser_puts_a_missing_value_after_its_colon(text, monkeypatch):
-    monkeypatch.setattr(events, "CParser", None)
+def test_missing_value_stands_after_its_colon(text):
     [missing] = [node for node in walk(parse(text)[0].root) if is_null(node)]
     assert text[: missing.start].replace(" ", "").endswith("a:")
     assert text[missing.start - 1 : missing.end] == ":"

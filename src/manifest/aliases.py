@@ -37,7 +37,7 @@ class _Scale:
         else:
             self._nodes += 1
             self._bytes += len(node.text.encode()) if isinstance(node, Scalar) else 0
-            for child in _children(node):
+            for child in written_children(node):
                 self.weigh(child)
         if self._nodes > MAX_NODES:
             raise ManifestError([LimitExceededError("nodes", MAX_NODES, at=node)])
@@ -52,7 +52,7 @@ def _written_entries(node: Mapping) -> list[Entry]:
     return sorted(entries, key=lambda entry: entry[0].start)
 
 
-def _children(node: Node) -> list[Node]:
+def written_children(node: Node) -> list[Node]:
     if isinstance(node, Mapping):
         return [part for entry in _written_entries(node) for part in entry]
     return node.items if isinstance(node, Sequence) else []

@@ -4,17 +4,17 @@ import binascii
 import re
 from typing import Any, NoReturn
 
-from ruamel.yaml.error import YAMLError
-from ruamel.yaml.events import (
+from yaml import (
     AliasEvent,
     DocumentStartEvent,
     MappingEndEvent,
     ScalarEvent,
     SequenceEndEvent,
     SequenceStartEvent,
+    YAMLError,
 )
 
-from .aliases import Alias
+from .aliases import Alias, written_children
 from .diagnostics import Diagnostic, ManifestError, Related
 from .diagnostics.parse import (
     DuplicateKeyError,
@@ -22,12 +22,12 @@ from .diagnostics.parse import (
     MultipleDocumentsError,
     YamlSyntaxError,
 )
-from .events import events_of
+from .events import events_of, marks_of
 from .limits import MAX_DEPTH, MAX_FINDINGS
 from .nodes import Entry, Mapping, Node, Scalar, Sequence
 from .scalars import NULL_WORDS, read_tagged
 from .source import Path, Source, Span
-from .syntax import QUOTE_IT
+from .syntax import QUESTION_MARK, QUOTE_IT
 
 # An anchor and a tag, with the white space and comments after each.
 _PROPERTIES = r"(?:(?:&[\w-]+|![^\s]*)(?:\s+#.*)*\s*)+"
@@ -36,24 +36,25 @@ _new = object.__new__
 
 
 class Builder:
-    """Reads `text`, which is the source's with `colon` in the place of some colons."""
+    """Reads the source's first document. `json_escapes` allows those that the engine lacks."""
 
-    def __init__(self, source: Source, text: str, colon: str) -> None:
+    def __init__(self, source: Source, json_escapes: bool) -> None:
         self.root: Node | None = None
         self.found: list[Diagnostic] = []
         self.shared: set[Span] = set()
         self.needs_expanding = False
-        self.end = len(text)
+        self.end = len(source.text)
         self._source = source
-        self._stand_in = None if colon == ":" else colon
-        self._events = events_of(text)
+        self._json_escapes = json_escapes
+        self._has_question_mark = "?" in source.text
+        self._events = events_of(source.text, json_escapes)
         self._anchors: dict[str, Node | None] = {}  # None while the node is being read
 
     def build(self) -> None:
         for event in self._events:
             if type(event) is not DocumentStartEvent:
                 continue
-            marks = self._source.span(event.start_mark.index, event.end_mark.index)
+            marks = self._source.span(*marks_of(event))
             if self.root is None:
                 if event.version not in (None, (1, 1)):
                     _refuse(marks, "the engine reads YAML 1.1 alone", "remove the %YAML line")
@@ -80,7 +81,7 @@ class Builder:
         if depth > MAX_DEPTH:
             at = Span(self._source, start, start + 1, None, None)
             raise ManifestError([LimitExceededError("depth", MAX_DEPTH, at=at)])
-        if anchor or event.ctag:
+        if anchor or event.tag:
             start = self._after_properties(start, self.end)
             self._anchors[anchor] = None
         node: Node
@@ -90,6 +91,8 @@ class Builder:
         else:
             node = Mapping(self._source, start, end, path, event.flow_style)
             self._fill_mapping(node, depth + 1)
+        if self._has_question_mark and node.flow:
+            _refuse_question_marks(node)
         if anchor and not self._anchors[anchor]:  # Or else a node inside it took the name over.
             self._anchors[anchor] = node
         return node
@@ -100,7 +103,7 @@ class Builder:
         node.source, node.path, node.via, node.tag = self._source, path, None, None
         node.start, node.end = event.start_mark.index, event.end_mark.index
         node.text, node.style = event.value, event.style or ""
-        if node.style or event.anchor or event.ctag or self._stand_in:
+        if node.style or event.anchor or event.tag:
             self._finish_scalar(node, event)
         return node
 
@@ -161,16 +164,16 @@ class Builder:
         return found.end() if found else start
 
     def _finish_scalar(self, node: Scalar, event: Any) -> None:
-        if self._stand_in:
-            node.text = node.text.replace(self._stand_in, ":")
-        if event.anchor or event.ctag:
+        if event.tag and not (node.text or node.style):
+            _refuse_comma_after_tag(node)
+        if event.anchor or event.tag:
             node.start = self._after_properties(node.start, node.end)
-        if node.style == '"' and "/" in node.text:
+        if node.style == '"' and "/" in node.text and not self._json_escapes:
             _refuse_escaped_slash(node)
         elif node.style in ("|", ">"):
             node.end = node.start + len(node.written.rstrip())
-        if event.ctag and event.tag != "!":
-            _apply_tag(node, event.tag.replace(self._stand_in or ":", ":"))
+        if event.tag and event.tag != "!":
+            _apply_tag(node, event.tag)
         if event.anchor:
             self._anchors[event.anchor] = node
 
@@ -189,6 +192,19 @@ def _as_key(key: Node, mapping: Mapping) -> Scalar:
         advice = "write a name, in quotes if it is null or ~"
         _refuse(key, "YAML reads this key as null, and the engine would drop it", advice)
     return key
+
+
+def _refuse_question_marks(node: Sequence | Mapping) -> None:
+    for child in written_children(node):
+        if type(child) is Scalar and not child.style and "?" in child.written:
+            offset = child.start + child.written.index("?")
+            _refuse(node.source.span(offset, offset + 1), *QUESTION_MARK)
+
+
+def _refuse_comma_after_tag(node: Scalar) -> None:
+    if node.source.text.startswith(",", node.end) and node.written.split()[-1].startswith("!"):
+        at = node.source.span(node.end, node.end + 1)
+        _refuse(at, "the engine reads this comma as a part of the tag", "put a space before it")
 
 
 def _refuse_escaped_slash(node: Scalar) -> None:

@@ -4,12 +4,13 @@ import re
 from bisect import bisect_left
 from functools import lru_cache
 
+from .events import SURROGATE_PAIR
 from .nodes import Scalar
 from .source import Source, Span
 
 _WHITE = " \t\r\n\x85\u2028\u2029"
 _VISIBLE = f"[^{_WHITE}]"
-_ESCAPE = r"\\(?:x..|u....|U........|\r\n|[\s\S])"
+_ESCAPE = rf"{SURROGATE_PAIR}|\\(?:x..|u....|U........|\r\n|[\s\S])"
 
 
 def body_start(node: Scalar) -> int:
@@ -49,5 +50,5 @@ def _escapes_white(token: str) -> bool:
     if len(token) == 1 or token[0] != "\\":
         return False
     if token[1] in "xuU":
-        return chr(int(token[2:], 16)) in _WHITE
+        return chr(int(token[2:].partition("\\")[0], 16)) in _WHITE
     return token[1] in "tnrNLP" + _WHITE

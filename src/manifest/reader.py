@@ -2,7 +2,7 @@
 
 import re
 
-from ruamel.yaml.error import YAMLError
+from yaml import YAMLError
 
 from . import syntax
 from .aliases import expand
@@ -22,12 +22,16 @@ from .source import Source, encoding_of
 def read(
     content: bytes | str, name: str, expected: str = "manifest"
 ) -> tuple[Document, list[Diagnostic]]:
-    """`expected` is the kind of file, for the advice on an empty one."""
+    """Returns the document and its diagnostics.
+
+    `expected` is the kind of file. The engine reads manifests alone, so the other kinds may hold
+    all of JSON's escapes.
+    """
     data = content.encode(errors="surrogatepass") if isinstance(content, str) else content
     source = Source(decode(data), name)
     try:
         _require_text(data, source)
-        builder = _build(source)
+        builder = _build(source, json_escapes=expected != "manifest")
         root = builder.root
         if root is None or is_null(root):
             return Document(source), builder.found or [
@@ -63,21 +67,10 @@ def _require_text(data: bytes, source: Source) -> None:
         raise ManifestError([YamlSyntaxError(problem, "remove this invisible character", at=at)])
 
 
-def _build(source: Source, colon: str = ":") -> Builder:
-    """The C scanner refuses `{ref: a:b}`, which the engine takes, so `colon` may stand in."""
-    text = syntax.untab_comments(source.text)
-    text = text if colon == ":" else syntax.hide_colons(text, colon)
-    builder = Builder(source, text, colon)
+def _build(source: Source, json_escapes: bool) -> Builder:
+    builder = Builder(source, json_escapes)
     try:
         builder.build()
     except YAMLError as error:
-        if colon == ":" and getattr(error, "problem", None) == "found unexpected ':'":
-            return _build(source, _unused_character(text))
         raise ManifestError([syntax.explain(error, source)]) from None
     return builder
-
-
-def _unused_character(text: str) -> str:
-    escaped = {int(digits, 16) for digits in re.findall(r"\\U([0-9a-fA-F]{8})", text)}
-    taken = set(map(ord, set(text))) | escaped
-    return chr(next(point for point in range(0x10FFFD, 0, -1) if point not in taken))

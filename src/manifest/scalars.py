@@ -24,6 +24,8 @@ _WORDS: dict[str, Meaning] = {
 }
 # Patterns are compiled on first use, as most manifests hold no number.
 _INTEGER = r"(?ai)[-+]?0*(?:[1-9]\d{0,19})?|[-+]?0(?:x[\da-f]+|o[0-7]+|b[01]+)"
+# go-yaml cuts off these two prefixes and reads the rest, so a sign may follow them.
+_INNER_SIGN = r"^(0[bo])([-+])"
 _FLOAT = r"(?a)[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?"
 _TIME = r"(?:[01]?\d|2[0-3]):[0-5]?\d:[0-5]?\d(?:[.,]\d+)?"
 _DATE = rf"(?a)(\d{{4}})-(\d\d?)-(\d\d?)(?:[Tt]{_TIME}(?:Z|[-+]\d\d:\d\d)| +{_TIME})?"
@@ -54,7 +56,8 @@ def read_plain(text: str) -> Meaning:
         return text
     if day := _read_date(text):
         return day
-    digits = text if text[0] == "." else text.replace("_", "")
+    # After a leading dot the text goes to Go as it is, and Go takes "_" between two digits alone.
+    digits = re.sub(r"(?<=\d)_(?=\d)", "", text) if text[0] == "." else text.replace("_", "")
     if (integer := _read_integer(digits)) is not None:
         return integer
     if re.fullmatch(_FLOAT, digits) and math.isfinite(number := float(digits)):
@@ -68,7 +71,7 @@ def read_tagged(text: str, tag: str) -> Meaning:
     if wanted is None:
         return text
     value = read_plain(text)
-    if wanted is float and type(value) is int:
+    if wanted is float and type(value) is int and value < 2**63:
         return float(value)
     if type(value) is not wanted:
         raise ValueError(tag)
@@ -85,6 +88,8 @@ def _read_date(text: str) -> date | None:
 
 
 def _read_integer(digits: str) -> int | None:
+    if digits[1:2] in ("b", "o"):
+        digits = re.sub(_INNER_SIGN, r"\2\1", digits)
     if not re.fullmatch(_INTEGER, digits):
         return None
     unsigned = digits.lstrip("+-")

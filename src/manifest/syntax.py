@@ -3,31 +3,33 @@
 import re
 from contextlib import suppress
 
-from ruamel.yaml import events
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from yaml import MarkedYAMLError, YAMLError, events
 
-from .diagnostics import Fix, Related
-from .diagnostics.parse import YamlSyntaxError
+from .diagnostics import Diagnostic, Fix, Related
+from .diagnostics.parse import LimitExceededError, YamlSyntaxError
 from .edits import put_in_quotes
-from .events import events_of
+from .events import SURROGATE_PAIR, events_of, marks_of
 from .limits import MAX_DEPTH
 from .source import Source, Span
 
 _FORBIDDEN = "[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
 QUOTE_IT = "if this is text, put the whole value in quotes"
+QUESTION_MARK = (
+    'the engine takes no "?" in unquoted text inside { } or [ ]',
+    "put the value in quotes",
+)
 _ALIGN = "line it up with the entries around it, using spaces"
 _FENCE = ("a Markdown code fence is no part of YAML", "remove this line, and the closing one")
 _TAB = ("a tab cannot be used for indentation", "write spaces in its place")
 
-# The first pattern found in the parser's context and complaint, then what we say. It covers the
-# C parser and the pure one.
+# The first pattern found in the parser's context and complaint, then what we say.
 _CAUSES = [
     (
         "escape|hexdecimal",
         "this backslash begins no escape that YAML knows",
         "double the backslash, or use single quotes; write other characters as they are",
     ),
-    ("unexpected ':'", "this colon cannot stand in unquoted text inside brackets", QUOTE_IT),
+    ("unexpected ':'", "this colon has no space after it", f"add the space; {QUOTE_IT}"),
     ("quoted scalar", "this quote is never closed", "add the closing quote"),
     (
         "directive",
@@ -70,38 +72,34 @@ _CAUSES = [
 ]
 
 
-def hide_colons(text: str, stand_in: str) -> str:
-    """Replaces each colon that would end a plain scalar inside brackets too early."""
-    begins_a_value = r"(?:[\[{,]|:\s)\s*+:"
-    inside = r"""(?<!["'])(?<!["'] ):(?=[^ \t\r\n\x85\u2028\u2029])"""
-    return re.sub(f"({begins_a_value})|{inside}", lambda found: found[1] or stand_in, text)
-
-
-def untab_comments(text: str) -> str:
-    """From one comment line to the next, the engine passes over tabs, and our parser does not."""
-    if "\n\t" not in text:
-        return text
-    comments = r"(?m)^ *+#.*+(?:\n\s*+#.*+)+"
-    return re.sub(comments, lambda run: re.sub(r"(?m)^\t\s*", _spaces, run.group()), text)
-
-
-def _spaces(found: re.Match[str]) -> str:
-    return found.group().replace("\t", " ")
-
-
-def explain(error: YAMLError, source: Source) -> YamlSyntaxError:
-    if not isinstance(error, MarkedYAMLError):
+def explain(error: YAMLError, source: Source) -> Diagnostic:
+    if not isinstance(error, MarkedYAMLError) or error.problem_mark is None:
         found = re.search(_FORBIDDEN, source.text)
         at = source.span(*found.span()) if found else source.span(0, 0)
         return YamlSyntaxError("YAML allows no control character here", "remove it", at=at)
     offset = error.problem_mark.index
     opened = error.context_mark.index if error.context_mark else offset
     complaint = f"{error.context} {error.problem}"
+    if "nesting depth" in complaint:  # The scanner looks ahead, so its own limit can come first.
+        return LimitExceededError("depth", MAX_DEPTH, at=source.span(offset, offset + 1))
+    if "invalid Unicode" in complaint:
+        return _no_character(source, offset - len("\\u"))
     return (
         _by_character(source, offset, complaint)
         or _unquoted_placeholders(source, offset)
         or _by_complaint(source, offset, opened, complaint)
     )
+
+
+def _no_character(source: Source, start: int) -> YamlSyntaxError:
+    """Explains the escape at `start`, whose number is a surrogate or past the end of Unicode."""
+    advice = 'write the character itself, or "\\U" and the eight digits of its code point'
+    if pair := re.compile(SURROGATE_PAIR).match(source.text, start):
+        problem = "the engine cannot read a character that is escaped as a surrogate pair"
+        return YamlSyntaxError(problem, advice, at=source.span(*pair.span()))
+    end = start + (6 if source.text.startswith("\\u", start) else 10)
+    problem = "this escape names no character: it is half a surrogate pair, or past Unicode's end"
+    return YamlSyntaxError(problem, advice, at=source.span(start, end))
 
 
 def _by_character(source: Source, offset: int, complaint: str) -> YamlSyntaxError | None:
@@ -126,10 +124,9 @@ def _by_character(source: Source, offset: int, complaint: str) -> YamlSyntaxErro
         return YamlSyntaxError(*causes[pasted.group()], at=source.span(*pasted.span()))
     if text[offset : offset + 1] == "\t":
         return YamlSyntaxError("a tab cannot be read here", _TAB[1], at=_word(source, offset))
-    if text[offset : offset + 1] == "?" and "flow" in complaint:
-        problem = 'the engine takes no "?" in unquoted text inside { } or [ ]'
-        advice = "put the value in quotes"
-        return YamlSyntaxError(problem, advice, at=source.span(offset, offset + 1))
+    mark = re.compile(r":?(\?)").match(text, offset)
+    if mark and re.search("flow|unexpected ':'", complaint):
+        return YamlSyntaxError(*QUESTION_MARK, at=source.span(*mark.span(1)))
     return None
 
 
@@ -161,7 +158,7 @@ def _unquoted_placeholders(source: Source, offset: int) -> YamlSyntaxError | Non
     brackets: list[str] = []
     certain, readable = True, False
     with suppress(YAMLError):
-        for event in events_of(hide_colons(text, "_") if blanked else ""):
+        for event in events_of(text if blanked else ""):
             if isinstance(event, events.CollectionStartEvent):
                 brackets.append(type(event).__name__ if event.flow_style else "")
                 if len(brackets) > MAX_DEPTH:
@@ -169,7 +166,7 @@ def _unquoted_placeholders(source: Source, offset: int) -> YamlSyntaxError | Non
             elif isinstance(event, events.CollectionEndEvent):
                 brackets.pop()
             elif isinstance(event, events.ScalarEvent) and not event.style and any(brackets):
-                span = source.span(event.start_mark.index, event.end_mark.index)
+                span = source.span(*marks_of(event))
                 if "${{" in span.written:
                     values.append(span)
                     certain &= _is_whole_value(span, in_list="Sequence" in brackets[-1])
