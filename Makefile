@@ -2,8 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The editor test's server. Its packages go into .venv, with everything else that is installed.
 YAML_SERVER := .venv/node/node_modules/.bin/yaml-language-server
+# The Pythons that `test-pythons` takes from conda-forge.
+PYTHONS := 3.14 3.15
 
-.PHONY: demo test lint test-editor generated bench limits
+.PHONY: demo test lint test-editor test-pythons generated bench limits
 
 demo: .venv/.installed
 	$(BIN)/waveplan compile examples/release.yaml -o .venv/plan.json
@@ -21,6 +23,11 @@ lint: .venv/.dev
 
 test-editor: .venv/.dev $(YAML_SERVER)
 	YAML_LANGUAGE_SERVER=$(abspath $(YAML_SERVER)) $(BIN)/pytest -m node
+
+test-pythons: $(PYTHONS:%=test-python-%)
+
+test-python-%: .venv/python-%/.dev
+	$(<D)/bin/python -m pytest -p no:cacheprovider
 
 generated: .venv/.installed
 	$(BIN)/python scripts/generate.py
@@ -40,6 +47,12 @@ limits: .venv/.installed
 
 .venv/.dev: .venv/.installed
 	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
+
+.PRECIOUS: .venv/python-%/.dev
+.venv/python-%/.dev: pyproject.toml
+	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge python=$* pip
+	$(@D)/bin/python -m pip install --quiet --editable ".[dev]"
 	touch $@
 
 $(YAML_SERVER):
