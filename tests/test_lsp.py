@@ -17,7 +17,10 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
     config=ClientServerConfig(server_command=[*COMMAND, "lsp"]), scope="module", loop_scope="module"
 )
 async def client(lsp_client: LanguageClient):
-    await lsp_client.initialize_session(types.InitializeParams(types.ClientCapabilities()))
+    capabilities = pytest_lsp.client_capabilities("visual-studio-code")
+    capabilities.workspace = None  # This client cannot register watchers.
+    capabilities.text_document.publish_diagnostics.version_support = True
+    await lsp_client.initialize_session(types.InitializeParams(capabilities))
     yield
     await lsp_client.shutdown_session()
 
@@ -43,6 +46,18 @@ async def test_fix_is_a_code_action(document):
     params = types.CodeActionParams(document.id, found.range, types.CodeActionContext([found]))
     [action] = await document.client.text_document_code_action_async(params)
     assert (action.is_preferred, plan_of(document.edited(action.edit))) == (True, plan_of(RELEASE))
+
+
+async def test_no_fix_is_offered_when_another_kind_of_action_is_asked_for(document):
+    [found] = await document.open(RELEASE.replace("[build, unit, vuln]", "[unit, vuln]"))
+    context = types.CodeActionContext([found], only=[types.CodeActionKind.SourceFixAll])
+    params = types.CodeActionParams(document.id, found.range, context)
+    assert not await document.client.text_document_code_action_async(params)
+
+
+async def test_unused_name_is_tagged(document):
+    [found] = await document.open(manifest(step("a"), before="variables: {v: x}"))
+    assert list(found.tags) == [types.DiagnosticTag.Unnecessary]
 
 
 async def test_other_yaml_is_left_alone(document):
@@ -120,6 +135,7 @@ async def test_outline(document):
         "vuln",
         "publish",
     ]
+    assert (symbols[1].kind, symbols[1].detail) == (types.SymbolKind.Key, "secret")
 
 
 async def test_changed_catalogue_is_picked_up_and_a_broken_one_reported(document, write, tmp_path):

@@ -12,8 +12,11 @@ from .inputs import providers_option
 @click.command("lsp")
 @providers_option
 @click.option("--stdio", is_flag=True, expose_value=False, hidden=True)  # Some clients add it.
-def command(providers: tuple[str, ...]) -> None:
-    """Run the language server, on standard input and output."""
+def command(providers: tuple[str, ...]) -> int:
+    """Run the language server, on standard input and output.
+
+    The exit status is 1 if the client leaves without a shutdown request.
+    """
     if find_spec("pygls") is None:
         raise InputError(
             'the language server needs the extra "lsp": run pip install ".[lsp]" in a clone of '
@@ -23,4 +26,6 @@ def command(providers: tuple[str, ...]) -> None:
 
     gc.freeze()  # What the imports made lives on, so later collections need not look at it.
     gc.enable()
-    Server(providers).start_io()
+    server = Server(providers)
+    server.start_io()
+    return 0 if server.was_shut_down else 1

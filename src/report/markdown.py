@@ -15,3 +15,11 @@ def code(text: str) -> str:
 def prose(text: str) -> str:
     """On one line."""
     return re.sub(r"[\\`*_\[\]<>&~|$]|^[#+=-]", r"\\\g<0>", printable(" ".join(text.split())))
+
+
+def plain_text(markdown: str) -> str:
+    """Returns the Markdown without its code fences and escapes: the reverse of the two above."""
+    markup = (
+        r"\\(?P<escaped>[^\w\s]|_)|(?P<fence>`++)(?P<pad> ?)(?P<code>.*?)(?P=pad)(?P=fence)(?!`)"
+    )
+    return re.sub(markup, lambda match: match["escaped"] or match["code"], markdown)

@@ -6,13 +6,16 @@ from lsprotocol import types
 
 from ...manifest.diagnostics import Diagnostic, Edit
 from .analysis import Analysis
+from .client import Client
 from .positions import Positions
 
 _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
 
 
-def published(analysis: Analysis, uri: str, positions: Positions) -> list[types.Diagnostic]:
-    found = [_converted(each, uri, positions) for each in analysis.diagnostics]
+def published(
+    analysis: Analysis, uri: str, positions: Positions, client: Client
+) -> list[types.Diagnostic]:
+    found = [_converted(each, uri, positions, client) for each in analysis.diagnostics]
     if problem := analysis.context.problem:
         first_line = positions.range(positions.source.span(*positions.source.line_around(0)))
         message = f"the settings or providers cannot be read:\n{problem}"
@@ -23,7 +26,7 @@ def published(analysis: Analysis, uri: str, positions: Positions) -> list[types.
 
 
 def code_actions(
-    analysis: Analysis, uri: str, positions: Positions, selection: types.Range
+    analysis: Analysis, uri: str, positions: Positions, client: Client, selection: types.Range
 ) -> Iterator[types.CodeAction]:
     start, end = positions.offset(selection.start), positions.offset(selection.end)
     for each in analysis.diagnostics:
@@ -31,8 +34,8 @@ def code_actions(
             yield types.CodeAction(
                 title=each.fix.title[0].upper() + each.fix.title[1:],
                 kind=types.CodeActionKind.QuickFix,
-                diagnostics=[_converted(each, uri, positions)],
-                is_preferred=each.fix.safe,
+                diagnostics=[_converted(each, uri, positions, client)],
+                is_preferred=each.fix.safe if client.preferred_actions else None,
                 edit=workspace_edit(each.fix.edits, uri, positions),
             )
 
@@ -42,17 +45,21 @@ def workspace_edit(edits: Iterable[Edit], uri: str, positions: Positions) -> typ
     return types.WorkspaceEdit(changes={uri: changes})
 
 
-def _converted(each: Diagnostic, uri: str, positions: Positions) -> types.Diagnostic:
+def _converted(
+    each: Diagnostic, uri: str, positions: Positions, client: Client
+) -> types.Diagnostic:
     related = [
         types.DiagnosticRelatedInformation(types.Location(uri, positions.range(at)), message)
         for message, at in each.related
+        if client.related_information
     ]
+    tag = types.DiagnosticTag.Unnecessary
     return types.Diagnostic(
         range=positions.range(each.at),
         message=f"{each.message}\nhelp: {each.help}",
         severity=_SEVERITIES[each.severity],
         code=each.code,
         source="waveplan",
-        tags=[types.DiagnosticTag.Unnecessary] if each.code.startswith("unused-") else None,
+        tags=[tag] if each.code.startswith("unused-") and tag in client.diagnostic_tags else None,
         related_information=related or None,
     )

@@ -5,12 +5,11 @@ from lsprotocol import types
 from ...manifest.source import Span
 from ...manifest.wording import printable
 from ...pipeline.compilation import Workflow
+from .client import Client
 from .positions import Positions
 
-_KINDS = {"variables": types.SymbolKind.Variable, "secrets": types.SymbolKind.Key}
 
-
-def outline(workflow: Workflow, positions: Positions) -> list[types.DocumentSymbol]:
+def outline(workflow: Workflow, positions: Positions, client: Client) -> list[types.DocumentSymbol]:
     def symbol(
         name: str, detail: str, kind: types.SymbolKind, label: Span, body: Span
     ) -> types.DocumentSymbol:
@@ -21,14 +20,25 @@ def outline(workflow: Workflow, positions: Positions) -> list[types.DocumentSymb
         ranges = positions.range(whole), positions.range(label)
         return types.DocumentSymbol(shown, kind, *ranges, detail=printable(detail))
 
-    manifest, found = workflow.manifest, []
+    key = types.SymbolKind.Key  # the only one here that the protocol's first version lacks
+    kinds = {
+        "variables": types.SymbolKind.Variable,
+        "secrets": key if key in client.symbol_kinds else types.SymbolKind.Constant,
+    }
+    manifest, symbols = workflow.manifest, []
     for namespace, fields in manifest.declared.items():
         for name, entry in fields.node.entries.items() if fields.node else ():
-            found.append(symbol(name, namespace[:-1], _KINDS[namespace], *entry))
+            symbols.append(symbol(name, namespace[:-1], kinds[namespace], *entry))
     for step in manifest.steps:
         if step.id:
             provider = step.uses.name.text if step.uses else "step"
-            found.append(
+            symbols.append(
                 symbol(step.id.text, provider, types.SymbolKind.Function, step.id, step.node)
             )
-    return sorted(found, key=lambda each: each.range.start)
+    return sorted(symbols, key=lambda each: each.range.start)
+
+
+def flat(symbol: types.DocumentSymbol, uri: str) -> types.SymbolInformation:
+    """Returns the symbol in the protocol's older form."""
+    location = types.Location(uri, symbol.range)
+    return types.SymbolInformation(location=location, name=symbol.name, kind=symbol.kind)

@@ -8,12 +8,16 @@ from pygls.exceptions import JsonRpcException
 
 from ...manifest.diagnostics import InputError
 from ...manifest.wording import printable
+from ...report.markdown import plain_text
 from . import diagnostics, names
 from .analysis import Analysis, Context
+from .client import Client
 from .completion import complete
 from .hover import hover
-from .outline import outline
+from .outline import flat, outline
 from .positions import Positions
+
+APPLY_FIX = "waveplan.applyFix"
 
 _KINDS = {
     "field": types.CompletionItemKind.Property,
@@ -26,16 +30,18 @@ class Opened(NamedTuple):
     uri: str
     positions: Positions
     context: Context
+    client: Client
     analysis: Callable[[], Analysis]  # on demand, as completion does without
 
 
 def _completion(opened: Opened, params: types.CompletionParams) -> list[types.CompletionItem]:
     positions, source = opened.positions, opened.positions.source
     offset = positions.offset(params.position)
+    kinds = {name: kind for name, kind in _KINDS.items() if kind in opened.client.completion_kinds}
     return [
         types.CompletionItem(
             label=printable(offer.label),
-            kind=_KINDS[offer.kind],
+            kind=kinds.get(offer.kind),
             documentation=offer.description or None,
             sort_text=f"{index:05}",
             filter_text=offer.text.strip(" :}"),
@@ -51,19 +57,40 @@ def _hover(opened: Opened, params: types.HoverParams) -> types.Hover | None:
     found = hover(opened.analysis().compilation, opened.positions.offset(params.position))
     if found is None:
         return None
-    content = types.MarkupContent(types.MarkupKind.Markdown, found[0])
-    return types.Hover(content, opened.positions.range(found[1]))
+    (markdown, span), kind = found, opened.client.hover_format
+    text = markdown if kind == types.MarkupKind.Markdown else plain_text(markdown)
+    return types.Hover(types.MarkupContent(kind, text), opened.positions.range(span))
 
 
-def _code_actions(opened: Opened, params: types.CodeActionParams) -> list[types.CodeAction]:
-    return list(
-        diagnostics.code_actions(opened.analysis(), opened.uri, opened.positions, params.range)
+def _code_actions(
+    opened: Opened, params: types.CodeActionParams
+) -> list[types.CodeAction] | list[types.Command]:
+    only, client = params.context.only, opened.client
+    if only and not {types.CodeActionKind.QuickFix, types.CodeActionKind.Empty} & set(only):
+        return []
+    actions = diagnostics.code_actions(
+        opened.analysis(), opened.uri, opened.positions, client, params.range
     )
+    if client.action_literals:
+        return list(actions)
+    if not client.applies_edits:  # A command has no other way to change the text.
+        return []
+    return [
+        types.Command(title=each.title, command=APPLY_FIX, arguments=[each.edit])
+        for each in actions
+    ]
 
 
-def _outline(opened: Opened, _: types.DocumentSymbolParams) -> list[types.DocumentSymbol] | None:
+def _outline(
+    opened: Opened, _: types.DocumentSymbolParams
+) -> list[types.DocumentSymbol] | list[types.SymbolInformation] | None:
     workflow = opened.analysis().compilation.workflow
-    return outline(workflow, opened.positions) if workflow else None
+    if workflow is None:
+        return None
+    symbols = outline(workflow, opened.positions, opened.client)
+    if opened.client.hierarchical_symbols:
+        return symbols
+    return [flat(each, opened.uri) for each in symbols]
 
 
 def _mentions(
@@ -112,20 +139,18 @@ def _rename(opened: Opened, params: types.RenameParams) -> types.WorkspaceEdit |
     return diagnostics.workspace_edit(edits, opened.uri, opened.positions)
 
 
-# For each method, its answer and the options that the client is told of.
-FEATURES: dict[str, tuple[Callable[[Opened, Any], Any], Any]] = {
-    types.TEXT_DOCUMENT_COMPLETION: (
-        _completion,
-        types.CompletionOptions(trigger_characters=[" ", ".", "[", "{"]),
-    ),
-    types.TEXT_DOCUMENT_HOVER: (_hover, None),
-    types.TEXT_DOCUMENT_CODE_ACTION: (
-        _code_actions,
-        types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix]),
-    ),
-    types.TEXT_DOCUMENT_DOCUMENT_SYMBOL: (_outline, None),
-    types.TEXT_DOCUMENT_DEFINITION: (_definition, None),
-    types.TEXT_DOCUMENT_REFERENCES: (_references, None),
-    types.TEXT_DOCUMENT_PREPARE_RENAME: (_prepare_rename, None),
-    types.TEXT_DOCUMENT_RENAME: (_rename, None),
-}
+def features(client: Client) -> dict[str, tuple[Callable[[Opened, Any], Any], Any]]:
+    """Returns, for each method, its answer and the options that the client is told of."""
+    triggers = types.CompletionOptions(trigger_characters=[" ", ".", "[", "{"])
+    kinds = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix])
+    return {
+        types.TEXT_DOCUMENT_CODE_ACTION: (_code_actions, kinds if client.action_literals else None),
+        types.TEXT_DOCUMENT_COMPLETION: (_completion, triggers),
+        types.TEXT_DOCUMENT_HOVER: (_hover, None),
+        types.TEXT_DOCUMENT_DOCUMENT_SYMBOL: (_outline, None),
+        types.TEXT_DOCUMENT_DEFINITION: (_definition, None),
+        types.TEXT_DOCUMENT_REFERENCES: (_references, None),
+        # pygls announces this one only to a client that supports it.
+        types.TEXT_DOCUMENT_PREPARE_RENAME: (_prepare_rename, None),
+        types.TEXT_DOCUMENT_RENAME: (_rename, None),
+    }

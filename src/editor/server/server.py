@@ -11,9 +11,10 @@ from pygls.lsp.server import LanguageServer
 from ... import __version__
 from ...project.settings import FILE_NAMES
 from .analysis import Analysis, Context, analyse, context_of
+from .client import client_of
 from .diagnostics import published
 from .positions import Positions
-from .requests import FEATURES, Opened
+from .requests import APPLY_FIX, Opened, features
 
 _WATCHED = ("**/*.{yaml,yml,json}", *(f"**/{name}" for name in FILE_NAMES))
 
@@ -23,18 +24,36 @@ class Server(LanguageServer):
         # Applying partial changes, pygls would break lines at characters where editors do not.
         whole = types.TextDocumentSyncKind.Full
         super().__init__("waveplan", __version__, text_document_sync_kind=whole)
+        self.was_shut_down = False
+        self._client = client_of(types.ClientCapabilities())
         self._providers = providers
         self._analyses: dict[str, tuple[str, Analysis]] = {}  # by URI, with the text
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._shown: dict[str, Context | None] = {}  # by URI, for each open document
+        self._on(types.INITIALIZE, lambda p: self._offer(p.capabilities))
+        self._on(types.SHUTDOWN, lambda _: self._shut_down())
         self._on(types.INITIALIZED, lambda _: self._watch_files())
         self._on(types.TEXT_DOCUMENT_DID_OPEN, lambda p: self._publish(p.text_document.uri))
         self._on(types.TEXT_DOCUMENT_DID_CHANGE, lambda p: self._publish_soon(p.text_document.uri))
         self._on(types.TEXT_DOCUMENT_DID_CLOSE, lambda p: self._forget(p.text_document.uri))
         self._on(types.TEXT_DOCUMENT_DID_SAVE, lambda _: self._refresh())
         self._on(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, lambda _: self._refresh())
-        for method, (answer, options) in FEATURES.items():
+
+    def _offer(self, capabilities: types.ClientCapabilities) -> None:
+        """Registers the features, which pygls then announces in its answer to `initialize`."""
+        self._client = client = client_of(capabilities)
+        for method, (answer, options) in features(client).items():
             self._on(method, self._asking(answer), options)
+        if client.applies_edits and not client.action_literals:
+
+            @self.command(APPLY_FIX)
+            def apply_fix(edit: types.WorkspaceEdit) -> None:
+                self.workspace_apply_edit(types.ApplyWorkspaceEditParams(edit))
+
+    def _shut_down(self) -> None:
+        self.was_shut_down = True
+        for uri in list(self._timers):
+            self._cancel(uri)
 
     def _on(self, method: str, handle: Callable[[Any], Any], options: Any = None) -> None:
         self.feature(method, options)(lambda params: handle(params))  # pygls marks the function.
@@ -55,7 +74,9 @@ class Server(LanguageServer):
         if (context := context_of(document.path, text, self._providers)) is None:
             return None
         positions = Positions(text, self.workspace.position_codec.client_num_units)
-        return Opened(uri, positions, context, lambda: self._analysis(uri, text, context))
+        return Opened(
+            uri, positions, context, self._client, lambda: self._analysis(uri, text, context)
+        )
 
     def _analysis(self, uri: str, text: str, context: Context) -> Analysis:
         known = self._analyses.get(uri)
@@ -89,8 +110,9 @@ class Server(LanguageServer):
         if context and context.problem and context.problem != (before and before.problem):
             message = f"waveplan: {context.problem}"
             self.window_show_message(types.ShowMessageParams(types.MessageType.Error, message))
-        found = published(opened.analysis(), uri, opened.positions) if opened else []
-        version = self.workspace.get_text_document(uri).version
+        found = published(opened.analysis(), uri, opened.positions, self._client) if opened else []
+        document = self.workspace.get_text_document(uri)
+        version = document.version if self._client.diagnostic_versions else None
         self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found, version))
 
     def _refresh(self) -> None:
@@ -105,9 +127,7 @@ class Server(LanguageServer):
         self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
 
     def _watch_files(self) -> None:
-        workspace = self.client_capabilities.workspace
-        watching = workspace and workspace.did_change_watched_files
-        if watching and watching.dynamic_registration:
+        if self._client.watches_files:
             watchers = [types.FileSystemWatcher(pattern) for pattern in _WATCHED]
             options = types.DidChangeWatchedFilesRegistrationOptions(watchers)
             wish = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
