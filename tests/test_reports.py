@@ -4,7 +4,11 @@ import json
 
 import pytest
 
-from support import manifest, step
+import waveplan
+from support import findings, manifest, step
+from waveplan.lint.rules import RULES
+from waveplan.manifest.diagnostics.base import Related
+from waveplan.report.diagnostics import github, sarif
 
 UNKNOWN = manifest(step("build"), step("b", more="needs: [biuld]"))
 
@@ -59,11 +63,96 @@ def test_sarif(report):
         assert all(rule[part]["text"] for part in ("shortDescription", "fullDescription", "help"))
 
 
+def sarif_run(diagnostics):
+    return json.loads("".join(sarif.render(diagnostics)))["runs"][0]
+
+
+def fingerprints(text):
+    return [each["partialFingerprints"] for each in sarif_run(findings(text))["results"]]
+
+
+def test_sarif_fingerprints_survive_a_moved_line():
+    assert fingerprints("# moved\n" + UNKNOWN.replace("\n", "\r\n")) == fingerprints(UNKNOWN)
+
+
+@pytest.mark.parametrize("name", ["waveplan/v1", "primaryLocationLineHash"])
+def test_sarif_fingerprints_of_alike_findings_differ(name):
+    first, second = fingerprints(manifest(step("a", more='with: {goVersion: "}} }}"}')))
+    assert first[name] != second[name]
+
+
+def test_sarif_line_hash_is_that_of_the_upload_action():
+    [only] = fingerprints(manifest(step("🚀", more="needs: [x]")))
+    assert only["primaryLocationLineHash"] == "4962b69ae6b0e74d:1"
+
+
+def test_sarif_fingerprints_do_not_depend_on_a_password():
+    one, other = (
+        fingerprints(manifest(step("a", "container", f"needs: [x], with: {{creds: {password}}}")))
+        for password in ("hunter2", "swordf1")
+    )
+    assert one
+    assert one == other
+
+
+def test_sarif_past_the_limit_keeps_errors_first_and_says_so():
+    warning, error = findings(manifest(step("a", more="needs: [x]"), before="variables: {v: x}"))
+    assert "invocations" not in sarif_run([warning, error])
+    run = sarif_run([warning] * 25_001 + [error])
+    assert len(run["results"]) == 25_000
+    assert run["results"][0]["level"] == "error"
+    [notification] = run["invocations"][0]["toolExecutionNotifications"]
+    assert notification["message"]["text"].endswith("25,000 results: 2 warnings.")
+
+
+def test_sarif_result_has_at_most_a_hundred_locations():
+    [error] = findings(UNKNOWN)
+    [result] = sarif_run([error.replace(related=(Related("here", error.at),) * 1_001)])["results"]
+    assert len(result["locations"] + result["relatedLocations"]) == 100
+    assert result["message"]["text"].endswith("not listed: 902 more places")
+
+
+def test_sarif_descriptions_are_within_githubs_limit():
+    assert [c for c in RULES if len(sarif._rule(c)["fullDescription"]["text"]) > 1_024] == []
+
+
+@pytest.mark.parametrize(
+    ("errors", "total"),
+    [
+        (10, "10 errors and 1 warning in all"),
+        (11, '11 errors and 1 warning in all; GitHub shows only 10 of each kind, so run "waveplan'),
+    ],
+)
+def test_github_ends_with_a_total(errors, total, report):
+    steps = (step(f"s{number}", more="needs: [x]") for number in range(errors))
+    *annotations, last = report("github", manifest(*steps, before="variables: {v: x}")).splitlines()
+    assert len(annotations) == errors + 1
+    assert last.startswith(f"::notice title=waveplan::{total}")
+    assert ("only" in last) == (errors > 10)
+
+
+def test_github_says_nothing_of_a_clean_file(report):
+    assert report("github", manifest(step("a"))) == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("\x1b[2J\t\x7f\x85\u202e", r"\x1b[2J\t\u007f\u0085\u202e"),
+        ("a\r\nb", "a%0D%0Ab"),
+        ("é\xa0", "é\xa0"),
+    ],
+)
+def test_github_passes_no_control_character_of_a_file_name(name, shown):
+    diagnostics = waveplan.check_text(UNKNOWN, name=name)
+    assert next(github.render(diagnostics)).startswith(f"::error file={shown},line=7,")
+
+
 def test_github(report):
     text = manifest(
         step("a", more='needs: ["100%\\n::error::x"]'), before="variables:\n  - a\n  - b"
     )
-    several, single = report("github", text, "a,b:c.yaml").splitlines()
+    several, single, _ = report("github", text, "a,b:c.yaml").splitlines()
     assert several.startswith("::error file=a%2Cb%3Ac.yaml,line=6,endLine=7,title=wrong-type::")
     assert ",col=" in single
     assert '"100%25\\n::error::x", which does not exist%0Ahelp: ' in single

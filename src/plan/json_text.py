@@ -15,7 +15,7 @@ _ACTIVE = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud8
 
 def dump_json(value: object) -> str:
     """On one line."""
-    return _inert(_encode(value))
+    return inert(_encode(value))
 
 
 def dump_each(values: list[object]) -> list[str]:
@@ -23,11 +23,12 @@ def dump_each(values: list[object]) -> list[str]:
     fenced: list[object] = [math.nan] * (2 * len(values))
     fenced[::2] = values
     # A JSON string holds no raw line break, so each one here is a separator.
-    text = _inert(_encode_by_lines(fenced))[1:-1] + "\n"
+    text = inert(_encode_by_lines(fenced))[1:-1] + "\n"
     return text.replace("\nNaN\n", "\0").replace("\n", ", ").split("\0")[:-1]
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
+    """Returns the text with an escape for each active character that JSON itself lets pass."""
     if text.isascii() and "\x7f" not in text:
         return text
     return _ACTIVE.sub(lambda found: f"\\u{ord(found.group()):04x}", text)

@@ -1,30 +1,24 @@
 """GitLab's Code Quality report."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from ...manifest.diagnostics import Diagnostic
 from ...plan.json_text import dump_json, json_lines
-from ...plan.keys import fingerprint
+from .fingerprints import fingerprints
 
 
-def render(diagnostics: Iterable[Diagnostic]) -> Iterator[str]:
-    yield from json_lines(_issues(diagnostics))
+def render(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
+    yield from json_lines(map(_issue, diagnostics, fingerprints(diagnostics)))
     yield "\n"
 
 
-def _issues(diagnostics: Iterable[Diagnostic]) -> Iterator[str]:
-    seen: Counter[tuple[str, str, str]] = Counter()
-    for each in diagnostics:
-        # No position goes into a fingerprint, so it survives a moved line.
-        message, (start, end) = each.message, each.range
-        identity = (each.file, each.code, message)
-        seen[identity] += 1
-        issue = {
-            "description": f"{message} ({each.help})",
-            "check_name": each.code,
-            "fingerprint": fingerprint([*identity, seen[identity]]).removeprefix("sha256:"),
-            "severity": "major" if each.severity == "error" else "minor",
-            "location": {"path": each.file, "lines": {"begin": start.line, "end": end.line}},
-        }
-        yield dump_json(issue)
+def _issue(each: Diagnostic, fingerprint: str) -> str:
+    start, end = each.range
+    issue = {
+        "description": f"{each.message} ({each.help})",
+        "check_name": each.code,
+        "fingerprint": fingerprint,
+        "severity": "major" if each.severity == "error" else "minor",
+        "location": {"path": each.file, "lines": {"begin": start.line, "end": end.line}},
+    }
+    return dump_json(issue)

@@ -10,22 +10,44 @@ from ... import __version__
 from ...lint.rules import RULES
 from ...manifest.diagnostics import Diagnostic
 from ...manifest.source import Span
+from ...manifest.wording import count
 from ...plan.json_text import dump_json, json_lines
 from ..manual import as_markdown, as_text, page
+from .fingerprints import fingerprints, line_hashes
+from .totals import total
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
+# GitHub refuses a whole report that has more results, or over 1,000 locations in one. It shows 100.
+_MOST_RESULTS = 25_000
+_MOST_RELATED = 99
 
 
 def render(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
+    left_out: Sequence[Diagnostic] = ()
+    if len(diagnostics) > _MOST_RESULTS:
+        ranked = sorted(diagnostics, key=lambda each: each.severity != "error")
+        diagnostics, left_out = ranked[:_MOST_RESULTS], ranked[_MOST_RESULTS:]
     codes = sorted({each.code for each in diagnostics})
     driver = {"name": "waveplan", "version": __version__, "rules": list(map(_rule, codes))}
     yield f'{{"$schema": "{_SCHEMA}", "version": "2.1.0", "runs": [{{\n'
     yield f'"tool": {dump_json({"driver": driver})},\n'
+    if left_out:
+        yield f'"invocations": {dump_json([_invocation(left_out)])},\n'
     yield '"columnKind": "unicodeCodePoints",\n"results": '
-    yield from json_lines(dump_json(_result(each, codes.index(each.code))) for each in diagnostics)
+    rows = zip(diagnostics, fingerprints(diagnostics), line_hashes(diagnostics), strict=True)
+    yield from json_lines(
+        dump_json(_result(each, codes.index(each.code), fingerprint, line_hash))
+        for each, fingerprint, line_hash in rows
+    )
     yield "}]}\n"
+
+
+def _invocation(left_out: Sequence[Diagnostic]) -> dict[str, Any]:
+    text = f"Left out, as GitHub takes only {_MOST_RESULTS:,} results: {total(left_out)}."
+    notification = {"level": "warning", "message": _message(text)}
+    return {"executionSuccessful": True, "toolExecutionNotifications": [notification]}
 
 
 def _rule(code: str) -> dict[str, Any]:
@@ -40,17 +62,20 @@ def _rule(code: str) -> dict[str, Any]:
     }
 
 
-def _result(each: Diagnostic, rule_index: int) -> dict[str, Any]:
-    file = _artifact(each.file)
+def _result(each: Diagnostic, rule_index: int, fingerprint: str, line_hash: str) -> dict[str, Any]:
+    file, text = _artifact(each.file), f"{each.message}\nhelp: {each.help}"
+    if len(each.related) > _MOST_RELATED:
+        text += f"\nnot listed: {count(len(each.related) - _MOST_RELATED, 'more place')}"
     result = {
         "ruleId": each.code,
         "ruleIndex": rule_index,
         "level": each.severity,
-        "message": _message(f"{each.message}\nhelp: {each.help}"),
+        "message": _message(text),
         "locations": [_location(file, each.at)],
+        "partialFingerprints": {"waveplan/v1": fingerprint, "primaryLocationLineHash": line_hash},
         "relatedLocations": [
             {"id": number, **_location(file, at), "message": _message(message)}
-            for number, (message, at) in enumerate(each.related, 1)
+            for number, (message, at) in enumerate(each.related[:_MOST_RELATED], 1)
         ],
     }
     if each.fix and each.fix.safe:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from ...manifest.diagnostics import Diagnostic
 from ...manifest.source import Span
 from ...manifest.wording import count, printable
-from ..terminal import Paint, plain, width
+from ..terminal import Paint, defuse, plain, width
 
 _LONGEST_LINE = 140
 _AROUND = 40
@@ -44,10 +44,10 @@ def _block(diagnostic: Diagnostic, paint: Paint) -> str:
                 rows.append(paint("blue", "...") if shown[0] else bar)
             rows.append(f"{paint('blue', f'{number:>{len(margin)}} |')} {text}")
             shown = (number, text)
-        underline = sign * max(width(marked), 1) + note
-        rows.append(
-            f"{bar} {' ' * width(before)}{paint(colour if sign == '^' else 'blue', underline)}"
-        )
+        # Measured as they will be printed. The bar stands for what begins the line.
+        start, end = (width(defuse(f"|{part}")) - 1 for part in (before, before + marked))
+        underline = sign * max(end - start, 1) + note
+        rows.append(f"{bar} {' ' * start}{paint(colour if sign == '^' else 'blue', underline)}")
     if len(related) > _MOST_RELATED:
         rows.append(f"{margin} = and {count(len(related) - _MOST_RELATED, 'more place')}")
     rows.append(f"{margin} {paint('blue', '=')} {paint('bold', 'help')}: {diagnostic.help}\n\n")

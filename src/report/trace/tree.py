@@ -6,7 +6,7 @@ from ...manifest.durations import duration_text
 from ...manifest.wording import arrows, count, join, printable, quote, shorten
 from ...simulate.events import Event
 from ...simulate.timeline import Activity, critical_chain, time_lost, tree
-from ..terminal import Paint, pad, plain, width
+from ..terminal import Paint, defuse, pad, plain, width
 
 _BAR = 20
 _WIDEST_NAME = 40
@@ -86,4 +86,5 @@ def _ending(run: Activity, paint: Paint) -> Iterator[str]:
 
 
 def _name(step_id: str | None) -> str:
-    return printable(shorten(step_id or ""))
+    """Escaped here, so that the columns allow for the escapes."""
+    return defuse(printable(shorten(step_id or "")))

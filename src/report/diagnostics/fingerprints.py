@@ -1,0 +1,64 @@
+"""What lets a CI system know a finding again after the file has changed.
+
+All is made of a diagnostic's message and source, in which passwords are already masked.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import reduce
+from itertools import islice
+from struct import unpack
+
+from ...manifest.diagnostics import Diagnostic
+from ...manifest.source import Source
+from ...plan.keys import fingerprint
+
+_WINDOW = 100  # UTF-16 code units
+
+
+def fingerprints(diagnostics: Iterable[Diagnostic]) -> Iterator[str]:
+    """Yields one for each diagnostic. No position goes into it, and alike ones are numbered."""
+    seen: Counter[tuple[str, str, str]] = Counter()
+    for each in diagnostics:
+        identity = (each.file, each.code, each.message)
+        seen[identity] += 1
+        yield fingerprint([*identity, seen[identity]]).removeprefix("sha256:")
+
+
+def line_hashes(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
+    """Yields each diagnostic's `primaryLocationLineHash`, the only fingerprint that GitHub reads.
+
+    It is worked out as the upload-sarif action does, which warns of any other value. Only a
+    rule's further findings on one line differ, or they would share an alert.
+    """
+    lines = [each.range.start.line for each in diagnostics]
+    wanted: dict[Source, set[int]] = {}
+    for each, line in zip(diagnostics, lines, strict=True):
+        wanted.setdefault(each.at.source, set()).add(line)
+    hashes = {source: _hash_lines(source.text, numbers) for source, numbers in wanted.items()}
+    seen: Counter[tuple[str, str, int]] = Counter()
+    for each, line in zip(diagnostics, lines, strict=True):
+        seen[identity := (each.file, each.code, line)] += 1
+        yield hashes[each.at.source][line] + (f".{seen[identity]}" if seen[identity] > 1 else "")
+
+
+def _hash_lines(text: str, numbers: Collection[int]) -> dict[int, str]:
+    """Returns, by line number, a hash of the line's window and how often that has occurred."""
+    seen: Counter[bytes] = Counter()
+    hashes = {}
+    for number, window in enumerate(islice(_windows(text), max(numbers)), 1):
+        seen[window] += 1
+        if number in numbers:
+            value = reduce(lambda total, unit: total * 37 + unit, unpack(f"<{_WINDOW}H", window))
+            hashes[number] = f"{value % 2**64:x}:{seen[window]}"
+    return hashes
+
+
+def _windows(text: str) -> Iterator[bytes]:
+    """Yields the text from the start of each line on, without spaces and tabs, in UTF-16."""
+    dense = re.sub(r"\r\n?", "\n", text).replace(" ", "").replace("\t", "")
+    padded = dense + "\uffff" + "\0" * _WINDOW
+    for line in re.finditer("^", dense, re.MULTILINE):
+        window = padded[line.start() : line.start() + _WINDOW]
+        yield window.encode("utf-16-le", "surrogatepass")[: 2 * _WINDOW]

@@ -1,0 +1,13 @@
+"""How many diagnostics there are, in words."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from ...manifest.diagnostics import Diagnostic
+from ...manifest.wording import count, join
+
+
+def total(diagnostics: Iterable[Diagnostic]) -> str:
+    """Returns words such as `2 errors and 1 warning`, or none if there are no diagnostics."""
+    numbers = Counter(each.severity for each in diagnostics)
+    return join(count(numbers[severity], severity) for severity in sorted(numbers))
