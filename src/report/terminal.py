@@ -51,3 +51,16 @@ def defuse_stream(pieces: Iterable[str]) -> Iterator[str]:
         lines, newline, rest = (rest + piece).rpartition("\n")
         yield defuse(lines + newline)
     yield defuse(rest)
+
+
+def fence(patch: str) -> str:
+    """Returns the patch, between lines that turn GitHub's commands off and on if it holds one.
+
+    An escape would keep it from applying, whereas `git apply` and `patch` skip these lines.
+    """
+    if defuse(patch) == patch:
+        return patch
+    from hashlib import sha256
+
+    token = sha256(patch.encode(errors="surrogatepass")).hexdigest()  # so not in the patch
+    return f"::stop-commands::{token}\n{patch}::{token}::\n"
