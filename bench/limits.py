@@ -18,6 +18,8 @@ providers:
     capability: build
     with: {properties: {out: {type: string}, data: {}, tags: {type: array, items: {enum: [a]}}}}
     effects: {writes: [{field: out}]}
+  - {name: lane, version: 1, capability: build, effects: {writes: [{path: x}], onOverlap: lane}}
+  - {name: dist, version: 1, capability: build, effects: {reads: [{tree: d}], writes: [{tree: d}]}}
 """
 
 
@@ -63,8 +65,13 @@ def chain(size):
     return steps(f"id: s{n}, {GO}, needs: [{f's{n - 1}' * bool(n)}]" for n in range(size))
 
 
-def one_path(size):
-    return steps(f"id: s{n}, {EMIT}, with: {{out: same}}" for n in range(size))
+def writers(size, path):
+    """The path may have a {} for the step's number."""
+    return steps(f"id: s{n}, {EMIT}, with: {{out: '{path.format(n)}'}}" for n in range(size))
+
+
+def lanes(size):
+    return steps(f"id: s{n}, {GO.replace('go', 'lane')}" for n in range(size))
 
 
 def cases():
@@ -83,9 +90,13 @@ def cases():
     yield "10,001 steps", chain(10_001), 1
     yield "a variable that comes to 64 MiB", large_variable(4096), 0
     yield "a variable that comes to more", large_variable(4097), 1
-    yield "under 250,000 overlaps", one_path(707), 0
-    yield "over 250,000 overlaps", one_path(708), 1
-    yield "10,000 writers of one path", one_path(10_000), 1
+    yield "under 250,000 overlaps", lanes(707), 0
+    yield "over 250,000 overlaps", lanes(708), 1
+    yield "10,000 lanes that overlap", lanes(10_000), 1
+    yield "10,000 writers in a chain", chain(10_000).replace("go,", "dist,"), 0
+    yield "10,000 writers of one path", writers(10_000, "same"), 0
+    yield "10,000 writers of their own paths", writers(10_000, "o/{}"), 0
+    yield "10,000 writers of their own globs", writers(10_000, "**/*.e{}"), 0
     yield "5,000 cycles", steps(f"id: s{n}, {GO}, needs: [s{n ^ 1}]" for n in range(10_000)), 1
     yield "one cycle of 10,000", chain(10_000).replace("[]", "[s9999]"), 1
     yield "one line of unknown needs", filled(step + "needs: [", "n{},", "]}"), 1

@@ -118,6 +118,13 @@ def blocked_by(graph: Graph[Id], groups: list[list[Id]]) -> list[list[Id]]:
     return result
 
 
+def bit_set(numbers: Iterable[int]) -> int:
+    bits = 0
+    for number in numbers:
+        bits |= 1 << number
+    return bits
+
+
 def members(bits: int) -> Iterator[int]:
     """The numbers in a bit set, from the highest down."""
     while bits:
@@ -127,7 +134,7 @@ def members(bits: int) -> Iterator[int]:
 
 
 class Ancestry:
-    """Answers "does one wait for the other?" in an acyclic graph of numbers that may gain edges."""
+    """Answers "what does it wait for?" in an acyclic graph of numbers that may gain edges."""
 
     def __init__(self, graph: Graph[int]) -> None:
         self._parents = {node: list(parents) for node, parents in graph.items()}
@@ -150,16 +157,41 @@ class Ancestry:
                 known[pending.pop()] = bits
         return known[node]
 
-    def orders(self, one: int, other: int) -> bool:
-        return bool(self.of(one) >> other & 1 or self.of(other) >> one & 1)
-
     def add(self, node: int, parent: int) -> None:
         """Makes the node wait for a parent that does not wait for it."""
-        bits = self.of(node) | self.of(parent) | 1 << parent
         self._parents[node].append(parent)
         self._children[parent].append(node)
-        self._known[node] = bits
+        if node not in self._known:
+            return
+        if parent in self._known:
+            self._known[node] |= self._known[parent] | 1 << parent
+        else:
+            del self._known[node]
         stale = list(self._children[node])
         while stale:
             if self._known.pop(child := stale.pop(), None) is not None:
                 stale.extend(self._children[child])
+
+
+class PartialOrder:
+    """The ancestors and the descendants of each node, as bit sets."""
+
+    def __init__(self, graph: Graph[int]) -> None:
+        self._up, self._down = Ancestry(graph), Ancestry(reverse(graph))
+
+    def before(self, node: int) -> int:
+        return self._up.of(node)
+
+    def after(self, node: int) -> int:
+        return self._down.of(node)
+
+    def unordered(self, node: int, others: int) -> int:
+        """Those of the others that neither wait for the node nor are waited for by it."""
+        others &= ~self.before(node)
+        return others and others & ~self.after(node)
+
+    def add(self, node: int, parent: int) -> None:
+        """Makes the node wait for a parent that does not wait for it."""
+        self.before(parent)  # Once known, it is merged in, and the node need not start over.
+        self._up.add(node, parent)
+        self._down.add(parent, node)

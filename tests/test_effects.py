@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import waveplan
 from strategies import graphs
-from support import catalogue, codes, findings, manifest, output, plan_of, provider, step
+from support import catalogue, codes, findings, manifest, marked, output, plan_of, provider, step
 
 _FIELDS = "with: {properties: {r: {type: string}, w: {type: string}, x: {type: string}}}"
 _EFFECTS = "reads: [{field: r}], writes: [{field: w}], removes: [{field: x}]"
@@ -38,7 +38,7 @@ def order(*steps, **options):
         ("caf\u00e9", "cafe\u0301", True),
         ("dist\\a.js", "dist/a.js", True),
         ("dist", "dist/a.js", True),
-        ("dist/*.js", "dist/*.css", True),
+        ("dist/*.js", "dist/*.css", False),
         ("**/*.js", "dist/a.js", True),
         (".", "dist", True),
         ("dist", "dist2", False),
@@ -129,3 +129,138 @@ def test_steps_of_a_wave_share_no_path_unless_a_lane_says_so(graph, data):
     # Alone in a manifest, a step without needs has no inferred edge, and the same key.
     for each in (each for each in plan.steps if not each.needs):
         assert plan_of(text([each.id]), TEAM).steps[0].key == each.key
+
+
+def kept(*steps, wanted):
+    whole = plan_of(manifest(*steps), TEAM)
+    plan = plan_of(manifest(*steps), TEAM, steps=[wanted])
+    assert all(each.key == whole.step(each.id).key for each in plan.steps)
+    return [each.id for each in plan.steps]
+
+
+def test_selection_keeps_the_writers_of_what_it_reads_with_their_needs():
+    steps = (
+        touch("use", "r: gen/b"),
+        touch("gen", "r: a, w: gen", "needs: [tools]"),
+        step("tools"),
+        touch("fetch", "w: a"),
+        touch("other", "r: a, w: c"),
+    )
+    assert kept(*steps, wanted="use") == ["tools", "fetch", "gen", "use"]
+
+
+def test_selection_keeps_the_writers_that_a_need_reads_from():
+    steps = touch("gen", "w: f"), touch("build", "r: f"), step("unit", more="needs: [build]")
+    assert kept(*steps, wanted="unit") == ["gen", "build", "unit"]
+
+
+def test_selection_leaves_out_writers_that_come_later_or_on_another_branch():
+    steps = (
+        touch("first", "r: f, w: f"),
+        touch("use", "r: f, w: f", "when: {branch: [main]}"),
+        touch("last", "r: f, w: f"),
+        touch("clean", "x: f", "needs: [use]"),
+    )
+    assert kept(*steps, wanted="use") == ["first", "use"]
+    assert kept(touch("gen", "w: f", "when: {branch: [x]}"), steps[1], wanted="use") == ["use"]
+
+
+def test_selection_reports_a_loop_of_readers():
+    text = manifest(touch("a", "r: f, w: g"), touch("b", "r: g, w: f"))
+    assert codes(text, TEAM, steps=["a"]) == ["cycle"]
+
+
+def test_selection_of_a_step_in_a_cycle():
+    text = manifest(touch("a", "r: f", "needs: [b]"), touch("b", "w: f", "needs: [a]"))
+    assert codes(text, TEAM, steps=["a"]) == ["cycle"]
+
+
+def test_after_rekeys_nothing():
+    old, new = (
+        plan_of(manifest(touch("gen", f"r: {source}, w: f"), touch("use", "r: f")), TEAM)
+        for source in "ab"
+    )
+    assert old.step("use").key == new.step("use").key
+
+
+_FILLED = "with: {properties: {a: {}, b: {}, n: {type: number}, key: {x-secret: true}}}"
+
+
+def filling(entry):
+    return catalogue(provider("fill", f"{_FILLED}, effects: {{writes: [{{{entry}}}]}}"))
+
+
+def written(entry, fields):
+    waiting = step("s", "fill", f"with: {{{fields}}}, needs: [image]")
+    plan = plan_of(manifest(step("image", "container", "with: {ref: x}"), waiting), filling(entry))
+    places = plan.to_dict()["steps"][1]["effects"]["writes"]
+    return [f"{form} {text}" for each in places for form, text in each.items()]
+
+
+@pytest.mark.parametrize(
+    ("entry", "fields", "expected"),
+    [
+        ("glob: '${{ with.a }}/dist/**'", "a: ./web/", ["glob web/dist/**"]),
+        ("tree: 'out/${{with.a}}'", "a: [x, y]", ["tree out/x", "tree out/y"]),
+        ("path: '${{ with.a }}/${{ with.a }}'", "a: [x, y]", ["path x/x", "path y/y"]),
+        (
+            "path: '${{ with.a }}-${{ with.b }}'",
+            "a: [x, y], b: true",
+            ["path x-true", "path y-true"],
+        ),
+        ("path: 'shard-${{ with.n }}'", "n: 2.0", ["path shard-2"]),
+        ("path: 'shard-${{ with.n }}'", "n: 0", ["path shard-0"]),
+        ("path: 'app${{ with.a }}.js'", "a: ''", ["path app.js"]),
+        ("path: '${{ with.a }}'", "a: ''", []),
+        ("path: '${{ with.a }}/dist'", "", []),
+        ("path: '${{ with.a }}/dist'", "a: []", []),
+        ("path: '${{ with.a }}/dist'", "a: 'packages/*'", ["glob packages/*/dist"]),
+        ("tree: '${{ with.a }}'", "a: '*.app'", ["glob *.app/**"]),
+        ("glob: '${{ with.a }}/**'", "a: '!x'", ["glob ./!x/**"]),
+        ("glob: '${{ with.a }}'", "a: ['x/*', '!x/y']", ["glob x/*", "glob !x/y"]),
+        ("glob: '!${{ with.a }}/**'", "a: x", ["glob !x/**"]),
+        ("path: 'out/${{ with.a }}'", f"a: {output('image')}", ["glob **"]),
+        ("glob: '!${{ with.a }}'", f"a: {output('image')}", []),
+        ("path: '${{ with.a }}/${{ with.b }}'", f"a: &x {list(range(40))}, b: *x", ["glob **"]),
+        ("path: '{{name}}/${HOME}'", "", ["path {{name}}/${HOME}"]),
+        ("field: a", "a: [x, x, '!x/y', x]", ["path x", "path !x/y", "path x"]),
+    ],
+)
+def test_placeholders(entry, fields, expected):
+    assert written(entry, fields) == expected
+
+
+@pytest.mark.parametrize("value", ["..", "x/../../y"])
+def test_value_that_leaves_the_workspace_is_pointed_at(value):
+    text = manifest(step("s", "fill", f"with: {{a: x, b: [y, {value}]}}"))
+    team = filling("tree: '${{ with.a }}/${{ with.b }}/dist'")
+    assert marked(text, team) == [("invalid-effects", value)]
+
+
+@pytest.mark.parametrize(
+    ("placeholder", "advice"),
+    [
+        ("${{ with.keys }}", 'did you mean "key"?'),
+        ("${{ with.unheard }}", "declare it there"),
+        ("${{ with.key }}", "name a field of text, or of a list of text"),
+        ("${{ inputs.a }}", 'did you mean "${{ with.a }}"?'),
+        ("{{ with.a }}", 'did you mean "${{ with.a }}"?'),
+        ("${{ with.a }", 'did you mean "${{ with.a }}"?'),
+        ("${{ variables.folder }}", 'name a field of "with"'),
+    ],
+)
+def test_wrong_placeholder_is_an_error_in_the_catalogue(placeholder, advice):
+    with pytest.raises(waveplan.CatalogueError) as caught:
+        filling(f"glob: 'out/{placeholder}/**'")
+    assert [(e.at.written, e.help) for e in caught.value.diagnostics] == [(placeholder, advice)]
+
+
+def test_exclusion_holds_in_its_own_list_only():
+    effects = "writes: [{tree: site}, {glob: '!site/cache/**'}]"
+    team = catalogue(
+        provider("site", f"effects: {{{effects}}}"),
+        provider("sweep", f"effects: {{{effects}, removes: [{{glob: 'site/*'}}]}}"),
+        provider("cache", "effects: {writes: [{tree: site/cache}], onOverlap: fail}"),
+    )
+    assert codes(manifest(step("a", "site"), step("b", "cache")), team) == []
+    assert codes(manifest(step("a", "sweep"), step("b", "cache")), team) == ["overlap-forbidden"]

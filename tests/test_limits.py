@@ -9,7 +9,10 @@ from waveplan.manifest.limits import MAX_BYTES
 from waveplan.pipeline import compilation
 from waveplan.plan import ordering
 
-FREE = catalogue(provider("free", "with: {properties: {data: {}}}, effects: {writes: [{path: x}]}"))
+FREE = catalogue(
+    provider("free", "with: {properties: {data: {}}}, effects: {writes: [{path: x}]}"),
+    provider("lane", "effects: {writes: [{path: x}], onOverlap: lane}"),
+)
 
 
 def limits(text):
@@ -65,8 +68,15 @@ def test_bound_text():
 
 def test_overlaps(monkeypatch):
     monkeypatch.setattr(ordering, "MAX_OVERLAPS", 10)
-    five, six = (manifest(*(step(n, "free") for n in range(size))) for size in (5, 6))
+    five, six = (manifest(*(step(n, "lane") for n in range(size))) for size in (5, 6))
     assert (limits(five), limits(six)) == ([], ["overlaps"])
+
+
+@pytest.mark.parametrize("needed", [-1, 1, None])
+def test_overlaps_that_are_ordered_do_not_count(needed):
+    needs = ([n + needed] if needed and 0 <= n + needed < 708 else [] for n in range(708))
+    text = manifest(*(step(n, "free", f"needs: {each}") for n, each in enumerate(needs)))
+    assert len(plan_of(text, FREE).waves) == 708
 
 
 def test_findings(monkeypatch):

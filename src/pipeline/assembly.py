@@ -16,6 +16,7 @@ _NO_EFFECTS = {"reads": (), "writes": (), "removes": (), "onOverlap": "serialize
 def assemble(workflow: Workflow) -> Plan:
     manifest, graph, schedule = workflow.manifest, workflow.graph, workflow.schedule
     names = list(map(graph.name, graph.needs))
+    effects = schedule.effects.declared if schedule.effects else {}
     inputs = {read.reader: names[read.producer] for read in graph.reads if read.field == "input"}
 
     def step_json(place: int, wave: int) -> dict[str, Any]:
@@ -32,7 +33,7 @@ def assemble(workflow: Workflow) -> Plan:
             "input": {"step": inputs[place]} if place in inputs else None,
             "output": graph.outputs[names[place]],
             "with": {k: _bound(v) for k, v in sorted(workflow.arguments[place].items())},
-            "effects": schedule.effects.get(place, _NO_EFFECTS),
+            "effects": effects.get(place, _NO_EFFECTS),
             "conflicts": [names[each] for each in schedule.conflicts.get(place, ())],
             "when": {key: [node.text for node in step.when[key]] for key in sorted(step.when)},
             "skipped": schedule.branch is not None and not runs_on(step.branches, schedule.branch),

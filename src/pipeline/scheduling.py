@@ -1,7 +1,9 @@
 """After the stages: keeps the steps that were asked for, and orders them by their effects."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .. import dag
 from ..manifest.conditions import runs_on
@@ -11,13 +13,16 @@ from ..manifest.lookup import require_steps
 from ..providers.catalogue import Provider
 from .stage4_graph import Graph
 
+if TYPE_CHECKING:
+    from .effects import Effects
+
 
 class Schedule(NamedTuple):
     """The mappings have the steps that have anything to say."""
 
     branch: str | None
     waves: list[list[int]]
-    effects: dict[int, dict[str, Any]]
+    effects: Effects | None  # None if no provider declares any
     after: dict[int, list[int]]
     conflicts: dict[int, list[int]]
 
@@ -30,18 +35,22 @@ def schedule(
     wanted: Collection[str] = (),
     branch: str | None = None,
 ) -> tuple[Schedule, list[Diagnostic]]:
+    diagnostics: list[Diagnostic] = []
+    effects = None
+    if any(provider and provider.effects for provider in providers):
+        from .effects import Effects
+
+        effects = Effects(graph, waves, providers, arguments, diagnostics)
     kept: Collection[int] = graph.needs
     if wanted:
         require_steps(wanted, graph.places)
         kept = dag.ancestors(graph.needs, [graph.places[name] for name in wanted])
+        kept = effects.with_sources(kept) if effects else kept
         waves = [some for wave in waves if (some := [place for place in wave if place in kept])]
-    result = Schedule(branch, waves, {}, {}, {})
-    found = [] if branch is None else list(_skipped_outputs(graph, kept, branch))
-    if any(provider and provider.effects for provider in providers):
-        from .effects import apply_effects
-
-        result = apply_effects(result, graph, providers, arguments, found)
-    return result, found
+    if branch is not None:
+        diagnostics += _skipped_outputs(graph, kept, branch)
+    result = Schedule(branch, waves, effects, {}, {})
+    return effects.apply(result, diagnostics) if effects else result, diagnostics
 
 
 def _skipped_outputs(graph: Graph, kept: Collection[int], branch: str) -> Iterator[Diagnostic]:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .. import dag
+from .affected import Affected, affected
 from .keys import Json, canonical, rename
 from .model import Plan
 
@@ -27,13 +27,6 @@ class Changed(NamedTuple):
     @property
     def schedule_only(self) -> bool:
         return all(edit.field in SCHEDULE_FIELDS for edit in self.edits)
-
-
-class Affected(NamedTuple):
-    """A step that is re-keyed only by the edits of the upstream steps in `because`."""
-
-    id: str
-    because: tuple[str, ...]
 
 
 class Diff(NamedTuple):
@@ -61,15 +54,13 @@ def diff(old_plan: Plan, new_plan: Plan) -> Diff:
             edits := tuple(_edits(before[former[name]], step, old, new, renames))
         ):
             changed[name] = Changed(name, edits)
-    rekeyed = [
-        name for name in after if name in before and before[name]["key"] != after[name]["key"]
-    ]
+    edited = [name for name, step in changed.items() if not step.schedule_only]
     result = Diff(
         added=tuple(name for name in after if name not in former),
         removed=tuple(name for name in before if name not in after and name not in renames),
         renamed=tuple(renames.items()),
         changed=tuple(changed.values()),
-        affected=tuple(_affected(rekeyed, after, changed)),
+        affected=tuple(affected(before, after, renames, edited)),
         workflow=tuple(_differences("", _head(old), _head(new))),
     )
     if not result and old_plan != new_plan:
@@ -116,20 +107,6 @@ def _comparable(step: Json, plan: Json, renames: dict[str, str]) -> Json:
         is_ids = isinstance(step[name], list)
         fields[name] = sorted(map(new_id, step[name])) if is_ids else step[name]
     return fields
-
-
-def _affected(
-    rekeyed: list[str], steps: dict[str, Json], changed: dict[str, Changed]
-) -> Iterator[Affected]:
-    causes: dict[str, int] = {}  # bit sets of places in `rekeyed`
-    for index, name in enumerate(rekeyed):
-        causes[name] = 0
-        for need in steps[name]["needs"]:
-            causes[name] |= causes.get(need, 0)
-        if name in changed and not changed[name].schedule_only:
-            causes[name] |= 1 << index
-        else:
-            yield Affected(name, tuple(rekeyed[each] for each in dag.members(causes[name]))[::-1])
 
 
 def _head(plan: Json) -> Json:

@@ -1,18 +1,23 @@
-"""The edges that effects add between steps that `needs` leaves unordered."""
+"""The edges that effects add between steps that `needs` leaves unordered.
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+Steps are numbers, in the manifest's order. `companions` has each step's bit set of those that it
+can run with.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import Literal, NamedTuple, TypeAlias
 
 from .. import dag
 from ..manifest.limits import MAX_OVERLAPS
-from .places import Footprint, overlaps
+from .overlaps import Footprint, Writers
 
-Pair = tuple[int, int]
+Pair: TypeAlias = tuple[int, int]
+_Outcome: TypeAlias = Literal["serialized", "side_by_side", "forbidden", "reads"]
 
 
 class Ordering(NamedTuple):
-    """Steps are numbers, in the manifest's order. In a pair, the first would wait."""
+    """In a pair, the first step would wait."""
 
     serialized: list[Pair]
     side_by_side: list[Pair]
@@ -23,56 +28,76 @@ class Ordering(NamedTuple):
 def order(
     needs: dag.Graph[int], footprints: Mapping[int, Footprint], companions: Sequence[int]
 ) -> Ordering | None:
-    """`companions` has each step's bit set of those that it can run with. None past the limit."""
-    pairs = _overlapping_pairs(footprints, companions)
-    if pairs is None:
-        return None
-    writers, readers = pairs
-    result = Ordering([], [], [], [])
-    by_needs, by_any_edge = dag.Ancestry(needs), dag.Ancestry(needs)
-    # The nearest earlier writer comes first, so that n writers of one path get n - 1 edges.
-    for pair in sorted(writers, key=lambda pair: (pair[0], -pair[1])):
-        if by_any_edge.orders(*pair):
-            continue
-        policies = {footprints[step].on_overlap for step in pair}
-        if "fail" in policies:
-            result.forbidden.append(pair)
-        elif "lane" in policies:
-            result.side_by_side.append(pair)
-        else:
-            result.serialized.append(pair)
-            by_any_edge.add(*pair)
-    for pair in sorted(readers):
-        if (max(pair), min(pair)) not in writers and not by_needs.orders(*pair):
-            result.reads.append(pair)
-    return result
+    """Returns the pairs that overlap and that no edge orders yet, or None past the limit."""
+    writers = Writers(footprints)
+    pairs = chain(
+        _writer_pairs(dag.PartialOrder(needs), footprints, writers, companions),
+        _reader_pairs(dag.PartialOrder(needs), footprints, writers, companions),
+    )
+    ordering = Ordering([], [], [], [])
+    for outcome, pair in islice(pairs, MAX_OVERLAPS + 1):
+        getattr(ordering, outcome).append(pair)
+    return ordering if sum(map(len, ordering)) <= MAX_OVERLAPS else None
 
 
-def _overlapping_pairs(
-    footprints: Mapping[int, Footprint], companions: Sequence[int]
-) -> tuple[set[Pair], set[Pair]] | None:
-    """The pairs of writers, the later first; and the pairs of a reader and a writer."""
-    write_with, read_from, read_by = (defaultdict[int, int](int) for _ in range(3))
-    for step, writes, writers_above, readers_above in overlaps(footprints):
-        if writes:
-            write_with[step] |= writers_above
-            read_by[step] |= readers_above
-        else:
-            read_from[step] |= writers_above
-    writers: set[Pair] = set()
-    readers: set[Pair] = set()
-    every: set[Pair] = set()
-    for step in footprints:
-        others = companions[step] & ~(1 << step)
-        writers.update(_later_first(step, o) for o in dag.members(write_with[step] & others))
-        readers.update((step, other) for other in dag.members(read_from[step] & others))
-        readers.update((other, step) for other in dag.members(read_by[step] & others))
-        touching = (write_with[step] | read_from[step] | read_by[step]) & others
-        every.update(_later_first(step, other) for other in dag.members(touching))
-        if len(every) > MAX_OVERLAPS:
-            return None
-    return writers, readers
+def with_sources(
+    wanted: Iterable[int],
+    needs: dag.Graph[int],
+    footprints: Mapping[int, Footprint],
+    companions: Sequence[int],
+) -> set[int]:
+    """Returns the wanted steps with their needs and the writers of what they read, transitively.
+
+    A writer that goes after the reader is no source of it.
+    """
+    writers, edges = Writers(footprints), dag.PartialOrder(needs)
+    for _ in islice(_writer_pairs(edges, footprints, writers, companions), MAX_OVERLAPS):
+        pass
+    pending = list(set(wanted))
+    kept = dag.bit_set(pending)
+    while pending:
+        step = pending.pop()
+        sources = dag.bit_set(needs[step])
+        if step in footprints:
+            sources |= writers.of(footprints[step].reads) & companions[step] & ~edges.after(step)
+        pending += dag.members(sources & ~kept)
+        kept |= sources
+    return set(dag.members(kept))
 
 
-def _later_first(one: int, other: int) -> Pair:
-    return (one, other) if one > other else (other, one)
+def _writer_pairs(
+    edges: dag.PartialOrder,
+    footprints: Mapping[int, Footprint],
+    writers: Writers,
+    companions: Sequence[int],
+) -> Iterator[tuple[_Outcome, Pair]]:
+    """Yields the unordered pairs of writers, and adds those that it serializes to `edges`."""
+    for step, footprint in sorted(footprints.items()):
+        rivals = writers.of(footprint.writes) & companions[step] & ((1 << step) - 1)
+        rivals = rivals and edges.unordered(step, rivals)
+        # The nearest earlier writer comes first, so that n writers of one path get n - 1 edges.
+        while rivals:
+            other = rivals.bit_length() - 1
+            rivals ^= 1 << other
+            policies = (footprint.on_overlap, footprints[other].on_overlap)
+            if "fail" in policies:
+                yield "forbidden", (step, other)
+            elif "lane" in policies:
+                yield "side_by_side", (step, other)
+            else:
+                edges.add(step, other)
+                rivals &= ~edges.before(step)
+                yield "serialized", (step, other)
+
+
+def _reader_pairs(
+    needs: dag.PartialOrder,
+    footprints: Mapping[int, Footprint],
+    writers: Writers,
+    companions: Sequence[int],
+) -> Iterator[tuple[_Outcome, Pair]]:
+    for step, footprint in sorted(footprints.items()):
+        if sources := writers.of(footprint.reads) & companions[step] & ~(1 << step):
+            sources = needs.unordered(step, sources & ~writers.of(footprint.writes))
+            for writer in sorted(dag.members(sources)):
+                yield "reads", (step, writer)

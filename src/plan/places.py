@@ -1,71 +1,112 @@
-"""The places in a workspace that steps touch, and when two of them may be the same."""
+"""The places in a workspace that steps touch."""
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Literal, NamedTuple, TypeAlias
 
-_PATTERN = re.compile(r"[*?\[{(!]")
+from . import globs
+
+Form: TypeAlias = Literal["path", "tree", "glob"]
+
+_MAX_EXCLUSIONS = 100
 
 
 class Place(NamedTuple):
-    form: str  # path, tree or glob
-    text: str  # tidied
-    root: str  # the literal folders or file that it lies in, folded for comparing, with a final /
+    """An entry of `reads`, `writes` or `removes`."""
+
+    form: Form
+    text: str  # tidied, as the plan has it
+    folders: bool = False  # whether it is a glob that was written with a final `/`
 
 
-ANYWHERE = Place("glob", "**", "")
+ANYWHERE = Place("glob", "**")
 
 
-def place(form: str, written: str) -> Place | None:
-    """None if it may lie outside the workspace. A field's text is a glob if it looks like one."""
+class Region(NamedTuple):
+    """The files that match a shape, but none of the exclusions."""
+
+    shape: globs.Shape
+    exclusions: tuple[globs.Exclusion, ...]
+    text: str  # of the place that it comes from
+
+    def overlaps(self, other: "Region") -> bool:
+        return (
+            globs.meet(self.shape, other.shape)
+            and not any(globs.covers(each, other.shape) for each in self.exclusions)
+            and not any(globs.covers(each, self.shape) for each in other.exclusions)
+        )
+
+
+def is_exclusion(text: str) -> bool:
+    """`!(a|b)` is a pattern for names, and takes nothing out."""
+    return text.startswith("!") and not text.startswith("!(")
+
+
+def looks_like_glob(text: str) -> bool:
+    return bool(re.search(r"[*?]|\[.*\]|\{.*,.*\}", text[:4096]))
+
+
+@lru_cache(maxsize=256)
+def place(form: Form, written: str) -> Place | None:
+    """Returns the tidied place, or None if it may lie outside the workspace."""
     text = unicodedata.normalize("NFC", written).replace("\\", "/")
-    parts = [part for part in text.split("/") if part not in ("", ".")]
-    if re.match(r"/|[A-Za-z]:(/|$)", text) or ".." in parts:
+    tidy = _tidy(text)
+    if tidy is None:
         return None
-    tidy = "/".join(parts)
-    if form == "field":
-        form = "glob" if re.search(r"[*?]|\[.*\]|\{.*,.*\}", tidy[:4096]) else "path"
-    wildcard = _PATTERN.search(tidy) if form == "glob" else None
-    root = tidy[: tidy.rfind("/", 0, wildcard.start()) + 1] if wildcard else tidy and f"{tidy}/"
-    return Place(form, tidy or ".", unicodedata.normalize("NFC", root.casefold()))
+    if is_exclusion(tidy) and not is_exclusion(text):
+        tidy = f"./{tidy}"
+    return Place(form, tidy or ".", form == "glob" and text.endswith("/"))
 
 
-class Footprint(NamedTuple):
-    reads: list[Place]
-    writes: list[Place]  # removals too
-    on_overlap: str
+def regions(places: Iterable[Place]) -> list[Region]:
+    """Returns what one list of places covers.
 
-
-def shared_place(ours: list[Place], theirs: list[Place]) -> str:
-    """The narrower of two places that overlap. There must be such a pair."""
-    both = sorted((each.root, side, each.text) for side in (0, 1) for each in (ours, theirs)[side])
-    outermost: dict[int, str] = {}
-    for root, side, text in both:
-        if 1 - side in outermost and root.startswith(outermost[1 - side]):
-            return text
-        if side not in outermost or not root.startswith(outermost[side]):
-            outermost[side] = root
-    raise ValueError("the places do not overlap")
-
-
-def overlaps(footprints: Mapping[int, Footprint]) -> Iterator[tuple[int, bool, int, int]]:
-    """For each declaration: its step, whether it writes, and the steps that write and that read
-    at or above it, as bit sets. Sorted by root, the places above one are those on a stack.
+    An exclusion holds for the entries before it. One that opens the list has none, and so holds
+    for all the entries that it does not undo.
     """
-    by_root: dict[str, set[tuple[int, bool]]] = {}
-    for step, footprint in footprints.items():
-        for writes, places in enumerate((footprint.reads, footprint.writes)):
-            for each in places:
-                by_root.setdefault(each.root, set()).add((step, bool(writes)))
-    above = [("", 0, 0)]
-    for root in sorted(by_root):
-        while not root.startswith(above[-1][0]):
-            above.pop()
-        _, writers, readers = above[-1]
-        for step, writes in by_root[root]:
-            writers |= writes << step
-            readers |= (not writes) << step
-        above.append((root, writers, readers))
-        for step, writes in by_root[root]:
-            yield step, writes, writers, readers
+    shapes: list[tuple[globs.Shape, str, int]] = []  # each with how many exclusions precede it
+    exclusions: list[globs.Exclusion] = []
+    for each in places:
+        if is_exclusion(each.text):
+            exclusions += _exclusions(each)
+            del exclusions[_MAX_EXCLUSIONS:]
+        else:
+            shapes += ((shape, each.text, len(exclusions)) for shape in _shapes(each))
+    opening = exclusions[: shapes[0][2]] if shapes else []
+    return [
+        Region(shape, (*_sparing(opening, shape), *exclusions[before:]), text)
+        for shape, text, before in shapes
+        if not any(globs.covers(each, shape) for each in exclusions[before:])
+    ]
+
+
+def _sparing(exclusions: list[globs.Exclusion], shape: globs.Shape) -> Iterator[globs.Exclusion]:
+    return (each for each in exclusions if not globs.covers(each, shape))
+
+
+@lru_cache(maxsize=256)
+def _shapes(entry: Place) -> list[globs.Shape]:
+    text = _folded("" if entry.text == "." else entry.text.removeprefix("./"))
+    if entry.form == "glob":
+        return globs.glob_shapes(text + "/**" * entry.folders)
+    return [globs.path_shape(text)]
+
+
+def _exclusions(entry: Place) -> list[globs.Exclusion]:
+    text = _tidy(_folded(entry.text[1:]))
+    if not text:
+        return []
+    if entry.form == "glob":
+        return globs.glob_exclusions(text + "/**" * entry.folders)
+    return [globs.path_exclusion(text)]
+
+
+def _tidy(text: str) -> str | None:
+    names = [name for name in text.split("/") if name not in ("", ".")]
+    return None if re.match(r"/|[A-Za-z]:(/|$)", text) or ".." in names else "/".join(names)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text.casefold())

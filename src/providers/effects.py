@@ -1,15 +1,23 @@
 """The `effects` of a catalogue's entry."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from ..manifest.checked import Fields
 from ..manifest.diagnostics import Diagnostic
 from ..manifest.diagnostics.structure import InvalidValueError
+from ..manifest.nodes import Scalar
+from ..manifest.offsets import locate
+from ..manifest.source import Span
 from ..manifest.spelling import Speller
 from ..manifest.wording import did_you_mean, quote
 from .field import Field
 from .fields import ACCESSES
+
+WITH_PLACEHOLDER = re.compile(r"\$\{\{\s*with\.([\w-]+)\s*\}\}")
+# What can only be meant as a placeholder. `{{name}}` and `${name}` may be a folder's name.
+_ATTEMPT = re.compile(r"\$\{\{[^{}/$]*\}{0,2}|\$?\{\{?\s*with\.[\w-]+\s*\}\}?")
 
 
 def read_effects(effects: Fields) -> dict[str, Any]:
@@ -23,15 +31,37 @@ def read_effects(effects: Fields) -> dict[str, Any]:
 
 
 def check_effects(effects: Fields, arguments: Field) -> Iterator[Diagnostic]:
-    declared = (each for access in ACCESSES for each in effects.get(access) or ())
-    for node in (each.get("field") for each in declared if each.text("field")):
-        field = arguments.child(node.text)
-        if field is None:
-            problem = f'names {quote(node.text)}, which "with" does not declare'
-            advice = did_you_mean(Speller(arguments.names).closest(node.text), "declare it there")
-        elif not {"string", "array"} & set(field.kinds):
-            problem = f"names {quote(node.text)}, which cannot hold a path"
-            advice = "name a field of text, or of a list of text"
-        else:
+    for entry in (each for access in ACCESSES for each in effects.get(access) or ()):
+        if entry.text("field"):
+            node = entry.get("field")
+            yield from _check_name("field", node.text, node, arguments)
+        for form in filter(entry.text, ("path", "tree", "glob")):
+            yield from _check_placeholders(form, entry.get(form), arguments)
+
+
+def _check_placeholders(form: str, node: Scalar, arguments: Field) -> Iterator[Diagnostic]:
+    for attempt in _ATTEMPT.finditer(node.text):
+        at = locate(node, *attempt.span())
+        if match := WITH_PLACEHOLDER.fullmatch(attempt[0]):
+            yield from _check_name(form, match[1], at, arguments)
             continue
-        yield InvalidValueError("field", None, problem, None, advice, at=node)
+        words = re.findall(r"[\w-]+", attempt[0])
+        names = (w if w in arguments.names else Speller(arguments.names).closest(w) for w in words)
+        meant = next(filter(None, reversed(list(names))), None)
+        advice = did_you_mean(meant and f"${{{{ with.{meant} }}}}", 'name a field of "with"')
+        problem = "takes no placeholder but ${{ with.NAME }}"
+        yield InvalidValueError(form, None, problem, None, advice, at=at)
+
+
+def _check_name(form: str, name: str, at: Span, arguments: Field) -> Iterator[Diagnostic]:
+    kinds = {"string", "array", *(() if form == "field" else ("number", "integer", "boolean"))}
+    field = arguments.child(name)
+    if field is None:
+        problem = f'names {quote(name)}, which "with" does not declare'
+        advice = did_you_mean(Speller(arguments.names).closest(name), "declare it there")
+    elif kinds.isdisjoint(field.kinds):
+        problem = f"names {quote(name)}, which cannot hold a path"
+        advice = "name a field of text, or of a list of text"
+    else:
+        return
+    yield InvalidValueError(form, None, problem, None, advice, at=at)

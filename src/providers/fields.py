@@ -2,6 +2,7 @@
 
 from ..manifest.fields import CAPABILITY
 from ..manifest.shapes import Anything, ListOf, Record, Text
+from .behaviour import BEHAVIOUR
 
 ACCESSES = ("reads", "writes", "removes")
 
@@ -12,7 +13,8 @@ _PLACE = Record(
         "glob": Text("The paths that match a pattern.", '"src/**"'),
         "field": Text("The path, or list of paths, in this `with` field.", "outfile"),
     },
-    "A place in the workspace, relative to its root.",
+    "A place in the workspace, relative to its root. `${{ with.NAME }}` is a field's value, and a "
+    "leading `!` takes files out of the list.",
     "{path: dist/app.js}",
     one_of=("path", "tree", "glob", "field"),
 )
@@ -44,6 +46,7 @@ _PROVIDER = Record(
             "JSON Schema 2020-12 for a step's `with`. `x-secret: true` marks a secret field."
         ),
         "effects": _EFFECTS,
+        "behaviour": BEHAVIOUR,
     },
     "A provider. It replaces a built-in one of the same capability, name and version.",
     '{name: esbuild, version: "1", capability: build}',

@@ -1,0 +1,82 @@
+"""The steps that an edit of other steps reaches, through `needs` or through files."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from .. import dag
+from ..manifest.conditions import branches_of, companions
+from ..providers.fields import ACCESSES
+from .keys import Json
+from .overlaps import Footprint, Writers
+from .places import Place
+
+
+class Affected(NamedTuple):
+    """A step whose own work is as it was, but which depends on the steps in `because`."""
+
+    id: str
+    because: tuple[str, ...]
+
+
+def affected(
+    before: Mapping[str, Json],
+    after: Mapping[str, Json],
+    renames: Mapping[str, str],
+    edited: Collection[str],
+) -> Iterator[Affected]:
+    """Yields them in plan order. `edited` has the steps whose own work has changed."""
+    old = {renames.get(name, name): step for name, step in before.items()}
+    names = list({**after, **old})
+    numbers = {name: number for number, name in enumerate(names)}
+    rekeyed = {name for name in after if name in old and old[name]["key"] != after[name]["key"]}
+    origins = (after.keys() ^ old.keys()) | rekeyed.intersection(edited)
+    if not origins and not rekeyed:
+        return
+    causes = stale = dag.bit_set(map(numbers.__getitem__, origins))
+    sources = _sources(after, numbers)
+    lost = _sources(before, {name: numbers[renames.get(name, name)] for name in before})
+    upstream = [0] * len(names)  # for each step, the stale steps that it depends on
+    for number, (name, step) in enumerate(after.items()):
+        needs = dag.bit_set(numbers[need] for need in step["needs"] if need in old)
+        pending = (needs | sources.get(number, 0)) & stale
+        reached = 0
+        while pending:  # The latest comes first, as it stands for all that it depends on.
+            latest = pending.bit_length() - 1
+            reached |= upstream[latest] | 1 << latest
+            pending &= ~reached
+        upstream[number] = reached = reached | lost.get(number, 0) & causes
+        if name not in origins and (reached or name in rekeyed):
+            stale |= 1 << number
+            because = sorted(dag.members(reached & causes))
+            yield Affected(name, tuple(map(names.__getitem__, because)))
+
+
+def _sources(steps: Mapping[str, Json], numbers: Mapping[str, int]) -> dict[int, int]:
+    """Returns, for each reader, the bit set of those that write its files and do not follow it."""
+    if not any(step["effects"]["reads"] for step in steps.values()):
+        return {}
+    plan = {numbers[name]: step for name, step in steps.items()}
+    footprints = {number: _footprint(step["effects"]) for number, step in plan.items()}
+    writers = Writers(footprints)
+    edges = dag.PartialOrder(
+        {
+            n: [numbers[name] for name in (*step["needs"], *step["after"])]
+            for n, step in plan.items()
+        }
+    )
+    together = companions(
+        [branches_of(plan[n]["when"]) if n in plan else frozenset() for n in range(max(plan) + 1)]
+    )
+    return {
+        number: writers.of(footprint.reads) & together[number] & ~edges.after(number)
+        for number, footprint in footprints.items()
+        if footprint.reads
+    }
+
+
+def _footprint(effects: Json) -> Footprint:
+    places = {
+        access: [Place(*entry) for each in effects[access] for entry in each.items()]
+        for access in ACCESSES
+    }
+    return Footprint(places, effects["onOverlap"])
