@@ -4,8 +4,9 @@ import sys
 
 import click
 
+from ..report.graph import mermaid
 from ..report.graph.drawing import draw
-from .console import FINDINGS, complain, show
+from .console import FINDINGS, complain, paint_for, say, show
 from .inputs import format_option, lint_input, providers_option
 
 
@@ -17,11 +18,16 @@ def command(file: str, form: str, providers: tuple[str, ...]) -> int:
     """Show a manifest's waves.
 
     A step "reads" a need whose output it takes, and goes "after" one that its effects order it
-    behind. In mermaid and dot, those arrows are thick and dotted. A cycle is drawn in red.
+    behind, for the path in brackets. In mermaid and dot, those arrows are thick and dotted. A
+    cycle is drawn in red.
     """
     compilation, found = lint_input(file, providers)
     errors = [each for each in found if each.severity == "error"]
     complain(errors)
     if compilation.workflow and (not errors or any(each.code == "cycle" for each in errors)):
-        show("graph", form, draw(compilation.workflow), sys.stdout)
+        # Beside another error, a path may be text that the report has masked.
+        drawing = draw(compilation.workflow, paths=all(each.code == "cycle" for each in errors))
+        show("graph", form, drawing, sys.stdout)
+        if form == "mermaid" and (excess := mermaid.excess(drawing)):
+            say(f"{paint_for(sys.stderr)('yellow', 'warning')}: {excess}; use --format dot")
     return FINDINGS if errors else 0

@@ -19,10 +19,13 @@ def render(drawing: Drawing) -> Iterator[str]:
             yield f'    s{box.number} [label="{label}"{_RED * box.in_cycle}];\n'
         yield "  }\n"
     for arrow in drawing.arrows:
-        yield f"  s{arrow.start} -> s{arrow.end} [{_STYLES[arrow.kind]}{_RED * arrow.in_cycle}];\n"
+        label = arrow.path and f', label="{_text(arrow.path)}", fontname=Helvetica'
+        style = _STYLES[arrow.kind] + label + _RED * arrow.in_cycle
+        yield f"  s{arrow.start} -> s{arrow.end} [{style}];\n"
     yield "}\n"
 
 
 def _text(text: str) -> str:
-    """Graphviz reads entities even in a quoted label."""
-    return text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+    """Graphviz reads entities even in a quoted label. A CI runner reads `##[` as a command."""
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+    return escaped.replace("##", "#&#35;")

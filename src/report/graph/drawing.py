@@ -1,6 +1,6 @@
 """What each format of the graph shows. Unlike a Plan, it can be had for a cycle too."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ... import dag
 from ...manifest.model import Step
@@ -21,8 +21,9 @@ class Box(NamedTuple):
 class Arrow(NamedTuple):
     start: int
     end: int  # the step that waits
-    kind: str  # data, order or inferred
+    kind: Literal["data", "order", "inferred"]
     in_cycle: bool
+    path: str  # what an inferred arrow is for, if that is shown
 
 
 class Drawing(NamedTuple):
@@ -32,7 +33,7 @@ class Drawing(NamedTuple):
     waves: int
 
 
-def draw(workflow: Workflow) -> Drawing:
+def draw(workflow: Workflow, paths: bool = True) -> Drawing:
     graph, schedule = workflow.graph, workflow.schedule
     edges = {
         place: [*needs, *schedule.after.get(place, ())] for place, needs in graph.needs.items()
@@ -44,20 +45,15 @@ def draw(workflow: Workflow) -> Drawing:
     if blocked := sorted(each for some in dag.blocked_by(edges, cycles) for each in some):
         places["blocked"] = blocked
     data = {(read.producer, read.reader) for read in graph.reads}
-    arrows = [
-        Arrow(
-            start,
-            end,
-            "data"
-            if (start, end) in data
-            else "order"
-            if start in graph.needs[end]
-            else "inferred",
-            cycle_of.get(start, -1) == cycle_of.get(end),
-        )
-        for end, starts in edges.items()
-        for start in starts
-    ]
+
+    def arrow(start: int, end: int) -> Arrow:
+        in_cycle = cycle_of.get(start, -1) == cycle_of.get(end)
+        if start in graph.needs[end]:
+            return Arrow(start, end, "data" if (start, end) in data else "order", in_cycle, "")
+        path = schedule.effects.path_behind(end, start) if paths and schedule.effects else ""
+        return Arrow(start, end, "inferred", in_cycle, _label(path))
+
+    arrows = [arrow(start, end) for end, starts in edges.items() for start in starts]
     groups = {
         title: [_box(place, graph.steps[place], place in cycle_of) for place in group]
         for title, group in places.items()

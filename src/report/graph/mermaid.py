@@ -7,6 +7,9 @@ from .drawing import Drawing
 
 _ARROWS = {"data": "==>", "order": "-->", "inferred": "-.->"}
 _RED = "stroke:#d1242f"
+# The defaults of Mermaid's maxEdges and maxTextSize, which a diagram cannot raise for itself.
+_MAX_EDGES = 500
+_MAX_CHARACTERS = 50_000
 
 
 def render(drawing: Drawing) -> Iterator[str]:
@@ -18,9 +21,21 @@ def render(drawing: Drawing) -> Iterator[str]:
             yield f'    s{box.number}["{"<br>".join(lines)}"]{":::cycle" * box.in_cycle}\n'
         yield "  end\n"
     for arrow in drawing.arrows:
-        yield f"  s{arrow.start} {_ARROWS[arrow.kind]} s{arrow.end}\n"
+        label = arrow.path and f'|"{_text(arrow.path)}"|'
+        yield f"  s{arrow.start} {_ARROWS[arrow.kind]}{label} s{arrow.end}\n"
     if marked := [str(index) for index, arrow in enumerate(drawing.arrows) if arrow.in_cycle]:
         yield f"  classDef cycle {_RED},stroke-width:2px\n  linkStyle {','.join(marked)} {_RED}\n"
+
+
+def excess(drawing: Drawing) -> str | None:
+    """Returns why Mermaid will refuse the flowchart, or None."""
+    size, most, unit = len(drawing.arrows), _MAX_EDGES, "edges"
+    if size <= most:
+        size = sum(len(piece.encode("utf-16-le")) // 2 for piece in render(drawing))
+        most, unit = _MAX_CHARACTERS, "characters"
+    if size <= most:
+        return None
+    return f"the chart has {size:,} {unit}, and Mermaid by default draws none with over {most:,}"
 
 
 def _text(text: str) -> str:

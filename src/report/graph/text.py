@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...manifest.wording import count
-from ..terminal import Paint, pad, plain, width
+from ..terminal import Paint, defuse, pad, plain, width
 from .drawing import Drawing
 
 _LINE = 100
@@ -12,19 +12,24 @@ _VERBS = {"data": "reads", "order": "needs", "inferred": "after"}
 
 
 def render(drawing: Drawing, paint: Paint = plain) -> Iterator[str]:
-    boxes = {box.number: box for group in drawing.groups.values() for box in group}
+    boxes = {
+        box.number: box._replace(name=defuse(box.name), provider=defuse(box.provider))
+        for group in drawing.groups.values()
+        for box in group
+    }
     waits: dict[int, dict[str, list[str]]] = {number: {} for number in boxes}
     for arrow in drawing.arrows:
-        waits[arrow.end].setdefault(arrow.kind, []).append(boxes[arrow.start].name)
+        path = arrow.path and f" ({arrow.path})"
+        waits[arrow.end].setdefault(arrow.kind, []).append(boxes[arrow.start].name + path)
     names = _column([box.name for box in boxes.values()])
     providers = _column([box.provider for box in boxes.values()])
     size = f"{count(len(boxes), 'step')} in {count(drawing.waves, 'wave')}"
     if any(box.in_cycle for box in boxes.values()):
         size = f"{count(len(boxes), 'step')}, with a cycle"
-    yield f"{paint('bold', drawing.name)}: {size}\n"
+    yield f"{paint('bold', defuse(drawing.name))}: {size}\n"
     for title, group in drawing.groups.items():
         yield f"\n{paint('red' if group[0].in_cycle else 'blue', title)}\n"
-        for box in group:
+        for box in (boxes[each.number] for each in group):
             notes = [
                 [f"{verb} {first}", *others]
                 for kind, verb in _VERBS.items()
