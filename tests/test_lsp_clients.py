@@ -101,9 +101,9 @@ def test_plain_text_gives_back_the_users_text(quoted, words):
     assert plain_text(f"{prose(words)} {code(quoted)} {code(words)}") == f"{words} {quoted} {words}"
 
 
-def session(*messages):
-    """Returns the finished process of a server whose client states no capability."""
-    start = {"id": 1, "method": "initialize", "params": {"capabilities": {}}}
+def session(*messages, **capabilities):
+    """Returns the finished process of a server that was sent these messages."""
+    start = {"id": 1, "method": "initialize", "params": {"capabilities": capabilities}}
     bodies = (json.dumps({"jsonrpc": "2.0", **each}) for each in (start, *messages))
     frames = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
     return process("lsp", input=frames.encode(), timeout=60)
@@ -121,3 +121,27 @@ def test_exit_status_says_whether_there_was_a_shutdown(messages, status):
     result = session(*messages)
     assert result.returncode == status
     assert result.stderr == b""
+
+
+@pytest.mark.parametrize(
+    ("support", "fields"),
+    [
+        ({}, []),
+        (
+            {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}},
+            [{"title", "kind", "diagnostics", "edit"}],
+        ),
+    ],
+)
+def test_code_action_has_only_what_is_supported(support, fields, write, tmp_path):
+    text = RELEASE.replace("[build, unit, vuln]", "[unit, vuln]")
+    item = {"uri": (tmp_path / "w.yaml").as_uri(), "languageId": "yaml", "version": 0, "text": text}
+    whole = {"start": {"line": 0, "character": 0}, "end": {"line": 999, "character": 0}}
+    params = {"textDocument": {"uri": item["uri"]}, "range": whole, "context": {"diagnostics": []}}
+    result = session(
+        {"method": "textDocument/didOpen", "params": {"textDocument": item}},
+        {"id": 2, "method": "textDocument/codeAction", "params": params},
+        textDocument={"codeAction": support},
+    )
+    answer = json.loads(result.stdout.rpartition(b"\r\n\r\n")[2])
+    assert list(map(set, answer["result"])) == fields
