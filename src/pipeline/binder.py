@@ -15,7 +15,9 @@ from ..manifest.limits import MAX_TEXT_BYTES
 from ..manifest.nodes import Entry, Mapping, Node, Scalar, Sequence, value_or_key
 from ..manifest.placeholders import Reference, Template
 from ..manifest.scalars import BOOLEAN_WORDS, kind_of, read_plain
-from ..providers.field import ANY_KIND, Field
+from ..providers.field import Field
+from ..providers.patterns import Matcher
+from ..providers.schema import ANY_KIND, Path
 from ..providers.values import Pending, Secret, Waiting
 
 _BROKEN = Pending()
@@ -23,31 +25,62 @@ _UNDECLARED = ("string", "number", "integer", "boolean", "secret")
 
 
 class Binder:
-    def __init__(self, variables: Fields, outputs: Table[str, str]) -> None:
+    def __init__(self, variables: Fields, outputs: Table[str, str], matcher: Matcher) -> None:
         self.found: list[Diagnostic] = []
         self._variables = {name: node.text for name, node in variables.values.items()}
         self._sizes = {name: len(text.encode()) for name, text in self._variables.items()}
         self._outputs = outputs
         self._room = MAX_TEXT_BYTES
         self._substituted: dict[str, tuple[str, int]] = {}
+        self._matcher = matcher
+        self._filled: dict[Field, dict[str, tuple[Any, int]]] = {}
         self.begin(None, {})
 
     def begin(self, step_id: str | None, templates: Table[str, Template]) -> None:
         self._step_id, self._templates = step_id, templates
 
     def arguments(
-        self, entries: Table[str, Entry], schema: Field
+        self, entries: Table[str, Entry], schema: Field, at: Node
     ) -> tuple[dict[str, Any], dict[Scalar, bool]]:
         """The declared values; and the other keys, each with whether its value was reported."""
-        values, strays = dict(schema.defaults), {}
+        values, strays = self._defaults(schema, entries, at), {}
         for name, entry in entries.items():
-            if field := schema.child(name):
-                values[name] = self._bind(entry, field.kinds, field, name)
+            if field := schema.child(name, self._matcher):
+                values[name] = self._bind(entry, field.possible_kinds, field, name)
             else:
                 before = len(self.found)
                 self._bind(entry, _UNDECLARED, None, name)
                 strays[entry[0]] = len(self.found) > before
         return values, strays
+
+    def narrow(
+        self, values: Any, entry: tuple[Any, Node], kinds: Table[Path, tuple[str, ...]], path: Path
+    ) -> Any:
+        """Returns the values, with some bound again to the kinds that their branch takes."""
+        node = entry[1]
+        if path in kinds:
+            return self._bind(entry, kinds[path], None, dotted(path))
+        if isinstance(node, Sequence) and isinstance(values, list):
+            items = enumerate(zip(values, node.items, strict=True))
+            return [self.narrow(v, (item, item), kinds, (*path, i)) for i, (v, item) in items]
+        if isinstance(node, Mapping) and isinstance(values, dict):
+            written = ((k, e) for k, e in node.entries.items() if k in values)
+            return values | {k: self.narrow(values[k], e, kinds, (*path, k)) for k, e in written}
+        return values
+
+    def _defaults(self, field: Field, given: Table[str, Entry], at: Node) -> dict[str, Any]:
+        """Returns the defaults of the keys that are not given, with the defaults inside them."""
+        defaults, filled = {}, self._filled.setdefault(field, {})
+        for name in field.defaults:
+            if name in given:
+                continue
+            if name not in filled:
+                value = field.default(name, self._matcher)
+                filled[name] = value, len(repr(value))
+            self._matcher.budget.spend(1)
+            value, size = filled[name]
+            defaults[name] = value if self._fits(size, at) else _BROKEN
+        return defaults
 
     def _bind(
         self, entry: tuple[Any, Node], kinds: tuple[str, ...], field: Field | None, name: str
@@ -66,11 +99,11 @@ class Binder:
             ]
         assert isinstance(node, Mapping)
         given = {k: self._part(e, field, k, f"{name}.{k}") for k, e in node.entries.items()}
-        return field.defaults | given if field else given
+        return self._defaults(field, node.entries, node) | given if field else given
 
     def _part(self, entry: tuple[Any, Node], parent: Field | None, at: str | int, name: str) -> Any:
-        field = parent.child(at) if parent else None
-        return self._bind(entry, field.kinds if field else ANY_KIND, field, name)
+        field = parent.child(at, self._matcher) if parent else None
+        return self._bind(entry, field.possible_kinds if field else ANY_KIND, field, name)
 
     def _literal(self, entry: Entry, node: Scalar, kinds: tuple[str, ...], name: str) -> Any:
         value = node.value
@@ -126,7 +159,7 @@ class Binder:
             return len(part.encode())
         return self._sizes[part.name] if part.namespace == "variables" else 0
 
-    def _fits(self, size: int, node: Scalar) -> bool:
+    def _fits(self, size: int, node: Node) -> bool:
         if 0 <= self._room < size:
             at = node.use
             self.found.append(
@@ -173,6 +206,10 @@ class Binder:
         return _BROKEN
 
 
+def dotted(path: Path) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
+
+
 def _remedy(node: Node, kind: str, kinds: tuple[str, ...]) -> tuple[str, Fix | None]:
     if kinds == ("secret",):
         return 'declare it under spec.secrets with "fromEnv", and write "${{ secrets.NAME }}"', None
@@ -194,6 +231,8 @@ def _remedy(node: Node, kind: str, kinds: tuple[str, ...]) -> tuple[str, Fix | N
         return "a placeholder always gives text, so write the value itself", None
     if node.style and node.text and kind_of(read_plain(node.text)) in kinds:
         return "remove the quotes", None
+    if kinds == ("null",):
+        return "write null", None
     if "boolean" in kinds:
         only_here = ': in "with", words such as yes and no are text' * (node.text in BOOLEAN_WORDS)
         return f"write true or false{only_here}", None

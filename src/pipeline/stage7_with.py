@@ -1,23 +1,27 @@
 """Stage 7: each step's `with` is bound to its provider's fields, and held to their constraints."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from typing import Any
 
 from ..manifest.checked import Fields
 from ..manifest.diagnostics import Diagnostic
 from ..manifest.diagnostics.binding import WithInvalidError, WithMissingError, WithUnknownWarning
+from ..manifest.diagnostics.parse import LimitExceededError
 from ..manifest.edits import guess
 from ..manifest.fields import STEP
 from ..manifest.model import Step
 from ..manifest.nodes import Mapping, Node, Scalar, descend
 from ..manifest.spelling import Speller
 from ..providers import simple_checks
+from ..providers.budget import MAX_OPERATIONS, Budget, OverBudgetError
 from ..providers.catalogue import Provider
+from ..providers.patterns import Matcher
 from ..providers.rules import literal, rule
+from ..providers.schema import Path, Schema, kinds_of_type
 from ..providers.simple_checks import Violation
 from ..providers.values import Pending
-from .binder import Binder
+from .binder import Binder, dotted
 from .stage4_graph import Graph
 
 
@@ -25,15 +29,26 @@ def bind(
     graph: Graph, providers: Sequence[Provider | None], variables: Fields
 ) -> tuple[list[dict[str, Any]], list[Diagnostic]]:
     """A step without a provider binds nothing."""
-    binder = Binder(variables, graph.outputs)
+    matcher = Matcher(Budget())
+    binder = Binder(variables, graph.outputs, matcher)
     speller = cache(Speller)
-    bound = []
+    checker = cache(lambda provider: _checker(provider, matcher))
+    bound: list[dict[str, Any]] = []
     for (step, _, templates), provider in zip(graph.templated, providers, strict=True):
         values: dict[str, Any] = {}
         if provider and (step.arguments or provider.schema):
             binder.begin(step.step_id, templates)
-            values, strays = binder.arguments(step.arguments, provider.arguments)
-            if (violations := _violations(provider, values)) or strays:
+            at = _key_at(step, ())
+            try:
+                values, strays = binder.arguments(step.arguments, provider.arguments, at)
+                violations = checker(provider)(values)
+                if (kinds := _branch_kinds(violations)) and step.arguments:
+                    values = binder.narrow(values, step.node.entries["with"], kinds, ())
+                    violations = checker(provider)(values)
+            except OverBudgetError:
+                binder.found.append(LimitExceededError("schema", MAX_OPERATIONS, at=at))
+                return bound + [{} for _ in providers[len(bound) :]], binder.found
+            if violations or strays:
                 spell = speller(provider.arguments.names)
                 meant = {key: spell.closest(key.text.partition(":")[0]) for key in strays}
                 binder.found += _report(step, provider, violations, strays, meant)
@@ -41,12 +56,21 @@ def bind(
     return bound, binder.found
 
 
-def _violations(provider: Provider, values: dict[str, Any]) -> list[Violation]:
+def _checker(provider: Provider, matcher: Matcher) -> Callable[[dict[str, Any]], list[Violation]]:
     if provider.builtin:
-        return list(simple_checks.violations(provider.schema, values))
-    from ..providers import schema_checks
+        return lambda values: list(simple_checks.violations(provider.schema, values))
+    from ..providers.schema_checks import Evaluator  # most manifests need none
 
-    return schema_checks.violations(provider, values)
+    return partial(Evaluator(Schema(provider.schema), matcher).violations, provider.schema)
+
+
+def _branch_kinds(violations: list[Violation]) -> dict[Path, tuple[str, ...]]:
+    """Returns the kinds that values turn out to need, now that it is known which branches apply."""
+    return {
+        each.path: ("secret",) if each.keyword == "x-secret" else kinds_of_type(each.schema)
+        for each in violations
+        if each.path and each.keyword in ("type", "x-secret")
+    }
 
 
 def _report(
@@ -88,7 +112,7 @@ def _missing(step: Step, provider: Provider, each: Violation, slip: Scalar | Non
     at = slip or _key_at(
         step, each.path if each.because_of is None else (*each.path, each.because_of)
     )
-    field = _dotted((*each.path, each.key or ""))
+    field = dotted((*each.path, each.key or ""))
     facts = (step.step_id, provider.name, field, each.because_of, slip.text if slip else None)
     return WithMissingError(*facts, at=at, fix=guess(at, each.key) if slip else None)
 
@@ -99,7 +123,7 @@ def _invalid(step: Step, provider: Provider, each: Violation) -> Diagnostic:
     if each.key is not None:
         path, at = (*path, each.key), _key_at(step, (*path, each.key))
         meant = Speller(each.schema.get("properties", ())).closest(each.key)
-    elif isinstance(each.value, dict | Pending):
+    elif isinstance(each.value, dict | Pending) or each.keyword == "x-secret":
         at = _key_at(step, path)
     else:
         at, found = descend(step.node, ["with", *path]), literal(each.value)
@@ -108,12 +132,12 @@ def _invalid(step: Step, provider: Provider, each: Violation) -> Diagnostic:
                 each.value
             )
     problem = rule(each.keyword, each.schema)
-    facts = (step.step_id, provider.name, _dotted(path) or "with", problem)
+    facts = (step.step_id, provider.name, dotted(path) or "with", problem)
     shown = found if not isinstance(each.value, list) else None
     return WithInvalidError(*facts, shown, meant, at=at, fix=guess(at, meant))
 
 
-def _key_at(step: Step, path: tuple[str | int, ...]) -> Node:
+def _key_at(step: Step, path: Path) -> Node:
     """The key of a value in `with`; the provider's name if there is no `with` to point at."""
     *parents, last = "with", *path
     parent = descend(step.node, parents)
@@ -122,7 +146,3 @@ def _key_at(step: Step, path: tuple[str | int, ...]) -> Node:
     if "with" in step.node.entries or step.uses is None:
         return descend(step.node, ["with", *path])
     return step.uses.name
-
-
-def _dotted(path: tuple[str | int, ...]) -> str:
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)[1:]

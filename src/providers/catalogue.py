@@ -7,7 +7,10 @@ from typing import Any
 
 from ..manifest.nodes import to_data
 from ..manifest.reader import read
-from .field import Field, every_schema
+from .behaviour import Behaviour
+from .field import Field, arguments_of
+from .schema import Schema, every_schema
+from .simple_checks import require_simple
 
 
 class Provider:
@@ -21,11 +24,14 @@ class Provider:
         self.description: str = entry.get("description", "")
         self.schema: dict[str, Any] = entry.get("with", {})
         self.effects: dict[str, Any] = entry.get("effects", {})
+        self.behaviour = Behaviour.from_data(entry.get("behaviour", {}))
         self.builtin = builtin
+        if builtin:
+            require_simple(self.schema)
 
     @cached_property
     def arguments(self) -> Field:
-        return Field(self.schema, [self.schema], [])
+        return arguments_of(self.schema)
 
     @cached_property
     def fields(self) -> dict[str, Field]:
@@ -57,13 +63,13 @@ class Catalogue:
     @cached_property
     def secret_names(self) -> frozenset[str]:
         """The keys that name a secret field in any provider, at any depth."""
-        return frozenset(
-            name
-            for provider in self
-            for _, schema in every_schema(provider.schema)
-            for name, field in schema.get("properties", {}).items()
-            if Field(provider.schema, [field], []).secret
-        )
+        names: set[str] = set()
+        for provider in self:
+            secret = Schema(provider.schema).secret_holders()
+            for _, schema in every_schema(provider.schema):
+                fields = schema.get("properties", {})
+                names.update(name for name in fields if id(fields[name]) in secret)
+        return frozenset(names)
 
 
 @cache

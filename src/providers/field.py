@@ -2,43 +2,83 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from ..manifest.scalars import kind_of
+from ..manifest.limits import MAX_DEPTH
+from .budget import Budget, OverBudgetError
+from .patterns import Matcher
+from .schema import ANY_KIND, Json, Schema, Subschema, intersection, names_in, union
 
-ANY_KIND = ("string", "number", "integer", "boolean", "array", "object")
+
+def arguments_of(root: Json) -> Field:
+    """Returns the field for a provider's whole `with`."""
+    return FieldTable(root).field([root], [])
+
+
+class FieldTable:
+    """The fields of one schema. Values that the same subschemas describe share one."""
+
+    def __init__(self, root: Json) -> None:
+        self.schema = Schema(root)
+        self.matcher = Matcher(Budget())  # for look-ups that bring no budget of their own
+        self._fields: dict[tuple[tuple[int, ...], ...], Field] = {}
+
+    def field(self, certain: list[Subschema], possible: list[Subschema]) -> Field:
+        key = (tuple(map(id, certain)), tuple(map(id, possible)))
+        if key not in self._fields:
+            self._fields[key] = Field(self, certain, possible)
+        return self._fields[key]
 
 
 class Field:
     """`certain` holds the subschemas that apply to the value, `possible` those that may."""
 
-    def __init__(self, root: Any, certain: list[Any], possible: list[Any]) -> None:
-        self._root = root
-        self.schemas = _reach(root, certain, maybe=False)
-        self._possible = _reach(root, certain + possible, maybe=True)
-        self._declared = certain or possible
-        self._alternatives = not certain
-        self._children: dict[str | int, Field | None] = {}
+    def __init__(
+        self, table: FieldTable, certain: list[Subschema], possible: list[Subschema]
+    ) -> None:
+        self._table, self._schema = table, table.schema
+        self._certain = certain
+        sure = set(map(id, certain))
+        self._conditional = [each for each in possible if id(each) not in sure]
+        self.schemas = self._schema.reach(certain, maybe=False)
+        self._possible = self._schema.reach(certain + possible, maybe=True)
+        self._children: dict[tuple[object, ...], Field | None] = {}
+        # Whether it may hold a secret. If `kinds` has more than "secret", it need not.
         self.secret = any(schema.get("x-secret") is True for schema in self._possible)
 
     @cached_property
     def kinds(self) -> tuple[str, ...]:
+        """The kinds that are declared, by the branches if by nothing else."""
+        certain = intersection(list(map(self._schema.kinds, self._certain)))
+        branches = union(list(map(self._schema.kinds, self._conditional)))
+        kinds = certain if self._certain else branches
+        if self.secret and "secret" not in (kinds or ()):
+            # Only a branch marks it. Anything else is taken only if another branch offers it.
+            kinds = intersection([certain, (branches or frozenset()) | {"secret"}])
+        order = (*ANY_KIND, "null", "secret")
+        return tuple(kind for kind in order if kind in kinds) if kinds else ANY_KIND
+
+    @cached_property
+    def possible_kinds(self) -> tuple[str, ...]:
+        """The kinds that are not ruled out before it is known which branches apply."""
         if self.secret:
-            return ("secret",)
-        each = [_kinds(self._root, schema) for schema in self._declared]
-        kinds = _union(each) if self._alternatives else _intersection(each)
-        return tuple(kind for kind in (*ANY_KIND, "null") if kind in kinds) if kinds else ANY_KIND
+            return self.kinds
+        kinds = self.kinds if self._certain else ANY_KIND
+        nullable = any("null" in (self._schema.kinds(each) or ()) for each in self._conditional)
+        return (*kinds, "null") if nullable and kinds == ANY_KIND else kinds
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         """The keys that a mapping here is declared to have."""
-        named = (
-            (*each.get("properties", ()), *each.get("required", ())) for each in self._possible
-        )
-        return tuple(dict.fromkeys(name for names in named for name in names))
+        declared = (each.get("properties", {}) for each in self.schemas)
+        forbidden = {name for each in declared for name in each if each[name] is False}
+        return tuple(name for name in self._named if name not in forbidden)
+
+    @cached_property
+    def _named(self) -> dict[str, None]:
+        conditions = self._schema.reach((s["if"] for s in self._possible if "if" in s), maybe=True)
+        return dict.fromkeys(name for s in (*self._possible, *conditions) for name in names_in(s))
 
     @cached_property
     def required(self) -> tuple[str, ...]:
@@ -47,26 +87,56 @@ class Field:
     @cached_property
     def closed(self) -> bool:
         """Whether the schema forbids keys that it does not declare."""
-        closers = ("additionalProperties", "unevaluatedProperties")
-        return any(each.get(closer) is False for each in self.schemas for closer in closers)
+        return any(each.get(other) is False for each in self.schemas for other in _OTHER_KEYS)
 
     @property
     def open(self) -> bool:
         """Whether the schema declares keys that it does not name."""
-        return any(
-            each.get("patternProperties") or each.get("additionalProperties", False) is not False
-            for each in self._possible
-        )
+        others = (each.get(other, False) for each in self._possible for other in _OTHER_KEYS)
+        return bool(self._patterns) or any(other is not False for other in others)
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
+        """The defaults of a mapping's keys, as they are written."""
+        return {name: holder["default"] for name, holder in self._default_holders.items()}
+
+    @cached_property
+    def _default_holders(self) -> dict[str, Json]:
         children = ((name, self.child(name)) for name in self.names)
         return {
-            name: each["default"]
+            name: each
             for name, child in children
             for each in reversed(child.schemas if child else [])
             if "default" in each
         }
+
+    def default(self, name: str, matcher: Matcher, within: tuple[int, ...] = ()) -> Any:
+        """Returns a key's default, filled. `within` has the ids of the defaults around it."""
+        holder = self._default_holders[name]
+        return self._filled_part(name, holder["default"], matcher, (*within, id(holder)))
+
+    def filled(self, value: Any, matcher: Matcher, within: tuple[int, ...] = ()) -> Any:
+        """Returns the value with defaults at every depth. None is filled in inside itself."""
+        deeper = (*within, 0)
+        if isinstance(value, list):
+            return [self._filled_part(i, each, matcher, deeper) for i, each in enumerate(value)]
+        if not isinstance(value, dict):
+            return value
+        given = {name: self._filled_part(name, v, matcher, deeper) for name, v in value.items()}
+        return given | {
+            name: self.default(name, matcher, within)
+            for name, holder in self._default_holders.items()
+            if name not in value and id(holder) not in within
+        }
+
+    def _filled_part(
+        self, at: str | int, value: Any, matcher: Matcher, within: tuple[int, ...]
+    ) -> Any:
+        if len(within) > MAX_DEPTH:
+            raise OverBudgetError
+        field = self.child(at, matcher)
+        matcher.budget.spend(10 + len(field.defaults if field else ()))
+        return field.filled(value, matcher, within) if field else value
 
     @property
     def description(self) -> str:
@@ -82,118 +152,73 @@ class Field:
             for value in ([each["const"]] if "const" in each else each.get("enum", ()))
         ]
 
-    def child(self, part: str | int) -> Field | None:
-        """The field under a key or index, if the schema declares one."""
+    def child(self, part: str | int, matcher: Matcher | None = None) -> Field | None:
+        """Returns the field under a key or index, if the schema declares one.
+
+        Raises OverBudgetError only if it is given a matcher.
+        """
+        if matcher is None:
+            try:
+                return self.child(part, self._table.matcher)
+            except OverBudgetError:
+                return self._any_child
+        matched: frozenset[str] = frozenset()
         if isinstance(part, int):
-            part = min(part, self._prefix_length)
-        if part not in self._children:
-            certain = [sub for each in self.schemas for sub in _subschemas(each, part)]
-            possible = [sub for each in self._possible for sub in _subschemas(each, part)]
-            if not possible and part not in self.names:
-                return None
-            self._children[part] = Field(self._root, certain, possible)
-        return self._children[part]
+            at: str | int | None = min(part, self._prefix_length)
+        else:
+            at = part if part in self._named else None
+            if self._patterns:
+                matched = frozenset(p for p in self._patterns if matcher.search(p, part))
+        if (at, matched) not in self._children:
+            child = self._children[at, matched] = self._child(at, matched, matcher.budget)
+            matcher.budget.spend(len(child._possible) if child else 0)
+        return self._children[at, matched]
+
+    def _child(self, at: str | int | None, matched: frozenset[str], budget: Budget) -> Field | None:
+        budget.spend(len(self._possible))
+        certain = [sub for each in self.schemas for sub in _declared(each, at, matched)]
+        possible = [sub for each in self._possible for sub in _declared(each, at, matched)]
+        rest = "unevaluatedItems" if isinstance(at, int) else "unevaluatedProperties"
+        for each in self._possible:
+            if each.get(rest, False) is not False:
+                beside = self._schema.reach([each], maybe=False)
+                budget.spend(len(beside))
+                if not any(_declared(other, at, matched) for other in beside):
+                    possible.append(each[rest])
+        return self._table.field(certain, possible) if possible or at in self._named else None
+
+    @cached_property
+    def _any_child(self) -> Field:
+        """Stands for a part that could not be looked up: it is secret if any part may be."""
+        named = ("properties", "patternProperties")
+        parts = [sub for s in self._possible for key in named for sub in s.get(key, {}).values()]
+        parts += [sub for each in self._possible for sub in each.get("prefixItems", ())]
+        others = (*_OTHER_KEYS, "items", "unevaluatedItems")
+        parts += [each[key] for each in self._possible for key in others if key in each]
+        return self._table.field([], parts)
+
+    @cached_property
+    def _patterns(self) -> list[str]:
+        return list({p: 0 for each in self._possible for p in each.get("patternProperties", ())})
 
     @cached_property
     def _prefix_length(self) -> int:
         return max((len(each.get("prefixItems", ())) for each in self._possible), default=0)
 
 
-def follow(root: Any, reference: str) -> Any:
-    """The target of a `$ref` inside the schema. Raises LookupError if there is none."""
-    from urllib.parse import unquote
-
-    pointer = unquote(reference[1:])
-    if pointer[:1] not in ("", "/"):
-        return {each.get("$anchor"): each for _, each in every_schema(root)}[pointer]
-    target = root
-    for part in pointer.split("/")[1:]:
-        if isinstance(target, list) and part.isdecimal():
-            target = target[int(part)]
-        elif isinstance(target, dict):
-            target = target[part.replace("~1", "/").replace("~0", "~")]
-        else:
-            raise LookupError(reference)
-    return target
+_OTHER_KEYS = ("additionalProperties", "unevaluatedProperties")
 
 
-_HOLD_ONE = (
-    *("additionalProperties", "unevaluatedProperties", "propertyNames", "items"),
-    *("unevaluatedItems", "contains", "not", "if", "then", "else"),
-)
-_HOLD_LISTS = ("allOf", "anyOf", "oneOf", "prefixItems")
-_HOLD_NAMED = ("properties", "patternProperties", "dependentSchemas", "$defs", "definitions")
-
-
-def every_schema(schema: Any, *path: str | int) -> Iterator[tuple[list[str | int], Any]]:
-    """A schema and each one written inside it, with its path."""
-    if not isinstance(schema, dict):
-        return
-    yield list(path), schema
-    for keyword, value in schema.items():
-        if keyword in _HOLD_ONE:
-            yield from every_schema(value, *path, keyword)
-        elif keyword in _HOLD_LISTS or keyword in _HOLD_NAMED:
-            for part, each in value.items() if keyword in _HOLD_NAMED else enumerate(value):
-                yield from every_schema(each, *path, keyword, part)
-
-
-def in_place(root: Any, schema: dict[str, Any], maybe: bool) -> list[Any]:
-    """The subschemas that apply to the same value as the schema does."""
-    found = [*schema.get("allOf", ())]
-    if "$ref" in schema:
-        found.append(follow(root, schema["$ref"]))
-    if maybe:
-        found += [*schema.get("anyOf", ()), *schema.get("oneOf", ())]
-        found += [schema.get("then"), schema.get("else")]
-        found += schema.get("dependentSchemas", {}).values()
-    return [each for each in found if isinstance(each, dict)]
-
-
-def _reach(root: Any, starts: list[Any], maybe: bool) -> list[dict[str, Any]]:
-    found: dict[int, dict[str, Any]] = {}
-    pending = [each for each in reversed(starts) if isinstance(each, dict)]
-    while pending:
-        if id(schema := pending.pop()) not in found:
-            found[id(schema)] = schema
-            pending += reversed(in_place(root, schema, maybe))
-    return list(found.values())
-
-
-def _subschemas(schema: dict[str, Any], part: str | int) -> list[Any]:
-    if isinstance(part, int):
+def _declared(schema: Json, at: str | int | None, matched: frozenset[str]) -> list[Subschema]:
+    """Returns the subschemas that a schema itself has for an index, or for a key."""
+    if isinstance(at, int):
         prefix = schema.get("prefixItems", ())
-        found = [prefix[part]] if part < len(prefix) else [schema.get("items", False)]
-        return [each for each in found if each is not False]
+        item = prefix[at] if at < len(prefix) else schema.get("items", False)
+        return [] if item is False else [item]
     patterns = schema.get("patternProperties", {})
-    found = [each for pattern, each in patterns.items() if re.search(pattern, part)]
-    if part in schema.get("properties", ()):
-        found.append(schema["properties"][part])
-    if not found and schema.get("additionalProperties", False) is not False:
-        found.append(schema["additionalProperties"])
-    return found
-
-
-def _kinds(root: Any, schema: Any) -> set[str] | None:
-    """None where the schema says nothing of kinds."""
-    limits: list[set[str] | None] = []
-    for each in _reach(root, [schema], maybe=False):
-        if "type" in each:
-            named = {each["type"]} if isinstance(each["type"], str) else set(each["type"])
-            limits.append(named | {"integer"} if "number" in named else named)
-        if "enum" in each or "const" in each:
-            kinds = set(map(kind_of, each["enum"] if "enum" in each else [each["const"]]))
-            limits.append(kinds | {"integer"} if "number" in kinds else kinds)
-        for choice in ("anyOf", "oneOf"):
-            if choice in each:
-                limits.append(_union([_kinds(root, option) for option in each[choice]]))
-    return _intersection(limits)
-
-
-def _union(sets: list[set[str] | None]) -> set[str] | None:
-    return set[str]().union(*(each or ANY_KIND for each in sets))
-
-
-def _intersection(sets: list[set[str] | None]) -> set[str] | None:
-    given = [each for each in sets if each is not None]
-    return set.intersection(*given) if given else None
+    declared = [each for pattern, each in patterns.items() if pattern in matched]
+    if at in schema.get("properties", ()):
+        declared.append(schema["properties"][at])
+    if not declared and schema.get("additionalProperties", False) is not False:
+        declared.append(schema["additionalProperties"])
+    return declared

@@ -2,35 +2,43 @@
 
 import re
 from collections.abc import Iterator
+from copy import copy
 from typing import Any
 
 from jsonschema import Draft202012Validator
-from referencing import Registry
 
 from .. import dag
 from ..manifest.checked import Fields
 from ..manifest.conform import Conformer
 from ..manifest.diagnostics import CatalogueError, Diagnostic
+from ..manifest.diagnostics.parse import LimitExceededError
 from ..manifest.diagnostics.structure import InvalidValueError
 from ..manifest.limits import MAX_DEPTH
 from ..manifest.masks import mask
 from ..manifest.nodes import Mapping, Node, descend, to_data, walk
 from ..manifest.reader import read
+from ..manifest.scalars import kind_of
 from ..manifest.settle import settle
 from ..manifest.source import Regions, Span
 from ..manifest.spelling import Speller
-from ..manifest.wording import did_you_mean, join
+from ..manifest.wording import did_you_mean
+from .behaviour import check_behaviour, read_behaviour
+from .budget import MAX_OPERATIONS, Budget, OverBudgetError
 from .catalogue import Provider
 from .effects import check_effects, read_effects
-from .field import Field, every_schema, follow, in_place
+from .field import FieldTable, arguments_of
 from .fields import CATALOGUE
+from .patterns import Matcher
 from .rules import rule
+from .schema import Json, Schema, every_schema, subschemas
+from .schema_checks import Evaluator
 
 _KEYWORDS = [
     *Draft202012Validator.VALIDATORS,
     *("$schema", "$defs", "$anchor", "$comment", "definitions", "then", "else", "title"),
     *("description", "default", "examples", "deprecated", "minContains", "maxContains"),
     *("readOnly", "writeOnly", "x-secret", "patternErrorMessage", "markdownDescription"),
+    *("contentMediaType", "contentEncoding", "contentSchema"),
 ]
 _IS_SCHEMA = '"with" is JSON Schema 2020-12'
 
@@ -43,8 +51,13 @@ def read_catalogue(content: bytes | str, name: str) -> list[Provider]:
     entries: tuple[Fields, ...] = conformer.read(document.root).get("providers") or ()
     found += conformer.found
     seen: set[tuple[str, ...]] = set()
+    matcher = Matcher(Budget())
     for entry in entries:
-        found += _check_entry(entry, seen)
+        try:
+            found += _check_entry(entry, seen, matcher)
+        except OverBudgetError:
+            found.append(LimitExceededError("schema", MAX_OPERATIONS, at=entry.values["with"]))
+            break
     if found:
         raise CatalogueError(mask(settle(found, document), _secret_defaults(document.root)))
     return [Provider(_plain(entry)) for entry in entries]
@@ -61,6 +74,7 @@ def _plain(entry: Fields) -> dict[str, Any]:
     data["with"] = to_data(entry.values["with"]) if entry.get("with") else {}
     if entry.get("effects"):
         data["effects"] = read_effects(entry.within("effects"))
+    data["behaviour"] = read_behaviour(entry.within("behaviour"))
     return data
 
 
@@ -68,35 +82,37 @@ def _invalid(at: Span, field: str, problem: str, advice: str) -> Diagnostic:
     return InvalidValueError(field, None, problem, None, advice, at=at)
 
 
-def _check_entry(entry: Fields, seen: set[tuple[str, ...]]) -> Iterator[Diagnostic]:
+def _check_entry(
+    entry: Fields, seen: set[tuple[str, ...]], matcher: Matcher
+) -> Iterator[Diagnostic]:
     identity = tuple(map(entry.text, ("name", "module", "capability", "version")))
     if identity in seen and (name := entry.get("name") or entry.get("module")):
         problem = "is declared twice with one capability and version"
         yield _invalid(name, name.text, problem, "keep one of them")
     seen.add(identity)
     node = entry.get("with")
-    schema = to_data(node) if node else {}
-    if node and (mistakes := _check_schema(node, schema)):
+    schema: Any = to_data(node) if node else {}
+    if node and (mistakes := _check_schema(node, schema, matcher)):
         yield from mistakes
     elif not entry.doubts("with"):
-        yield from check_effects(entry.within("effects"), Field(schema, [schema], []))
+        arguments = arguments_of(schema)
+        yield from check_effects(entry.within("effects"), arguments)
+        yield from check_behaviour(entry.within("behaviour"), arguments)
 
 
-def _check_schema(node: Node, schema: Any) -> list[Diagnostic]:
+def _check_schema(node: Node, schema: Any, matcher: Matcher) -> list[Diagnostic]:
     """Each check counts on those before it."""
     if not isinstance(node, Mapping):
         return [_invalid(node, "with", "must be a mapping", _IS_SCHEMA)]
-    for check in (_against_the_standard, _keywords, _references, _defaults):
+    for check in (_against_the_standard, _keywords, _references):
         if found := list(check(node, schema)):
             return found
-    return []
+    return list(_defaults(node, schema, matcher))
 
 
 def _against_the_standard(node: Node, schema: Any) -> Iterator[Diagnostic]:
     places = set()
-    for error in Draft202012Validator(Draft202012Validator.META_SCHEMA).iter_errors(schema):
-        cause: Any = error.context[0] if error.context else error
-        path = list(cause.absolute_path)
+    for path, cause in _meta_errors(schema):
         if (at := descend(node, path)) not in places:
             places.add(at)
             field = next((part for part in reversed(path) if isinstance(part, str)), "with")
@@ -104,6 +120,29 @@ def _against_the_standard(node: Node, schema: Any) -> Iterator[Diagnostic]:
             if cause.validator_value == ["object", "boolean"]:
                 problem = "must be a schema, such as {type: string}"
             yield _invalid(at, field, problem, _IS_SCHEMA)
+
+
+def _meta_errors(root: Json) -> Iterator[tuple[list[str | int], Any]]:
+    """Checks one level at a time, and a level that aliases repeat only once."""
+    validator = Draft202012Validator(Draft202012Validator.META_SCHEMA)
+    checked = set()
+    for path, each in every_schema(root):
+        if (text := repr(level := _one_level(each))) not in checked:
+            errors = list(validator.iter_errors(level))
+            for cause in (error.context[0] if error.context else error for error in errors):
+                yield [*path, *cause.absolute_path], cause
+            if not errors:
+                checked.add(text)
+
+
+def _one_level(schema: Json) -> Json:
+    """Returns the schema with `true` in place of its subschemas."""
+    level = {keyword: copy(value) for keyword, value in schema.items()}
+    for (keyword, *part), each in subschemas(schema):
+        if isinstance(each, dict):
+            holder: Any = level[str(keyword)] if part else level
+            holder[part[0] if part else keyword] = True
+    return level
 
 
 def _keywords(node: Node, schema: Any) -> Iterator[Diagnostic]:
@@ -141,11 +180,12 @@ def _compiles(pattern: str) -> bool:
 
 
 def _references(node: Node, schema: Any) -> Iterator[Diagnostic]:
+    references = Schema(schema)
     schemas = {id(each): (path, each) for path, each in every_schema(schema)}
     broken = [
         descend(node, [*path, "$ref"])
         for path, each in schemas.values()
-        if "$ref" in each and not _leads_to_a_schema(schema, each["$ref"], schemas)
+        if "$ref" in each and not _leads_to_a_schema(references, each["$ref"], schemas)
     ]
     for at in broken:
         advice = 'put the schema under "$defs" and write "#/$defs/NAME"; nothing is ever fetched'
@@ -155,7 +195,7 @@ def _references(node: Node, schema: Any) -> Iterator[Diagnostic]:
     graph = {
         key: [
             id(other)
-            for other in (*in_place(schema, each, maybe=True), each.get("not"), each.get("if"))
+            for other in (*references.in_place(each, maybe=True), each.get("not"), each.get("if"))
             if isinstance(other, dict)
         ]
         for key, (_, each) in schemas.items()
@@ -169,22 +209,31 @@ def _references(node: Node, schema: Any) -> Iterator[Diagnostic]:
         yield _invalid(node, "with", problem, "point each reference at its final schema")
 
 
-def _leads_to_a_schema(root: Any, reference: str, schemas: dict[int, Any]) -> bool:
+def _leads_to_a_schema(schema: Schema, reference: str, schemas: dict[int, Any]) -> bool:
     try:
-        target = follow(root, reference) if reference.startswith("#") else None
+        target = schema.follow(reference) if reference.startswith("#") else None
     except LookupError:
         return False
     return isinstance(target, bool) or id(target) in schemas
 
 
-def _defaults(node: Node, schema: Any) -> Iterator[Diagnostic]:
-    validator = Draft202012Validator(schema, registry=Registry())
+def _defaults(node: Node, schema: Json, matcher: Matcher) -> Iterator[Diagnostic]:
+    table = FieldTable(schema)
+    evaluator = Evaluator(table.schema, matcher)
+    secret = table.schema.secret_holders()
+
+    def problems(each: Json, value: object) -> list[str]:
+        # Text in a secret part is reported where a step relies on it.
+        violations = evaluator.violations(each, value)
+        return [rule(v.keyword, v.schema) for v in violations if v.keyword != "x-secret"]
+
     for path, each in every_schema(schema):
         if "default" not in each:
             continue
-        at = descend(node, [*path, "default"])
-        if Field(schema, [each], []).secret:
+        at, default = descend(node, [*path, "default"]), each["default"]
+        if id(each) in secret and kind_of(default) not in table.field([each], []).kinds:
             yield _invalid(at, "default", "would put a secret into every plan", "remove it")
-        elif errors := list[Any](validator.evolve(schema=each).iter_errors(each["default"])):
-            problem = join(rule(error.validator, error.schema or {}) for error in errors[:1])
-            yield _invalid(at, "default", problem, "write a value that the field takes")
+        elif problems(each, default) and (
+            left := problems(each, table.field([each], []).filled(default, matcher))
+        ):
+            yield _invalid(at, "default", left[0], "write a value that the field takes")

@@ -22,10 +22,15 @@ _RULES = {
     "maxProperties": "must have no more entries than {}",
     "uniqueItems": "must not repeat an item",
     "items": "has more items than the provider takes",
+    "unevaluatedItems": "has more items than the provider takes",
+    "minContains": "must have {} or more items of the form that the provider requires",
+    "maxContains": "must have no more than {} of the items that the provider limits",
+    "x-secret": "must be a secret",
+    "properties": "is not a key that the provider takes",
     "contains": "lacks an item that the provider requires",
     "additionalProperties": "is not a key that the provider takes",
     "propertyNames": "is not a key that the provider takes",
-    "unevaluatedProperties": "has a key that the provider does not take",
+    "unevaluatedProperties": "is not a key that the provider takes",
     "anyOf": "must have one of the forms that the provider takes",
     "oneOf": "must have exactly one of the forms that the provider takes",
     "not": "has a form that the provider forbids",
@@ -51,7 +56,7 @@ def rule(keyword: str, schema: dict[str, Any]) -> str:
     demand: Any = schema.get(keyword)
     if keyword == "pattern" and "patternErrorMessage" in schema:
         return printable(str(schema["patternErrorMessage"]))
-    if keyword == "enum":
+    if keyword == "enum" and demand:
         return f"must be {join(map(literal, demand), 'or')}"
     if keyword == "type":
         return (
@@ -85,4 +90,4 @@ def field_facts(parent: Field, name: str) -> str:
 
 
 def _only_requires(schema: Any) -> bool:
-    return isinstance(schema, dict) and schema.keys() == {"required"}
+    return isinstance(schema, dict) and schema.keys() == {"required"} and bool(schema["required"])

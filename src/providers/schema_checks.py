@@ -1,102 +1,298 @@
-"""Constraints on bound values, by jsonschema. Importing it is slow, so only teams' providers do."""
+"""Applies a team's JSON Schema to bound values, some of which are not known yet.
 
-import re
-from collections.abc import Callable, Iterator
-from functools import lru_cache
-from itertools import islice
+jsonschema has no verdict for those, cannot be given a budget, and repeats work exponentially.
+Here each subschema is applied once to each distinct value of a file.
+"""
+
+import operator
+from collections.abc import Callable, Generator, Iterable
+from fractions import Fraction
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError, validators
-from referencing import Registry
-
-from .catalogue import Provider
+from ..manifest.scalars import kind_of
+from .patterns import Matcher
+from .schema import Json, Schema, Subschema, types_of
 from .simple_checks import Violation, missing_keys
-from .values import Pending, holds_pending
+from .values import Interner, Pending, Secret, Waiting
 
-_Keyword = Callable[[Any, Any, Any, Any], Any]
-_STANDARD: dict[str, _Keyword] = dict(Draft202012Validator.VALIDATORS)
-_MOST_IN_A_STEP = 1_000  # jsonschema takes longer over an error than all our stages together
-_READ_WHOLE_VALUE = ("enum", "const", "uniqueItems")
-_READ_TEXT = ("type", "pattern", "minLength", "maxLength")
-_TURN_ON_A_MATCH = ("not", "oneOf", "contains")
+_MOST_IN_A_STEP = 1_000
+_APPLICATION = 8  # the operations that applying a subschema counts for, beside its keywords
 
 
-def violations(provider: Provider, values: dict[str, Any]) -> list[Violation]:
-    """Only those that hold whatever the pending values turn out to be."""
-    found: dict[tuple[object, ...], Violation] = {}
-    for error in islice(_validator(provider).iter_errors(values), _MOST_IN_A_STEP):
-        for each in _violations_in(error):
-            found.setdefault((each.path, each.key), each)
-    return list(found.values())
+def _is_multiple(value: float, divisor: float) -> bool:
+    """In decimal, as the numbers were written: in binary, 0.07 is no multiple of 0.01."""
+    return Fraction(str(value)) % Fraction(str(divisor)) == 0
 
 
-def _violations_in(error: Any) -> list[Violation]:
-    path, keyword, schema = tuple(error.absolute_path), error.validator or "false", error.schema
-    if keyword in ("required", "dependentRequired"):
-        return missing_keys(keyword, schema, error.instance, path)
-    if keyword == "additionalProperties":
-        patterns = schema.get("patternProperties", ())
-        return [
-            Violation(path, keyword, schema, error.instance, name)
-            for name in error.instance
-            if name not in schema.get("properties", ())
-            and not any(re.search(pattern, name) for pattern in patterns)
-        ]
-    if "propertyNames" in error.relative_schema_path and isinstance(error.instance, str):
-        return [Violation(path, "propertyNames", schema, error.instance, error.instance)]
-    if keyword in ("anyOf", "oneOf"):
-        # Where one option alone takes this kind of value, that is the one that was meant.
-        unfit = {e.relative_schema_path[0] for e in error.context if e.validator == "type"}
-        fitting = [e for e in error.context if e.relative_schema_path[0] not in unfit]
-        if len({e.relative_schema_path[0] for e in fitting}) == 1:
-            return [each for inner in fitting for each in _violations_in(inner)]
-    return [Violation(path, keyword, schema if isinstance(schema, dict) else {}, error.instance)]
+_NUMBER_BOUNDS: dict[str, Callable[[float, float], bool]] = {
+    "minimum": operator.ge,
+    "maximum": operator.le,
+    "exclusiveMinimum": operator.gt,
+    "exclusiveMaximum": operator.lt,
+    "multipleOf": _is_multiple,
+}
+_SIZE_BOUNDS: dict[str, tuple[type, Callable[[int, int], bool]]] = {
+    f"{end}{size}": (kind, holds)
+    for end, holds in (("min", operator.ge), ("max", operator.le))
+    for size, kind in (("Length", str), ("Items", list), ("Properties", dict))
+}
+_READ_TEXT = ("pattern", "minLength", "maxLength")
+_PRECEDENCE = {"x-secret": 2, "type": 1}
 
 
-@lru_cache(maxsize=256)
-def _validator(provider: Provider) -> Any:
-    keywords = _Tolerance().keywords()
-    # With `$schema`, a `$ref` to the root would bring the standard keywords back. The empty
-    # registry fetches nothing.
-    schema = {key: value for key, value in provider.schema.items() if key != "$schema"}
-    extend: Any = validators.extend
-    return extend(Draft202012Validator, keywords)(schema, registry=Registry())
+class _Verdict:
+    """What a subschema makes of a value."""
 
-
-class _Tolerance:
-    """Keywords that pass over pending values, and draw no conclusion from having passed."""
+    __slots__ = ("evaluated", "sure", "violations")
 
     def __init__(self) -> None:
-        self._passed_over = 0
+        self.violations: list[Violation] = []  # those that hold whatever is pending
+        self.sure = True  # False if a pending value may yet break it
+        self.evaluated: set[str | int] = set()  # the keys or indexes that may have been evaluated
 
-    def keywords(self) -> dict[str, _Keyword]:
-        return {
-            **{name: self._reading(name) for name in (*_READ_WHOLE_VALUE, *_READ_TEXT)},
-            **{name: self._matching(name) for name in _TURN_ON_A_MATCH},
-            "if": self._if,
-        }
+    @property
+    def size(self) -> int:
+        """The operations that taking it in counts for."""
+        return 1 + 3 * len(self.violations) + len(self.evaluated) // 10
 
-    def _reading(self, keyword: str) -> _Keyword:
-        def check(validator: Any, rule: Any, value: Any, schema: Any) -> Any:
-            whole = keyword in _READ_WHOLE_VALUE
-            if isinstance(value, Pending) or (whole and holds_pending(value)):
-                self._passed_over += 1
-                return ()
-            return _STANDARD[keyword](validator, rule, value, schema)
+    def add(self, other: "_Verdict") -> None:
+        """Takes in a verdict on the same value."""
+        self.violations += other.violations
+        self.sure &= other.sure
+        self.evaluated |= other.evaluated
 
-        return check
+    def add_part(self, at: str | int, other: "_Verdict") -> None:
+        self.violations += [each._replace(path=(at, *each.path)) for each in other.violations]
+        self.sure &= other.sure
+        self.evaluated.add(at)
 
-    def _matching(self, keyword: str) -> _Keyword:
-        def check(validator: Any, rule: Any, value: Any, schema: Any) -> list[ValidationError]:
-            before = self._passed_over
-            errors = list(_STANDARD[keyword](validator, rule, value, schema))
-            return errors if self._passed_over == before else []
 
-        return check
+# Yields a subschema and a value, and is sent their verdict. Recursion would outgrow the stack.
+_Task = Generator[tuple[Subschema, Any], _Verdict, None]
 
-    def _if(self, validator: Any, rule: Any, value: Any, schema: Any) -> Iterator[ValidationError]:
-        before = self._passed_over
-        holds = validator.evolve(schema=rule).is_valid(value)
-        branch = "then" if holds else "else"
-        if branch in schema and (not holds or self._passed_over == before):
-            yield from validator.descend(value, schema[branch], schema_path=branch)
+
+class Evaluator:
+    """Checks the values of one file against one schema."""
+
+    def __init__(self, schema: Schema, matcher: Matcher) -> None:
+        self._schema, self._matcher, self._spend = schema, matcher, matcher.budget.spend
+        self._values = Interner()
+        self._verdicts: dict[tuple[int, int], _Verdict] = {}
+        self._enums: dict[int, set[int]] = {}
+
+    def violations(self, schema: Subschema, value: Any) -> list[Violation]:
+        """Returns those that hold whatever the pending values become. Raises OverBudgetError."""
+        stack: list[tuple[tuple[int, int], _Verdict, _Task]] = []
+        while True:
+            key = (id(schema), self._values.number(value))
+            if (answer := self._verdicts.get(key)) is None:
+                stack.append((key, verdict := _Verdict(), self._apply(schema, value, verdict)))
+            while True:
+                self._spend(answer.size if answer else 1)
+                if answer and not stack:
+                    return answer.violations
+                key, verdict, task = stack[-1]
+                try:
+                    schema, value = task.send(answer) if answer else next(task)
+                    break
+                except StopIteration:
+                    stack.pop()
+                    verdict.violations = _one_each(verdict.violations)
+                    answer = self._verdicts[key] = verdict
+
+    def _apply(self, schema: Subschema, value: Any, verdict: _Verdict) -> _Task:
+        if type(value) is Pending:  # it is broken, and has been reported
+            verdict.sure = False
+            return
+        if isinstance(schema, bool):
+            verdict.violations += [] if schema else [Violation((), "false", {}, value)]
+            return
+        self._spend(_APPLICATION + len(schema))
+        for keyword in schema:
+            holds = self._holds(keyword, schema, value)
+            verdict.sure &= holds is not None
+            if holds is False:
+                verdict.violations.append(Violation((), keyword, schema, value))
+        if isinstance(value, dict):
+            yield from self._mapping(schema, value, verdict)
+        elif isinstance(value, list):
+            yield from self._list(schema, value, verdict)
+        yield from self._in_place(schema, value, verdict)
+        rest = "unevaluatedProperties" if isinstance(value, dict) else "unevaluatedItems"
+        if rest in schema and isinstance(value, dict | list):
+            parts = value if isinstance(value, dict) else range(len(value))
+            left = [at for at in parts if at not in verdict.evaluated]
+            yield from self._rest(rest, schema, value, left, verdict)
+
+    def _holds(self, keyword: str, schema: Json, value: Any) -> bool | None:
+        """Returns whether a keyword without subschemas holds; None if that is not known yet."""
+        demand = schema[keyword]
+        if keyword == "type":
+            return _has_type(value, types_of(schema))
+        if keyword == "x-secret":
+            return isinstance(value, Secret) or not demand
+        if keyword in ("enum", "const"):
+            if self._values.holds_pending(value):
+                return None
+            if keyword == "const":
+                return self._values.number(value) == self._values.number(demand)
+            if id(demand) not in self._enums:
+                self._enums[id(demand)] = set(map(self._values.number, demand))
+            return self._values.number(value) in self._enums[id(demand)]
+        if keyword == "uniqueItems" and demand and isinstance(value, list):
+            self._spend(len(value))
+            known = [self._values.number(v) for v in value if not self._values.holds_pending(v)]
+            return len(set(known)) == len(known) and (len(known) == len(value) or None)
+        if keyword in _READ_TEXT and isinstance(value, Pending):
+            return None
+        if keyword == "pattern" and isinstance(value, str):
+            return self._matcher.search(demand, value)
+        if keyword in _SIZE_BOUNDS and isinstance(value, str | list | dict):
+            kind, holds = _SIZE_BOUNDS[keyword]
+            return not isinstance(value, kind) or holds(len(value), demand)
+        if keyword in _NUMBER_BOUNDS and type(value) in (int, float):
+            return _NUMBER_BOUNDS[keyword](value, demand)
+        return True
+
+    def _mapping(self, schema: Json, value: Json, verdict: _Verdict) -> _Task:
+        needs = schema.get("dependentRequired", {}).values()
+        self._spend(len(value) + (len(schema.get("required", ())) + sum(map(len, needs))) // 4)
+        for keyword in ("required", "dependentRequired"):
+            verdict.violations += missing_keys(keyword, schema, value, ())
+        properties, patterns = schema.get("properties", {}), schema.get("patternProperties", {})
+        others = []
+        for name, each in value.items():
+            declared = [properties[name]] if name in properties else []
+            declared += [sub for p, sub in patterns.items() if self._matcher.search(p, name)]
+            for sub in declared:
+                if sub is False:
+                    verdict.violations.append(Violation((), "properties", {}, value, name))
+                else:
+                    verdict.add_part(name, (yield sub, each))
+            if not declared:
+                others.append(name)
+            if "propertyNames" in schema and (yield schema["propertyNames"], name).violations:
+                verdict.violations.append(Violation((), "propertyNames", {}, value, name))
+            if name in schema.get("dependentSchemas", ()):
+                verdict.add((yield schema["dependentSchemas"][name], value))
+        if "additionalProperties" in schema:
+            yield from self._rest("additionalProperties", schema, value, others, verdict)
+
+    def _list(self, schema: Json, value: list[Any], verdict: _Verdict) -> _Task:
+        prefix = schema.get("prefixItems", ())
+        for index, (sub, item) in enumerate(zip(prefix, value, strict=False)):
+            verdict.add_part(index, (yield sub, item))
+        if "items" in schema:
+            yield from self._rest("items", schema, value, range(len(prefix), len(value)), verdict)
+        if "contains" in schema:
+            possible = certain = 0
+            for index, item in enumerate(value):
+                if not (match := (yield schema["contains"], item)).violations:
+                    possible, certain = possible + 1, certain + match.sure
+                    verdict.evaluated.add(index)
+            verdict.sure &= possible == certain
+            if possible < schema.get("minContains", 1):
+                keyword = "minContains" if possible else "contains"
+                verdict.violations.append(Violation((), keyword, schema, value))
+            elif certain > schema.get("maxContains", certain):
+                verdict.violations.append(Violation((), "maxContains", schema, value))
+
+    def _rest(
+        self, keyword: str, schema: Json, value: Any, parts: Iterable[str | int], verdict: _Verdict
+    ) -> _Task:
+        """Applies the keyword that covers the keys or items which others have left."""
+        for at in parts:
+            if schema[keyword] is False:
+                self._spend(2)
+                key = at if isinstance(at, str) else None
+                verdict.violations.append(Violation((), keyword, schema, value, key))
+                verdict.evaluated.add(at)
+            else:
+                verdict.add_part(at, (yield schema[keyword], value[at]))
+
+    def _in_place(self, schema: Json, value: Any, verdict: _Verdict) -> _Task:
+        if "$ref" in schema:
+            verdict.add((yield self._schema.follow(schema["$ref"]), value))
+        for each in schema.get("allOf", ()):
+            verdict.add((yield each, value))
+        for keyword in ("anyOf", "oneOf"):
+            if keyword in schema:
+                yield from self._choice(keyword, schema, value, verdict)
+        if "not" in schema and not (match := (yield schema["not"], value)).violations:
+            verdict.sure &= match.sure
+            verdict.violations += [Violation((), "not", schema, value)] if match.sure else []
+        if "if" in schema:
+            condition = yield schema["if"], value
+            if condition.violations:
+                verdict.add((yield schema.get("else", True), value))
+                return
+            verdict.add(condition)
+            then = yield schema.get("then", True), value
+            if condition.sure:
+                verdict.add(then)
+            else:
+                otherwise = yield schema.get("else", True), value
+                verdict.evaluated |= then.evaluated | otherwise.evaluated
+
+    def _choice(self, keyword: str, schema: Json, value: Any, verdict: _Verdict) -> _Task:
+        options = []
+        for each in schema[keyword]:
+            options.append((yield each, value))
+        matches = [each for each in options if not each.violations]
+        for each in matches:
+            verdict.add(each)
+        whole = [Violation((), keyword, schema, value)]
+        if not matches:
+            verdict.violations += _blame([each.violations for each in options]) or whole
+            # So that one mistake is not reported again as keys that nothing has evaluated.
+            verdict.evaluated.update(*(each.evaluated for each in options))
+        elif keyword == "oneOf" and sum(each.sure for each in matches) > 1:
+            verdict.violations += whole
+
+
+def _has_type(value: Any, types: list[str]) -> bool | None:
+    if isinstance(value, Secret):
+        return None
+    kind = "string" if isinstance(value, Waiting) else kind_of(value)
+    if kind in ("integer", "number"):
+        return "number" in types or ("integer" in types and value == int(value))
+    return kind in types
+
+
+def _blame(options: list[list[Violation]]) -> list[Violation]:
+    """Returns the violations that all the options which may have been meant agree on."""
+    typed = [v for each in options for v in each if v.keyword == "type" and not v.path]
+    if len(typed) == len(options):
+        types = dict.fromkeys(name for each in typed for name in types_of(each.schema))
+        return [typed[0]._replace(schema={"type": list(types)})]
+    options = [each for each in options if not any(map(_is_of_another_kind, each))]
+    options = [each for each in options if not any(map(_is_of_another_tag, each))] or options
+    if not options:
+        return []
+    shared = set.intersection(*(set(map(_demand, each)) for each in options))
+    return [each for each in options[0] if _demand(each) in shared]
+
+
+def _is_of_another_kind(violation: Violation) -> bool:
+    return not violation.path and violation.keyword in ("type", "false", "x-secret")
+
+
+def _is_of_another_tag(violation: Violation) -> bool:
+    """Options are commonly told apart by one key with a constant value."""
+    return len(violation.path) == 1 and violation.keyword == "const"
+
+
+def _demand(violation: Violation) -> tuple[object, ...]:
+    demand = violation.schema.get(violation.keyword) if violation.key is None else None
+    same = demand if isinstance(demand, str | int | float) else id(demand)
+    return violation.path, violation.key, violation.keyword, same
+
+
+def _one_each(violations: list[Violation]) -> list[Violation]:
+    """Keeps one violation for each value or key: that of its kind, or else the first."""
+    kept: dict[tuple[object, ...], Violation] = {}
+    for each in violations:
+        first = kept.setdefault((each.path, each.key), each)
+        if _PRECEDENCE.get(each.keyword, 0) > _PRECEDENCE.get(first.keyword, 0):
+            kept[each.path, each.key] = each
+    return list(kept.values())[:_MOST_IN_A_STEP]

@@ -6,6 +6,10 @@ from typing import Any, NamedTuple
 
 from .values import Pending
 
+_OF_WITH = {"properties", "required", "dependentRequired", "dependentSchemas"}
+_OF_FIELD = {"type", "description", "x-secret", "maximum", "pattern", "patternErrorMessage"}
+_SCALARS = ("string", "integer", "number", "boolean")
+
 
 class Violation(NamedTuple):
     """A JSON Schema keyword that a value breaks."""
@@ -18,6 +22,18 @@ class Violation(NamedTuple):
     because_of: str | None = None
 
 
+def require_simple(schema: dict[str, Any]) -> None:
+    """Raises ValueError if the schema has a keyword that `violations` would pass over."""
+    fields = schema.get("properties", {}).values()
+    unchecked = (schema.keys() - _OF_WITH).union(*(field.keys() - _OF_FIELD for field in fields))
+    if unchecked:
+        raise ValueError(f"a built-in provider cannot use {', '.join(sorted(unchecked))}")
+    if any(field.get("type") not in _SCALARS for field in fields):
+        raise ValueError("each field of a built-in provider has one scalar type")
+    for each in schema.get("dependentSchemas", {}).values():
+        require_simple(each)
+
+
 def violations(schema: dict[str, Any], values: dict[str, Any]) -> Iterator[Violation]:
     """Kinds have been checked before."""
     yield from missing_keys("required", schema, values, ())
@@ -25,7 +41,7 @@ def violations(schema: dict[str, Any], values: dict[str, Any]) -> Iterator[Viola
     for name, value in values.items():
         if name in schema.get("dependentSchemas", ()):
             yield from violations(schema["dependentSchemas"][name], values)
-        field = schema["properties"].get(name, {})
+        field = schema.get("properties", {}).get(name, {})
         if isinstance(value, Pending):
             continue
         if "maximum" in field and value > field["maximum"]:

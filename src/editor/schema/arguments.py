@@ -1,10 +1,15 @@
 """A provider's `with` in draft-07, made to take a placeholder wherever `check` may take one."""
 
-import json
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import cached_property
 
 from ...manifest.placeholders import NAME
 from ...providers.catalogue import Provider
-from ...providers.field import Field, every_schema, follow
+from ...providers.field import Field
+from ...providers.schema import Schema, every_schema, names_in, types_of
+from ...providers.values import Interner
+from .ecma import is_portable
 from .shapes import END, Json, number
 
 _OPEN, _CLOSE = r"\$\{\{\s*", r"\s*\}\}"
@@ -21,7 +26,12 @@ def _at_any_depth(name: str, pattern: str) -> Json:
     return {"pattern": pattern, "items": definition(name), "additionalProperties": definition(name)}
 
 
+# Text that has no placeholder, and on which the dialects of regular expressions agree.
+_PLAIN = rf"^(?!.*\$\{{\{{)[\t -~]*{END}"
+_PLAIN_KEYS = {"propertyNames": {"pattern": _PLAIN}}
+
 DEFINITIONS = {
+    "plain": _at_any_depth("plain", _PLAIN) | _PLAIN_KEYS,
     "literal": _at_any_depth("literal", r"^(?![\s\S]*\$\{\{)"),
     "template": _at_any_depth("template", f"^(?:{_SECRET}|{_TEXT}){END}")
     | {
@@ -41,16 +51,26 @@ DEFINITIONS = {
 
 _KEPT = (
     *("title", "description", "markdownDescription", "default", "examples", "minimum", "maximum"),
-    *("exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems"),
-    "maxProperties",
+    *("exclusiveMinimum", "exclusiveMaximum", "minItems", "maxItems", "maxProperties"),
 )
-_READ_TEXT = ("enum", "const", "pattern", "minLength", "maxLength", "uniqueItems")
-_LEFT_OUT = (
+_READ_TEXT = ("enum", "const", "uniqueItems")
+_READ_CHARACTERS = ("pattern", "minLength", "maxLength")  # an editor may count UTF-16 units
+_LOOSENED = (
     *("unevaluatedProperties", "unevaluatedItems"),
-    *("minContains", "maxContains", "minProperties"),
+    *("minContains", "maxContains", "minProperties", "x-secret"),
 )
+_ANY_KEY = ("patternProperties", "additionalProperties", "propertyNames")
 # Taking more inside one of these could make the whole take less.
 _CONDITIONS = {"not": ("not",), "oneOf": ("oneOf",), "if": ("if", "then", "else")}
+
+
+class _Exact(IntEnum):
+    """The values for which a translation gives the verdict of `check`."""
+
+    NONE = 0
+    PLAIN = 1
+    LITERAL = 2
+    ALL = 3
 
 
 class Translator:
@@ -58,15 +78,17 @@ class Translator:
 
     def __init__(self, provider: Provider, definitions: Json) -> None:
         self._provider = provider
+        self._graph = Schema(provider.schema)
         self._definitions = definitions
         self._targets: dict[int, str] = {}
         self._untranslated: list[Json] = []
         # `check` fills these in before it judges, and an editor does not.
+        holders = self._graph.holders(lambda each: "default" in each, maybe=False)
         self._defaulted = {
             name
             for _, each in every_schema(provider.schema)
             for name, field in each.get("properties", {}).items()
-            if any("default" in s for s in Field(provider.schema, [field], []).schemas)
+            if id(field) in holders
         }
 
     def arguments(self) -> Json:
@@ -93,6 +115,8 @@ class Translator:
             parts.append(self._reference(given["$ref"]))
         if given.get("x-secret") is True:
             return schema | {"allOf": [definition("secret")]}
+        if _has_whole_divisor(given):
+            schema["multipleOf"] = given["multipleOf"]
         if "propertyNames" in given:
             schema["propertyNames"] = self._any(given["propertyNames"])
         schema |= _type(given) | self._of_mappings(given) | self._of_lists(given)
@@ -100,18 +124,18 @@ class Translator:
             if keyword in given:
                 parts.append({"anyOf": list(map(self._any, given[keyword]))})
         if dependencies := given.get("dependentSchemas"):
-            parts.append({"dependencies": {k: self._any(v) for k, v in dependencies.items()}})
-        if known := {key: given[key] for key in _READ_TEXT if key in given}:
-            known |= {key: given[key] for key in ("patternErrorMessage",) if key in given}
-            parts.append({"if": definition("literal"), "then": known})
-        parts += self._conditions(given)
+            parts.append({"dependencies": self._each(dependencies)})
+        parts += [*_text_rules(given), *self._by_pattern(given), *self._conditions(given)]
         return schema | ({"allOf": parts} if parts else {})
 
     def _any(self, given: Json | bool) -> Json | bool:
         return given if isinstance(given, bool) else self._schema(given)
 
+    def _each(self, given: Json) -> Json:
+        return {name: self._any(each) for name, each in given.items()}
+
     def _reference(self, reference: str) -> Json | bool:
-        target: Json | bool = follow(self._provider.schema, reference)
+        target: Json | bool = self._graph.follow(reference)
         if isinstance(target, bool):
             return target
         if id(target) not in self._targets:
@@ -121,12 +145,10 @@ class Translator:
         return definition(self._targets[id(target)])
 
     def _of_mappings(self, given: Json) -> Json:
-        schema: Json = {
-            keyword: {name: self._any(each) for name, each in given[keyword].items()}
-            for keyword in ("properties", "patternProperties")
-            if keyword in given
-        }
-        if "additionalProperties" in given:
+        schema: Json = {}
+        if "properties" in given:
+            schema["properties"] = self._each(given["properties"])
+        if "additionalProperties" in given and not given.get("patternProperties"):
             schema["additionalProperties"] = self._any(given["additionalProperties"])
         if "minProperties" in given and not self._defaulted:
             schema["minProperties"] = given["minProperties"]
@@ -135,6 +157,15 @@ class Translator:
         if dependencies := given.get("dependentRequired"):
             schema["dependencies"] = {k: self._demanded(v) for k, v in dependencies.items()}
         return schema
+
+    def _by_pattern(self, given: Json) -> Iterator[Json]:
+        if patterns := given.get("patternProperties"):
+            portable = {each: patterns[each] for each in filter(is_portable, patterns)}
+            rules: Json = {"patternProperties": self._each(portable)}
+            if "additionalProperties" in given and len(portable) == len(patterns):
+                rules["properties"] = dict.fromkeys(given.get("properties", ()), True)
+                rules["additionalProperties"] = self._any(given["additionalProperties"])
+            yield {"if": _PLAIN_KEYS, "then": rules}
 
     def _demanded(self, names: list[str]) -> list[str]:
         return [name for name in names if name not in self._defaulted]
@@ -149,31 +180,73 @@ class Translator:
             schema["contains"] = self._any(given["contains"])
         return schema
 
-    def _conditions(self, given: Json) -> list[Json]:
-        found = []
+    def _conditions(self, given: Json) -> Iterator[Json]:
         for keyword in filter(given.__contains__, _CONDITIONS):
-            words = set(_words(self._provider.schema, given[keyword]))
-            if words & {*self._defaulted, *_LEFT_OUT}:
+            tested = given[keyword] if keyword == "oneOf" else [given[keyword]]
+            schemas = [inner for each in tested for _, inner in every_schema(each)]
+            exact = min(map(self._exactness, schemas), default=_Exact.ALL)
+            if any("$ref" in each for each in schemas):
+                exact = self._least_exactness
+            if exact is _Exact.NONE:
                 continue
             condition = {
                 key: list(map(self._any, value)) if key == "oneOf" else self._any(value)
                 for key, value in given.items()
                 if key in _CONDITIONS[keyword]
             }
-            exact = not words.intersection(_READ_TEXT)
-            found.append(condition if exact else {"if": definition("literal"), "then": condition})
-        return found
+            yield condition if exact is _Exact.ALL else _only_for(exact, condition)
+
+    @cached_property
+    def _least_exactness(self) -> _Exact:
+        return min(self._exactness(each) for _, each in every_schema(self._provider.schema))
+
+    def _exactness(self, given: Json) -> _Exact:
+        """Of the schema's own keywords."""
+        patterns = [*given.get("patternProperties", ()), given.get("pattern", "")]
+        counts_keys = any(key in given for key in ("maxProperties", *_ANY_KEY))
+        if (
+            any(key in given for key in _LOOSENED)
+            or not all(map(is_portable, patterns))
+            or ("multipleOf" in given and not _has_whole_divisor(given))
+            or given.get("enum") == []
+            or not self._defaulted.isdisjoint(names_in(given))
+            or (self._defaulted and counts_keys)
+        ):
+            return _Exact.NONE
+        if any(key in given for key in (*_READ_CHARACTERS, "patternProperties", "propertyNames")):
+            return _Exact.PLAIN
+        reads_value = any(key in given for key in (*_READ_TEXT, "type"))
+        return _Exact.LITERAL if reads_value else _Exact.ALL
 
 
-def _words(root: Json, schemas: Json | list[Json]) -> list[str]:
-    """Every keyword and name that a condition turns on. Behind a reference, that may be any."""
-    text = json.dumps(schemas)
-    return (json.dumps(root) if '"$ref"' in text else text).split('"')
+def _only_for(exact: _Exact, schema: Json) -> Json:
+    return {"if": definition(exact.name.lower()), "then": schema}
+
+
+def _has_whole_divisor(given: Json) -> bool:
+    """An editor divides in binary, where 0.07 is no multiple of 0.01."""
+    return "multipleOf" in given and given["multipleOf"] % 1 == 0
+
+
+def _text_rules(given: Json) -> Iterator[Json]:
+    values = {key: given[key] for key in _READ_TEXT if key in given}
+    if choices := values.pop("enum", None):  # draft-07 wants one at least, and none twice
+        interner = Interner()
+        values["enum"] = list({interner.number(each): each for each in choices}.values())
+    if values:
+        yield _only_for(_Exact.LITERAL, values)
+    characters = {key: given[key] for key in _READ_CHARACTERS if key in given}
+    if not is_portable(given.get("pattern", "")):
+        del characters["pattern"]
+    if "pattern" in characters and "patternErrorMessage" in given:
+        characters["patternErrorMessage"] = given["patternErrorMessage"]
+    if characters:
+        yield _only_for(_Exact.PLAIN, characters)
 
 
 def _type(given: Json) -> Json:
-    types = [given["type"]] if isinstance(given.get("type"), str) else given.get("type")
-    if types and {"integer", "number"} & set(types) and "string" not in types:
+    types = types_of(given)
+    if {"integer", "number"} & set(types) and "string" not in types:
         return number(types)
     return {"type": given["type"]} if types else {}
 
@@ -182,5 +255,5 @@ def _kind_rules(field: Field, schema: Json) -> list[Json]:
     """A null fails the step even where the provider's schema has nothing against it."""
     rules = [] if field.secret else [definition("public")]
     if "type" not in schema and not field.secret:
-        rules.append(_type({"type": list(field.kinds)}))
+        rules.append(_type({"type": list(field.possible_kinds)}))
     return rules

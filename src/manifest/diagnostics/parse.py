@@ -162,8 +162,8 @@ class LimitExceededError(Diagnostic):
 
     A manifest may have 1,048,576 bytes, 100 levels of nesting, 1,000,000 nodes with its aliases
     expanded, and 10,000 steps. Its text may come to 64 MiB with aliases expanded and variables
-    substituted, and 250,000 pairs of its steps may have effects that overlap. Of a file's
-    mistakes, 150,000 are listed.
+    substituted, and 250,000 pairs of its steps may have effects that overlap. Applying a
+    team's schemas to it may take 5,000,000 operations. Of a file's mistakes, 150,000 are listed.
 
     Wrong:
         variables:
@@ -199,6 +199,10 @@ _LIMITS = {
         "keep long text in a file of the source, and pass its path",
     ),
     "findings": ("mistakes in a file", "mend those that are listed, and check again for the rest"),
+    "schema": (
+        "operations to apply providers' schemas",
+        "simplify the patterns, alternatives or defaults that the catalogue has for this value",
+    ),
     "overlaps": (
         "pairs of steps whose effects overlap",
         "give the steps paths of their own, or declare narrower effects",

@@ -1,0 +1,169 @@
+"""A provider's JSON Schema as a graph: its subschemas, and where its references lead."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from ..manifest.scalars import kind_of
+
+Json = dict[str, Any]
+Subschema = Json | bool
+Path = tuple[str | int, ...]
+Kinds = frozenset[str] | None  # None where a schema says nothing of kinds
+
+ANY_KIND = ("string", "number", "integer", "boolean", "array", "object")
+ONLY_SECRET = frozenset({"secret"})
+
+_HOLD_ONE = (
+    *("additionalProperties", "unevaluatedProperties", "propertyNames", "items"),
+    *("unevaluatedItems", "contains", "not", "if", "then", "else"),
+)
+_HOLD_LISTS = ("allOf", "anyOf", "oneOf", "prefixItems")
+_HOLD_NAMED = ("properties", "patternProperties", "dependentSchemas", "$defs", "definitions")
+
+
+class Schema:
+    def __init__(self, root: Json) -> None:
+        self.root = root
+        self._targets: dict[str, Any] = {}
+        self._kinds: dict[int, Kinds] = {}
+
+    def follow(self, reference: str) -> Any:
+        """Returns the target of a `$ref` inside the schema. Raises LookupError if there is none."""
+        if reference not in self._targets:
+            from urllib.parse import unquote
+
+            pointer = unquote(reference[1:])
+            named = pointer[:1] not in ("", "/")
+            self._targets[reference] = self._anchors[pointer] if named else self._at(pointer)
+        return self._targets[reference]
+
+    @cached_property
+    def _anchors(self) -> dict[str | None, Json]:
+        return {each.get("$anchor"): each for _, each in every_schema(self.root)}
+
+    def _at(self, pointer: str) -> Any:
+        target: Any = self.root
+        for part in pointer.split("/")[1:]:
+            if isinstance(target, list) and part.isdecimal():
+                target = target[int(part)]
+            elif isinstance(target, dict):
+                target = target[part.replace("~1", "/").replace("~0", "~")]
+            else:
+                raise LookupError(pointer)
+        return target
+
+    def in_place(self, schema: Json, maybe: bool) -> list[Json]:
+        """Returns the subschemas that apply, or with `maybe` may apply, to the same value."""
+        inner = [*schema.get("allOf", ())]
+        if "$ref" in schema:
+            inner.append(self.follow(schema["$ref"]))
+        if maybe:
+            inner += [*schema.get("anyOf", ()), *schema.get("oneOf", ())]
+            inner += [schema.get("then"), schema.get("else")]
+            inner += schema.get("dependentSchemas", {}).values()
+        return [each for each in inner if isinstance(each, dict)]
+
+    def reach(self, starts: Iterable[Subschema], maybe: bool) -> list[Json]:
+        """Returns the schemas, and all that is in place below them, each once."""
+        reached: dict[int, Json] = {}
+        pending = [each for each in starts if isinstance(each, dict)][::-1]
+        while pending:
+            if id(schema := pending.pop()) not in reached:
+                reached[id(schema)] = schema
+                pending += reversed(self.in_place(schema, maybe))
+        return list(reached.values())
+
+    def secret_holders(self) -> set[int]:
+        """Returns the ids of the subschemas whose value may be a secret."""
+        return self.holders(lambda each: each.get("x-secret") is True, maybe=True)
+
+    def holders(self, test: Callable[[Json], bool], maybe: bool) -> set[int]:
+        """Returns the ids of the subschemas that pass the test, or have one in place that does."""
+        users: dict[int, list[int]] = {}
+        pending = []
+        for _, each in every_schema(self.root):
+            if test(each):
+                pending.append(id(each))
+            for inner in self.in_place(each, maybe):
+                users.setdefault(id(inner), []).append(id(each))
+        holders = set()
+        while pending:
+            holders.add(key := pending.pop())
+            pending += users.pop(key, ())
+        return holders
+
+    def kinds(self, schema: Subschema) -> Kinds:
+        """Returns the kinds of value that a subschema can take."""
+        if isinstance(schema, bool):
+            return None if schema else frozenset()
+        if id(schema) not in self._kinds:
+            limits = [self.kinds(each) for each in self.in_place(schema, maybe=False)]
+            if schema.get("x-secret") is True:
+                limits.append(ONLY_SECRET)
+            if "type" in schema:
+                limits.append(frozenset(kinds_of_type(schema)))
+            if "enum" in schema or "const" in schema:
+                values = schema["enum"] if "enum" in schema else [schema["const"]]
+                limits.append(_with_whole_numbers(map(kind_of, values)))
+            for choice in filter(schema.__contains__, ("anyOf", "oneOf")):
+                limits.append(union([self.kinds(option) for option in schema[choice]]))
+            self._kinds[id(schema)] = intersection(limits)
+        return self._kinds[id(schema)]
+
+
+def names_in(schema: Json) -> Iterator[str]:
+    """Yields the keys that a schema's own keywords name."""
+    for keyword in ("properties", "required", "dependentRequired", "dependentSchemas"):
+        yield from schema.get(keyword, ())
+    for names in schema.get("dependentRequired", {}).values():
+        yield from names
+
+
+def types_of(schema: Json) -> list[str]:
+    named = schema.get("type", [])
+    return [named] if isinstance(named, str) else list(named)
+
+
+def kinds_of_type(schema: Json) -> tuple[str, ...]:
+    """Returns the kinds that a schema's own `type` takes, in the usual order."""
+    kinds = _with_whole_numbers(types_of(schema))
+    return tuple(kind for kind in (*ANY_KIND, "null") if kind in kinds)
+
+
+def _with_whole_numbers(kinds: Iterable[str]) -> frozenset[str]:
+    named = frozenset(kinds)
+    return named | {"integer"} if "number" in named else named
+
+
+def union(options: list[Kinds]) -> Kinds:
+    return frozenset(kind for each in options for kind in (ANY_KIND if each is None else each))
+
+
+def intersection(limits: list[Kinds]) -> Kinds:
+    """A secret needs the leave of one limit only: the others speak of its text."""
+    given = [each for each in limits if each is not None]
+    if not given:
+        return None
+    return frozenset.intersection(*given) | (ONLY_SECRET & frozenset[str]().union(*given))
+
+
+def every_schema(schema: object) -> Iterator[tuple[Path, Json]]:
+    """Yields a schema and each one written inside it, with its path. It need not be valid."""
+    pending: list[tuple[Path, object]] = [((), schema)]
+    while pending:
+        path, schema = pending.pop()
+        if isinstance(schema, dict):
+            yield path, schema
+            pending += reversed([((*path, *at), each) for at, each in subschemas(schema)])
+
+
+def subschemas(schema: Json) -> Iterator[tuple[Path, object]]:
+    """Yields what stands directly in a schema where a subschema belongs, with its path."""
+    for keyword, value in schema.items():
+        if keyword in _HOLD_ONE:
+            yield (keyword,), value
+        elif keyword in _HOLD_LISTS and isinstance(value, list):
+            yield from (((keyword, index), each) for index, each in enumerate(value))
+        elif keyword in _HOLD_NAMED and isinstance(value, dict):
+            yield from (((keyword, name), each) for name, each in value.items())
