@@ -1,3 +1,7 @@
+import json
+import os
+import subprocess
+
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
@@ -35,6 +39,33 @@ def write(tmp_path, monkeypatch):
         return name
 
     return write
+
+
+@pytest.fixture
+def git(write, monkeypatch):
+    """Makes the scratch repository a real one, apart from the user's git, and runs git in it."""
+    for name in [name for name in os.environ if name.startswith("GIT_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.path.abspath(".git/global"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    write(".git/global", "[user]\nname = test\nemail = test@example.invalid\n")
+
+    def run(*arguments):
+        return subprocess.run(["git", *arguments], capture_output=True, check=True).stdout.decode()
+
+    run("init")
+    return run
+
+
+@pytest.fixture
+def reported(cli):
+    """Gives the files in which `check` finds something."""
+
+    def files(*arguments):
+        report = json.loads(cli("check", "--format", "json", *arguments).stdout)
+        return {each["file"] for each in report["diagnostics"]}
+
+    return files
 
 
 @pytest.fixture

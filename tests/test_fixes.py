@@ -3,6 +3,7 @@
 import os
 import stat
 import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -10,7 +11,8 @@ from hypothesis import strategies as st
 
 from invariants import fixed
 from strategies import graphs
-from support import HEAD, findings, manifest, output, plan_of, step
+from support import HEAD, findings, manifest, output, plan_of, process, step
+from waveplan.lint import fixes
 
 BLOCK = f"""{HEAD}  steps:
     - {step("a")}
@@ -115,6 +117,78 @@ def test_diff_writes_nothing_and_can_be_applied(wrong, right, cli, write, tmp_pa
     assert (result.exit_code, (tmp_path / "w.yaml").read_text()) == (1, block(wrong, ending=""))
     subprocess.run(["git", "apply", "-"], input=result.stdout_bytes, check=True)
     assert (tmp_path / "w.yaml").read_text() == block(right, ending="")
+
+
+APPLIERS = pytest.mark.parametrize("applier", [["git", "apply", "-"], ["patch", "-p1", "--batch"]])
+UNFIXED = f"spec: {{steps: [{step('a', more='with: {goVersion: 1.20}')}]}}\n{HEAD[:-7]}"
+
+
+@APPLIERS
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "text", [UNFIXED, "# first\n" + UNFIXED + "\n", block(PAIRS[4][0], "")], ids=range(3)
+)
+def test_diff_applies_however_the_file_is_saved(applier, mark, newline, text, cli, write, tmp_path):
+    content = (mark + text.replace("\n", newline)).encode()
+    result = cli("check", "--diff", write("w.yaml", content))
+    subprocess.run(applier, input=result.stdout_bytes, check=True)
+    assert (tmp_path / "w.yaml").read_bytes() == fixed(content).content != content
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems forbid some of these names")
+@APPLIERS
+@pytest.mark.parametrize(
+    "name",
+    [
+        "a b/c d.yaml",
+        "é 日.yaml",
+        'a"b.yaml',
+        "a\\b.yaml",
+        "a\t\n\x1b.yaml",
+        "\udcff.yaml",
+        "-x.yaml",
+        " a ",
+        "a  b.yaml",
+    ],
+    ids=ascii,
+)
+def test_diff_applies_whatever_the_name(applier, name, cli, write, tmp_path):
+    result = cli("check", "--diff", write(name, UNFIXED))
+    subprocess.run(applier, input=result.stdout_bytes, check=True)
+    assert (tmp_path / name).read_text() == UNFIXED.replace("1.20", '"1.20"')
+
+
+@pytest.mark.parametrize(
+    "edited", [UNFIXED.replace("1.20", "1.30"), UNFIXED + "\n#", None], ids=range(3)
+)
+def test_edit_made_while_fixing_is_kept(edited, cli, write, tmp_path, monkeypatch):
+    def fix_slowly(*arguments, fix=fixes.fix):
+        write("w.yaml", edited) if edited else os.remove("w.yaml")
+        return fix(*arguments)
+
+    monkeypatch.setattr(fixes, "fix", fix_slowly)
+    result = cli("check", "--fix", write("w.yaml", UNFIXED))
+    assert result.exit_code == 2
+    assert "w.yaml: it changed after it was read" in result.stderr
+    assert [path.read_text() for path in tmp_path.iterdir() if path.is_file()] == [edited] * bool(
+        edited
+    )
+
+
+def test_read_only_file_is_not_fixed(cli, write, tmp_path):
+    os.chmod(write("w.yaml", UNFIXED), 0o444)
+    result = cli("check", "--fix", "w.yaml")
+    assert result.exit_code == 2
+    assert "w.yaml: it is read-only" in result.stderr
+    assert "with-kind-mismatch" in result.stdout
+    assert (tmp_path / "w.yaml").read_text() == UNFIXED
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/stdin")
+def test_pipe_is_not_fixed():
+    result = process("check", "--fix", "/dev/stdin", input=UNFIXED.encode())
+    assert b"not a regular file" in result.stderr
 
 
 def test_standard_input_is_fixed_to_standard_output(cli):

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from support import EXAMPLES, RELEASE, ROOT
+from support import EXAMPLES, RELEASE, ROOT, manifest, provider, step
 
 
 def run(*command, check=True, **options):
@@ -54,40 +54,85 @@ def test_installed_package(origin, clone, tmp_path):
     assert "[lsp]" in run(scripts / "waveplan", "lsp", check=False).stderr
 
 
-def test_hooks(clone, tmp_path, monkeypatch):
-    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
-    project, manifest = tmp_path / "project", ".shipwright/workflow.yaml"
-    (project / ".shipwright").mkdir(parents=True)
-    git(project, "init")
-    run(sys.executable, "-m", "pre_commit", "install", cwd=project)
+MANIFEST, PLAN = ".shipwright/workflow.yaml", ".shipwright/plan.json"
+CATALOGUE = "providers:\n" + provider("own", "")
+TEAM = {
+    MANIFEST: manifest(step("a", "own")),
+    "waveplan.toml": 'providers = ["own.yaml"]',
+    "own.yaml": CATALOGUE,
+}
 
-    def commit(files, *hooks):
-        revision = git(clone, "rev-parse", "HEAD").stdout.strip()
-        repository = {
-            "repo": str(clone),
-            "rev": revision,
-            "hooks": [{"id": each} for each in hooks],
-        }
-        for name, text in (
-            files | {".pre-commit-config.yaml": json.dumps({"repos": [repository]})}
-        ).items():
-            (project / name).write_text(text)
-        git(project, "add", ".")
-        return git(project, "commit", "-m", "change", check=False)
 
+@pytest.fixture(scope="module")
+def hook_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def commit(clone, hook_cache, tmp_path, monkeypatch):
+    """Writes files, or deletes those that are None, and commits them through the real hooks."""
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(hook_cache))
+    (tmp_path / ".shipwright").mkdir()
+    git(tmp_path, "init")
+    run(sys.executable, "-m", "pre_commit", "install", cwd=tmp_path)
+    revision = git(clone, "rev-parse", "HEAD").stdout.strip()
+
+    def commit(files, *hooks, stage=True, **options):
+        hooks = [{"id": each, **options} for each in hooks]
+        config = {"repos": [{"repo": str(clone), "rev": revision, "hooks": hooks}]}
+        for name, text in (files | {".pre-commit-config.yaml": json.dumps(config)}).items():
+            (tmp_path / name).unlink() if text is None else (tmp_path / name).write_text(text)
+        if stage:
+            git(tmp_path, "add", ".")
+        return git(tmp_path, "commit", "--all", "--allow-empty", "-m", "change", check=False)
+
+    return commit
+
+
+def test_hooks_check_and_fix(commit, tmp_path):
     unrelated = {
         "compose.yaml": "services: {api: {image: api}}\n",
         "template.yaml": "{{- if .Values.on }}\nkind: {{ .Kind }}: [\n",
         "providers.yaml": (EXAMPLES / "web" / "providers.yaml").read_text(),
     }
     assert commit(unrelated, "waveplan", "waveplan-fix").returncode == 0
-    assert {name: (project / name).read_text() for name in unrelated} == unrelated
-    assert commit({manifest: RELEASE}, "waveplan").returncode == 0
-    broken = commit({manifest: RELEASE.replace('"1.26"', "1.27")}, "waveplan")
+    assert {name: (tmp_path / name).read_text() for name in unrelated} == unrelated
+    assert commit({MANIFEST: RELEASE}, "waveplan").returncode == 0
+    broken = commit({MANIFEST: RELEASE.replace('"1.26"', "1.27")}, "waveplan")
     assert (broken.returncode, "with-kind-mismatch" in broken.stderr) == (1, True)
     assert commit({}, "waveplan-fix").returncode == 1
-    assert (project / manifest).read_text() == RELEASE.replace("1.26", "1.27")
-    commit({}, "waveplan-plan")
-    assert commit({manifest: RELEASE.replace("1.26", "1.28")}, "waveplan-plan").returncode == 1
-    assert '"1.28"' in (project / ".shipwright" / "plan.json").read_text()
+    assert (tmp_path / MANIFEST).read_text() == RELEASE.replace("1.26", "1.27")
+
+
+def test_plan_hook_fails_until_the_plan_is_added(commit, tmp_path):
+    assert "git add" in commit({MANIFEST: RELEASE}, "waveplan-plan").stderr
+    assert commit({}, "waveplan-plan", stage=False).returncode == 1
     assert commit({}, "waveplan-plan").returncode == 0
+    assert commit({MANIFEST: RELEASE.replace("1.26", "1.28")}, "waveplan-plan").returncode == 1
+    assert '"1.28"' in (tmp_path / PLAN).read_text()
+    assert commit({}, "waveplan-plan").returncode == 0
+    assert commit({PLAN: None}, "waveplan-plan").returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "stage", "words"),
+    [
+        ({"own.yaml": CATALOGUE.replace("own", "other")}, True, '"own"'),
+        ({"own.yaml": None}, True, "own.yaml: no such file"),
+        ({"own.yaml": None}, False, "own.yaml: no such file"),
+        ({"waveplan.toml": ""}, True, '"own"'),
+        ({"waveplan.toml": None}, True, '"own"'),
+    ],
+)
+def test_hook_fails_for_a_change_that_breaks_another_file(change, stage, words, commit):
+    assert commit(TEAM, "waveplan").returncode == 0
+    result = commit(change, "waveplan", stage=stage)
+    assert result.returncode == 1
+    assert words in result.stderr
+
+
+@pytest.mark.parametrize("args", [[], ["--format", "concise"]])
+def test_hook_takes_a_file_whose_name_is_like_an_option(args, commit):
+    broken = manifest(step("a", more="needs: [x]"))
+    assert "unknown-need" in commit({"-x.yaml": broken}, "waveplan", args=args).stderr
+    assert commit({"-x.yaml": RELEASE}, "waveplan", args=args).returncode == 0

@@ -1,16 +1,19 @@
 """The command as a process: its streams, its terminal and its surroundings."""
 
+import errno
 import os
 import subprocess
+from contextlib import nullcontext
 
 import pytest
 
 import waveplan
-from support import COMMAND, EXAMPLES, FIXTURES, RELEASE, manifest, process, step
-from waveplan.cli import checker
+from support import COMMAND, EXAMPLES, FIXTURES, RELEASE, manifest, plan_of, process, step
+from waveplan.cli import checker, console
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs a terminal device, or resource limits")
 BROKEN = manifest(step("日本", more="needs: [x]"))
+OLD_PLAN = plan_of(manifest(step("a"))).to_json()
 
 
 def on_a_terminal(*arguments, **environment):
@@ -64,6 +67,21 @@ def test_closed_pipe(command, status, write):
     assert (result.returncode, b"Error" in result.stderr) == (status, False)
 
 
+@pytest.mark.parametrize(
+    ("platform", "outcome"),
+    [("win32", nullcontext()), ("linux", pytest.raises(OSError, match="standard output"))],
+)
+def test_closed_pipe_is_einval_on_windows_alone(platform, outcome, tmp_path, monkeypatch):
+    def chunks():
+        yield b"lost"
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr("sys.platform", platform)
+    with open(tmp_path / "pipe", "w") as stream, outcome:
+        console.write_bytes(chunks(), stream)
+    assert (tmp_path / "pipe").read_bytes() == b""
+
+
 @posix
 def test_endless_standard_input():
     with open("/dev/zero", "rb") as endless:
@@ -78,7 +96,7 @@ def test_endless_standard_input():
 def test_full_disk_leaves_no_half_written_file(arguments, write, tmp_path):
     import resource
 
-    files = {"w.yaml": RELEASE.replace("[build]", "[build, build]"), "plan.json": "old"}
+    files = {"w.yaml": RELEASE.replace("[build]", "[build, build]"), "plan.json": OLD_PLAN}
     for name, content in files.items():
         write(name, content)
     result = process(
@@ -93,8 +111,8 @@ def test_interruption_leaves_no_half_written_file(cli, write, tmp_path, monkeypa
         raise KeyboardInterrupt
 
     monkeypatch.setattr(os, "fsync", interrupt)
-    assert cli("compile", "-", "-o", write("plan.json", "old"), stdin=RELEASE).exit_code == 130
-    assert [path.read_text() for path in tmp_path.iterdir() if path.is_file()] == ["old"]
+    assert cli("compile", "-", "-o", write("plan.json", OLD_PLAN), stdin=RELEASE).exit_code == 130
+    assert [path.read_text() for path in tmp_path.iterdir() if path.is_file()] == [OLD_PLAN]
 
 
 @pytest.mark.parametrize(

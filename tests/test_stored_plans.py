@@ -1,14 +1,17 @@
 """`compile -o`, `compile --check` and `verify`."""
 
 import json
+import os
+import subprocess
 
 import pytest
 
 import waveplan
-from support import RELEASE, manifest, plan_of, step
+from support import COMMAND, RELEASE, manifest, plan_of, process, provider, step
 
 PLAN = plan_of(RELEASE).to_json()
 DIGEST = "the digest does not match"
+posix = pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd, or a named pipe")
 
 
 @pytest.mark.parametrize(
@@ -104,6 +107,83 @@ def test_failed_compile_leaves_the_old_plan(cli, write, tmp_path):
 def test_plan_does_not_replace_its_manifest(cli, write, tmp_path):
     assert cli("compile", write("w.yaml", RELEASE), "-o", "./w.yaml").exit_code == 2
     assert (tmp_path / "w.yaml").read_text() == RELEASE
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *("", "\r\n", PLAN[:1], PLAN[:30], PLAN[:900], PLAN.encode("utf-16")[:41]),
+        PLAN.replace('"formatVersion": 1', '"note": "mine"'),
+        json.dumps(json.loads(PLAN), sort_keys=True),
+        f"<<<<<<< HEAD\n{PLAN}||||||| base\n=======\n{PLAN}>>>>>>> next\n",
+        f"<<<<<<< HEAD\n=======\n{PLAN}>>>>>>> next\n",
+    ],
+    ids=range(10),
+)
+def test_output_replaces_what_is_or_was_a_plan(content, cli, write, tmp_path):
+    assert cli("compile", "-", "-o", write("plan.json", content), stdin=RELEASE).exit_code == 0
+    assert (tmp_path / "plan.json").read_text() == PLAN
+
+
+@pytest.mark.parametrize("link", [os.rename, os.link, os.symlink])
+@pytest.mark.parametrize(
+    "content",
+    [
+        RELEASE + '# "digest": "sha256:", "formatVersion": 1\n',
+        '{"metadata": {"labels": {"digest": "a", "formatVersion": "1"}}, "kind": "Workflow"}',
+        '{"formatVersion": 1, "name": "a pass"}',
+        '{"mediaType": "image", "digest": "sha256:00"}',
+        "providers:\n" + provider("own", ""),
+        f"# Notes\n{PLAN}",
+        'fail-on = "error"',
+        "{}",
+        b"\xff\xd8\xff",
+    ],
+    ids=range(9),
+)
+def test_output_refuses_any_other_file(content, link, cli, write, tmp_path):
+    link(write("mine", content), "plan.json")
+    before = (tmp_path / "plan.json").read_bytes()
+    result = cli("compile", "-", "-o", "plan.json", stdin=RELEASE)
+    assert result.exit_code == 2
+    assert "plan.json: this is not a plan" in result.stderr
+    assert (tmp_path / "plan.json").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "output", ["gone/", "gone/.", "gone/../mine", "mine/", "link", ".", "", "waveplan.toml"]
+)
+def test_output_that_names_no_plan_changes_nothing(output, cli, write, tmp_path):
+    files = {write("mine", "mine"): "mine", write("waveplan.toml", ""): ""}
+    os.symlink("gone/../mine", "link")
+    assert cli("compile", "-", "-o", output, stdin=RELEASE).exit_code == 2
+    assert {path.name: path.read_text() for path in tmp_path.iterdir() if path.is_file()} == files
+
+
+@posix
+@pytest.mark.parametrize("output", ["/dev/stdout", "/dev/stderr", "/dev/fd/{}", "link"])
+def test_output_to_an_open_file_appends(output, write, tmp_path):
+    os.symlink("/dev/stdout", "link")
+    with open(write("log", "before\n"), "ab") as log:
+        command = [*COMMAND, "compile", write("w.yaml", RELEASE), "-o", output.format(log.fileno())]
+        subprocess.run(command, stdout=log, stderr=log, pass_fds=[log.fileno()], check=True)
+    assert (tmp_path / "log").read_text() == "before\n" + PLAN
+
+
+@posix
+@pytest.mark.parametrize("output", ["w.yaml", "/dev/stdin"])
+def test_output_does_not_replace_standard_input(output, write, tmp_path):
+    with open(write("w.yaml", RELEASE), "r+b") as stdin:
+        assert process("compile", "-", "-o", output, stdin=stdin).returncode == 2
+    assert (tmp_path / "w.yaml").read_text() == RELEASE
+
+
+@posix
+def test_output_to_a_named_pipe(cli, write):
+    os.mkfifo("pipe")
+    with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+        assert cli("compile", "-", "-o", "pipe", stdin=RELEASE).exit_code == 0
+        assert pipe.read() == PLAN
 
 
 def test_step_and_branch(cli):

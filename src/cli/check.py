@@ -5,8 +5,9 @@ import sys
 import click
 
 from ..manifest.diagnostics import Diagnostic, InputError
-from ..manifest.wording import count, join
+from ..manifest.wording import count
 from ..project.workspace import Workspace
+from ..report.diagnostics.totals import total
 from .checker import Checker
 from .console import FINDINGS, UNABLE, say, show
 from .inputs import STDIN, format_option, providers_option
@@ -28,6 +29,12 @@ from .inputs import STDIN, format_option, providers_option
     is_flag=True,
     help="Pass over named files that are not workflows, or that the settings exclude.",
 )
+@click.option(
+    "--pre-commit",
+    is_flag=True,
+    help="As --only-workflows, and also check the manifests whose settings or catalogues are "
+    "named or staged.",
+)
 @click.option("--stdin-filename", metavar="PATH", help="The file that standard input stands for.")
 @providers_option
 def command(
@@ -38,6 +45,7 @@ def command(
     fix: bool,
     diff: bool,
     only_workflows: bool,
+    pre_commit: bool,
     stdin_filename: str | None,
     providers: tuple[str, ...],
 ) -> int:
@@ -46,7 +54,12 @@ def command(
     A PATH is a file, a folder to search for workflows (by default the current one), or - for
     standard input.
     """
-    paths = tuple(dict.fromkeys(paths)) or (".",)
+    workspace = Workspace(providers)
+    if pre_commit:
+        from ..project.commit import affected_files
+
+        paths, only_workflows = (*paths, *affected_files(paths, workspace)), True
+    paths = tuple(dict.fromkeys(paths if paths or pre_commit else ["."]))
     if fix and not diff and STDIN in paths and len(paths) > 1:
         raise click.UsageError("--fix prints the fixed standard input, so it takes no other path")
     codes = [code.strip() for each in ignore for code in each.split(",")]
@@ -54,8 +67,9 @@ def command(
         from ..lint.rules import require_warnings
 
         require_warnings(codes)
-    action = "diff" if diff else "fix" if fix else None
-    checker = Checker(Workspace(providers), codes, fail_on, action, only_workflows)
+    checker = Checker(
+        workspace, codes, fail_on, "diff" if diff else "fix" if fix else None, only_workflows
+    )
     checker.run(paths, stdin_filename)
     if not checker.checked and not checker.failures and not only_workflows:
         raise InputError(
@@ -72,10 +86,7 @@ def command(
 
 
 def _summary(checker: Checker, found: list[Diagnostic], diff: bool) -> str:
-    errors = sum(each.severity == "error" for each in found)
-    numbers = {"error": errors, "warning": len(found) - errors}
-    findings = join(count(number, noun) for noun, number in numbers.items() if number)
-    checked, findings = f"{count(checker.checked, 'file')} checked", findings or "no problems"
+    checked, findings = f"{count(checker.checked, 'file')} checked", total(found) or "no problems"
     if checker.fixed and diff:
         return f"{checked}: --fix would mend {checker.fixed:,}, and leave {findings}"
     if checker.fixed:

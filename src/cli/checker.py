@@ -1,16 +1,20 @@
 """The work of `waveplan check`, file by file. No file stops another."""
 
+import codecs
 import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 from ..lint.check import check
 from ..manifest.diagnostics import Diagnostic, has_errors
 from ..pipeline.compilation import Compilation
-from ..project.discovery import is_workflow, is_yaml, yaml_files
+from ..project.discovery import yaml_files
 from ..project.failures import FAILURES
 from ..project.files import write_file
+from ..project.kinds import is_workflow, is_yaml
+from ..project.paths import identity
 from ..project.workspace import Workspace
 from .console import report_failure, write, write_bytes
 from .inputs import STDIN, compile_input, read_input
@@ -24,10 +28,9 @@ class Checker:
         workspace: Workspace,
         ignore: list[str],
         fail_on: str | None,
-        action: str | None,
+        action: Literal["fix", "diff"] | None,
         only_workflows: bool,
     ) -> None:
-        """`action` is fix, diff or None."""
         self.found: list[Diagnostic] = []
         self.failures: set[str] = set()
         self.failed = False
@@ -50,28 +53,19 @@ class Checker:
     def _candidates(self, paths: Iterable[str]) -> Iterator[tuple[str, bool]]:
         for path in paths:
             if path != STDIN and os.path.isdir(path):
-                yield from ((each, False) for each in yaml_files(path, self._excluded, self._fail))
+                walk = yaml_files(path, self._workspace.excludes, self._fail)
+                yield from ((each, False) for each in walk)
             else:
                 yield path, True
 
-    def _excluded(self, path: str) -> bool:
-        """A broken settings file excludes nothing. It is reported if a workflow depends on it."""
-        for each in (os.path.join(os.curdir, "any"), path):
-            try:
-                if self._workspace.settings_for(each).excludes(path):
-                    return True
-            except FAILURES:
-                continue
-        return False
-
     def _visit(self, given: str, alias: str | None, named: bool) -> None:
         choosy = self._only_workflows or not named
-        name = alias or given
-        if named and choosy and name != STDIN and (not is_yaml(name) or self._excluded(name)):
+        name, excludes = alias or given, self._workspace.excludes
+        if named and choosy and name != STDIN and (not is_yaml(name) or excludes(name)):
             return
         path, content = read_input(given)
         path = alias or path
-        real = os.path.realpath(path)
+        real = identity(path)
         if real in self._seen or (choosy and not is_workflow(path, content)):
             return
         self._seen.add(real)
@@ -108,10 +102,11 @@ class Checker:
             from ..report import patch
 
             self._progress.clear()
-            write(patch.render(compilation, result.compilation), sys.stdout)
+            marked = content.startswith(codecs.BOM_UTF8)
+            write(patch.render(compilation, result.compilation, marked), sys.stdout, exact=True)
         elif result.applied:
             try:
-                write_file(path, result.content)
+                write_file(path, result.content, replaces=content)
             except OSError as error:
                 self._fail(error)
                 return found

@@ -9,14 +9,17 @@ from ..manifest.diagnostics import InputError, has_errors
 from ..manifest.limits import MAX_PLAN_BYTES
 from ..manifest.wording import printable
 from ..plan.model import Plan
-from ..project.files import read_file, write_file
+from ..project.files import descriptor_of, read_file
+from ..project.plan_file import write_plan
 from .console import FINDINGS, complain, say, show, write, write_bytes
 from .inputs import STDIN, lint_input, providers_option
 
 
 @click.command("compile")
 @click.argument("file")
-@click.option("-o", "--output", metavar="PLAN", help="Write the plan to this file, atomically.")
+@click.option(
+    "-o", "--output", metavar="PLAN", help="Write to this file, if it is new, empty or a plan."
+)
 @click.option("--check", is_flag=True, help="Write nothing, and say whether PLAN is current.")
 @click.option(
     "--step",
@@ -26,6 +29,7 @@ from .inputs import STDIN, lint_input, providers_option
     help="Keep only this step and all that it needs. Repeatable.",
 )
 @click.option("--branch", metavar="NAME", help="Mark the steps that this branch skips.")
+@click.option("--pre-commit", is_flag=True, help="Exit with status 1 until PLAN is added to git.")
 @providers_option
 def command(
     file: str,
@@ -33,11 +37,14 @@ def command(
     check: bool,
     steps: tuple[str, ...],
     branch: str | None,
+    pre_commit: bool,
     providers: tuple[str, ...],
 ) -> int:
     """Compile a manifest, and print its plan as JSON."""
     if check and output in (None, STDIN):
         raise click.UsageError("--check needs the stored plan: -o PLAN")
+    if output == "":
+        raise click.UsageError("-o needs a file's name")
     if output and any(_same_file(output, each) for each in (file, *providers)):
         raise InputError(f"{printable(output)}: the plan would replace its own input")
     compilation, found = lint_input(file, providers, steps, branch)
@@ -48,14 +55,19 @@ def command(
     content = plan.to_json().encode()
     if len(content) > MAX_PLAN_BYTES:
         raise InputError(f"the plan would be past the limit of {MAX_PLAN_BYTES:,} bytes in a plan")
-    if output is None or output == STDIN:
+    if output is None or output == STDIN or (descriptor_of(output) == 1 and not check):
         write_bytes([content], sys.stdout)
         return 0
-    stored = read_file(output, MAX_PLAN_BYTES) if os.path.isfile(output) else None
-    if stored != content and check:
-        return _compare(output, stored, plan)
-    if stored != content:
-        write_file(output, content)
+    if not check:
+        write_plan(output, content)
+    elif not _is_current(output, plan, content):
+        return FINDINGS
+    if pre_commit:
+        from ..project.commit import is_untracked
+
+        if is_untracked(output):
+            say(f'{printable(output)} is not in the commit; add it with "git add"')
+            return FINDINGS
     return 0
 
 
@@ -63,7 +75,13 @@ def _same_file(one: str, other: str) -> bool:
     return os.path.isfile(one) and os.path.isfile(other) and os.path.samefile(one, other)
 
 
-def _compare(path: str, stored: bytes | None, plan: Plan) -> int:
+def _is_current(path: str, plan: Plan, content: bytes) -> bool:
+    """Whether the stored plan is this one. If not, says how it differs."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise InputError(f"{printable(path)}: --check needs the stored plan in a regular file")
+    stored = read_file(path, MAX_PLAN_BYTES) if os.path.exists(path) else None
+    if stored == content:
+        return True
     from ..plan.diff import diff
     from ..plan.stored import PlanMismatchError, read_plan
 
@@ -72,11 +90,11 @@ def _compare(path: str, stored: bytes | None, plan: Plan) -> int:
         try:
             changes = diff(read_plan(stored, path), plan)
             if not changes:
-                return 0
+                return True
             state = "is stale"
             show("diff", "text", changes, sys.stdout)
         except PlanMismatchError as error:
             state = "was edited"
             write([f"{error}\n"], sys.stdout)
     say(f"{printable(path)} {state}; run this again without --check to write it")
-    return FINDINGS
+    return False

@@ -1,5 +1,6 @@
 """Standard output and standard error."""
 
+import errno
 import os
 import sys
 from collections.abc import Iterable
@@ -9,7 +10,7 @@ from typing import Any, TextIO
 
 from ..manifest.diagnostics import Diagnostic, ManifestError
 from ..project.failures import failure_text
-from ..report.terminal import Paint, coloured, plain
+from ..report.terminal import Paint, coloured, defuse_stream, plain
 
 FINDINGS = 1
 UNABLE = 2
@@ -22,12 +23,16 @@ def paint_for(stream: TextIO | None) -> Paint:
     return coloured if terminal or os.environ.get("FORCE_COLOR", "0") not in ("", "0") else plain
 
 
-def write(pieces: Iterable[str], stream: TextIO | None) -> None:
-    """A terminal gets its own encoding; files and pipes get UTF-8 whatever the locale."""
+def write(pieces: Iterable[str], stream: TextIO | None, *, exact: bool = False) -> None:
+    """A terminal gets its own encoding; files and pipes get UTF-8 whatever the locale.
+
+    Unless the text must be `exact`, what a CI runner would obey is escaped.
+    """
     if stream is not None:
         encoding, rest = stream.encoding if stream.isatty() else "utf-8", iter(pieces)
-        batches = iter(lambda: list(islice(rest, 500)), [])
-        write_bytes(("".join(b).encode(encoding, "backslashreplace") for b in batches), stream)
+        batches = map("".join, iter(lambda: list(islice(rest, 500)), []))
+        texts = batches if exact else defuse_stream(batches)
+        write_bytes((text.encode(encoding, "backslashreplace") for text in texts), stream)
 
 
 def write_bytes(chunks: Iterable[bytes], stream: TextIO | None) -> None:
@@ -41,7 +46,8 @@ def write_bytes(chunks: Iterable[bytes], stream: TextIO | None) -> None:
     except OSError as error:
         # What is still buffered would fail again when the interpreter exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        if not isinstance(error, BrokenPipeError):
+        closed_on_windows = sys.platform == "win32" and error.errno == errno.EINVAL
+        if not (isinstance(error, BrokenPipeError) or closed_on_windows):
             raise OSError(error.errno, error.strerror, "standard output") from None
 
 
@@ -49,7 +55,8 @@ def show(kind: str, form: str, subject: Any, stream: TextIO | None) -> None:
     """Writes the subject as the module `report.<kind>.<form>` renders it."""
     render = import_module(f"..report.{kind}.{form}", __package__).render
     for_people = form in ("text", "tree")
-    write(render(subject, paint_for(stream)) if for_people else render(subject), stream)
+    pieces = render(subject, paint_for(stream)) if for_people else render(subject)
+    write(pieces, stream, exact=form == "github")
 
 
 def say(message: str) -> None:

@@ -5,8 +5,9 @@ import sys
 import click
 
 from ..plan.diff import diff
+from ..project.settings import Settings
 from ..project.workspace import Workspace
-from .console import FINDINGS, show
+from .console import FINDINGS, complain, show
 from .inputs import STDIN, format_option, plan_input, providers_option
 
 
@@ -19,15 +20,21 @@ def command(old: str, new: str, form: str, providers: tuple[str, ...]) -> int:
     """Say what a change does to a plan.
 
     OLD and NEW are manifests or plans, and one may be - for standard input. A manifest at OLD is
-    compiled with the providers of NEW if no settings apply to it. The exit status is 1 if they
+    compiled with the settings of NEW if none apply to it. The exit status is 1 if they
     differ.
     """
     if old == new == STDIN:
         raise click.UsageError("only one of OLD and NEW can be standard input")
     # An old version often comes from a pipe or a temporary file, far from the project's settings.
     workspace = Workspace(providers)
-    homeless = not workspace.settings_for(old).folder
-    borrowed = Workspace([*workspace.settings_for(new).providers, *providers])
-    changes = diff(plan_input(old, borrowed if homeless else workspace), plan_input(new, workspace))
+    borrowed = Settings() if workspace.settings_for(old).folder else workspace.settings_for(new)
+    old_workspace = Workspace([*borrowed.providers, *providers])
+    old_plan, old_warnings = plan_input(old, old_workspace, borrowed.ignore)
+    new_plan, new_warnings = plan_input(new, workspace)
+    kept = {(each.code, each.message) for each in new_warnings}
+    complain(
+        [each for each in old_warnings if (each.code, each.message) not in kept] + new_warnings
+    )
+    changes = diff(old_plan, new_plan)
     show("diff", form, changes, sys.stdout)
     return FINDINGS if changes else 0

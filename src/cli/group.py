@@ -1,5 +1,6 @@
 """The `waveplan` command, which finds the others and turns their failures into exit statuses."""
 
+import os
 from importlib import import_module
 from typing import Any
 
@@ -7,6 +8,7 @@ import click
 
 from .. import __version__
 from ..project.failures import FAILURES
+from ..report.terminal import defuse
 from .console import UNABLE, report_failure
 
 COMMANDS = (
@@ -14,6 +16,11 @@ COMMANDS = (
     *("schema", "providers", "explain", "init", "lsp"),
 )
 _INTERRUPTED = 130
+
+
+def _is_dashed_file(argument: str) -> bool:
+    """No option's name holds a dot, so no file can take the place of one."""
+    return argument.startswith("-") and "." in argument and os.path.isfile(argument)
 
 
 class _Commands(click.Group):
@@ -26,6 +33,11 @@ class _Commands(click.Group):
         command: click.Command = import_module(f".{cmd_name}", __package__).command
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """pre-commit puts file names after a user's own options, with no `--` between them."""
+        paths = [os.path.join(os.curdir, each) if _is_dashed_file(each) else each for each in args]
+        return super().parse_args(ctx, paths)
+
     def invoke(self, ctx: click.Context) -> Any:
         """A command returns its exit status, or nothing for 0."""
         try:
@@ -33,6 +45,8 @@ class _Commands(click.Group):
         except FAILURES as error:
             report_failure(error)
             status = UNABLE
+        except click.UsageError as error:
+            raise click.UsageError(defuse(error.format_message()), error.ctx) from None
         except KeyboardInterrupt:
             status = _INTERRUPTED
         ctx.exit(status or 0)

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..manifest.diagnostics import Diagnostic, InputError
+from ..manifest.diagnostics import Diagnostic, InputError, ManifestError, has_errors
 from ..manifest.limits import MAX_BYTES, MAX_PLAN_BYTES
 from ..manifest.reader import decode
 from ..pipeline.compilation import Compilation
-from ..project.files import read_file, report_name
+from ..project.files import read_file
+from ..project.kinds import is_plan, is_workflow
+from ..project.paths import report_name
 from ..project.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -70,17 +71,21 @@ def lint_input(
     return compilation, check(compilation, workspace.settings_for(path).ignore)
 
 
-def plan_input(path: str, workspace: Workspace) -> Plan:
-    """Reads a stored plan, or compiles a manifest."""
+def plan_input(
+    path: str, workspace: Workspace, ignore: Collection[str] = ()
+) -> tuple[Plan, list[Diagnostic]]:
+    """Reads a stored plan, or compiles a manifest. Returns the plan, and any warnings."""
     path, content = read_input(path, MAX_PLAN_BYTES)
-    if not _is_plan(decode(content[:MAX_BYTES])):
-        return workspace.compile(path, content[: MAX_BYTES + 1]).plan()
-    from ..plan.stored import read_plan
+    start = content[: MAX_BYTES + 1]
+    # A manifest may be JSON too. Other JSON is best explained as a broken plan.
+    if is_plan(start) or (decode(start).lstrip().startswith("{") and not is_workflow(path, start)):
+        from ..plan.stored import read_plan
 
-    return read_plan(content, report_name(path))
+        return read_plan(content, report_name(path)), []
+    from ..lint.check import check
 
-
-def _is_plan(start: str) -> bool:
-    """A manifest may be JSON too, and a plan may be cut off."""
-    marked = start.lstrip().startswith("{") and re.search(r'"(formatVersion|digest)"\s*:', start)
-    return bool(marked) and not re.search(r'"apiVersion"\s*:\s*"', start)
+    compilation = workspace.compile(path, start)
+    diagnostics = check(compilation, {*workspace.settings_for(path).ignore, *ignore})
+    if has_errors(diagnostics):
+        raise ManifestError(diagnostics)
+    return compilation.plan(), diagnostics

@@ -6,13 +6,13 @@ import click
 
 from ..manifest.diagnostics import Diagnostic, ManifestError
 from ..plan.model import Plan
-from ..project.files import report_name
+from ..project.paths import report_name
 from ..project.workspace import Workspace
 from ..report.trace import verdicts
 from ..simulate.reader import read_scenario
 from ..simulate.scenario import Scenario
 from ..simulate.scheduler import play
-from .console import FINDINGS, paint_for, show, write
+from .console import FINDINGS, complain, paint_for, show, write
 from .inputs import STDIN, format_option, plan_input, providers_option, read_input
 
 
@@ -44,7 +44,8 @@ def command(
     """
     if (file, *paths).count(STDIN) > 1:
         raise click.UsageError("only one file can be standard input")
-    plan = plan_input(file, Workspace(providers))
+    plan, warnings = plan_input(file, Workspace(providers))
+    complain(warnings)
     results = []
     for scenario in _scenarios(paths, plan) or [Scenario()]:
         run = play(plan, scenario, branch, fail)

@@ -7,7 +7,7 @@ import click
 from ..manifest.limits import MAX_PLAN_BYTES
 from ..manifest.wording import count, printable
 from ..plan.stored import PlanMismatchError, read_plan
-from ..project.files import report_name
+from ..project.paths import report_name
 from .console import FINDINGS, write
 from .inputs import read_input
 

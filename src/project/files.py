@@ -1,11 +1,16 @@
-"""Reading with a bound, writing atomically, and the names that reports give to files."""
+"""Reading with a bound, and writing atomically."""
 
+import errno
 import os
 import stat
 from contextlib import suppress
-from functools import lru_cache
 
 from ..manifest.limits import MAX_BYTES
+from .paths import located, report_name
+
+__all__ = ["descriptor_of", "read_file", "report_name", "write_file"]
+
+_MOST_LINKS = 40
 
 
 def read_file(path: str, limit: int = MAX_BYTES) -> bytes:
@@ -17,19 +22,16 @@ def read_file(path: str, limit: int = MAX_BYTES) -> bytes:
         return content if len(content) <= size else content + file.read(limit - size)
 
 
-def write_file(path: str, content: bytes) -> None:
-    """Leaves the old file or the new one, never a part. Its mode stays, and links to it."""
-    try:
-        old = os.stat(path)
-    except FileNotFoundError:
-        old = None
-    if old and not stat.S_ISREG(old.st_mode):  # A device or a pipe cannot be replaced.
-        with open(path, "wb") as file:
-            file.write(content)
-        return
+def write_file(path: str, content: bytes, replaces: bytes | None = None) -> None:
+    """Leaves the old file or the new one, never a part. Its mode stays, and symbolic links to it.
+
+    `replaces` is what was read from the file, or None for a new file. Raises OSError if that no
+    longer holds, or if the file is read-only.
+    """
     target = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(target), f".waveplan-{os.urandom(6).hex()}.tmp")
     try:
+        old = _replaceable(path)
         with open(draft, "xb") as file:
             if old:
                 with suppress(OSError, AttributeError):
@@ -38,6 +40,11 @@ def write_file(path: str, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
+        # Last of all, which leaves another writer the least time to come between.
+        if (
+            read_file(target, len(replaces or b"")) if os.path.exists(target) else None
+        ) != replaces:
+            raise OSError(errno.EBUSY, "it changed after it was read, and is left as it is")
         os.replace(draft, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None
@@ -46,30 +53,28 @@ def write_file(path: str, content: bytes) -> None:
             os.remove(draft)
 
 
-def relative_to(path: str, folder: str) -> str | None:
-    """With `/` separators; None if the path is not in the folder. Both are absolute."""
-    prefix = os.path.join(folder, "")
-    return path[len(prefix) :].replace(os.sep, "/") if path.startswith(prefix) else None
+def _replaceable(path: str) -> os.stat_result | None:
+    """Returns the file's status, or None if it is new. Raises OSError if it must stay."""
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        os.stat(os.path.dirname(path) or os.curdir)  # `gone/` and `gone/../a` name no file.
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(errno.EINVAL, "it is not a regular file, so it cannot be replaced")
+    # The superuser has access to every file.
+    if not status.st_mode & 0o222 or not os.access(path, os.W_OK):
+        raise OSError(errno.EACCES, "it is read-only, and is left as it is")
+    return status
 
 
-@lru_cache(maxsize=256)
-def repository_root(folder: str) -> str | None:
-    while not os.path.exists(os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
-            return None
-    return folder
-
-
-def report_name(path: str) -> str:
-    """Relative to the root of the repository that we are in, or else that the file is in.
-
-    Outside any repository, the path stays as it was given.
-    """
-    given = os.path.abspath(path)
-    for folder in (os.getcwd(), os.path.dirname(given)):
-        root = repository_root(folder)
-        if root and (
-            name := relative_to(given, root) or relative_to(os.path.realpath(given), root)
-        ):
-            return name
-    return os.path.normpath(path).replace(os.sep, "/")
+def descriptor_of(path: str) -> int | None:
+    """Returns the open file that a path such as /dev/stdout or /dev/fd/3 stands for, or None."""
+    for _ in range(_MOST_LINKS):
+        folder, name = os.path.split(located(path))
+        if folder == os.path.realpath("/dev/fd") and name.isdecimal() and os.path.exists(path):
+            return int(name)
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return None

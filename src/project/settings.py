@@ -10,11 +10,17 @@ from ..manifest.reader import decode
 from ..manifest.source import encoding_of
 from ..manifest.spelling import Speller
 from ..manifest.wording import did_you_mean, join, printable, quote
-from .files import read_file, relative_to, report_name
+from .exclusions import Exclusion, is_excluded
+from .files import read_file
+from .paths import report_name
 
 FILE_NAMES = ("waveplan.toml", "pyproject.toml")
 _LISTS = ("providers", "ignore", "exclude")
 _NAMES = (*_LISTS, "fail-on")
+_OUR_TABLE = (
+    r"""(?m)^[ \t]*+(\[?[ \t"']*+tool[ .\t"']+waveplan\b|["']?waveplan["' \t]*[.=]"""
+    r"""|["']?tool["' \t]*=.*\bwaveplan\b)"""
+)
 
 
 class SettingsError(InputError):
@@ -30,12 +36,11 @@ class Settings(NamedTuple):
     folder: str = ""
     providers: tuple[str, ...] = ()  # absolute paths
     ignore: tuple[str, ...] = ()
-    exclude: tuple[re.Pattern[str], ...] = ()
+    exclude: tuple[Exclusion, ...] = ()  # from a Workspace, with those of the settings above
     fail_on: str = "warning"
 
     def excludes(self, path: str) -> bool:
-        inside = relative_to(os.path.abspath(path), self.folder) if self.exclude else None
-        return inside is not None and any(each.match(f"{inside}/") for each in self.exclude)
+        return is_excluded(path, self.exclude)
 
 
 def read_settings(folder: str) -> Settings | None:
@@ -47,11 +52,16 @@ def read_settings(folder: str) -> Settings | None:
         content = read_file(path)
         if name == "waveplan.toml":
             return _settings(path, _parse(path, content))
-        # Other tools' mistakes in this file are not ours to report.
-        if re.search(r"(?m)^[ \t]*\[?[ \t]*(tool[ .\"']+)?waveplan\b", decode(content)):
+        if "waveplan" not in (text := decode(content)):
+            continue
+        try:
             tools = _parse(path, content).get("tool")
-            if isinstance(tools, dict) and "waveplan" in tools:
-                return _settings(path, tools["waveplan"])
+        except SettingsError:
+            if re.search(_OUR_TABLE, text):
+                raise
+            continue  # Other tools' mistakes in this file are not ours to report.
+        if isinstance(tools, dict) and "waveplan" in tools:
+            return _settings(path, tools["waveplan"])
     return None
 
 
@@ -78,7 +88,7 @@ def _settings(path: str, table: Any) -> Settings:
         folder,
         tuple(os.path.normpath(os.path.join(folder, each)) for each in table.get("providers", ())),
         tuple(table.get("ignore", ())),
-        tuple(map(_pattern, table.get("exclude", ()))),
+        tuple(Exclusion(folder, pattern) for pattern in table.get("exclude", ())),
         table.get("fail-on", "warning"),
     )
 
@@ -104,16 +114,3 @@ def _check(table: Any) -> None:
 
 def _is_text(value: object) -> bool:
     return isinstance(value, str) and value != "" and "\0" not in value
-
-
-def _pattern(glob: str) -> re.Pattern[str]:
-    """As in .gitignore: it matches at any depth unless it has a `/` before its end."""
-    tidy = glob.replace("\\", "/").rstrip("/")
-    tidy = tidy.removeprefix("./").lstrip("/") if "/" in tidy else f"**/{tidy}"
-    parts = (
-        "(?:.*/)?"
-        if part == "**"
-        else re.escape(part).replace(r"\*", "[^/]*").replace(r"\?", "[^/]") + "/"
-        for part in tidy.split("/")
-    )
-    return re.compile("".join(parts))

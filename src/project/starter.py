@@ -4,8 +4,8 @@ import os
 
 from ..manifest.diagnostics import InputError
 from ..manifest.wording import printable
-from .discovery import is_yaml
 from .files import write_file
+from .kinds import is_yaml
 
 SCHEMA_NAME = "workflow.schema.json"
 

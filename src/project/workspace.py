@@ -1,14 +1,17 @@
 """The settings and providers that apply to each file, read once."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 
 from ..pipeline.compilation import Compilation
 from ..pipeline.run import run
 from ..providers.catalogue import Catalogue, builtin_catalogue
+from .exclusions import Exclusion, is_excluded
 from .failures import FAILURES
-from .files import read_file, report_name
+from .files import read_file
+from .paths import ancestors, is_checkout, located, report_name
 from .settings import Settings, read_settings
 
 
@@ -28,30 +31,56 @@ def _catalogue_of(files: tuple[tuple[bytes, str], ...]) -> Catalogue:
     return Catalogue([*builtin_catalogue(), *own])
 
 
+def _search_path(folder: str) -> Iterator[str]:
+    """Yields the folder and those above it, up to the root of its repository."""
+    for each in ancestors(folder):
+        yield each
+        if is_checkout(each):
+            return
+
+
 class Workspace:
     """`providers` are catalogue files that come after those of the settings, and so win."""
 
     def __init__(self, providers: Iterable[str] = ()) -> None:
         self._providers = tuple(providers)
-        self._settings: dict[str, Settings] = {}
+        self._settings: dict[str, Settings | None] = {}
         self._catalogues: dict[tuple[str, ...], Catalogue | Exception] = {}
 
     def settings_in(self, folder: str) -> Settings:
-        """The nearest at or above an absolute path. Raises SettingsError."""
-        passed = []
-        while (found := self._settings.get(folder) or read_settings(folder)) is None:
-            passed.append(folder)
-            if folder == (folder := os.path.dirname(folder)):
-                found = Settings()
-                break
-        self._settings.update(dict.fromkeys([*passed, folder], found))
-        return found
+        """The nearest at or above a real path, within its repository. Raises SettingsError."""
+        nearest = next(filter(None, map(self._own_settings, _search_path(folder))), Settings())
+        return nearest._replace(exclude=self._exclusions(folder))
 
     def settings_for(self, path: str) -> Settings:
-        return self.settings_in(os.path.dirname(os.path.abspath(path)))
+        """Those of the real file or, if it has none, those of the link to it."""
+        settings = self.settings_in(os.path.dirname(os.path.realpath(path)))
+        if not settings.folder and os.path.islink(path):
+            return self.settings_in(os.path.dirname(located(path)))
+        return settings
 
-    def _catalogue(self, settings: Settings) -> Catalogue:
-        paths = (*settings.providers, *self._providers)
+    def excludes(self, path: str) -> bool:
+        """Whether any settings above the path do. Broken ones exclude nothing."""
+        return is_excluded(path, self._exclusions(os.path.dirname(located(path))))
+
+    def _own_settings(self, folder: str) -> Settings | None:
+        if folder not in self._settings:
+            self._settings[folder] = read_settings(folder)
+        return self._settings[folder]
+
+    def _exclusions(self, folder: str) -> tuple[Exclusion, ...]:
+        """The outermost come first, so that nearer settings can overrule them."""
+        exclusions: tuple[Exclusion, ...] = ()
+        for each in _search_path(folder):
+            with suppress(*FAILURES):
+                exclusions = (self._own_settings(each) or Settings()).exclude + exclusions
+        return exclusions
+
+    def catalogues(self, path: str) -> tuple[str, ...]:
+        """The catalogue files that apply to a manifest."""
+        return (*self.settings_for(path).providers, *self._providers)
+
+    def _catalogue(self, paths: tuple[str, ...]) -> Catalogue:
         if paths not in self._catalogues:
             try:
                 self._catalogues[paths] = load_catalogue(paths)
@@ -63,10 +92,10 @@ class Workspace:
         return found
 
     def catalogue_for(self, path: str) -> Catalogue:
-        return self._catalogue(self.settings_for(path))
+        return self._catalogue(self.catalogues(path))
 
     def catalogue_here(self) -> Catalogue:
-        return self._catalogue(self.settings_in(os.getcwd()))
+        return self._catalogue((*self.settings_in(os.getcwd()).providers, *self._providers))
 
     def compile(
         self, path: str, content: bytes, steps: Collection[str] = (), branch: str | None = None

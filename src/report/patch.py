@@ -1,19 +1,20 @@
 """A unified diff of what `--fix` would change, with passwords masked."""
 
+import os
 import re
 from collections.abc import Iterator
 from difflib import Match, SequenceMatcher
 from itertools import zip_longest
 
 from ..manifest.masks import masked_text
-from ..manifest.wording import printable
 from ..pipeline.compilation import Compilation
 
 
-def render(before: Compilation, after: Compilation) -> Iterator[str]:
-    (old, old_shown), (new, new_shown) = _lines(before), _lines(after)
-    name = printable(before.document.source.name).lstrip("/")
-    yield f"--- a/{name}\n+++ b/{name}\n"
+def render(before: Compilation, after: Compilation, marked: bool = False) -> Iterator[str]:
+    """`marked` says that the file starts with a byte-order mark, which is a part of line 1."""
+    (old, old_shown), (new, new_shown) = _lines(before, marked), _lines(after, marked)
+    name = before.document.source.name.lstrip("/")
+    yield f"--- {_label(f'a/{name}')}\n+++ {_label(f'b/{name}')}\n"
     for hunk in _LocalMatcher(old, new).get_grouped_opcodes():
         (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
         yield f"@@ -{old_start + 1},{old_end - old_start} "
@@ -31,10 +32,24 @@ def render(before: Compilation, after: Compilation) -> Iterator[str]:
                 yield from (_row("+", line) for line in are)
 
 
-def _lines(compilation: Compilation) -> tuple[list[str], list[str]]:
+def _label(name: str) -> str:
+    """Returns a file's name as git writes it: a tab ends one with spaces, and C quotes odd ones."""
+    escaped = "".join(
+        char
+        if char.isprintable() and char not in '"\\'
+        else "".join(f"\\{byte:03o}" for byte in os.fsencode(char))
+        for char in name
+    )
+    if escaped != name or name.endswith(" "):
+        return f'"{escaped}"'
+    return name + "\t" * (" " in name)
+
+
+def _lines(compilation: Compilation, marked: bool) -> tuple[list[str], list[str]]:
     text = compilation.document.source.text
     raw, shown = (
-        re.findall(r".*\n|.+", each) for each in (text, masked_text(text, compilation.hidden()))
+        re.findall(r".*\n|.+", "\ufeff" * marked + each)
+        for each in (text, masked_text(text, compilation.hidden()))
     )
     return raw, shown
 

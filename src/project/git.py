@@ -1,0 +1,44 @@
+"""What git knows of a repository's files. Paths are absolute."""
+
+import os
+
+# Git sets these for a hook, and they hold for the repository of that commit alone.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+
+
+def ignored_files(root: str) -> set[str]:
+    """Returns the ignored files and folders; none if git is missing or refuses the repository."""
+    environment = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    arguments = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    try:
+        return set(_paths(root, *arguments, environment=environment))
+    except OSError:
+        return set()
+
+
+def tracked_files(root: str) -> list[str]:
+    return _paths(root, "ls-files", "-z")
+
+
+def staged_files(root: str, holding: str | None = None) -> list[str]:
+    """Returns the files that the next commit adds, changes or deletes.
+
+    With `holding`, those alone in which it changes a line that holds this word.
+    """
+    search = [f"-G{holding}"] if holding else []
+    return _paths(root, "diff", "-z", "--cached", "--name-only", "--no-renames", *search)
+
+
+def _paths(root: str, *arguments: str, environment: dict[str, str] | None = None) -> list[str]:
+    """Raises OSError if git fails."""
+    import subprocess
+
+    # The file system monitor is a program that the repository's own configuration names.
+    command = ("git", "-c", "core.fsmonitor=", *arguments)
+    result = subprocess.run(
+        command, cwd=root, env=environment, stdin=subprocess.DEVNULL, capture_output=True
+    )
+    if result.returncode:
+        raise OSError(None, os.fsdecode(result.stderr).partition("\n")[0], "git")
+    names = os.fsdecode(result.stdout).split("\0")[:-1]
+    return [os.path.normpath(os.path.join(root, name)) for name in names]
