@@ -42,6 +42,7 @@ class Builder:
         self.root: Node | None = None
         self.found: list[Diagnostic] = []
         self.shared: set[Span] = set()
+        self.spaced_keys: list[Scalar] = []
         self.needs_expanding = False
         self.end = len(source.text)
         self._source = source
@@ -125,6 +126,8 @@ class Builder:
             else:
                 key = _as_key(self._node(event, node.path, depth), node)
             key.path = path = (node.path, key.text)
+            if " " in key.text:
+                self.spaced_keys.append(key)
             event = next(events)
             if type(event) is ScalarEvent:
                 entry: Entry = key, self._scalar(event, path)

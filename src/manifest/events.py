@@ -12,10 +12,14 @@ from typing import Any, NamedTuple
 from yaml import ScalarEvent, ScalarToken, YAMLError
 from yaml.cyaml import CParser  # type: ignore[attr-defined]
 
+from .limits import MAX_DEPTH
+
 SURROGATE_PAIR = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
 _APOSTROPHE = r"\\'"
+_JSON_ESCAPES = f"{_APOSTROPHE}|{SURROGATE_PAIR}"
 # To the engine, `[a:]` holds the text `a:`.
 _LAST_COLON = r":(?=[,\]}])"
+_NESTING = {"[": 1, "{": 1, "]": -1, "}": -1}
 
 
 class WrittenScalar(NamedTuple):
@@ -27,7 +31,7 @@ class WrittenScalar(NamedTuple):
 def events_of(text: str, json_escapes: bool = False) -> Iterator[Any]:
     """With `json_escapes`, an escaped surrogate pair is its character."""
     text = _untab_comments(text)
-    escapes = f"{_APOSTROPHE}|{SURROGATE_PAIR}" if json_escapes else _APOSTROPHE
+    escapes = _JSON_ESCAPES if json_escapes else _APOSTROPHE
     if ("\\" in text and re.search(escapes, text)) or re.search(_LAST_COLON, text):
         return _events_with_stand_ins(text, escapes)
     return iter(CParser(text).get_event, None)
@@ -36,12 +40,16 @@ def events_of(text: str, json_escapes: bool = False) -> Iterator[Any]:
 def scalars_of(text: str) -> Iterator[WrittenScalar]:
     """Yields the scalars that the scanner finds before it stops, whatever the grammar says."""
     # Neither replacement moves the end of a scalar, and libyaml takes both.
-    text = _hide_escapes(_untab_comments(text), _APOSTROPHE, "_")
+    text = _hide_escapes(_untab_comments(text), _JSON_ESCAPES, "_")
     text = re.sub(r"(?<!:):++(?=[,\]}])", lambda run: "?" * len(run[0]), text)
+    depth = 0
     with suppress(YAMLError):
         for token in iter(CParser(text).get_token, None):
             if type(token) is ScalarToken:
                 yield WrittenScalar(*marks_of(token), token.style or "")
+            depth = max(0, depth + _NESTING.get(getattr(token, "id", ""), 0))
+            if depth > MAX_DEPTH:  # The scanner's time for each token grows with the depth.
+                return
 
 
 def marks_of(event: Any) -> tuple[int, int]:

@@ -4,7 +4,7 @@ import re
 
 from yaml import YAMLError
 
-from . import syntax
+from . import slips, syntax
 from .aliases import expand
 from .builder import Builder
 from .diagnostics import Diagnostic, ManifestError
@@ -31,7 +31,7 @@ def read(
     source = Source(decode(data), name)
     try:
         _require_text(data, source)
-        builder = _build(source, json_escapes=expected != "manifest")
+        builder = _build(source, is_manifest=expected == "manifest")
         root = builder.root
         if root is None or is_null(root):
             return Document(source), builder.found or [
@@ -67,10 +67,14 @@ def _require_text(data: bytes, source: Source) -> None:
         raise ManifestError([YamlSyntaxError(problem, "remove this invisible character", at=at)])
 
 
-def _build(source: Source, json_escapes: bool) -> Builder:
-    builder = Builder(source, json_escapes)
+def _build(source: Source, is_manifest: bool) -> Builder:
+    builder = Builder(source, json_escapes=not is_manifest)
     try:
         builder.build()
     except YAMLError as error:
         raise ManifestError([syntax.explain(error, source)]) from None
+    # In the other kinds, a key can be any text: a step's id, or a part of a schema.
+    keys = builder.spaced_keys if is_manifest else ()
+    if slip := slips.special_indentation(source, builder.end) or slips.colonless_key(keys):
+        raise ManifestError([slip])
     return builder

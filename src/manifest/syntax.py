@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from yaml import MarkedYAMLError, YAMLError, events
 
+from . import slips
 from .diagnostics import Diagnostic, Fix, Related
 from .diagnostics.parse import LimitExceededError, YamlSyntaxError
 from .edits import put_in_quotes
@@ -30,7 +31,7 @@ _CAUSES = [
         "double the backslash, or use single quotes; write other characters as they are",
     ),
     ("unexpected ':'", "this colon has no space after it", f"add the space; {QUOTE_IT}"),
-    ("quoted scalar", "this quote is never closed", "add the closing quote"),
+    ("quoted scalar", *slips.OPEN_QUOTE),
     (
         "directive",
         'the engine cannot read this "%" directive',
@@ -82,17 +83,23 @@ def explain(error: YAMLError, source: Source) -> Diagnostic:
     complaint = f"{error.context} {error.problem}"
     if "nesting depth" in complaint:  # The scanner looks ahead, so its own limit can come first.
         return LimitExceededError("depth", MAX_DEPTH, at=source.span(offset, offset + 1))
-    if "invalid Unicode" in complaint:
-        return _no_character(source, offset - len("\\u"))
+    stop = slips.Stop(source, offset, opened, complaint)
     return (
-        _by_character(source, offset, complaint)
+        slips.open_quote(stop)
+        or slips.special_indentation(source, offset, stop)
+        or _no_character(source, offset, complaint)
+        or _by_character(source, offset, complaint)
+        or slips.lost_colon(stop)
         or _unquoted_placeholders(source, offset)
         or _by_complaint(source, offset, opened, complaint)
     )
 
 
-def _no_character(source: Source, start: int) -> YamlSyntaxError:
-    """Explains the escape at `start`, whose number is a surrogate or past the end of Unicode."""
+def _no_character(source: Source, offset: int, complaint: str) -> YamlSyntaxError | None:
+    """Explains an escape whose number is a surrogate, or past the end of Unicode."""
+    if "invalid Unicode" not in complaint:
+        return None
+    start = offset - len("\\u")
     advice = 'write the character itself, or "\\U" and the eight digits of its code point'
     if pair := re.compile(SURROGATE_PAIR).match(source.text, start):
         problem = "the engine cannot read a character that is escaped as a surrogate pair"
@@ -105,7 +112,7 @@ def _no_character(source: Source, start: int) -> YamlSyntaxError:
 def _by_character(source: Source, offset: int, complaint: str) -> YamlSyntaxError | None:
     """Causes that the parser does not name, though the line shows them."""
     text, (start, end) = source.text, source.line_around(offset)
-    lead = re.compile(r"[ \t\xa0-]*").match(text, start, end)
+    lead = re.compile(r"[ \t-]*").match(text, start, end)
     if "quoted scalar" in complaint or lead is None:
         return None
     if conflict := re.search(r"(?m)^<<<<<<< ", text[:end]):
@@ -114,10 +121,6 @@ def _by_character(source: Source, offset: int, complaint: str) -> YamlSyntaxErro
     if "\t" in lead.group() and ("flow" not in complaint or "tab" in complaint):
         tab = text.index("\t", start)
         return YamlSyntaxError(*_TAB, at=source.span(tab, tab + 1))
-    if "\xa0" in lead.group():
-        space = text.index("\xa0", start)
-        problem = "a no-break space cannot be used for indentation"
-        return YamlSyntaxError(problem, _TAB[1], at=source.span(space, space + 1))
     above = source.line_around(len(text[:start].rstrip()))[0]
     if pasted := re.compile(r"(?m)^```|(?:(?<=\w:)|(?<= -))\xa0").search(text, above, end):
         causes = {"```": _FENCE, "\xa0": ("a no-break space stands here", "write a plain space")}
