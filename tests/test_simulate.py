@@ -236,3 +236,23 @@ def test_scenarios_are_tests(cli, write):
 def test_failed_run_is_a_result(cli):
     assert cli("simulate", "-", "--fail", "unit", stdin=plan_of(RELEASE).to_json()).exit_code == 0
     assert cli("simulate", "-", "--fail", "unti", stdin=RELEASE).exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("order", "slots", "status"),
+    [("asb", 1, "skipped"), ("abs", 1, "not-run"), ("abs", 2, "skipped"), ("abcs", 2, "not-run")],
+)
+def test_when_is_tested_before_a_step_waits_for_a_slot(order, slots, status):
+    steps = [step(name, more="when: {branch: [main]}" * (name == "s")) for name in order]
+    text = manifest(*steps, before=FAIL_FAST.replace("2", str(slots)))
+    assert play(text, fail="a").steps["s"] == status
+
+
+def test_skip_does_not_wait_for_a_slot():
+    text = manifest(step("a"), step("s", more="when: {branch: [main]}"))
+    assert ends(play(text))["s"] == ("skipped", 0)
+
+
+def test_fail_fast_tests_no_when_of_a_later_wave():
+    later = step("s", more="needs: [a], when: {branch: [main]}")
+    assert play(manifest(step("a"), later, before=FAIL_FAST), fail="a").steps["s"] == "not-run"

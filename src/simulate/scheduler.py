@@ -81,8 +81,14 @@ class _Player:
         running, slots = self._running, self._plan.execution["maxParallel"]
         reached, failures = not self._halt, len(self._failed)
         while (waiting or running) and not self._halt:
-            while waiting and len(running) < slots:
-                self._start(*waiting.popleft())
+            # The next step's `when` is tested before it waits for a slot.
+            while waiting:
+                if reason := self._reason_to_skip(waiting[0][1]):
+                    self._finish(waiting.popleft()[1], "skipped", reason)
+                elif len(running) < slots:
+                    self._start(*waiting.popleft())
+                else:
+                    break
             if running:
                 self._now = running[0].end_ns
             # All that ends at this instant does so before a free slot is filled.
@@ -96,11 +102,15 @@ class _Player:
             self._finish(step, "not-run", self._halt)
         return "failed" if len(self._failed) > failures else "succeeded" if reached else "not-run"
 
-    def _start(self, place: int, step: PlanStep) -> None:
+    def _reason_to_skip(self, step: PlanStep) -> str | None:
         branches = branches_of(step.when)
-        if not runs_on(branches, self._branch):
-            only = f"it runs only on {quote_all(step.when['branch'], 'or')}" if branches else ""
-            return self._finish(step, "skipped", only or 'its "when" can never hold')
+        if runs_on(branches, self._branch):
+            return None
+        if not branches:
+            return 'its "when" can never hold'
+        return f"it runs only on {quote_all(step.when['branch'], 'or')}"
+
+    def _start(self, place: int, step: PlanStep) -> None:
         attempts = self._script.attempts(step, self._statuses)
         self._room -= 1 + 2 * attempts.total
         if self._room < 0:
