@@ -1,10 +1,12 @@
 """Stage 6: each step finds its provider."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 
 from ..manifest.diagnostics import Diagnostic, Related
 from ..manifest.diagnostics.providers import (
+    UNREGISTERED,
     UnknownProviderError,
     UnsupportedVersionError,
     WrongCapabilityError,
@@ -19,6 +21,8 @@ from ..providers.catalogue import Catalogue, Provider
 def resolve_providers(
     steps: Iterable[Step], catalogue: Catalogue
 ) -> tuple[list[Provider | None], list[Diagnostic]]:
+    """A step whose version is wrong gets the provider that it must mean, to check its `with`."""
+
     @cache
     def speller(capability: str | None) -> Speller:
         return Speller(catalogue.names(capability))
@@ -33,9 +37,13 @@ def resolve_providers(
         if uses and not provider:
             name = uses.name.text
             if namesakes := catalogue.named(uses.by, name):
-                found += _mismatches(step, uses, namesakes, catalogue)
+                fitting = [each for each in namesakes if each.capability == capability]
+                provider = _closest_version(fitting, uses.version.text if uses.version else "")
+                found += _mismatches(step, uses, namesakes, provider, catalogue)
             else:
                 meant = speller(capability).closest(name) or speller(None).closest(name)
+                if name in UNREGISTERED and meant != name:
+                    meant = None
                 fix = guess(uses.name, meant) if meant != name else None
                 found.append(
                     UnknownProviderError(step.step_id, name, uses.by, meant, at=uses.name, fix=fix)
@@ -44,8 +52,28 @@ def resolve_providers(
     return providers, found
 
 
+def _closest_version(versions: list[Provider], written: str) -> Provider | None:
+    """Returns the one that a wrong version stands for, or None if a wrong guess would matter."""
+    numbers = _numbers(written)
+    same = [each for each in versions if numbers and _numbers(each.version) == numbers]
+    same_major = [
+        each for each in versions if numbers and _numbers(each.version)[:1] == numbers[:1]
+    ]
+    candidates = same or same_major or versions
+    declared = [(each.schema, each.effects, each.behaviour) for each in candidates]
+    return candidates[-1] if declared and declared.count(declared[0]) == len(declared) else None
+
+
+def _numbers(version: str) -> list[str]:
+    """`1`, `v1` and `1.0` have the same numbers."""
+    numbers = [digits.lstrip("0") for digits in re.findall("[0-9]+", version)]
+    while len(numbers) > 1 and not numbers[-1]:
+        numbers.pop()
+    return numbers
+
+
 def _mismatches(
-    step: Step, uses: Uses, namesakes: list[Provider], catalogue: Catalogue
+    step: Step, uses: Uses, namesakes: list[Provider], meant: Provider | None, catalogue: Catalogue
 ) -> Iterable[Diagnostic]:
     name, capability = uses.name.text, step.capability
     fitting = [each for each in namesakes if capability and each.capability == capability.text]
@@ -58,7 +86,7 @@ def _mismatches(
         yield WrongCapabilityError(*facts, at=capability, related=related, fix=fix)
     versions = tuple(dict.fromkeys(each.version for each in fitting or namesakes))
     if uses.version and uses.version.text not in versions:
-        fix = guess(uses.version, versions[-1])
+        fix = guess(uses.version, meant.version if meant else versions[-1])
         yield UnsupportedVersionError(
             step.step_id, name, uses.version.text, versions, at=uses.version, fix=fix
         )

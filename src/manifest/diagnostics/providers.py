@@ -3,6 +3,11 @@
 from ..wording import did_you_mean, join, quote, quote_all, step_name
 from .base import Diagnostic
 
+# Providers in the engine's source that no release is known to register, and what to use instead.
+UNREGISTERED = {
+    "go-command": 'use "go-integration-test", and start its "command" with "go"',
+}
+
 
 class UnknownProviderError(Diagnostic):
     """No provider has this name.
@@ -36,6 +41,9 @@ class UnknownProviderError(Diagnostic):
         if self.suggestion == self.provider:
             other = "provider" if self.by == "module" else "module"
             return f'it is known as a {other}: write "{other}:" in place of "{self.by}:"'
+        if instead := UNREGISTERED.get(self.provider):
+            absent = "the engine's source has it, but no release is known to offer it"
+            return f"{absent}; {instead}. Or, {declare}"
         if self.suggestion is None:
             return f'"waveplan providers" lists the known ones; {declare}'
         return f"{did_you_mean(self.suggestion, '')} Or, {declare}"
