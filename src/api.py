@@ -6,11 +6,13 @@ from typing import TypeAlias
 
 from .lint.check import check
 from .lint.conditions import LiteralBranchWarning, NeverRunsWarning, SkippedProducerWarning
-from .lint.controls import UnenforcedControlWarning
+from .lint.controls import NotImplementedWarning, UnenforcedControlWarning
 from .lint.ignores import BadIgnoreWarning
+from .lint.inputs import BinaryNameMismatchWarning, WrongInputWarning
 from .lint.literals import NotInterpolatedWarning
 from .lint.needs import DuplicateNeedWarning, NoStepsWarning
-from .lint.releases import BinaryNameMismatchWarning, UngatedReleaseWarning
+from .lint.refs import BadRefWarning
+from .lint.releases import UngatedReleaseWarning
 from .lint.unused import UnusedSecretWarning, UnusedVariableWarning
 from .manifest.diagnostics import (
     CatalogueError,
@@ -87,6 +89,7 @@ __all__ = [
     "BadEncodingError",
     "BadIgnoreWarning",
     "BadPlaceholderError",
+    "BadRefWarning",
     "BinaryNameMismatchWarning",
     "CatalogueError",
     "CycleError",
@@ -111,6 +114,7 @@ __all__ = [
     "MultipleDocumentsError",
     "NeverRunsWarning",
     "NoStepsWarning",
+    "NotImplementedWarning",
     "NotInterpolatedWarning",
     "NumberTruncatedWarning",
     "OverlapForbiddenError",
@@ -144,6 +148,7 @@ __all__ = [
     "WithMissingError",
     "WithUnknownWarning",
     "WrongCapabilityError",
+    "WrongInputWarning",
     "WrongTypeError",
     "YamlSyntaxError",
     "check_file",

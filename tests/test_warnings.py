@@ -14,7 +14,7 @@ def publish(more="", needs="unit", fields=""):
 
 def reading(producer="", reader=""):
     reads = f"needs: [a], input: {output('a')}, {reader}"
-    return manifest(step("a", more=producer), step("b", more=reads))
+    return manifest(step("a", "changelog", producer), step("b", more=reads))
 
 
 def packing(builder, built, wanted, before=""):
@@ -28,10 +28,13 @@ def text_of(value, before="variables: {v: x}"):
 
 CASES = [
     (manifest(UNIT, publish()), ["ungated-release"]),
-    (manifest(UNIT, step("b", more="needs: [unit]"), publish(needs="b")), ["ungated-release"]),
+    (
+        manifest(UNIT, step("b", "changelog", "needs: [unit]"), publish(needs="b")),
+        ["ungated-release"],
+    ),
     (manifest(UNIT, publish(), before="execution: {failFast: yes}"), []),
     (manifest(UNIT, publish(), before="execution: {failfast: true}"), ["unknown-field"]),
-    (manifest(UNIT, publish(needs="")), []),
+    (manifest(UNIT, publish(needs="")), ["ungated-release"]),
     (manifest(step("unit", "go-test", DEVELOP), publish(MAIN)), []),
     (reading(MAIN), ["skipped-producer"]),
     (reading(MAIN, "when: {branch: [main, next]}"), ["skipped-producer"]),
@@ -51,7 +54,7 @@ CASES = [
     (packing("go", "binaryName: '${{ variables.v }}'", "binaryName: x", "variables: {v: x}"), []),
     (text_of("${variables.v}"), ["not-interpolated"]),
     (text_of("$(variables.v)"), ["not-interpolated"]),
-    (text_of("${HOME} $secrets.txt ${{ variables.v }}"), []),
+    (text_of("$secrets.txt ${{ variables.v }}"), []),
     (text_of("${{ variables.v }}", "variables: {v: '${{ matrix.os }}'}"), []),
     (text_of("x", "variables: {v: x}\nsource: {path: '${{ variables.v }}'}"), ["not-interpolated"]),
     (text_of("x", "").replace("{name: example}", "{name: n, description: '${{ secrets.a }}'}"), []),

@@ -6,19 +6,23 @@ from itertools import chain, islice
 from ..manifest.diagnostics import Diagnostic
 from ..manifest.limits import MAX_FINDINGS
 from ..pipeline.compilation import Compilation, Workflow
-from . import conditions, controls, literals, needs, releases, unused
+from . import conditions, controls, inputs, literals, needs, refs, releases, unused
 
 # A rule also gets the pipeline's diagnostics, to keep quiet where they already speak.
 Rule = Callable[[Workflow, list[Diagnostic]], Iterable[Diagnostic]]
 
 RULES: tuple[Rule, ...] = (
     controls.unenforced_controls,
+    controls.not_implemented,
+    refs.bad_refs,
     literals.not_interpolated,
     conditions.never_runs,
     conditions.literal_branches,
     conditions.skipped_producers,
     releases.ungated_releases,
-    releases.binary_name_mismatches,
+    inputs.missing_inputs,
+    inputs.binaries_for_source,
+    inputs.binary_name_mismatches,
     unused.unused_names,
     needs.duplicate_needs,
     needs.no_steps,

@@ -12,6 +12,10 @@ from ..manifest.edits import guess
 from ..manifest.nodes import Mapping, Sequence
 from ..manifest.wording import did_you_mean, quote, step_name
 from ..pipeline.compilation import Workflow
+from .literals import looks_interpolated
+from .refs import is_ref_name
+
+_FULL_REF = ("refs/heads/", "refs/tags/", "refs/remotes/", "refs/pull/")
 
 
 class NeverRunsWarning(Diagnostic):
@@ -54,10 +58,10 @@ class NeverRunsWarning(Diagnostic):
 
 
 class LiteralBranchWarning(Diagnostic):
-    """A branch is written as a pattern.
+    """A branch is written as a pattern, as a full ref, or with what git forbids in a name.
 
-    Branches are compared as exact text, and git allows no branch such a name, so it never
-    matches. List each branch.
+    Branches are compared as exact text, so `release/*`, `refs/heads/main` and `main develop`
+    match no branch's name. List each branch by its short name.
 
     Wrong:
         steps:
@@ -77,14 +81,23 @@ class LiteralBranchWarning(Diagnostic):
     code = "literal-branch"
     severity = "warning"
     stage = "lint"
-    help = 'list each branch by its name, or remove "when" to run on all'
     step_id: str | None
     branch: str
+    suggestion: str | None = None
 
     @property
     def message(self) -> str:
-        subject = f"{quote(self.branch)} in {step_name(self.step_id)}"
-        return f"{subject} matches no branch: names are compared exactly, not as patterns"
+        reason = "git allows no such name"
+        if re.search(r"[*?\[^\\]", self.branch):
+            reason = "names are compared exactly, not as patterns"
+        elif self.branch.startswith(_FULL_REF):
+            reason = "it is a full ref, and names are compared exactly"
+        return f"{quote(self.branch)} in {step_name(self.step_id)} matches no branch: {reason}"
+
+    @property
+    def help(self) -> str:
+        otherwise = 'list each branch by its name, or remove "when" to run on all'
+        return did_you_mean(self.suggestion, otherwise)
 
 
 class SkippedProducerWarning(Diagnostic):
@@ -98,11 +111,12 @@ class SkippedProducerWarning(Diagnostic):
             capability: build
             uses: {provider: go, version: "1"}
             when: {branch: [main]}
-          - id: unit
-            capability: test
-            uses: {provider: go-test, version: "1"}
+          - id: image
+            capability: artifact
+            uses: {provider: container, version: "1"}
             needs: [build]
             input: ${{ steps.build.output }}
+            with: {ref: ghcr.io/acme/api}
 
     Right:
         steps:
@@ -110,11 +124,12 @@ class SkippedProducerWarning(Diagnostic):
             capability: build
             uses: {provider: go, version: "1"}
             when: {branch: [main]}
-          - id: unit
-            capability: test
-            uses: {provider: go-test, version: "1"}
+          - id: image
+            capability: artifact
+            uses: {provider: container, version: "1"}
             needs: [build]
             input: ${{ steps.build.output }}
+            with: {ref: ghcr.io/acme/api}
             when: {branch: [main]}
     """
 
@@ -147,13 +162,16 @@ def never_runs(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
 def literal_branches(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
     for step in workflow.manifest.steps:
         for node in step.when.get("branch", ()):
-            if _is_pattern(node.text):
-                yield LiteralBranchWarning(step.step_id, node.text, at=node)
+            if not _is_branch(node.text) and not looks_interpolated(node.text):
+                short = node.text.removeprefix("refs/heads/")
+                meant = short if _is_branch(short) else None
+                yield LiteralBranchWarning(
+                    step.step_id, node.text, meant, at=node, fix=guess(node, meant)
+                )
 
 
-def _is_pattern(branch: str) -> bool:
-    """These are the characters of patterns that git forbids in a branch's name."""
-    return re.search(r"[*?\[^\\]", branch) is not None
+def _is_branch(name: str) -> bool:
+    return is_ref_name(name) and not name.startswith(_FULL_REF)
 
 
 def skipped_producers(workflow: Workflow, found: list[Diagnostic]) -> Iterator[Diagnostic]:
@@ -174,6 +192,8 @@ def skipped_producers(workflow: Workflow, found: list[Diagnostic]) -> Iterator[D
 
 
 def _branch_without_producer(reader: Branches, producer: frozenset[str]) -> str | None:
+    if reader is not None and not all(map(_is_branch, producer)):
+        return None  # The name that matches nothing may be meant for the reader's branches.
     any_branch = chain([DEFAULT_BRANCH, "main"], (f"feature-{number}" for number in count(1)))
     branches = any_branch if reader is None else sorted(reader)
-    return next((each for each in branches if each not in producer and not _is_pattern(each)), None)
+    return next((each for each in branches if each not in producer and _is_branch(each)), None)

@@ -1,9 +1,9 @@
-"""Approvals and policies."""
+"""What a manifest may ask for, though the engine does not do it."""
 
 from collections.abc import Iterator
 
 from ..manifest.diagnostics import Diagnostic
-from ..manifest.wording import quote
+from ..manifest.wording import quote, step_name
 from ..pipeline.compilation import Workflow
 
 
@@ -43,6 +43,41 @@ class UnenforcedControlWarning(Diagnostic):
         return 'remove "approvals", and ask for approval in the CI system that starts the run'
 
 
+class NotImplementedWarning(Diagnostic):
+    """The engine knows this provider, but does not implement it.
+
+    The step fails when its turn comes, after all that it needs has run. `nomad-deploy` is such a
+    provider. If your engine implements it, declare it in a catalogue, whose entry replaces the
+    built-in one.
+
+    Wrong:
+        steps:
+          - {id: unit, capability: test, uses: {provider: go-test, version: "1"}}
+          - id: deploy
+            capability: deploy
+            uses: {provider: nomad-deploy, version: "1"}
+            needs: [unit]
+            with: {artifactRef: ghcr.io/acme/api, environment: production}
+        execution: {failFast: true}
+
+    Right:
+        steps:
+          - {id: unit, capability: test, uses: {provider: go-test, version: "1"}}
+    """
+
+    code = "not-implemented"
+    severity = "warning"
+    stage = "lint"
+    help = "do this outside the workflow; or, if your engine has it, declare it in a catalogue"
+    step_id: str | None
+    provider: str
+
+    @property
+    def message(self) -> str:
+        reason = f"the engine does not implement {quote(self.provider)}"
+        return f"{step_name(self.step_id)} fails whenever it runs: {reason}"
+
+
 def unenforced_controls(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
     spec = workflow.manifest.spec
     for name, environment in spec.within("environments").values.items():
@@ -50,3 +85,9 @@ def unenforced_controls(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Dia
             yield UnenforcedControlWarning(name, at=environment.key("approvals"))
     if any(group.values for group in spec.within("policies").values.values()):
         yield UnenforcedControlWarning(None, at=spec.key("policies"))
+
+
+def not_implemented(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
+    for step, provider in zip(workflow.manifest.steps, workflow.providers, strict=True):
+        if provider and step.uses and not provider.behaviour.implemented:
+            yield NotImplementedWarning(step.step_id, provider.name, at=step.uses.name)

@@ -1,36 +1,27 @@
-"""Steps that publish the wrong thing, or nothing."""
+"""Releases that no test can stop."""
 
-from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from .. import dag
 from ..manifest.conditions import companions
-from ..manifest.diagnostics import Diagnostic, Related
-from ..manifest.diagnostics.binding import WithUnknownWarning
+from ..manifest.diagnostics import Diagnostic
 from ..manifest.diagnostics.providers import WrongCapabilityError
-from ..manifest.model import Step
-from ..manifest.source import Span
-from ..manifest.wording import quote, quote_all, step_name
+from ..manifest.wording import quote_all, step_name
 from ..pipeline.compilation import Workflow
-from ..providers.values import Pending
 
 _MOST_TESTS_NAMED = 5
-_DEFAULT_BINARY = "app"
-# The fields that name each built-in provider's binary, in order, and what holds without them.
-_BINARY = {
-    "go": (("binaryName",), _DEFAULT_BINARY),
-    "rust": (("binaryName", "bin", "package"), None),
-    "container": (("binaryName",), _DEFAULT_BINARY),
-    "rust-container": (("binaryName",), _DEFAULT_BINARY),
-}
+_RELEASES = ("artifact", "deploy")
 
 
 class UngatedReleaseWarning(Diagnostic):
-    """An `artifact` or `deploy` step would run even though a test before it failed.
+    """An `artifact` or `deploy` step would run even though a test failed.
 
     `needs` sets an order and nothing more. Without `failFast`, a failure stops only the steps
     that read the failed step's output, and a test's output cannot be read.
+
+    A release that waits for no test at all is reported too, unless every test waits for it. With
+    `failFast`, a test that always ends before the release's turn, as in an earlier wave, is enough.
 
     Wrong:
         steps:
@@ -55,131 +46,92 @@ class UngatedReleaseWarning(Diagnostic):
     code = "ungated-release"
     severity = "warning"
     stage = "lint"
-    help = 'set "failFast: true" under spec.execution; "needs" alone does not stop a step'
     step_id: str
     tests: tuple[str, ...]  # the last few, if there are many
+    waits: bool = True  # whether it waits for them
+    fail_fast: bool = False
 
     @property
     def message(self) -> str:
         return f"{step_name(self.step_id)} runs even if {quote_all(self.tests, 'or')} fails"
 
-
-class BinaryNameMismatchWarning(Diagnostic):
-    """A container step looks for another binary than its input's builder makes.
-
-    The container providers take the file named `binaryName`, `app` by default. `go` outputs
-    only its own `binaryName`, with the same default. `rust` names its binary after
-    `binaryName`, `bin` or `package`. Depending on the engine's release, the run fails.
-
-    Wrong:
-        steps:
-          - id: build
-            capability: build
-            uses: {provider: go, version: "1"}
-            with: {binaryName: api}
-          - id: image
-            capability: artifact
-            uses: {provider: container, version: "1"}
-            needs: [build]
-            input: ${{ steps.build.output }}
-            with: {ref: ghcr.io/acme/api}
-
-    Right:
-        steps:
-          - id: build
-            capability: build
-            uses: {provider: go, version: "1"}
-            with: {binaryName: api}
-          - id: image
-            capability: artifact
-            uses: {provider: container, version: "1"}
-            needs: [build]
-            input: ${{ steps.build.output }}
-            with: {ref: ghcr.io/acme/api, binaryName: api}
-    """
-
-    code = "binary-name-mismatch"
-    severity = "warning"
-    stage = "lint"
-    step_id: str | None
-    referenced_step_id: str
-    wanted: str
-    built: str
-
-    @property
-    def message(self) -> str:
-        looks = f"{step_name(self.step_id)} looks for the binary {quote(self.wanted)}"
-        builds = f"{quote(self.referenced_step_id)} builds {quote(self.built)}"
-        return f"{looks}, but {builds}, so the run may fail"
-
     @property
     def help(self) -> str:
-        return f'set "binaryName" to {quote(self.built)} in this step\'s "with"'
+        stop = 'set "failFast: true" under spec.execution'
+        if self.waits:
+            return f'{stop}; "needs" alone does not stop a step'
+        wait = f'it waits for no test: add {quote_all(self.tests)} to its "needs"'
+        return wait if self.fail_fast else f"{wait}, and {stop}"
 
 
-def ungated_releases(workflow: Workflow, found: list[Diagnostic]) -> Iterator[Diagnostic]:
-    if workflow.manifest.execution.fail_fast is not False:
+def ungated_releases(workflow: Workflow, diagnostics: list[Diagnostic]) -> Iterator[Diagnostic]:
+    graph, fail_fast = workflow.graph, workflow.manifest.execution.fail_fast
+    capabilities = _capabilities(workflow, diagnostics)
+    releases = [index for index, capability in capabilities.items() if capability in _RELEASES]
+    tests = _bits(index for index, capability in capabilities.items() if capability == "test")
+    if not releases or not tests:
         return
-    graph = workflow.graph
-    miscast = {each.step_id for each in found if isinstance(each, WrongCapabilityError)}
-    known = {
-        place: step.capability.text
-        for wave in workflow.waves
-        for place in wave
-        if (step := graph.steps[place]).id and step.capability
+    waits = _waits(workflow)
+    above, below = dag.Ancestry(waits), dag.Ancestry(dag.reverse(waits))
+    together = companions([step.branches for step in graph.steps])
+    certain = len(capabilities) == len(graph.steps) and _has_every_edge(workflow)
+    ended = _tests_ended_before(workflow, tests, set(releases))
+    reported = 0  # Gating one of these gates the releases that wait for it too.
+    for index in releases:
+        relevant = tests & together[index]
+        if needed := relevant & above.of(index):
+            powerless = needed if fail_fast is False else 0
+        else:
+            gated = fail_fast is not False and relevant & ended[index]
+            follows = reported & above.of(index) & together[index]
+            powerless = relevant & ~below.of(index) if certain and not gated and not follows else 0
+            reported |= bool(powerless) << index
+        if powerless and (at := graph.steps[index].id):
+            names = tuple(map(graph.name, islice(dag.members(powerless), _MOST_TESTS_NAMED)))[::-1]
+            yield UngatedReleaseWarning(at.text, names, bool(needed), fail_fast is not False, at=at)
+
+
+def _bits(indexes: Iterable[int]) -> int:
+    return sum(1 << index for index in indexes)
+
+
+def _capabilities(workflow: Workflow, diagnostics: list[Diagnostic]) -> dict[int, str]:
+    """Returns the capability of each step that is sound enough to judge, in the order of a run."""
+    miscast = {each.step_id for each in diagnostics if isinstance(each, WrongCapabilityError)}
+    return {
+        index: step.capability.text
+        for index in chain.from_iterable(workflow.schedule.waves)
+        if (step := workflow.graph.steps[index]).id and step.capability
         if step.step_id not in miscast and "when" not in step.unknown
     }
-    releases = [
-        place for place, capability in known.items() if capability in ("artifact", "deploy")
-    ]
-    if not releases:
-        return
-    tests = sum(1 << place for place, capability in known.items() if capability == "test")
-    ancestry = dag.Ancestry(graph.needs)
-    together = companions([step.branches for step in graph.steps])
-    for place in releases:
-        before = islice(
-            dag.members(ancestry.of(place) & tests & together[place]), _MOST_TESTS_NAMED
-        )
-        if (names := tuple(map(graph.name, before))[::-1]) and (at := graph.steps[place].id):
-            yield UngatedReleaseWarning(at.text, names, at=at)
 
 
-def binary_name_mismatches(workflow: Workflow, found: list[Diagnostic]) -> Iterator[Diagnostic]:
+def _waits(workflow: Workflow) -> dict[int, list[int]]:
+    """Returns what each step waits for, by `needs` or by effects. The graph has no cycle."""
+    needs, after = workflow.graph.needs, workflow.schedule.after
+    waits: dict[int, list[int]] = {}
+    for index in chain.from_iterable(workflow.schedule.waves):
+        waits[index] = [each for each in (*needs[index], *after.get(index, ())) if each in waits]
+    return waits
+
+
+def _has_every_edge(workflow: Workflow) -> bool:
+    """Whether no step, id or entry of `needs` is broken or missing."""
     graph = workflow.graph
-    misspelt = {e.step_id for e in found if isinstance(e, WithUnknownWarning) and e.suggestion}
-
-    def binary(place: int, capability: str) -> tuple[str | None, str | None]:
-        step, provider = graph.steps[place], workflow.providers[place]
-        if not provider or not provider.builtin or provider.capability != capability:
-            return None, None
-        if "with" in step.unknown or step.step_id in misspelt:
-            return None, None
-        return _binary(provider.name, workflow.arguments[place])
-
-    for read in graph.reads:
-        wanted, field = binary(read.reader, "artifact") if read.field == "input" else (None, None)
-        built, origin = binary(read.producer, "build") if wanted else (None, None)
-        if wanted and built and wanted != built:
-            reader, builder = graph.steps[read.reader], graph.steps[read.producer]
-            named = _value_at(builder, origin)
-            yield BinaryNameMismatchWarning(
-                *(reader.step_id, read.reference.name, wanted, built),
-                at=_value_at(reader, field) or read.span,
-                related=(Related("the binary gets its name here", named.use),) if named else (),
-            )
+    if graph.incomplete or len(graph.places) < len(graph.steps):
+        return False
+    declared = all(read.producer in graph.needs[read.reader] for read in graph.reads)
+    return declared and not workflow.manifest.spec.doubts("steps")
 
 
-def _binary(provider: str, values: dict[str, Any]) -> tuple[str | None, str | None]:
-    """Its name if that is known, and the field that gives it."""
-    fields, default = _BINARY[provider]
-    for field in fields:
-        if isinstance(values.get(field), Pending):
-            return None, None
-        if values.get(field):
-            return values[field], field
-    return default, None
-
-
-def _value_at(step: Step, field: str | None) -> Span | None:
-    return step.arguments[field][1] if field else None
+def _tests_ended_before(workflow: Workflow, tests: int, releases: set[int]) -> dict[int, int]:
+    """Returns, for each release, the tests that always end before its turn, as a bit set."""
+    turns = workflow.schedule.waves
+    if workflow.manifest.execution.max_parallel == 1:
+        turns = [[index] for wave in turns for index in wave]
+    before: dict[int, int] = {}
+    ended = 0
+    for turn in turns:
+        before |= dict.fromkeys(releases.intersection(turn), ended)
+        ended |= tests & _bits(turn)
+    return before

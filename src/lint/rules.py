@@ -16,11 +16,11 @@ from ..manifest.diagnostics import (
 )
 from ..manifest.lookup import require
 from ..manifest.wording import quote
-from . import conditions, controls, ignores, literals, needs, releases, unused
+from . import conditions, controls, ignores, inputs, literals, needs, refs, releases, unused
 
 _MODULES = (
     *(parse, structure, interpolation, graph, providers, binding, plan),
-    *(controls, literals, conditions, releases, unused, needs, ignores, scenario),
+    *(controls, refs, literals, conditions, releases, inputs, unused, needs, ignores, scenario),
 )
 
 RULES: dict[str, type[Diagnostic]] = {

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from ..manifest.diagnostics import Diagnostic
+from ..manifest.placeholders import placeholder_for
 from ..manifest.wording import quote
 from ..pipeline.compilation import Workflow
-from .literals import unread_references
+from .literals import shell_expansions, unread_references
 
 
 class UnusedVariableWarning(Diagnostic):
@@ -77,6 +78,8 @@ def unused_names(workflow: Workflow, found: list[Diagnostic]) -> Iterator[Diagno
         return
     # A use that does not work has a diagnostic of its own.
     unused -= {(each.namespace, each.name) for _, _, each in unread_references(workflow)}
+    meant = {warning.placeholder for warning in shell_expansions(workflow)}
+    unused = {each for each in unused if placeholder_for(*each) not in meant}
     unused.discard(("secrets", manifest.spec.within("source").text("authSecretRef")))
     for namespace, name in sorted(unused):
         if namespace == "variables":

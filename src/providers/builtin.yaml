@@ -5,6 +5,12 @@ providers:
     version: "1"
     capability: build
     description: Compiles a Go module's main package, and outputs that binary alone.
+    behaviour:
+      input: source
+      output: binary
+      binaryFields: [binaryName]
+      defaultBinary: app
+      shellFields: []
     with:
       properties:
         goVersion: &goVersion
@@ -18,6 +24,11 @@ providers:
     version: "1"
     capability: build
     description: Compiles a Rust binary with Cargo, and outputs that binary alone.
+    behaviour:
+      input: source
+      output: binary
+      binaryFields: [binaryName, bin, package]
+      shellFields: []
     with:
       properties:
         rustVersion: &rustVersion
@@ -46,6 +57,7 @@ providers:
     version: "1"
     capability: test
     description: Runs a Go module's unit tests.
+    behaviour: &readsSource {input: source, shellFields: []}
     with:
       properties:
         coverage: &coverage
@@ -57,6 +69,7 @@ providers:
     version: "1"
     capability: test
     description: Checks that every Go package compiles. It suits a library, which has no binary.
+    behaviour: *readsSource
     with:
       properties:
         goVersion: *goVersion
@@ -65,6 +78,7 @@ providers:
     version: "1"
     capability: test
     description: Runs a Go module's integration tests.
+    behaviour: {input: source, shellFields: [command]}
     with:
       properties:
         command:
@@ -76,16 +90,19 @@ providers:
     version: "1"
     capability: test
     description: Lints a Go module with golangci-lint.
+    behaviour: *readsSource
 
   - name: govulncheck
     version: "1"
     capability: test
     description: Looks for known vulnerabilities in a Go module.
+    behaviour: *readsSource
 
   - name: rust-test
     version: "1"
     capability: test
     description: Runs a Rust crate's unit tests.
+    behaviour: *readsSource
     with:
       properties:
         coverage: *coverage
@@ -105,6 +122,7 @@ providers:
     version: "1"
     capability: test
     description: Runs a Rust crate's integration tests.
+    behaviour: *readsSource
     with:
       properties: *rustTest
 
@@ -112,6 +130,7 @@ providers:
     version: "1"
     capability: test
     description: Runs any Cargo command as a check.
+    behaviour: *readsSource
     with:
       required: [command]
       properties:
@@ -134,6 +153,7 @@ providers:
     version: "1"
     capability: test
     description: Lints a Rust crate with Clippy.
+    behaviour: *readsSource
     with: &rustTool
       properties:
         rustVersion: *rustVersion
@@ -142,12 +162,18 @@ providers:
     version: "1"
     capability: test
     description: Looks for known vulnerabilities in a Rust crate's dependencies.
+    behaviour: *readsSource
     with: *rustTool
 
   - name: container
     version: "1"
     capability: artifact
     description: Puts a Go binary into an image and pushes it. Its output is the image's reference.
+    behaviour: &packsBinary
+      input: binary
+      binaryFields: [binaryName]
+      defaultBinary: app
+      shellFields: []
     with: &image
       required: [ref]
       dependentRequired:
@@ -175,17 +201,20 @@ providers:
     version: "1"
     capability: artifact
     description: Puts a Rust binary into an image and pushes it. Its output is the image's reference.
+    behaviour: *packsBinary
     with: *image
 
   - name: changelog
     version: "1"
     capability: run
     description: Writes a changelog from the git history.
+    behaviour: *readsSource
 
   - name: go-runtime
     version: "1"
     capability: runtime-inspect
     description: Reports the Go versions that a workspace declares, and any drift between them.
+    behaviour: *readsSource
     with:
       properties:
         workspaceRoot: &workspaceRoot
@@ -202,6 +231,7 @@ providers:
     version: "1"
     capability: runtime-upgrade
     description: Moves a workspace to another Go version, and outputs the changed folder.
+    behaviour: *readsSource
     with:
       required: [targetVersion]
       properties:
@@ -222,6 +252,7 @@ providers:
     version: "1"
     capability: deploy
     description: Deploys an artifact to Nomad. The engine knows it but does not implement it yet.
+    behaviour: {implemented: false, shellFields: []}
     with:
       required: [artifactRef, environment]
       properties:
