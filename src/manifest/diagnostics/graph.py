@@ -69,20 +69,22 @@ class UnknownStepReferenceError(Diagnostic):
     Wrong:
         steps:
           - {id: build, capability: build, uses: {provider: go, version: "1"}}
-          - id: unit
-            capability: test
-            uses: {provider: go-test, version: "1"}
+          - id: image
+            capability: artifact
+            uses: {provider: container, version: "1"}
             needs: [build]
             input: ${{ steps.compile.output }}
+            with: {ref: ghcr.io/acme/api}
 
     Right:
         steps:
           - {id: build, capability: build, uses: {provider: go, version: "1"}}
-          - id: unit
-            capability: test
-            uses: {provider: go-test, version: "1"}
+          - id: image
+            capability: artifact
+            uses: {provider: container, version: "1"}
             needs: [build]
             input: ${{ steps.build.output }}
+            with: {ref: ghcr.io/acme/api}
     """
 
     code = "unknown-step-reference"
@@ -111,19 +113,21 @@ class UndeclaredDataReferenceError(Diagnostic):
     Wrong:
         steps:
           - {id: build, capability: build, uses: {provider: go, version: "1"}}
-          - id: unit
-            capability: test
-            uses: {provider: go-test, version: "1"}
+          - id: image
+            capability: artifact
+            uses: {provider: container, version: "1"}
             input: ${{ steps.build.output }}
+            with: {ref: ghcr.io/acme/api}
 
     Right:
         steps:
           - {id: build, capability: build, uses: {provider: go, version: "1"}}
-          - id: unit
-            capability: test
-            uses: {provider: go-test, version: "1"}
+          - id: image
+            capability: artifact
+            uses: {provider: container, version: "1"}
             needs: [build]
             input: ${{ steps.build.output }}
+            with: {ref: ghcr.io/acme/api}
     """
 
     code = "undeclared-data-reference"
