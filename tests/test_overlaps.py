@@ -135,19 +135,28 @@ def test_lists_that_share_a_file_overlap(seed):
 
 
 @pytest.mark.parametrize(
-    "template", ["out/s{}", "s{}/**", "out/s{}-*.js", "out/*-s{}.js", "**/*.e{}", "p/*/s{}/**"]
+    "template",
+    [
+        "out/s{}",
+        "s{}/**",
+        "out/s{}-*.js",
+        "out/*-s{}.js",
+        "**/*.e{}",
+        "p/*/s{}/**",
+        "a/*/s{0} b/s{0}/**/*.js",
+    ],
 )
 def test_unrelated_steps_are_not_compared(template, monkeypatch):
-    footprints = {n: writing(template.format(n)) for n in range(500)}
+    footprints = {n: writing(*template.format(n).split()) for n in range(500)}
     compared, overlaps = [], Region.overlaps
     monkeypatch.setattr(Region, "overlaps", lambda *pair: compared.append(1) or overlaps(*pair))
     writers = Writers(footprints)
     assert [writers.of(each.writes) for each in footprints.values()] == [1 << n for n in range(500)]
-    assert len(compared) < 2 * 500
+    assert len(compared) <= 2 * 500
 
 
 def test_what_is_left_after_the_last_comparison_overlaps(monkeypatch):
     monkeypatch.setattr(overlaps, "MAX_COMPARISONS", 10)
     writers = Writers({n: writing(f"out/s{n}" if n else "src") for n in range(20)})
-    assert writers.of(writing("out").writes) == 2**20 - 2
-    assert writers.of(writing("out/*").writes) == 2**20 - 1
+    assert writers.of(writing("out", "!out/s1").writes) == 2**20 - 1 - 0b11
+    assert writers.of(writing("out", "!out/s2").writes) == 2**20 - 1 - 0b01

@@ -1,14 +1,16 @@
 """Finds the steps whose places overlap, without comparing those that are unrelated."""
 
+from __future__ import annotations
+
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, partial
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial, reduce
+from operator import or_
 
 from .globs import Shape
 from .places import ANYWHERE, Place, Region, regions
 
-MAX_COMPARISONS = 1_000_000
+MAX_COMPARISONS = 500_000
 _FEW = 8
 
 
@@ -35,6 +37,7 @@ class _Column:
         self.regions = sorted(entries, key=lambda region: key(region.shape))
         self._keys = [key(region.shape) for region in self.regions]
         self._lengths = sorted(set(map(len, self._keys)))
+        self._parts: dict[range, _Index] = {}
         self._rows: dict[str, range] = {}
         for row, text in enumerate(self._keys):
             self._rows[text] = range(self._rows.get(text, range(row, row)).start, row + 1)
@@ -46,29 +49,32 @@ class _Column:
         starts = (text[:length] for length in self._lengths[: bisect_right(self._lengths, size)])
         return [*(self._rows[start] for start in starts if start in self._rows), longer]
 
+    def part(self, rows: range) -> _Index:
+        if rows not in self._parts:
+            self._parts[rows] = _Index(self.regions[rows.start : rows.stop])
+        return self._parts[rows]
+
 
 class _Index:
     """Regions, sorted by each key that a search has called for."""
 
     def __init__(self, entries: Iterable[Region]) -> None:
-        self._regions = list(entries)
+        self.regions = list(entries)
         self._columns: dict[int, _Column] = {}
 
-    def candidates(self, region: Region) -> tuple[int, Iterable[Region]]:
-        """Returns the regions that the most telling key does not rule out, and their number."""
-        fewest = len(self._regions)
-        best: Iterable[Region] = self._regions
-        for number, key in enumerate(_KEYS):
-            if fewest <= _FEW:
-                break
-            if text := key(region.shape):
+    def search(self, shape: Shape, first_key: int = 0) -> Iterator[_Index]:
+        """Yields the groups of regions that no key rules out. Each key narrows those before it."""
+        for number in range(first_key, len(_KEYS) if len(self.regions) > _FEW else 0):
+            if text := _KEYS[number](shape):
                 if number not in self._columns:
-                    self._columns[number] = _Column(self._regions, key)
+                    self._columns[number] = _Column(self.regions, _KEYS[number])
                 column = self._columns[number]
                 rows = column.rows(text)
-                if (size := sum(map(len, rows))) < fewest:
-                    fewest, best = size, map(column.regions.__getitem__, chain(*rows))
-        return fewest, best
+                if sum(map(len, rows)) < len(self.regions):
+                    for each in filter(None, rows):
+                        yield from column.part(each).search(shape, number + 1)
+                    return
+        yield self
 
 
 class Footprint:
@@ -86,7 +92,7 @@ class Footprint:
     def shared_path(self, touched: Iterable[Region]) -> str:
         """Returns the narrower of two places that overlap: one of these, and one that it writes."""
         for theirs in touched:
-            for ours in self._written.candidates(theirs)[1]:
+            for ours in (r for group in self._written.search(theirs.shape) for r in group.regions):
                 if ours.overlaps(theirs):
                     return max(ours, theirs, key=lambda region: len(region.shape.root)).text
         return ANYWHERE.text
@@ -97,14 +103,13 @@ class Writers:
 
     def __init__(self, footprints: Mapping[int, Footprint]) -> None:
         self._steps: dict[Region, int] = {}
-        self._everyone = 0
         for step, footprint in footprints.items():
             bit = 1 << step
-            self._everyone |= bit if footprint.writes else 0
             for region in footprint.writes:
                 self._steps[region] = self._steps[region] | bit if region in self._steps else bit
         self._index = _Index(self._steps)
         self._known: dict[Region, int] = {}
+        self._doubted: dict[_Index, int] = {}
         self._comparisons = 0
 
     def of(self, touched: Iterable[Region]) -> int:
@@ -114,14 +119,21 @@ class Writers:
         return steps
 
     def _search(self, region: Region) -> int:
-        size, candidates = self._index.candidates(region)
-        if size > _FEW and self._comparisons > MAX_COMPARISONS:
-            return self._everyone  # What there is no time to rule out is in doubt.
+        groups = list(self._index.search(region.shape))
+        many = sum(len(group.regions) for group in groups) > _FEW
         steps = 0
-        for other in candidates:
-            if region.overlaps(other):
-                steps |= self._steps[other]
-            self._comparisons += (size > _FEW) * (1 + len(region.exclusions + other.exclusions))
-        if size > _FEW:
+        for group in groups:
+            if many and self._comparisons > MAX_COMPARISONS:
+                steps |= self._all_of(group)  # What there is no time to rule out is in doubt.
+                continue
+            for other in group.regions:
+                steps |= self._steps[other] if region.overlaps(other) else 0
+                self._comparisons += many * (1 + len(region.exclusions) + len(other.exclusions))
+        if many:
             self._known[region] = steps
         return steps
+
+    def _all_of(self, group: _Index) -> int:
+        if group not in self._doubted:
+            self._doubted[group] = reduce(or_, map(self._steps.__getitem__, group.regions), 0)
+        return self._doubted[group]
