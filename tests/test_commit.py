@@ -1,5 +1,7 @@
 """Which manifests `check --pre-commit` takes a commit to affect."""
 
+import os
+
 import pytest
 
 from support import manifest, step
@@ -38,6 +40,14 @@ def test_staged_change(name, content, affected, reported, write, git):
     git("add", write(name, content))
     wanted = {f"{folder}/w.yaml" for folder in affected}
     assert reported("--pre-commit", "--providers", "flag.yaml") == wanted
+
+
+def test_settings_behind_a_link(reported, write, git):
+    os.symlink("../" + write("team.toml", ""), "c/waveplan.toml")
+    git("add", "c", "team.toml")
+    git("commit", "-m", "second")
+    git("add", write("team.toml", "ignore = []"))
+    assert reported("--pre-commit") == {"c/w.yaml"}
 
 
 def test_named_files_count_though_nothing_is_staged(reported):

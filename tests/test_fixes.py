@@ -15,7 +15,7 @@ from support import HEAD, findings, manifest, output, plan_of, process, step
 from waveplan.lint import fixes
 
 BLOCK = f"""{HEAD}  steps:
-    - {step("a")}
+    - {step("a", "changelog")}
     - {step("z")}
     - id: b  # é
       capability: build

@@ -65,6 +65,9 @@ def test_walk_skips_what_git_ignores_unless_it_is_tracked(reported, write, git):
     git("add", "--force", "build/tracked.yaml")
     assert reported() == checked
     assert reported("new/") == {"new/kept.gen.yaml", "new/deep/w.yaml"}
+    assert reported("new/build/") == {"new/build/w.yaml"}
+    assert reported(os.path.dirname(write("local/a/b/w.yaml", BROKEN))) == {"local/a/b/w.yaml"}
+    os.remove("local/a/b/w.yaml")
     assert reported("local", "mine.yaml") == {"local/w.yaml", "mine.yaml"}
 
 

@@ -114,11 +114,12 @@ def test_plan_does_not_replace_its_manifest(cli, write, tmp_path):
     [
         *("", "\r\n", PLAN[:1], PLAN[:30], PLAN[:900], PLAN.encode("utf-16")[:41]),
         PLAN.replace('"formatVersion": 1', '"note": "mine"'),
+        "// generated\n" + PLAN.replace('"name"', '"metadata"'),
         json.dumps(json.loads(PLAN), sort_keys=True),
         f"<<<<<<< HEAD\n{PLAN}||||||| base\n=======\n{PLAN}>>>>>>> next\n",
         f"<<<<<<< HEAD\n=======\n{PLAN}>>>>>>> next\n",
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_output_replaces_what_is_or_was_a_plan(content, cli, write, tmp_path):
     assert cli("compile", "-", "-o", write("plan.json", content), stdin=RELEASE).exit_code == 0

@@ -16,6 +16,7 @@ from ..project.files import write_file
 from ..project.kinds import is_workflow, is_yaml
 from ..project.paths import identity
 from ..project.workspace import Workspace
+from ..report.terminal import fence
 from .console import report_failure, write, write_bytes
 from .inputs import STDIN, compile_input, read_input
 
@@ -103,7 +104,8 @@ class Checker:
 
             self._progress.clear()
             marked = content.startswith(codecs.BOM_UTF8)
-            write(patch.render(compilation, result.compilation, marked), sys.stdout, exact=True)
+            text = "".join(patch.render(compilation, result.compilation, marked))
+            write([fence(text)], sys.stdout, exact=True)
         elif result.applied:
             try:
                 write_file(path, result.content, replaces=content)

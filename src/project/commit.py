@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 
 from .failures import FAILURES
 from .git import staged_files, tracked_files
@@ -22,11 +23,19 @@ def affected_files(named: Iterable[str], workspace: Workspace) -> Iterator[str]:
         return
     paths = [*map(os.path.abspath, named), *staged_files(root)]
     changed = set(map(identity, paths))
-    folders = {os.path.dirname(path) for path in paths if _holds_settings(path, root)}
-    for path in filter(is_yaml, tracked_files(root)):
+    tracked = tracked_files(root)
+    # Settings may be a link to the file that has changed.
+    paths += (p for p in tracked if os.path.basename(p) in FILE_NAMES and identity(p) in changed)
+    folders = {os.path.dirname(path) for path in set(paths) if _holds_settings(path, root)}
+
+    @cache
+    def has_changed(catalogue: str) -> bool:
+        return not changed.isdisjoint(ancestors(identity(catalogue)))  # or its submodule has
+
+    for path in filter(is_yaml, tracked):
         affected = not folders.isdisjoint(ancestors(path))
         with suppress(*FAILURES):  # Broken settings that this commit leaves alone.
-            affected = affected or not changed.isdisjoint(map(identity, workspace.catalogues(path)))
+            affected = affected or any(map(has_changed, workspace.catalogues(path)))
         if affected and os.path.isfile(path):
             yield os.path.relpath(path)
 

@@ -22,7 +22,7 @@ def yaml_files(
     """
     top = os.path.realpath(folder)
     root = repository_root(top)
-    ignored = set(map(os.path.normcase, ignored_files(root))) if root else set()
+    ignored = set(map(os.path.normcase, ignored_files(root, top))) if root else set()
     if not ignored.isdisjoint(map(os.path.normcase, ancestors(top))):
         ignored.clear()  # The folder was asked for by name.
 

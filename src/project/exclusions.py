@@ -2,11 +2,10 @@
 
 import os
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from .paths import ancestors, located, relative_to
+from .paths import ancestors, relative_to
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -21,20 +20,28 @@ class Exclusion(NamedTuple):
     pattern: str
 
 
-def is_excluded(path: str, exclusions: Sequence[Exclusion]) -> bool:
-    """As in git, the last match decides, and nothing returns from an excluded folder."""
+def is_excluded(path: str, exclusions: tuple[Exclusion, ...]) -> bool:
+    """As in git, the last match decides, and nothing returns from an excluded folder.
+
+    The path is absolute, with links to folders resolved.
+    """
     if not exclusions:
         return False
-    path = located(path)
-    is_folder = os.path.isdir(path)
-    return any(_decide(each, is_folder or each != path, exclusions) for each in ancestors(path))
+    is_folder, ignore_case = os.path.isdir(path), os.path.normcase("A") == "a"
+    return any(
+        _matches(each, is_folder or each != path, exclusions, ignore_case)
+        for each in ancestors(path)
+    )
 
 
-def _decide(path: str, is_folder: bool, exclusions: Sequence[Exclusion]) -> bool:
+@lru_cache(maxsize=256)
+def _matches(
+    path: str, is_folder: bool, exclusions: tuple[Exclusion, ...], ignore_case: bool
+) -> bool:
     for folder, pattern in reversed(exclusions):
         name = relative_to(path, folder)
         if name and (is_folder or not pattern.rstrip().endswith("/")):
-            if os.path.normcase("A") == "a":
+            if ignore_case:
                 name, pattern = name.lower(), pattern.lower()
             if (verdict := _compiled(pattern).check_file(name + _END).include) is not None:
                 return verdict

@@ -6,12 +6,12 @@ import os
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
-def ignored_files(root: str) -> set[str]:
-    """Returns the ignored files and folders; none if git is missing or refuses the repository."""
+def ignored_files(root: str, folder: str) -> set[str]:
+    """Returns what is ignored in a folder; nothing if git is missing or refuses the repository."""
     environment = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     arguments = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     try:
-        return set(_paths(root, *arguments, environment=environment))
+        return set(_paths(root, *arguments, "--", folder, environment=environment))
     except OSError:
         return set()
 
@@ -34,7 +34,7 @@ def _paths(root: str, *arguments: str, environment: dict[str, str] | None = None
     import subprocess
 
     # The file system monitor is a program that the repository's own configuration names.
-    command = ("git", "-c", "core.fsmonitor=", *arguments)
+    command = ("git", "-c", "core.fsmonitor=", "--literal-pathspecs", *arguments)
     result = subprocess.run(
         command, cwd=root, env=environment, stdin=subprocess.DEVNULL, capture_output=True
     )

@@ -2,18 +2,18 @@
 
 import os
 import re
+from typing import cast
 
 from ..manifest.fields import API_VERSION, KIND, WORKFLOW
 from ..manifest.reader import decode
+from ..manifest.shapes import Record
 
 _USUAL_PATH = r"[/\\]\.shipwright[/\\]workflow\.ya?ml$"
 _OTHER_SYSTEM = r"""apiVersion["']?[ \t]*:[ \t]*["']?(\{\{|(?!shipwright\.dev/)[\w.-]+/v\d)"""
 _TEMPLATE = r"""(?m)^(apiVersion:)?[ \t"']*\{\{"""
-# One slip leaves one of these whole. Most YAML has none, and is not read further.
-_TELLTALES = ("shipw", "ight.dev", "capability")
-_SPEC_KEYS = {"source", "variables", "secrets", "steps", "execution", "environments", "policies"}
+_SPEC_KEYS = cast(Record, WORKFLOW.fields["spec"]).fields.keys()
 
-_CONFLICT_MARKER = r"(?m)^([<=>|])\1{6}.*"
+_MARKER_OR_COMMENT = r"(?m)^(([<=>|])\2{6}|//).*"
 _PLAN_START = '{"formatVersion":'
 _PLAN_MARKS = {"formatVersion", "digest", "waves"}
 _PLAN_HEAD = 200_000  # bytes, which hold two of the marks in any order of keys
@@ -38,7 +38,9 @@ def _resembles_workflow(document: str) -> bool:
     """Whether its version, its kind and its steps say so, where any one may be wrong."""
     lowered = document.lower()
     unclaimed = "workflow" in lowered and not re.search(_OTHER_SYSTEM, document)
-    if not unclaimed and not any(word in lowered for word in _TELLTALES):
+    # One slip leaves a half of the group's name whole. Most YAML is not read further.
+    named = "shipw" in lowered or "ight.dev" in lowered
+    if not (unclaimed or named or re.search(r"""capability["']?[ \t]*:""", document)):
         return False
     from .outline import ITEM, outline
 
@@ -75,13 +77,13 @@ def is_plan(content: bytes) -> bool:
 
     # A cut may go through a character.
     text = decode(content[:_PLAN_HEAD]).removesuffix("\ufffd")
-    text = re.sub(_CONFLICT_MARKER, "", text).strip()
+    text = re.sub(_MARKER_OR_COMMENT, "", text).strip()
     if not text.startswith(("{", '"')):
         return False
     if _PLAN_START.startswith("".join(text.split())):
         return True
     keys = {scalar.text for scalar in outline(text) if scalar.is_key and not scalar.path}
-    if keys & WORKFLOW.fields.keys():
+    if keys & {"apiVersion", "spec"}:
         return False
     cut_early = keys - {"name"} == {"formatVersion"} and not _is_json(text)
     return cut_early or len(keys & _PLAN_MARKS) >= 2

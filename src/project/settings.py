@@ -12,7 +12,7 @@ from ..manifest.spelling import Speller
 from ..manifest.wording import did_you_mean, join, printable, quote
 from .exclusions import Exclusion, is_excluded
 from .files import read_file
-from .paths import report_name
+from .paths import located, report_name
 
 FILE_NAMES = ("waveplan.toml", "pyproject.toml")
 _LISTS = ("providers", "ignore", "exclude")
@@ -40,7 +40,7 @@ class Settings(NamedTuple):
     fail_on: str = "warning"
 
     def excludes(self, path: str) -> bool:
-        return is_excluded(path, self.exclude)
+        return is_excluded(located(path), self.exclude)
 
 
 def read_settings(folder: str) -> Settings | None:

@@ -1,7 +1,7 @@
 """The settings and providers that apply to each file, read once."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import lru_cache
 
@@ -11,7 +11,7 @@ from ..providers.catalogue import Catalogue, builtin_catalogue
 from .exclusions import Exclusion, is_excluded
 from .failures import FAILURES
 from .files import read_file
-from .paths import ancestors, is_checkout, located, report_name
+from .paths import ancestors, located, report_name, repository_root
 from .settings import Settings, read_settings
 
 
@@ -31,25 +31,18 @@ def _catalogue_of(files: tuple[tuple[bytes, str], ...]) -> Catalogue:
     return Catalogue([*builtin_catalogue(), *own])
 
 
-def _search_path(folder: str) -> Iterator[str]:
-    """Yields the folder and those above it, up to the root of its repository."""
-    for each in ancestors(folder):
-        yield each
-        if is_checkout(each):
-            return
-
-
 class Workspace:
     """`providers` are catalogue files that come after those of the settings, and so win."""
 
     def __init__(self, providers: Iterable[str] = ()) -> None:
         self._providers = tuple(providers)
         self._settings: dict[str, Settings | None] = {}
+        self._chains: dict[str, tuple[str, ...]] = {}
         self._catalogues: dict[tuple[str, ...], Catalogue | Exception] = {}
 
     def settings_in(self, folder: str) -> Settings:
         """The nearest at or above a real path, within its repository. Raises SettingsError."""
-        nearest = next(filter(None, map(self._own_settings, _search_path(folder))), Settings())
+        nearest = next(filter(None, map(self._own_settings, self._chain(folder))), Settings())
         return nearest._replace(exclude=self._exclusions(folder))
 
     def settings_for(self, path: str) -> Settings:
@@ -61,7 +54,16 @@ class Workspace:
 
     def excludes(self, path: str) -> bool:
         """Whether any settings above the path do. Broken ones exclude nothing."""
-        return is_excluded(path, self._exclusions(os.path.dirname(located(path))))
+        path = located(path)
+        return is_excluded(path, self._exclusions(os.path.dirname(path)))
+
+    def _chain(self, folder: str) -> tuple[str, ...]:
+        """The folder and those above it, up to the root of its repository."""
+        if folder not in self._chains:
+            above = tuple(ancestors(folder))
+            root = repository_root(folder) or above[-1]
+            self._chains[folder] = above[: above.index(root) + 1]
+        return self._chains[folder]
 
     def _own_settings(self, folder: str) -> Settings | None:
         if folder not in self._settings:
@@ -71,9 +73,10 @@ class Workspace:
     def _exclusions(self, folder: str) -> tuple[Exclusion, ...]:
         """The outermost come first, so that nearer settings can overrule them."""
         exclusions: tuple[Exclusion, ...] = ()
-        for each in _search_path(folder):
+        for each in self._chain(folder):
             with suppress(*FAILURES):
-                exclusions = (self._own_settings(each) or Settings()).exclude + exclusions
+                if settings := self._own_settings(each):
+                    exclusions = settings.exclude + exclusions
         return exclusions
 
     def catalogues(self, path: str) -> tuple[str, ...]:
