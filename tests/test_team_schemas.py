@@ -149,6 +149,21 @@ def test_field_of_text_or_a_secret_takes_nothing_else():
     assert "must be text or a secret" in diagnostic.message
 
 
+AUTH = "{properties: {user: {type: string}, key: {x-secret: true}}, required: [%s]}"
+
+
+@pytest.mark.parametrize(("required", "code"), [("", "with-unknown"), ("key", "with-missing")])
+def test_misspelt_secret_field_of_a_mapping(required, code):
+    [diagnostic] = reported(field(AUTH % required), "v: {ky: hunter2}")
+    assert diagnostic.code == code
+    assert 'did you mean "' in diagnostic.help
+
+
+def test_undeclared_key_is_left_out_only_beside_a_secret_field():
+    assert bound(field(AUTH % ""), "v: {user: u, ky: hunter2}") == {"v": {"value": {"user": "u"}}}
+    assert bound(field("{properties: {user: true}}"), "v: {k: x}") == {"v": {"value": {"k": "x"}}}
+
+
 def test_key_that_only_a_condition_names_is_kept():
     assert bound(SECRET_IF, f"live: true, key: {SECRET}")["live"] == {"value": True}
 
@@ -186,6 +201,11 @@ def test_deep_alternatives_get_a_verdict(leaf, codes):
     assert [each.code for each in reported(schema, f"v: {'{c: ' * 90}{leaf}{'}' * 90}")] == codes
 
 
+def test_editor_schema_does_not_double_with_each_level():
+    schema = field("{oneOf: [false, " * 14 + "{type: string}" + "]}" * 14)
+    assert len(json.dumps(workflow_schema(team(schema)))) < 100_000
+
+
 def test_deep_schema_is_read():
     assert reported(field("{items: " * 90 + "true" + "}" * 90), "v: [[1]]") == []
 
@@ -210,6 +230,12 @@ SLOW, LONG = r"'^(a*)*(a*)*(a*)*\1\2\3$'", "a" * 60 + "_"
 )
 def test_limit_is_reported_once(schema, fields):
     assert [each.code for each in reported(schema, fields, fields)] == ["limit-exceeded"]
+
+
+@pytest.mark.usefixtures("small_budget")
+def test_key_that_cannot_be_matched_may_be_secret():
+    [*_, own] = team(f"{{patternProperties: {{{SLOW}: {{x-secret: true}}}}}}")
+    assert own.arguments.child(LONG).secret
 
 
 @pytest.mark.usefixtures("small_budget")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping as Table
 from datetime import date
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..manifest.checked import Fields
 from ..manifest.diagnostics import Diagnostic, Fix
@@ -24,6 +24,16 @@ _BROKEN = Pending()
 _UNDECLARED = ("string", "number", "integer", "boolean", "secret")
 
 
+class Stray(NamedTuple):
+    """A key that the provider does not declare, and that the plan leaves out."""
+
+    key: Scalar
+    within: str  # the dotted name of its mapping; empty for `with` itself
+    entries: Table[str, Entry]  # of that mapping
+    parent: Field
+    reported: bool = False  # whether its value has been
+
+
 class Binder:
     def __init__(self, variables: Fields, outputs: Table[str, str], matcher: Matcher) -> None:
         self.found: list[Diagnostic] = []
@@ -38,20 +48,21 @@ class Binder:
 
     def begin(self, step_id: str | None, templates: Table[str, Template]) -> None:
         self._step_id, self._templates = step_id, templates
+        self._strays: list[Stray] = []
 
     def arguments(
         self, entries: Table[str, Entry], schema: Field, at: Node
-    ) -> tuple[dict[str, Any], dict[Scalar, bool]]:
-        """The declared values; and the other keys, each with whether its value was reported."""
-        values, strays = self._defaults(schema, entries, at), {}
+    ) -> tuple[dict[str, Any], list[Stray]]:
+        """The declared values, and the other keys."""
+        values = self._defaults(schema, entries, at)
         for name, entry in entries.items():
             if field := schema.child(name, self._matcher):
                 values[name] = self._bind(entry, field.possible_kinds, field, name)
             else:
                 before = len(self.found)
                 self._bind(entry, _UNDECLARED, None, name)
-                strays[entry[0]] = len(self.found) > before
-        return values, strays
+                self._strays.append(Stray(entry[0], "", entries, schema, len(self.found) > before))
+        return values, self._strays
 
     def narrow(
         self, values: Any, entry: tuple[Any, Node], kinds: Table[Path, tuple[str, ...]], path: Path
@@ -98,7 +109,12 @@ class Binder:
                 for index, item in enumerate(node.items)
             ]
         assert isinstance(node, Mapping)
-        given = {k: self._part(e, field, k, f"{name}.{k}") for k, e in node.entries.items()}
+        given = {}
+        for key, each in node.entries.items():
+            if field and field.guards_secret and not field.child(key):
+                self._strays.append(Stray(each[0], name, node.entries, field))
+            else:
+                given[key] = self._part(each, field, key, f"{name}.{key}")
         return self._defaults(field, node.entries, node) | given if field else given
 
     def _part(self, entry: tuple[Any, Node], parent: Field | None, at: str | int, name: str) -> Any:

@@ -18,10 +18,10 @@ from ..providers.budget import MAX_OPERATIONS, Budget, OverBudgetError
 from ..providers.catalogue import Provider
 from ..providers.patterns import Matcher
 from ..providers.rules import literal, rule
-from ..providers.schema import Path, Schema, kinds_of_type
+from ..providers.schema import Json, Path, Schema, kinds_of_type
 from ..providers.simple_checks import Violation
 from ..providers.values import Pending
-from .binder import Binder, dotted
+from .binder import Binder, Stray, dotted
 from .stage4_graph import Graph
 
 
@@ -31,7 +31,7 @@ def bind(
     """A step without a provider binds nothing."""
     matcher = Matcher(Budget())
     binder = Binder(variables, graph.outputs, matcher)
-    speller = cache(Speller)
+    reporter = _Reporter()
     checker = cache(lambda provider: _checker(provider, matcher))
     bound: list[dict[str, Any]] = []
     for (step, _, templates), provider in zip(graph.templated, providers, strict=True):
@@ -49,9 +49,7 @@ def bind(
                 binder.found.append(LimitExceededError("schema", MAX_OPERATIONS, at=at))
                 return bound + [{} for _ in providers[len(bound) :]], binder.found
             if violations or strays:
-                spell = speller(provider.arguments.names)
-                meant = {key: spell.closest(key.text.partition(":")[0]) for key in strays}
-                binder.found += _report(step, provider, violations, strays, meant)
+                binder.found += reporter.report(step, provider, violations, strays)
         bound.append(values)
     return bound, binder.found
 
@@ -73,34 +71,67 @@ def _branch_kinds(violations: list[Violation]) -> dict[Path, tuple[str, ...]]:
     }
 
 
-def _report(
-    step: Step,
-    provider: Provider,
-    violations: list[Violation],
-    strays: dict[Scalar, bool],
-    meant: dict[Scalar, str | None],
-) -> Iterator[Diagnostic]:
-    """`strays` are the undeclared keys, each with whether its value has been reported."""
-    misspelt = {name: key for key, name in meant.items() if name and name not in step.arguments}
-    explained = {key for key, reported in strays.items() if reported}
-    for each in violations:
-        if each.keyword not in ("required", "dependentRequired"):
-            yield _invalid(step, provider, each)
-        elif not each.path and (key := misspelt.get(each.key or "")):
-            # The step fails, so the one diagnostic for this slip is the error, not the warning.
-            if key not in explained:
-                yield _missing(step, provider, each, key)
-            explained.add(key)
-        elif "with" not in step.unknown and not _is_misplaced(step, each):
-            yield _missing(step, provider, each, None)
-    for key in (key for key in strays if key not in explained):
-        name = meant[key] if meant[key] in misspelt else None
-        facts, fix = (step.step_id, provider.name, key.text), guess(key, name)
-        if provider.arguments.closed:
-            problem = rule("additionalProperties", {})
-            yield WithInvalidError(*facts, problem, None, name, at=key, fix=fix)
+class _Reporter:
+    """Words violations. What depends on the schema alone is worked out once for a file."""
+
+    def __init__(self) -> None:
+        self._speller = cache(Speller)
+        self._wordings: dict[tuple[int, str], tuple[Json, str, Speller]] = {}
+
+    def report(
+        self, step: Step, provider: Provider, violations: list[Violation], strays: list[Stray]
+    ) -> Iterator[Diagnostic]:
+        meant = {stray.key: self._meant(stray) for stray in strays}
+        misspelt = {(each.within, name): each.key for each in strays if (name := meant[each.key])}
+        explained = {stray.key for stray in strays if stray.reported}
+        for each in violations:
+            if each.keyword not in ("required", "dependentRequired"):
+                yield self._invalid(step, provider, each)
+            elif key := misspelt.get((dotted(each.path), each.key or "")):
+                # The step fails, so the one diagnostic for this slip is the error, not the warning.
+                if key not in explained:
+                    yield _missing(step, provider, each, key)
+                explained.add(key)
+            elif "with" not in step.unknown and not _is_misplaced(step, each):
+                yield _missing(step, provider, each, None)
+        for stray in (stray for stray in strays if stray.key not in explained):
+            key, name = stray.key, meant[stray.key]
+            field = f"{stray.within}.{key.text}" if stray.within else key.text
+            facts, fix = (step.step_id, provider.name, field), guess(key, name)
+            if stray.parent.closed:
+                problem = rule("additionalProperties", {})
+                yield WithInvalidError(*facts, problem, None, name, at=key, fix=fix)
+            else:
+                yield WithUnknownWarning(*facts, name, at=key, fix=fix)
+
+    def _meant(self, stray: Stray) -> str | None:
+        name = self._speller(stray.parent.names).closest(stray.key.text.partition(":")[0])
+        return None if name in stray.entries else name
+
+    def _invalid(self, step: Step, provider: Provider, each: Violation) -> Diagnostic:
+        path, found, meant = each.path, None, None
+        problem, speller = self._wording(each.schema, each.keyword)
+        at: Node
+        if each.key is not None:
+            path, at = (*path, each.key), _key_at(step, (*path, each.key))
+            meant = speller.closest(each.key)
+        elif isinstance(each.value, dict | Pending) or each.keyword == "x-secret":
+            at = _key_at(step, path)
         else:
-            yield WithUnknownWarning(*facts, name, at=key, fix=fix)
+            at = descend(step.node, ["with", *path])
+            found = None if isinstance(each.value, list) else literal(each.value)
+            if each.keyword == "enum" and isinstance(each.value, str):
+                meant = speller.closest(each.value)
+        facts = (step.step_id, provider.name, dotted(path) or "with", problem)
+        return WithInvalidError(*facts, found, meant, at=at, fix=guess(at, meant))
+
+    def _wording(self, schema: Json, keyword: str) -> tuple[str, Speller]:
+        """Returns what the keyword asks, and a speller for the values or keys that it takes."""
+        if (key := (id(schema), keyword)) not in self._wordings:
+            words = schema.get("enum" if keyword == "enum" else "properties", ())
+            speller = Speller(word for word in words if isinstance(word, str))
+            self._wordings[key] = schema, rule(keyword, schema), speller  # the schema keeps its id
+        return self._wordings[key][1:]
 
 
 def _is_misplaced(step: Step, missing: Violation) -> bool:
@@ -115,26 +146,6 @@ def _missing(step: Step, provider: Provider, each: Violation, slip: Scalar | Non
     field = dotted((*each.path, each.key or ""))
     facts = (step.step_id, provider.name, field, each.because_of, slip.text if slip else None)
     return WithMissingError(*facts, at=at, fix=guess(at, each.key) if slip else None)
-
-
-def _invalid(step: Step, provider: Provider, each: Violation) -> Diagnostic:
-    path, found, meant = each.path, None, None
-    at: Node
-    if each.key is not None:
-        path, at = (*path, each.key), _key_at(step, (*path, each.key))
-        meant = Speller(each.schema.get("properties", ())).closest(each.key)
-    elif isinstance(each.value, dict | Pending) or each.keyword == "x-secret":
-        at = _key_at(step, path)
-    else:
-        at, found = descend(step.node, ["with", *path]), literal(each.value)
-        if each.keyword == "enum" and isinstance(each.value, str):
-            meant = Speller(c for c in each.schema["enum"] if isinstance(c, str)).closest(
-                each.value
-            )
-    problem = rule(each.keyword, each.schema)
-    facts = (step.step_id, provider.name, dotted(path) or "with", problem)
-    shown = found if not isinstance(each.value, list) else None
-    return WithInvalidError(*facts, shown, meant, at=at, fix=guess(at, meant))
 
 
 def _key_at(step: Step, path: Path) -> Node:

@@ -21,6 +21,7 @@ class FieldTable:
 
     def __init__(self, root: Json) -> None:
         self.schema = Schema(root)
+        self.secret = self.schema.secret_holders()
         self.matcher = Matcher(Budget())  # for look-ups that bring no budget of their own
         self._fields: dict[tuple[tuple[int, ...], ...], Field] = {}
 
@@ -42,10 +43,13 @@ class Field:
         sure = set(map(id, certain))
         self._conditional = [each for each in possible if id(each) not in sure]
         self.schemas = self._schema.reach(certain, maybe=False)
-        self._possible = self._schema.reach(certain + possible, maybe=True)
         self._children: dict[tuple[object, ...], Field | None] = {}
         # Whether it may hold a secret. If `kinds` has more than "secret", it need not.
-        self.secret = any(schema.get("x-secret") is True for schema in self._possible)
+        self.secret = not table.secret.isdisjoint(map(id, certain + possible))
+
+    @cached_property
+    def _possible(self) -> list[Json]:
+        return self._schema.reach(self._certain + self._conditional, maybe=True)
 
     @cached_property
     def kinds(self) -> tuple[str, ...]:
@@ -89,11 +93,18 @@ class Field:
         """Whether the schema forbids keys that it does not declare."""
         return any(each.get(other) is False for each in self.schemas for other in _OTHER_KEYS)
 
-    @property
+    @cached_property
     def open(self) -> bool:
         """Whether the schema declares keys that it does not name."""
         others = (each.get(other, False) for each in self._possible for other in _OTHER_KEYS)
         return bool(self._patterns) or any(other is not False for other in others)
+
+    @cached_property
+    def guards_secret(self) -> bool:
+        """Whether a key that is not declared, and not refused, may be a misspelt secret field."""
+        if self.open or self.closed:
+            return False
+        return any(child and child.secret for child in map(self.child, self.names))
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
@@ -157,45 +168,48 @@ class Field:
 
         Raises OverBudgetError only if it is given a matcher.
         """
-        if matcher is None:
-            try:
-                return self.child(part, self._table.matcher)
-            except OverBudgetError:
-                return self._any_child
         matched: frozenset[str] = frozenset()
         if isinstance(part, int):
             at: str | int | None = min(part, self._prefix_length)
         else:
-            at = part if part in self._named else None
-            if self._patterns:
-                matched = frozenset(p for p in self._patterns if matcher.search(p, part))
+            at = name = part if part in self._named else None
+            search = (matcher or self._table.matcher).search
+            try:
+                matched = frozenset(each for each in self._patterns if search(each, part))
+            except OverBudgetError:
+                if matcher:
+                    raise
+                return self._unmatched_child(name)
         if (at, matched) not in self._children:
-            child = self._children[at, matched] = self._child(at, matched, matcher.budget)
-            matcher.budget.spend(len(child._possible) if child else 0)
+            if matcher:
+                matcher.budget.spend(len(self._possible))
+            self._children[at, matched] = self._child(at, matched)
         return self._children[at, matched]
 
-    def _child(self, at: str | int | None, matched: frozenset[str], budget: Budget) -> Field | None:
-        budget.spend(len(self._possible))
+    def _child(self, at: str | int | None, matched: frozenset[str]) -> Field | None:
         certain = [sub for each in self.schemas for sub in _declared(each, at, matched)]
         possible = [sub for each in self._possible for sub in _declared(each, at, matched)]
         rest = "unevaluatedItems" if isinstance(at, int) else "unevaluatedProperties"
         for each in self._possible:
             if each.get(rest, False) is not False:
                 beside = self._schema.reach([each], maybe=False)
-                budget.spend(len(beside))
                 if not any(_declared(other, at, matched) for other in beside):
                     possible.append(each[rest])
         return self._table.field(certain, possible) if possible or at in self._named else None
 
-    @cached_property
-    def _any_child(self) -> Field:
-        """Stands for a part that could not be looked up: it is secret if any part may be."""
-        named = ("properties", "patternProperties")
-        parts = [sub for s in self._possible for key in named for sub in s.get(key, {}).values()]
-        parts += [sub for each in self._possible for sub in each.get("prefixItems", ())]
-        others = (*_OTHER_KEYS, "items", "unevaluatedItems")
-        parts += [each[key] for each in self._possible for key in others if key in each]
-        return self._table.field([], parts)
+    def _unmatched_child(self, name: str | None) -> Field | None:
+        """Returns the field for a key that any pattern may match, so that no secret is missed."""
+        if (name,) not in self._children:
+            named = (each.get("properties", {}) for each in self.schemas)
+            certain = [each[name] for each in named if name in each]
+            possible = [
+                sub
+                for matched in (frozenset[str](), frozenset(self._patterns))
+                if (child := self._child(name, matched))
+                for sub in child._certain + child._conditional
+            ]
+            self._children[name,] = self._table.field(certain, possible)
+        return self._children[name,]
 
     @cached_property
     def _patterns(self) -> list[str]:

@@ -57,8 +57,8 @@ class _Search:
         stack, spend = [iter(starts)], self.budget.spend
         while stack:
             for state in stack[-1]:
-                spend(2)
                 node, position, counts, marks = state
+                spend(2 + len(marks) + len(counts) // 8)
                 if node is None:
                     return state
                 if state not in seen:
@@ -81,6 +81,7 @@ class _Program:
         items = _parser.parse(pattern)
         flags = items.state.flags
         self._referenced: set[int] = set()
+        self._sequence(items, flags, None)  # finds the groups that are referred to
         self._entry = self._sequence(items, flags, None)
         self._unset = (-1, -1) * (max(self._referenced, default=-1) + 1)
         self._opening = _compile([item for item in items[:1] if item[0] in _FIXED], flags)
@@ -105,10 +106,10 @@ class _Program:
                 return lambda _, at, counts, marks: ((each, at, counts, marks) for each in nodes)
             case "SUBPATTERN", (group, added, removed, body):
                 flags = _compiler._combine_flags(flags, added, removed)
-                if group is None:
+                if group not in self._referenced:  # its marks would only multiply the states
                     return self._sequence(body, flags, then)
-                inside = self._sequence(body, flags, self._mark(2 * group + 1, then))
-                return self._mark(2 * group, inside)
+                inside = self._sequence(body, flags, _mark(2 * group + 1, then))
+                return _mark(2 * group, inside)
             case "MAX_REPEAT" | "MIN_REPEAT" as name, (least, most, body):
                 if name == "MAX_REPEAT" and len(body) == 1 and body[0][0] in _CHARACTERS:
                     return _run(_compile([item], flags), least, then)
@@ -129,14 +130,6 @@ class _Program:
         return lambda _, at, counts, marks: [
             (yes if marks[2 * group + 1] >= 0 else no, at, counts, marks)
         ]
-
-    def _mark(self, index: int, then: _Node | None) -> _Node:
-        def mark(_: _Search, at: int, counts: _Numbers, marks: _Numbers) -> Iterable[_State]:
-            if index // 2 in self._referenced:  # other groups would only multiply the states
-                marks = (*marks[:index], at, *marks[index + 1 :])
-            return [(then, at, counts, marks)]
-
-        return mark
 
     def _repeat(
         self, least: int, most: int, greedy: bool, body: list[_Item], flags: int, then: _Node | None
@@ -191,6 +184,12 @@ def _run(pattern: re.Pattern[str], least: int, then: _Node | None) -> _Node:
         return ((then, end, counts, marks) for end in reversed(range(at + least, offered)))
 
     return run
+
+
+def _mark(index: int, then: _Node | None) -> _Node:
+    return lambda _, at, counts, marks: [
+        (then, at, counts, (*marks[:index], at, *marks[index + 1 :]))
+    ]
 
 
 def _atomic(body: _Node | None, then: _Node | None) -> _Node:

@@ -220,7 +220,6 @@ def _leads_to_a_schema(schema: Schema, reference: str, schemas: dict[int, Any]) 
 def _defaults(node: Node, schema: Json, matcher: Matcher) -> Iterator[Diagnostic]:
     table = FieldTable(schema)
     evaluator = Evaluator(table.schema, matcher)
-    secret = table.schema.secret_holders()
 
     def problems(each: Json, value: object) -> list[str]:
         # Text in a secret part is reported where a step relies on it.
@@ -231,7 +230,7 @@ def _defaults(node: Node, schema: Json, matcher: Matcher) -> Iterator[Diagnostic
         if "default" not in each:
             continue
         at, default = descend(node, [*path, "default"]), each["default"]
-        if id(each) in secret and kind_of(default) not in table.field([each], []).kinds:
+        if id(each) in table.secret and kind_of(default) not in table.field([each], []).kinds:
             yield _invalid(at, "default", "would put a secret into every plan", "remove it")
         elif problems(each, default) and (
             left := problems(each, table.field([each], []).filled(default, matcher))

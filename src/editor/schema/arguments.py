@@ -112,7 +112,7 @@ class Translator:
         schema = {key: given[key] for key in _KEPT if key in given}
         parts = [self._any(each) for each in given.get("allOf", ())]
         if "$ref" in given:
-            parts.append(self._reference(given["$ref"]))
+            parts.append(self._reference(self._graph.follow(given["$ref"])))
         if given.get("x-secret") is True:
             return schema | {"allOf": [definition("secret")]}
         if _has_whole_divisor(given):
@@ -122,7 +122,7 @@ class Translator:
         schema |= _type(given) | self._of_mappings(given) | self._of_lists(given)
         for keyword in ("anyOf", "oneOf"):
             if keyword in given:
-                parts.append({"anyOf": list(map(self._any, given[keyword]))})
+                parts.append({"anyOf": self._options(keyword, given[keyword])})
         if dependencies := given.get("dependentSchemas"):
             parts.append({"dependencies": self._each(dependencies)})
         parts += [*_text_rules(given), *self._by_pattern(given), *self._conditions(given)]
@@ -134,8 +134,14 @@ class Translator:
     def _each(self, given: Json) -> Json:
         return {name: self._any(each) for name, each in given.items()}
 
-    def _reference(self, reference: str) -> Json | bool:
-        target: Json | bool = self._graph.follow(reference)
+    def _options(self, keyword: str, options: list[Json | bool]) -> list[Json | bool]:
+        """A `oneOf` is written twice, so one inside it would double with each level."""
+        nested = keyword == "oneOf" and any(
+            "oneOf" in inner for each in options for _, inner in every_schema(each)
+        )
+        return list(map(self._reference if nested else self._any, options))
+
+    def _reference(self, target: Json | bool) -> Json | bool:
         if isinstance(target, bool):
             return target
         if id(target) not in self._targets:
@@ -190,7 +196,7 @@ class Translator:
             if exact is _Exact.NONE:
                 continue
             condition = {
-                key: list(map(self._any, value)) if key == "oneOf" else self._any(value)
+                key: self._options(key, value) if key == "oneOf" else self._any(value)
                 for key, value in given.items()
                 if key in _CONDITIONS[keyword]
             }
