@@ -16,7 +16,7 @@ providers:
   - name: emit
     version: 1
     capability: build
-    with: {properties: {out: {type: string}, data: {}, tags: {type: array, items: {enum: [a]}}}}
+    with: {properties: {out: {}, data: {}, tags: {type: array, items: {enum: [a]}}}}
     effects: {writes: [{field: out}]}
   - {name: lane, version: 1, capability: build, effects: {writes: [{path: x}], onOverlap: lane}}
   - {name: dist, version: 1, capability: build, effects: {reads: [{tree: d}], writes: [{tree: d}]}}
@@ -97,6 +97,9 @@ def cases():
     yield "10,000 writers of one path", writers(10_000, "same"), 0
     yield "10,000 writers of their own paths", writers(10_000, "o/{}"), 0
     yield "10,000 writers of their own globs", writers(10_000, "**/*.e{}"), 0
+    many = f"{HEAD}  steps:\n  - {{id: a, {EMIT}, with: {{out: ["
+    yield "one list of paths", filled(many, "p{},", "]}}"), 0
+    yield "one list of globs with braces", filled(many, "'{}/{a,b,c,d}/*.x',", "]}}"), 0
     yield "5,000 cycles", steps(f"id: s{n}, {GO}, needs: [s{n ^ 1}]" for n in range(10_000)), 1
     yield "one cycle of 10,000", chain(10_000).replace("[]", "[s9999]"), 1
     yield "one line of unknown needs", filled(step + "needs: [", "n{},", "]}"), 1

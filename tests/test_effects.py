@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import waveplan
 from strategies import graphs
 from support import catalogue, codes, findings, manifest, marked, output, plan_of, provider, step
+from waveplan.providers.catalogue import Catalogue
 
 _FIELDS = "with: {properties: {r: {type: string}, w: {type: string}, x: {type: string}}}"
 _EFFECTS = "reads: [{field: r}], writes: [{field: w}], removes: [{field: x}]"
@@ -264,3 +265,21 @@ def test_exclusion_holds_in_its_own_list_only():
     )
     assert codes(manifest(step("a", "site"), step("b", "cache")), team) == []
     assert codes(manifest(step("a", "sweep"), step("b", "cache")), team) == ["overlap-forbidden"]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [touch(name, "w: URL", policy="fail") for name in "ab"],
+        [touch("a", "r: URL, w: f"), touch("b", "r: f, w: URL")],
+        [touch("a", "w: URL, x: URL")],
+        [step("a", "fill", "with: {a: .., b: URL}")],
+    ],
+    ids=["forbidden", "cycle", "contradiction", "outside"],
+)
+def test_password_in_a_path_is_not_quoted(steps):
+    text = manifest(*steps).replace("URL", "'https://robot:hunter2@example.com/f'")
+    team = Catalogue([*TEAM, *filling("path: '${{ with.a }}/${{ with.b }}'")])
+    diagnostics = findings(text, team)
+    assert any(each.stage == "plan" for each in diagnostics)
+    assert "hunter2" not in repr([(each.message, each.data) for each in diagnostics])

@@ -27,6 +27,7 @@ class _Declaration(NamedTuple):
     form: Form
     text: str | None  # None if it is not known before the run
     origin: _Origin | None = None
+    quoted: str | None = None  # the text with no other value than the origin's, if it has several
 
 
 def places_of(
@@ -37,11 +38,11 @@ def places_of(
     written: dict[tuple[str, bool], _Origin | None] = {}
     for access in ACCESSES:
         listed: set[tuple[Form, str]] = set()
-        for form, text, origin in _declarations(provider.effects[access], values):
+        for form, text, origin, quoted in _declarations(provider.effects[access], values):
             each = ANYWHERE if text is None else place(form, text)
             if each is None:
-                at = _span(step, origin)
-                diagnostics.append(InvalidEffectsError(step.step_id, text or "", "outside", at=at))
+                facts = (step.step_id, quoted or text or "", "outside")
+                diagnostics.append(InvalidEffectsError(*facts, at=_span(step, origin)))
                 continue
             identity = (each.text.casefold(), each.form == "glob")
             if text is not None and not is_exclusion(text):
@@ -49,7 +50,7 @@ def places_of(
                     written[identity] = origin
                 elif access == "removes" and identity in written:
                     at = _span(step, origin or written[identity])
-                    facts = (step.step_id, each.text, "contradiction")
+                    facts = (step.step_id, quoted or each.text, "contradiction")
                     diagnostics.append(InvalidEffectsError(*facts, at=at))
             if places[access] and is_exclusion(places[access][-1].text) != is_exclusion(each.text):
                 listed.clear()  # A repeat now undoes what came between.
@@ -101,7 +102,12 @@ def _substituted(form: Form, template: str, texts: dict[_Origin, str]) -> _Decla
         text += "/**" if form == "tree" else ""
         form = "glob"
     suspects = (origin for origin, value in texts.items() if place("path", value) is None)
-    return _Declaration(form, text, next(suspects, next(iter(texts), None)))
+    origin = next(suspects, next(iter(texts), None))
+    if origin is None or len(texts) == 1:
+        return _Declaration(form, text, origin)
+    # Only the value that a diagnostic points at can be masked.
+    quoted = WITH_PLACEHOLDER.sub(lambda m: texts[origin] if m[1] == origin[0] else m[0], template)
+    return _Declaration(form, text, origin, quoted)
 
 
 def _items(value: object) -> list[tuple[int, object]]:

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from glob import escape
 from typing import NamedTuple, TypeAlias
 
-_MAX_EXPANSIONS = 128
+_MAX_ALTERNATIVES = 64
 _MAX_NAMES = 32
 _MAX_LENGTH = 1024
 _BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
@@ -107,21 +107,21 @@ def _alternatives(glob: str) -> list[list[str]] | None:
     """The names of each alternative. None if there are too many, or one leaves its folder."""
     if len(glob) > _MAX_LENGTH:
         return None
-    pending, expanded = [glob], {}
-    for _ in range(_MAX_EXPANSIONS):
+    most = min(len(glob) // 4 + 1, _MAX_ALTERNATIVES)  # so that the work keeps to the input's size
+    pending, expanded = [glob], list[list[str]]()
+    while pending:
+        if len(pending) + len(expanded) > most:
+            return None
         text = pending.pop()
         if match := _BRACES.search(text):
             before, after = text[: match.start()], text[match.end() :]
             pending += (before + choice + after for choice in match[1].split(","))
-        else:
-            expanded[text] = [name for name in text.split("/") if name not in ("", ".")]
-        if not pending:
-            plain = all(
-                len(names) <= _MAX_NAMES and ".." not in names and all(map(_balanced, names))
-                for names in expanded.values()
-            )
-            return list(expanded.values()) if plain else None
-    return None
+            continue
+        names = [name for name in text.split("/") if name not in ("", ".")]
+        if len(names) > _MAX_NAMES or ".." in names or not all(map(_balanced, names)):
+            return None
+        expanded.append(names)
+    return expanded
 
 
 def _balanced(name: str) -> bool:

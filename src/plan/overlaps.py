@@ -90,11 +90,16 @@ class Footprint:
         return _Index(self.writes)
 
     def shared_path(self, touched: Iterable[Region]) -> str:
-        """Returns the narrower of two places that overlap: one of these, and one that it writes."""
+        """Returns the narrower of two places that overlap: one of these, and one that it writes.
+
+        It is for showing, so a URL is cut off before it comes to any password.
+        """
         for theirs in touched:
             for ours in (r for group in self._written.search(theirs.shape) for r in group.regions):
                 if ours.overlaps(theirs):
-                    return max(ours, theirs, key=lambda region: len(region.shape.root)).text
+                    narrower = max(ours, theirs, key=lambda region: len(region.shape.root))
+                    scheme, is_url, _ = narrower.text.partition(":/")
+                    return f"{scheme}://..." if is_url else narrower.text
         return ANYWHERE.text
 
 

@@ -45,7 +45,7 @@ def is_exclusion(text: str) -> bool:
 
 
 def looks_like_glob(text: str) -> bool:
-    return bool(re.search(r"[*?]|\[.*\]|\{.*,.*\}", text[:4096]))
+    return bool(re.search(r"[*?]|^[^\[]*\[.*\]|^[^{]*\{[^,]*,.*\}", text[:4096]))
 
 
 @lru_cache(maxsize=256)

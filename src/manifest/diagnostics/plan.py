@@ -105,20 +105,22 @@ class SkippedOutputError(Diagnostic):
             capability: build
             uses: {provider: go, version: "1"}
             when: {branch: [main]}
-          - id: unit
-            capability: test
-            uses: {provider: go-test, version: "1"}
+          - id: image
+            capability: artifact
+            uses: {provider: container, version: "1"}
             needs: [build]
             input: ${{ steps.build.output }}
+            with: {ref: ghcr.io/acme/api}
 
     Right (on branch develop):
         steps:
           - {id: build, capability: build, uses: {provider: go, version: "1"}}
-          - id: unit
-            capability: test
-            uses: {provider: go-test, version: "1"}
+          - id: image
+            capability: artifact
+            uses: {provider: container, version: "1"}
             needs: [build]
             input: ${{ steps.build.output }}
+            with: {ref: ghcr.io/acme/api}
     """
 
     code = "skipped-output"
