@@ -85,6 +85,7 @@ def test_value_is_taken(schema, fields):
 @pytest.mark.parametrize(("schema", "fields"), TAKEN)
 def test_editor_takes_what_check_takes(schema, fields):
     validator = Draft7Validator(workflow_schema(team(schema)))
+    Draft7Validator.check_schema(validator.schema)
     assert validator.is_valid(YAML(typ="safe").load(using(fields)))
 
 

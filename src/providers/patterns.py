@@ -22,6 +22,7 @@ _Node = Callable[["_Search", int, _Numbers, _Numbers], Iterable[_State]]
 _CHARACTERS = {_parser.LITERAL, _parser.NOT_LITERAL, _parser.IN, _parser.ANY}
 _FIXED = {*_CHARACTERS, _parser.AT, _parser.FAILURE}
 _SCANNED = 100  # characters that `re` reads in the time of one operation
+_REMEMBERED = 100_000  # states after which each costs an operation more, to bound the memory
 
 
 class Matcher:
@@ -58,7 +59,7 @@ class _Search:
         while stack:
             for state in stack[-1]:
                 node, position, counts, marks = state
-                spend(2 + len(marks) + len(counts) // 8)
+                spend(2 + len(marks) + len(counts) // 8 + len(seen) // _REMEMBERED)
                 if node is None:
                     return state
                 if state not in seen:

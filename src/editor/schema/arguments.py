@@ -103,7 +103,8 @@ class Translator:
             own = properties.setdefault(name, {})
             if isinstance(own, dict):
                 own["description"] = field.description or f"A setting of {provider.name}."
-                own["allOf"] = [*own.get("allOf", ()), *_kind_rules(field, own)]
+                if rules := _kind_rules(field, own):
+                    own["allOf"] = [*own.get("allOf", ()), *rules]
         if not provider.arguments.open:
             schema["additionalProperties"] = False
         return schema
