@@ -26,7 +26,7 @@ def render(drawing: Drawing, paint: Paint = plain) -> Iterator[str]:
     size = f"{count(len(boxes), 'step')} in {count(drawing.waves, 'wave')}"
     if any(box.in_cycle for box in boxes.values()):
         size = f"{count(len(boxes), 'step')}, with a cycle"
-    yield f"{paint('bold', defuse(drawing.name))}: {size}\n"
+    yield f"{paint('bold', drawing.name)}: {size}\n"
     for title, group in drawing.groups.items():
         yield f"\n{paint('red' if group[0].in_cycle else 'blue', title)}\n"
         for box in (boxes[each.number] for each in group):
