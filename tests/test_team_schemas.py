@@ -69,6 +69,7 @@ TAKEN = [
     (TEXT_OR_SECRET, f"v: {{A: b, T: {SECRET}, W: {WAITING}}}"),
     (field("{oneOf: [{type: string}, {type: string, x-secret: true}]}"), f"v: {SECRET}"),
     (SECRET_IF, "key: sandbox"),
+    ("{x-secret: true, properties: {a: true}}", "a: 1"),
     (field("{uniqueItems: true}"), "v: [1, true, {a: 0}, {a: false}]"),
     (field(r"{pattern: '(?i)^abc\Z'}"), "v: ABC"),
     (field(r"{not: {pattern: '(?i)^abc\Z'}}"), "v: x"),

@@ -22,7 +22,8 @@ class Provider:
         self.version: str = entry["version"]
         self.capability: str = entry["capability"]
         self.description: str = entry.get("description", "")
-        self.schema: dict[str, Any] = entry.get("with", {})
+        self.schema: dict[str, Any] = dict(entry.get("with", {}))
+        self.schema.pop("x-secret", None)  # only a field can be a secret, never the whole `with`
         self.effects: dict[str, Any] = entry.get("effects", {})
         self.behaviour = Behaviour.from_data(entry.get("behaviour", {}))
         self.builtin = builtin
