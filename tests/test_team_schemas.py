@@ -183,6 +183,11 @@ def test_default_inside_a_default(schema, value):
     assert bound(field(schema), "") == {"v": {"value": value}}
 
 
+def test_key_that_only_a_dependency_names_gets_no_default():
+    schema = "{dependentRequired: {a: [b]}, additionalProperties: {default: 1}}"
+    assert bound(schema, "c: 2") == {"c": {"value": 2}}
+
+
 def chain(link, last, length):
     """Definitions of which each refers to the next."""
     onward = '{$ref: "#/$defs/d%d"}'

@@ -113,7 +113,10 @@ class Field:
 
     @cached_property
     def _default_holders(self) -> dict[str, Json]:
-        children = ((name, self.child(name)) for name in self.names)
+        listed = (
+            each.get(key, ()) for each in self._possible for key in ("properties", "required")
+        )
+        children = ((name, self.child(name)) for names in listed for name in names)
         return {
             name: each
             for name, child in children
