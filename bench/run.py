@@ -40,10 +40,10 @@ def against_peers(folder):
         if files == 1:
             commands["waveplan compile"] = [WAVEPLAN, "compile", *ours]
         if steps == 10 and files == 1:
-            commands["import click, ruamel.yaml"] = [
+            commands["import click, yaml"] = [
                 sys.executable,
                 "-c",
-                "import click, ruamel.yaml",
+                "import click, yaml",
             ]
         commands["check-jsonschema"] = [
             str(BIN / "check-jsonschema"),

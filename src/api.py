@@ -50,6 +50,7 @@ from .manifest.diagnostics.parse import (
     MultipleDocumentsError,
     YamlSyntaxError,
 )
+from .manifest.diagnostics.passwords import PasswordInTextError
 from .manifest.diagnostics.plan import (
     InvalidEffectsError,
     OverlapForbiddenError,
@@ -78,7 +79,8 @@ from .plan.diff import Diff
 from .plan.diff import diff as diff_plans
 from .plan.model import Plan, PlanStep
 from .plan.stored import PlanMismatchError, read_plan
-from .project.files import read_file, report_name
+from .project.files import read_file
+from .project.paths import report_name
 from .project.workspace import Workspace, load_catalogue
 from .simulate.events import Event, Run
 from .simulate.reader import read_scenario
@@ -118,6 +120,7 @@ __all__ = [
     "NotInterpolatedWarning",
     "NumberTruncatedWarning",
     "OverlapForbiddenError",
+    "PasswordInTextError",
     "Plan",
     "PlanMismatchError",
     "PlanStep",

@@ -22,8 +22,8 @@ def release(name="image", more=""):
     [
         ([release(), UNIT], FAIL_FAST, ["ungated-release"]),
         ([UNIT, release()], PARALLEL, ["ungated-release"]),
-        ([UNIT, release()], FAIL_FAST, []),
-        ([step("a", "changelog"), release(more="needs: [a]"), UNIT], PARALLEL, []),
+        ([UNIT, release()], FAIL_FAST, ["ungated-release"]),
+        ([step("a", "changelog"), release(more="needs: [a]"), UNIT], PARALLEL, ["ungated-release"]),
         ([step("a", "changelog"), release(more="needs: [a]"), UNIT], "", ["ungated-release"]),
         ([release()], "", []),
         ([release(), step("smoke", "go-test", "needs: [image]")], "", []),
@@ -59,8 +59,11 @@ def test_release_starts_though_a_test_that_the_warning_names_fails(graph, slots,
         steps.append(step(f"s{node}", name, more))
     execution = f"execution: {{failFast: {fail_fast}, concurrency: {{maxParallel: {slots}}}}}"
     text = manifest(*steps, before=execution)
-    plan = plan_of(text)
     for warning in findings(text):
+        plan = plan_of(text, steps=[warning.step_id])
+        if not warning.waits:
+            assert "test" not in {each.capability for each in plan.steps}
+            continue
         for test in warning.tests:
             slow = f"rules: [{{match: {{step: {test}}}, outcomes: [{{duration: 1h, fail: x}}]}}]"
             run = waveplan.simulate_plan(plan, waveplan.parse_scenario(slow, plan))

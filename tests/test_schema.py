@@ -35,6 +35,7 @@ VALIDATOR = Draft7Validator(workflow_schema(TEAM))
 BEYOND_A_SCHEMA = {
     *("duplicate-key", "multiple-documents", "undefined-variable", "undefined-secret", "cycle"),
     *("duplicate-step-id", "unknown-need", "unknown-step-reference", "undeclared-data-reference"),
+    "password-in-text",
 }
 REFUSED_WARNINGS = {"with-unknown", "number-truncated"}
 

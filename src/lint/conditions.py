@@ -6,7 +6,7 @@ from functools import cache
 from itertools import chain, count
 
 from ..manifest.conditions import DEFAULT_BRANCH, Branches
-from ..manifest.diagnostics import Diagnostic, Related
+from ..manifest.diagnostics import Diagnostic, Name, Related
 from ..manifest.diagnostics.plan import SkippedOutputError
 from ..manifest.edits import guess
 from ..manifest.nodes import Mapping, Sequence
@@ -39,9 +39,9 @@ class NeverRunsWarning(Diagnostic):
     code = "never-runs"
     severity = "warning"
     stage = "lint"
-    step_id: str | None
-    key: str
-    suggestion: str | None = None
+    step_id: Name | None
+    key: Name
+    suggestion: Name | None = None
 
     @property
     def message(self) -> str:
@@ -81,9 +81,9 @@ class LiteralBranchWarning(Diagnostic):
     code = "literal-branch"
     severity = "warning"
     stage = "lint"
-    step_id: str | None
-    branch: str
-    suggestion: str | None = None
+    step_id: Name | None
+    branch: Name
+    suggestion: Name | None = None
 
     @property
     def message(self) -> str:
@@ -136,9 +136,9 @@ class SkippedProducerWarning(Diagnostic):
     code = "skipped-producer"
     severity = "warning"
     stage = "lint"
-    step_id: str | None
-    referenced_step_id: str
-    branch: str
+    step_id: Name | None
+    referenced_step_id: Name
+    branch: Name
 
     message = SkippedOutputError.message
     help = SkippedOutputError.help

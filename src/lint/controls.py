@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..manifest.diagnostics import Diagnostic
+from ..manifest.diagnostics import Diagnostic, Name
 from ..manifest.wording import quote, step_name
 from ..pipeline.compilation import Workflow
 
@@ -27,7 +27,7 @@ class UnenforcedControlWarning(Diagnostic):
     code = "unenforced-control"
     severity = "warning"
     stage = "lint"
-    environment: str | None
+    environment: Name | None
 
     @property
     def message(self) -> str:
@@ -69,8 +69,8 @@ class NotImplementedWarning(Diagnostic):
     severity = "warning"
     stage = "lint"
     help = "do this outside the workflow; or, if your engine has it, declare it in a catalogue"
-    step_id: str | None
-    provider: str
+    step_id: Name | None
+    provider: Name
 
     @property
     def message(self) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Literal
 
 from .. import dag
-from ..manifest.diagnostics import Diagnostic, Related
+from ..manifest.diagnostics import Diagnostic, Name, Related
+from ..manifest.diagnostics.base import Excerpt
 from ..manifest.diagnostics.binding import WithUnknownWarning
 from ..manifest.model import Step
 from ..manifest.placeholders import PLACEHOLDER, placeholder_for
@@ -44,8 +45,8 @@ class WrongInputWarning(Diagnostic):
     code = "wrong-input"
     severity = "warning"
     stage = "lint"
-    step_id: str | None
-    referenced_step_id: str
+    step_id: Name | None
+    referenced_step_id: Name
     wanted: Literal["source", "binary"]
 
     @property
@@ -102,11 +103,11 @@ class BinaryNameMismatchWarning(Diagnostic):
     code = "binary-name-mismatch"
     severity = "warning"
     stage = "lint"
-    step_id: str | None
-    referenced_step_id: str
-    wanted: str
-    built: str
-    name_field: str | None = "binaryName"  # the field of `with` that names the wanted binary
+    step_id: Name | None
+    referenced_step_id: Name
+    wanted: Excerpt
+    built: Excerpt
+    name_field: Name | None = "binaryName"  # the field of `with` that names the wanted binary
 
     @property
     def message(self) -> str:
@@ -179,7 +180,11 @@ def binary_name_mismatches(
         if wanted and built and wanted != built:
             field = next(iter(provider.behaviour.binary_fields), None)
             yield BinaryNameMismatchWarning(
-                *(reader.step_id, read.reference.name, wanted, built, field),
+                reader.step_id,
+                read.reference.name,
+                Excerpt(wanted, wanted_at or read.span),
+                Excerpt(built, built_at or read.span),
+                field,
                 at=wanted_at or read.span,
                 related=(Related("the binary gets its name here", built_at.use),)
                 if built_at

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from ..manifest.diagnostics import Diagnostic
+from ..manifest.diagnostics import Diagnostic, Excerpt, Name
 from ..manifest.edits import guess_reference
 from ..manifest.nodes import Scalar
 from ..manifest.offsets import locate
@@ -57,9 +57,9 @@ class NotInterpolatedWarning(Diagnostic):
     code = "not-interpolated"
     severity = "warning"
     stage = "lint"
-    step_id: str | None
-    found: str
-    placeholder: str | None  # None for a shell's syntax
+    step_id: Name | None
+    found: Excerpt
+    placeholder: Excerpt | None  # None for a shell's syntax
     near_miss: bool
 
     @property
@@ -97,7 +97,9 @@ def _unread_placeholders(workflow: Workflow) -> Iterator[Diagnostic]:
         near_miss, at = not text.endswith("}}"), reference.span(node)
         meant = placeholder_for(reference.namespace, reference.name)
         fix = guess_reference(at, reference.namespace, reference.name) if near_miss else None
-        yield NotInterpolatedWarning(step_id, text, meant, near_miss, at=at, fix=fix)
+        yield NotInterpolatedWarning(
+            step_id, Excerpt(text, at), Excerpt(meant, at), near_miss, at=at, fix=fix
+        )
 
 
 def shell_expansions(workflow: Workflow) -> Iterator[NotInterpolatedWarning]:
@@ -114,9 +116,11 @@ def shell_expansions(workflow: Workflow) -> Iterator[NotInterpolatedWarning]:
                     placeholder_for("variables", name),
                     guess_reference(at, "variables", name),
                 )
-                yield NotInterpolatedWarning(step_id, match[0], meant, True, at=at, fix=fix)
+                yield NotInterpolatedWarning(
+                    step_id, Excerpt(match[0], at), Excerpt(meant, at), True, at=at, fix=fix
+                )
             else:
-                yield NotInterpolatedWarning(step_id, match[0], None, False, at=at)
+                yield NotInterpolatedWarning(step_id, Excerpt(match[0], at), None, False, at=at)
 
 
 def _literal_texts(workflow: Workflow) -> Iterator[tuple[str | None, Scalar, bool]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..manifest.diagnostics import Diagnostic, Fix, Related
+from ..manifest.diagnostics import Diagnostic, Fix, Name, Related
 from ..manifest.edits import remove_item
 from ..manifest.nodes import Node, Sequence, text_of
 from ..manifest.wording import quote, step_name
@@ -29,8 +29,8 @@ class DuplicateNeedWarning(Diagnostic):
     severity = "warning"
     stage = "lint"
     help = "remove the repeat"
-    step_id: str | None
-    need: str
+    step_id: Name | None
+    need: Name
 
     @property
     def message(self) -> str:

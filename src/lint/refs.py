@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ..manifest.diagnostics import Diagnostic
+from ..manifest.diagnostics import Diagnostic, Excerpt
+from ..manifest.nodes import excerpt
 from ..manifest.wording import quote
 from ..pipeline.compilation import Workflow
 from .literals import looks_interpolated
@@ -29,7 +30,7 @@ class BadRefWarning(Diagnostic):
     code = "bad-ref"
     severity = "warning"
     stage = "lint"
-    found: str
+    found: Excerpt
     commit: bool
 
     @property
@@ -55,4 +56,4 @@ def bad_refs(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
     if source.text("repo") and ref and not looks_interpolated(ref):
         commit = re.fullmatch(_COMMIT_HASH, ref) is not None
         if commit or not is_ref_name(ref):
-            yield BadRefWarning(ref, commit, at=source.get("ref"))
+            yield BadRefWarning(excerpt(source.get("ref")), commit, at=source.get("ref"))

@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from .. import dag
 from ..manifest.conditions import companions
-from ..manifest.diagnostics import Diagnostic
+from ..manifest.diagnostics import Diagnostic, Name
 from ..manifest.diagnostics.providers import WrongCapabilityError
 from ..manifest.wording import quote_all, step_name
 from ..pipeline.compilation import Workflow
@@ -20,8 +20,8 @@ class UngatedReleaseWarning(Diagnostic):
     `needs` sets an order and nothing more. Without `failFast`, a failure stops only the steps
     that read the failed step's output, and a test's output cannot be read.
 
-    A release that waits for no test at all is reported too, unless every test waits for it. With
-    `failFast`, a test that always ends before the release's turn, as in an earlier wave, is enough.
+    A release that waits for no test at all is reported too, unless every test waits for it. A
+    test that merely comes earlier is no gate: `--step` leaves it out, and a new need may move it.
 
     Wrong:
         steps:
@@ -46,21 +46,26 @@ class UngatedReleaseWarning(Diagnostic):
     code = "ungated-release"
     severity = "warning"
     stage = "lint"
-    step_id: str
-    tests: tuple[str, ...]  # the last few, if there are many
+    step_id: Name
+    tests: tuple[Name, ...]  # the last few, if there are many
     waits: bool = True  # whether it waits for them
     fail_fast: bool = False
 
     @property
     def message(self) -> str:
-        return f"{step_name(self.step_id)} runs even if {quote_all(self.tests, 'or')} fails"
+        step, tests = step_name(self.step_id), quote_all(self.tests, "or")
+        return (
+            f"{step} runs even if {tests} fails"
+            if self.waits
+            else f"{step} does not wait for {tests}, nor for any other test"
+        )
 
     @property
     def help(self) -> str:
         stop = 'set "failFast: true" under spec.execution'
         if self.waits:
             return f'{stop}; "needs" alone does not stop a step'
-        wait = f'it waits for no test: add {quote_all(self.tests)} to its "needs"'
+        wait = f'add {quote_all(self.tests)} to its "needs"'
         return wait if self.fail_fast else f"{wait}, and {stop}"
 
 
@@ -75,16 +80,14 @@ def ungated_releases(workflow: Workflow, diagnostics: list[Diagnostic]) -> Itera
     above, below = dag.Ancestry(waits), dag.Ancestry(dag.reverse(waits))
     together = companions([step.branches for step in graph.steps])
     certain = len(capabilities) == len(graph.steps) and _has_every_edge(workflow)
-    ended = _tests_ended_before(workflow, tests, set(releases))
     reported = 0  # Gating one of these gates the releases that wait for it too.
     for index in releases:
         relevant = tests & together[index]
         if needed := relevant & above.of(index):
             powerless = needed if fail_fast is False else 0
         else:
-            gated = fail_fast is not False and relevant & ended[index]
             follows = reported & above.of(index) & together[index]
-            powerless = relevant & ~below.of(index) if certain and not gated and not follows else 0
+            powerless = relevant & ~below.of(index) if certain and not follows else 0
             reported |= bool(powerless) << index
         if powerless and (at := graph.steps[index].id):
             names = tuple(map(graph.name, islice(dag.members(powerless), _MOST_TESTS_NAMED)))[::-1]
@@ -122,16 +125,3 @@ def _has_every_edge(workflow: Workflow) -> bool:
         return False
     declared = all(read.producer in graph.needs[read.reader] for read in graph.reads)
     return declared and not workflow.manifest.spec.doubts("steps")
-
-
-def _tests_ended_before(workflow: Workflow, tests: int, releases: set[int]) -> dict[int, int]:
-    """Returns, for each release, the tests that always end before its turn, as a bit set."""
-    turns = workflow.schedule.waves
-    if workflow.manifest.execution.max_parallel == 1:
-        turns = [[index] for wave in turns for index in wave]
-    before: dict[int, int] = {}
-    ended = 0
-    for turn in turns:
-        before |= dict.fromkeys(releases.intersection(turn), ended)
-        ended |= tests & _bits(turn)
-    return before

@@ -9,6 +9,7 @@ from ..manifest.diagnostics import (
     graph,
     interpolation,
     parse,
+    passwords,
     plan,
     providers,
     scenario,
@@ -19,7 +20,7 @@ from ..manifest.wording import quote
 from . import conditions, controls, ignores, inputs, literals, needs, refs, releases, unused
 
 _MODULES = (
-    *(parse, structure, interpolation, graph, providers, binding, plan),
+    *(parse, structure, interpolation, graph, providers, binding, plan, passwords),
     *(controls, refs, literals, conditions, releases, inputs, unused, needs, ignores, scenario),
 )
 

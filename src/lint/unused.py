@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..manifest.diagnostics import Diagnostic
+from ..manifest.diagnostics import Diagnostic, Name
 from ..manifest.placeholders import placeholder_for
 from ..manifest.wording import quote
 from ..pipeline.compilation import Workflow
@@ -33,7 +33,7 @@ class UnusedVariableWarning(Diagnostic):
     severity = "warning"
     stage = "lint"
     help = 'read it in a step\'s "with", or remove it'
-    name: str
+    name: Name
 
     @property
     def message(self) -> str:
@@ -60,7 +60,7 @@ class UnusedSecretWarning(Diagnostic):
     severity = "warning"
     stage = "lint"
     help = "pass it to a secret field, or remove it: every run still demands that it be set"
-    name: str
+    name: Name
 
     @property
     def message(self) -> str:

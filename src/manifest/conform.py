@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
 from .checked import Fields
 from .diagnostics import Diagnostic, Fix
+from .diagnostics.base import Excerpt
 from .diagnostics.structure import (
     InvalidValueError,
     MissingFieldError,
@@ -17,7 +19,7 @@ from .diagnostics.structure import (
 )
 from .durations import nanoseconds
 from .edits import guess, make_list
-from .nodes import Mapping, Node, Scalar, Sequence, is_null, text_of
+from .nodes import Mapping, Node, Scalar, Sequence, excerpt, is_null, text_of
 from .scalars import BOOLEAN_WORDS, NULL_WORDS, read_plain
 from .shapes import (
     Anything,
@@ -150,6 +152,13 @@ class Conformer:
             self.found.append(self._invalid(second, name, problem, None, "keep one of them"))
             for field in given:
                 fields.unknown[field] = fields.values.pop(field)
+        elif tagged := [
+            n for n in shape.one_of if not given and getattr(fields.get(n), "tag", None)
+        ]:
+            advice = 'put it in quotes: "!" begins a tag in YAML'
+            self.found.append(
+                self._invalid(fields.key(tagged[0]), tagged[0], "has no value", None, advice)
+            )
         elif not given and not any(map(fields.doubts, shape.one_of)):
             self._missing(shape.one_of[0], shape, name, node, at)
 
@@ -201,6 +210,8 @@ class Conformer:
             return self._invalid(node, name, problem, node.text, advice, guess(node, meant))
         if shape.filled and not node.text:
             return self._invalid(node, name, "may not be empty", None, _like(shape))
+        if shape.pattern and not re.fullmatch(shape.pattern.regex, node.text):
+            return self._invalid(node, name, shape.pattern.problem, None, shape.pattern.advice)
         if "${{" in node.text and name not in ("description", "input"):
             self.placeholders.append(node)
         return node
@@ -220,7 +231,7 @@ class Conformer:
             problem = f"must be {shape.minimum} or more"
             return self._invalid(node, name, problem, node.text, _like(shape))
         if value != int(value):
-            self.found.append(NumberTruncatedWarning(name, self._step_id, node.text, at=node))
+            self.found.append(NumberTruncatedWarning(name, self._step_id, excerpt(node), at=node))
         return int(value)
 
     def _duration(self, node: Node, shape: Duration, name: str, _owner: Span) -> int | Diagnostic:
@@ -237,7 +248,7 @@ class Conformer:
     def _wrong_type(
         self, node: Node, shape: Shape, name: str, expected: str, fix: Fix | None = None
     ) -> Diagnostic:
-        text = node.text if isinstance(node, Scalar) else None
+        text = excerpt(node) if isinstance(node, Scalar) else None
         advice = _like(shape)
         if fix:
             advice = 'put it in "[ ]"' if fix.safe else 'list the items in "[ ]", with commas'
@@ -253,7 +264,8 @@ class Conformer:
     def _invalid(
         self, at: Span, name: str, rule: str, text: str | None, advice: str, fix: Fix | None = None
     ) -> Diagnostic:
-        return InvalidValueError(name, self._step_id, rule, text, advice, at=at, fix=fix)
+        quoted = None if text is None else Excerpt(text, at)
+        return InvalidValueError(name, self._step_id, rule, quoted, advice, at=at, fix=fix)
 
 
 class _Partial(list[Any]):
@@ -274,7 +286,9 @@ _READERS: dict[type, Callable[[Conformer, Node, Any, str, Span], Any]] = {
 
 def _is_ordinary(text: str, shape: Text) -> bool:
     """Nearly every field is, which spares it the way through `_entry` and `_text`."""
-    return text in shape.choices if shape.choices else text not in NULL_WORDS and "${{" not in text
+    if shape.choices:
+        return text in shape.choices
+    return text not in NULL_WORDS and "${{" not in text and not shape.pattern
 
 
 def _drop_next_step(node: Mapping, shape: Record, fields: Fields) -> None:

@@ -1,6 +1,7 @@
 """The `shipwright.dev/v1` format, declared once for stage 2 and for the editor's schema."""
 
-from .shapes import Anything, Boolean, Duration, Integer, ListOf, MapOf, Record, Text
+from .shapes import Anything, Boolean, Duration, Integer, ListOf, MapOf, Pattern, Record, Text
+from .urls import TOKEN_PREFIX
 
 API_VERSION = "shipwright.dev/v1"
 KIND = "Workflow"
@@ -17,10 +18,12 @@ OUTPUTS = {
 }
 INPUT_KINDS = ("directory", "container")
 
-# A URL's password, which may itself hold "@" or "/"; or an access token in the user's place.
-# A port is none. The search stops where another URL's would begin, which keeps it linear.
-_TOKEN, _USER = "(?=gh[pousr]_|github_pat_|glpat-)", r"[^\s/:@]*:"
-URL_PASSWORD = rf"(?://|^)(?:{_TOKEN}|{_USER}(?!//|\d+/))((?:(?!//{_USER}|//{_TOKEN})\S)+)@"
+# An access token that is pasted in the place of a name has a name's letters too.
+ENVIRONMENT_NAME = Pattern(
+    f"(?!{TOKEN_PREFIX})[A-Za-z_][A-Za-z0-9_]*",
+    "must be the name of an environment variable",
+    'write the name alone, in letters, digits and "_": no "$", and never the secret itself',
+)
 
 CAPABILITY = Text(
     "The kind of work. It sets which providers fit, and what the step outputs.",
@@ -89,7 +92,14 @@ _SOURCE = Record(
 )
 
 _SECRET = Record(
-    {"fromEnv": Text("The environment variable that holds it.", "REGISTRY_PASSWORD", filled=True)},
+    {
+        "fromEnv": Text(
+            "The environment variable that holds it.",
+            "REGISTRY_PASSWORD",
+            filled=True,
+            pattern=ENVIRONMENT_NAME,
+        )
+    },
     "A secret. Its environment variable must be set for every run.",
     "{fromEnv: REGISTRY_PASSWORD}",
     required=("fromEnv",),

@@ -39,6 +39,7 @@ class Execution(NamedTuple):
 
 class Manifest(NamedTuple):
     name: str
+    metadata: Fields
     source: Table[str, str]  # `path`, or `repo` and `ref`
     variables: Fields
     secrets: Fields

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
+from .diagnostics.base import Excerpt
 from .scalars import NULL_WORDS, Meaning, kind_of, read_plain, read_tagged
 from .source import Path, Source, Span
 
@@ -137,3 +138,8 @@ def descend(root: Node, path: Iterable[str | int]) -> Node:
         else:
             break
     return node
+
+
+def excerpt(node: Scalar) -> Excerpt:
+    """Returns the scalar's text, for a diagnostic to quote."""
+    return Excerpt(node.text, node)

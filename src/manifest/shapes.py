@@ -6,6 +6,14 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
 
+class Pattern(NamedTuple):
+    """What a whole text must match, in a dialect that Python and JSON Schema share."""
+
+    regex: str
+    problem: str  # follows the field's name
+    advice: str
+
+
 class Text(NamedTuple):
     """Any scalar, as it is written."""
 
@@ -13,6 +21,7 @@ class Text(NamedTuple):
     example: str = ""
     filled: bool = False  # may not be empty
     choices: tuple[str, ...] = ()
+    pattern: Pattern | None = None
 
 
 class Boolean(NamedTuple):

@@ -22,6 +22,19 @@ class Speller:
             self._answers[word] = self._two_best(plain) if plain else []
         return next((name for name in self._answers[word] if name != other_than), None)
 
+    def one_slip_from(self, word: str) -> str | None:
+        """Returns a name that differs in case, or by a character dropped, added or moved.
+
+        A changed character does not count, as it makes `path` of `auth`.
+        """
+        lower = word.lower()
+        if lower in self._names or not 4 <= len(word) <= _LONGEST:
+            return self._names.get(lower)
+        for name in filter(None, map(self._slips.get, _variants(lower))):
+            if len(name) != len(lower) or sorted(name) == sorted(lower):
+                return self._names[name]
+        return None
+
     def _two_best(self, word: str) -> list[str]:
         if word in self._names:
             return [self._names[word]]

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-MASK = "***"
+from .urls import MASK as MASK
+from .urls import without_passwords
 
 _KINDS = {
     "array": "a list",
@@ -30,6 +31,8 @@ def printable(text: str) -> str:
 
 
 def shorten(text: str, most: int = 80) -> str:
+    """Returns at most that many characters. A URL's password is masked before it is cut."""
+    text = without_passwords(text) if "://" in text else text
     return text if len(text) <= most else text[: most - 3] + "..."
 
 

@@ -12,7 +12,7 @@ from ..manifest.diagnostics.binding import WithKindMismatchError, WithTruncatedW
 from ..manifest.diagnostics.parse import LimitExceededError
 from ..manifest.edits import make_list, put_in_quotes
 from ..manifest.limits import MAX_TEXT_BYTES
-from ..manifest.nodes import Entry, Mapping, Node, Scalar, Sequence, value_or_key
+from ..manifest.nodes import Entry, Mapping, Node, Scalar, Sequence, excerpt, value_or_key
 from ..manifest.placeholders import Reference, Template
 from ..manifest.scalars import BOOLEAN_WORDS, kind_of, read_plain
 from ..providers.field import Field
@@ -132,10 +132,13 @@ class Binder:
                 return int(value)
             if "number" not in kinds:
                 if not value.is_integer():
-                    self.found.append(WithTruncatedWarning(name, self._step_id, node.text, at=node))
+                    self.found.append(
+                        WithTruncatedWarning(name, self._step_id, excerpt(node), at=node)
+                    )
                 return int(value)
         if kind not in kinds:
-            return self._mismatch(value_or_key(entry), kind, kinds, name)
+            is_blank = node.start == node.end  # or has only a tag
+            return self._mismatch(value_or_key(entry), "null" if is_blank else kind, kinds, name)
         return value if kind != "string" or self._fits(len(node.text.encode()), node) else _BROKEN
 
     def _template(self, node: Scalar, template: Template, kinds: tuple[str, ...], name: str) -> Any:
@@ -210,7 +213,9 @@ class Binder:
         advice: str = "",
         only: Reference | None = None,
     ) -> Pending:
-        text = node.text if isinstance(node, Scalar) and kind not in ("secret", "null") else None
+        text = (
+            excerpt(node) if isinstance(node, Scalar) and kind not in ("secret", "null") else None
+        )
         fix = None
         if not advice:
             advice, fix = _remedy(node, kind, kinds)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..manifest.diagnostics import Diagnostic, ManifestError, has_errors
@@ -10,12 +10,13 @@ from ..manifest.diagnostics.parse import LimitExceededError
 from ..manifest.limits import MAX_FINDINGS
 from ..manifest.model import Manifest
 from ..manifest.nodes import Document
-from ..manifest.source import Regions
+from ..manifest.passwords import Password
 from ..providers.catalogue import Catalogue, Provider
 from .scheduling import Schedule
 from .stage4_graph import Graph
 
 if TYPE_CHECKING:
+    from ..manifest.masks import Masks
     from ..plan.model import Plan
 
 
@@ -37,6 +38,7 @@ class Compilation(NamedTuple):
     catalogue: Catalogue
     workflow: Workflow | None  # None if the file stopped at stage 1 or 2
     unmasked: list[Diagnostic]  # as the stages found them: not for showing
+    passwords: Sequence[Password] = ()  # those in URLs that reach the plan
 
     def diagnostics(self, more: Iterable[Diagnostic] = ()) -> list[Diagnostic]:
         """One for each mistake, in the order of the text, with passwords masked."""
@@ -55,11 +57,17 @@ class Compilation(NamedTuple):
             settled[MAX_FINDINGS:] = [LimitExceededError("findings", MAX_FINDINGS, at=excess[0].at)]
         return mask(settled, self.hidden())
 
-    def hidden(self) -> Regions:
+    def hidden(self) -> Masks:
         """The text that may be a password."""
-        from .secrecy import find_hidden
+        from .secrecy import find_masks
 
-        return find_hidden(self)
+        return find_masks(self.document, self.catalogue, self._providers(), self.passwords)
+
+    def _providers(self) -> dict[int, Provider]:
+        if self.workflow is None:
+            return {}
+        pairs = zip(self.workflow.manifest.steps, self.workflow.providers, strict=True)
+        return {id(step.node): provider for step, provider in pairs if provider}
 
     def plan(self) -> Plan:
         """Raises ManifestError if there is an error."""

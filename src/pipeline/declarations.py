@@ -7,6 +7,7 @@ from math import prod
 from typing import Any, NamedTuple, TypeAlias
 
 from ..manifest.diagnostics import Diagnostic
+from ..manifest.diagnostics.base import Excerpt
 from ..manifest.diagnostics.plan import InvalidEffectsError
 from ..manifest.model import Step
 from ..manifest.nodes import descend
@@ -41,8 +42,9 @@ def places_of(
         for form, text, origin, quoted in _declarations(provider.effects[access], values):
             each = ANYWHERE if text is None else place(form, text)
             if each is None:
-                facts = (step.step_id, quoted or text or "", "outside")
-                diagnostics.append(InvalidEffectsError(*facts, at=_span(step, origin)))
+                at = _span(step, origin)
+                facts = (step.step_id, Excerpt(quoted or text or "", at), "outside")
+                diagnostics.append(InvalidEffectsError(*facts, at=at))
                 continue
             identity = (each.text.casefold(), each.form == "glob")
             if text is not None and not is_exclusion(text):
@@ -50,7 +52,7 @@ def places_of(
                     written[identity] = origin
                 elif access == "removes" and identity in written:
                     at = _span(step, origin or written[identity])
-                    facts = (step.step_id, quoted or each.text, "contradiction")
+                    facts = (step.step_id, Excerpt(quoted or each.text, at), "contradiction")
                     diagnostics.append(InvalidEffectsError(*facts, at=at))
             if places[access] and is_exclusion(places[access][-1].text) != is_exclusion(each.text):
                 listed.clear()  # A repeat now undoes what came between.

@@ -6,6 +6,7 @@ from typing import TypeVar
 from ..manifest.diagnostics import Diagnostic
 from ..providers.catalogue import Catalogue
 from .compilation import Compilation, Workflow
+from .passwords import find_passwords
 from .scheduling import schedule
 from .stage1_parse import parse
 from .stage2_structure import structure
@@ -42,5 +43,6 @@ def run(
     providers = stage(resolve_providers(manifest.steps, catalogue))
     arguments = stage(bind(graph, providers, manifest.variables))
     order = stage(schedule(graph, waves, providers, arguments, steps, branch))
+    passwords = stage(find_passwords(document, manifest, providers))
     workflow = Workflow(manifest, graph, waves, providers, arguments, order)
-    return Compilation(document, catalogue, workflow, found)
+    return Compilation(document, catalogue, workflow, found, passwords)

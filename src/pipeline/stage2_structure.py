@@ -1,6 +1,5 @@
 """Stage 2: nodes become the typed manifest."""
 
-import re
 from collections.abc import Iterator
 from types import MappingProxyType
 from typing import Any
@@ -15,9 +14,10 @@ from ..manifest.diagnostics.structure import (
     UnsupportedApiVersionError,
     UnsupportedKindError,
 )
-from ..manifest.fields import API_VERSION, KIND, URL_PASSWORD, WORKFLOW
+from ..manifest.fields import API_VERSION, KIND, WORKFLOW
 from ..manifest.model import Execution, Manifest, Step, Uses
-from ..manifest.nodes import Mapping, Node, Scalar, Sequence, descend, is_null, text_of
+from ..manifest.nodes import Mapping, Node, Scalar, Sequence, descend, excerpt, is_null, text_of
+from ..manifest.urls import password_spans
 
 _NOTHING: MappingProxyType[str, Any] = MappingProxyType({})
 
@@ -34,6 +34,7 @@ def structure(root: Node) -> tuple[Manifest | None, list[Diagnostic]]:
     steps = tuple(_step(each, found) for each in spec.get("steps") or ())
     manifest = Manifest(
         name=top.within("metadata").text("name"),
+        metadata=top.within("metadata"),
         source=MappingProxyType(_source(source)),
         variables=spec.within("variables"),
         secrets=spec.within("secrets"),
@@ -55,9 +56,9 @@ def _foreign(root: Node) -> Diagnostic | None:
     if isinstance(root, Mapping):
         version, kind = root.get("apiVersion"), root.get("kind")
         if isinstance(version, Scalar) and text_of(version) not in (None, API_VERSION):
-            return UnsupportedApiVersionError(version.text, at=version)
+            return UnsupportedApiVersionError(excerpt(version), at=version)
         if isinstance(kind, Scalar) and text_of(kind) not in (None, KIND):
-            return UnsupportedKindError(kind.text, at=kind)
+            return UnsupportedKindError(excerpt(kind), at=kind)
     return None
 
 
@@ -83,7 +84,7 @@ def _check_source(source: Fields) -> Iterator[Diagnostic]:
             yield InvalidSourceError("ref", at=source.key("repo"))
         if source.text("authSecretRef"):
             yield InvalidSourceError("authSecretRef", at=source.key("authSecretRef"))
-        if re.search(URL_PASSWORD, source.text("repo")):
+        if any(password_spans(source.text("repo"), bare=True)):
             yield InvalidSourceError("repo", at=source.get("repo"))
     for name in filter(source.text, ignored):
         yield IgnoredFieldWarning(name, None, at=source.key(name))

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..manifest.diagnostics import Diagnostic, Related
+from ..manifest.diagnostics.base import Excerpt
 from ..manifest.diagnostics.interpolation import (
     BadPlaceholderError,
     SecretInTextError,
@@ -77,7 +78,8 @@ class _Scanner:
             flawed, text, at = True, node.text[start:end], locate(node, start, end)
             meant = None if flaw in ("stray", "nested") else _meant_placeholder(text)
             fix = guess(at.part(at.start, at.end), meant)
-            yield BadPlaceholderError(step_id, field, flaw, text, meant, at=at, fix=fix)
+            quoted = Excerpt(text, at), Excerpt(meant, at) if meant else None
+            yield BadPlaceholderError(step_id, field, flaw, *quoted, at=at, fix=fix)
         template = self.templates[node.text]
         for reference in template.references:
             namespace, name = reference.namespace, reference.name

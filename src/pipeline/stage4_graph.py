@@ -16,7 +16,7 @@ from ..manifest.diagnostics.graph import (
 from ..manifest.edits import add_to_list, guess, guess_reference
 from ..manifest.fields import INPUT_KINDS, OUTPUTS
 from ..manifest.model import Step
-from ..manifest.nodes import Scalar, scalars_in, value_or_key
+from ..manifest.nodes import Scalar, excerpt, scalars_in, value_or_key
 from ..manifest.placeholders import Reference, placeholder_for
 from ..manifest.source import Span
 from ..manifest.spelling import Speller
@@ -154,7 +154,7 @@ def _check_input(each: TemplatedStep, node: Scalar, graph: Graph) -> Diagnostic 
         read = [r.name for r in template.references if r.namespace == "steps"] if template else []
         named = read if read or node.text not in graph.places else [node.text]
         meant = placeholder_for("steps", named[0]) if len(named) == 1 else None
-        return InvalidInputError(step_id, node.text, meant, at=node)
+        return InvalidInputError(step_id, excerpt(node), meant, at=node)
     if only.namespace == "secrets":
         return KindMismatchError(step_id, None, "secret", at=only.span(node))
     output = graph.outputs.get(only.name)

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..manifest.checked import Fields
 from ..manifest.diagnostics import Diagnostic
+from ..manifest.diagnostics.base import Excerpt
 from ..manifest.diagnostics.binding import WithInvalidError, WithMissingError, WithUnknownWarning
 from ..manifest.diagnostics.parse import LimitExceededError
 from ..manifest.edits import guess
@@ -119,7 +120,7 @@ class _Reporter:
             at = _key_at(step, path)
         else:
             at = descend(step.node, ["with", *path])
-            found = None if isinstance(each.value, list) else literal(each.value)
+            found = None if isinstance(each.value, list) else Excerpt(literal(each.value), at)
             if each.keyword == "enum" and isinstance(each.value, str):
                 meant = speller.closest(each.value)
         facts = (step.step_id, provider.name, dotted(path) or "with", problem)

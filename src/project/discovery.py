@@ -4,10 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 
 from .git import ignored_files
-from .kinds import is_workflow, is_yaml
+from .kinds import is_yaml
 from .paths import ancestors, is_checkout, repository_root
-
-__all__ = ["is_workflow", "yaml_files"]
 
 _SKIPPED = frozenset([".git", "node_modules", ".venv", "venv"])
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")

@@ -6,9 +6,7 @@ import stat
 from contextlib import suppress
 
 from ..manifest.limits import MAX_BYTES
-from .paths import located, report_name
-
-__all__ = ["descriptor_of", "read_file", "report_name", "write_file"]
+from .paths import located
 
 _MOST_LINKS = 40
 

@@ -14,12 +14,13 @@ from ..manifest.diagnostics import CatalogueError, Diagnostic
 from ..manifest.diagnostics.parse import LimitExceededError
 from ..manifest.diagnostics.structure import InvalidValueError
 from ..manifest.limits import MAX_DEPTH
-from ..manifest.masks import mask
-from ..manifest.nodes import Mapping, Node, descend, to_data, walk
+from ..manifest.masks import Masks, mask
+from ..manifest.nodes import Mapping, Node, Scalar, descend, scalars_in, to_data, walk
+from ..manifest.passwords import judge_passwords, written_in
 from ..manifest.reader import read
 from ..manifest.scalars import kind_of
 from ..manifest.settle import settle
-from ..manifest.source import Regions, Span
+from ..manifest.source import Span
 from ..manifest.spelling import Speller
 from ..manifest.wording import did_you_mean
 from .behaviour import check_behaviour, read_behaviour
@@ -40,13 +41,14 @@ _KEYWORDS = [
     *("readOnly", "writeOnly", "x-secret", "patternErrorMessage", "markdownDescription"),
     *("contentMediaType", "contentEncoding", "contentSchema"),
 ]
+_PLANNED = {"name", "module", "version", "effects"}
 _IS_SCHEMA = '"with" is JSON Schema 2020-12'
 
 
 def read_catalogue(content: bytes | str, name: str) -> list[Provider]:
     document, found = read(content, name, "catalogue")
     if document.root is None:
-        raise CatalogueError(found)
+        raise CatalogueError(mask(found, Masks(document.source)))
     conformer = Conformer(CATALOGUE)
     entries: tuple[Fields, ...] = conformer.read(document.root).get("providers") or ()
     found += conformer.found
@@ -58,14 +60,29 @@ def read_catalogue(content: bytes | str, name: str) -> list[Provider]:
         except OverBudgetError:
             found.append(LimitExceededError("schema", MAX_OPERATIONS, at=entry.values["with"]))
             break
-    if found:
-        raise CatalogueError(mask(settle(found, document), _secret_defaults(document.root)))
+    written = (parts for e in entries for node in _planned_texts(e) for parts in written_in(node))
+    passwords, errors = judge_passwords(document, written)
+    if found := found + errors:
+        spans = [*_secret_defaults(document.root), *(each.parts[0] for each in passwords)]
+        masks = Masks(document.source, [(each.start, each.end) for each in spans])
+        raise CatalogueError(mask(settle(found, document), masks))
     return [Provider(_plain(entry)) for entry in entries]
 
 
-def _secret_defaults(root: Node) -> Regions:
+def _secret_defaults(root: Node) -> list[Node]:
     secrets = (node for node in walk(root) if isinstance(node, Mapping) and node.get("x-secret"))
-    return Regions((at.start, at.end) for node in secrets if (at := node.get("default")))
+    return [default for node in secrets if (default := node.get("default"))]
+
+
+def _planned_texts(entry: Fields) -> Iterator[Scalar]:
+    """Yields the text of an entry that a plan may hold."""
+    nodes = [entry.written(name) for name in entry.values.keys() & _PLANNED]
+    for each in walk(entry.values["with"]) if entry.get("with") else ():
+        names_fields = each.path and each.path[1] == "properties"
+        if isinstance(each, Mapping) and not names_fields and (default := each.get("default")):
+            nodes.append(default)
+    for node in nodes:
+        yield from scalars_in(node)
 
 
 def _plain(entry: Fields) -> dict[str, Any]:

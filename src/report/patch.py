@@ -22,11 +22,8 @@ def render(before: Compilation, after: Compilation, marked: bool = False) -> Ite
         for change, i, i_end, j, j_end in hunk:
             were, are = old_shown[i:i_end], new_shown[j:j_end]
             if change == "equal":
-                # A file that did not parse before has its masks in other places.
-                pairs = zip(were, are, strict=True)
-                yield from (
-                    _row(" ", max(pair, key=lambda line: line.count("*"))) for pair in pairs
-                )
+                # The file may not have parsed before, and then more of it was masked.
+                yield from (_row(" ", line) for line in are)
             else:
                 yield from (_row("-", line) for line in were)
                 yield from (_row("+", line) for line in are)

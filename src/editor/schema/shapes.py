@@ -5,7 +5,17 @@ from typing import Any
 
 from ...manifest.durations import PATTERN
 from ...manifest.scalars import BOOLEAN_WORDS, read_plain
-from ...manifest.shapes import Boolean, Duration, Integer, ListOf, MapOf, Record, Shape, Text
+from ...manifest.shapes import (
+    Boolean,
+    Duration,
+    Integer,
+    ListOf,
+    MapOf,
+    Pattern,
+    Record,
+    Shape,
+    Text,
+)
 
 Json = dict[str, Any]
 
@@ -40,6 +50,8 @@ def _rules(shape: Shape) -> Json:
     match shape:
         case Text(choices=choices) if choices:
             return {"enum": list(choices)}
+        case Text(pattern=Pattern(regex, _, advice)):
+            return _or_text(["boolean"], regex, f"{advice.capitalize()}.")  # `TRUE` is text too
         case Text(filled=True):
             return {"minLength": 1}
         case Boolean():

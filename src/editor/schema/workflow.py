@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from ...manifest.fields import OUTPUTS, URL_PASSWORD, WORKFLOW
+from ...manifest.fields import OUTPUTS, WORKFLOW
 from ...providers.catalogue import Catalogue, Provider
 from .arguments import DEFINITIONS, STEP_OUTPUT, Translator, definition
 from .shapes import EMPTY, END, Json, document, given, spellings
@@ -35,7 +35,8 @@ def workflow_schema(catalogue: Catalogue) -> Json:
 
 def _refine_source(source: Json) -> None:
     source["properties"]["repo"] |= {
-        "pattern": rf"^(?![\s\S]*?{URL_PASSWORD})",
+        # The plain cases. It takes `check` to tell the others from a port.
+        "pattern": r"^(?![a-z+]+://[A-Za-z0-9_-]+:(?!true@|false@)[A-Za-z0-9_-]+@(?!sha))",
         "patternErrorMessage": "Take the password out of the URL.",
     }
     refusal = EMPTY | {"errorMessage": "The engine refuses authSecretRef beside repo."}

@@ -7,8 +7,8 @@ from ...lint.check import check
 from ...manifest.diagnostics import Diagnostic
 from ...pipeline.compilation import Compilation
 from ...pipeline.run import run
-from ...project.discovery import is_workflow
 from ...project.failures import FAILURES, failure_text
+from ...project.kinds import is_workflow
 from ...project.workspace import Workspace
 from ...providers.catalogue import Catalogue, builtin_catalogue
 

@@ -77,7 +77,6 @@ class _Completer:
             field = field and field.child(part)
         if field and field.secret:
             yield from self._references(self._declared("secrets"), whole=True)
-            return
         if field is None or "string" in field.kinds:
             references = self._declared("variables") | self._outputs(("string",))
             yield from self._references(references, whole=False)

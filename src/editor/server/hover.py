@@ -4,7 +4,8 @@ from ...manifest.fields import WORKFLOW
 from ...manifest.nodes import Mapping, Node, Scalar, Sequence
 from ...manifest.shapes import shape_at
 from ...manifest.source import Span
-from ...manifest.wording import MASK, kind_name, printable, quote, shorten
+from ...manifest.urls import MASK
+from ...manifest.wording import kind_name, printable, quote, shorten
 from ...pipeline.compilation import Compilation, Workflow
 from ...providers.catalogue import Provider
 from ...providers.rules import field_facts
@@ -44,10 +45,12 @@ def _part_at(node: Node, offset: int) -> tuple[str | int, Node] | None:
 
 def _of_name(compilation: Compilation, workflow: Workflow, mention: Mention) -> str | None:
     manifest, name = workflow.manifest, mention.name
-    title = f"{mention.namespace[:-1]} {code(printable(shorten(name)))}"
+    masks = compilation.hidden()
+    title = f"{mention.namespace[:-1]} {code(printable(shorten(masks.name(name))))}"
     if mention.namespace == "variables" and (value := manifest.variables.get(name)):
-        hidden = compilation.hidden().overlap(value.start, value.end)
-        return f"{title} = {code(MASK if hidden else printable(shorten(value.text, 500)))}"
+        return (
+            f"{title} = {code(MASK if masks.hides(value) else printable(shorten(value.text, 500)))}"
+        )
     if mention.namespace == "secrets" and (origin := manifest.secrets.within(name).text("fromEnv")):
         return f"{title}, from the environment variable {code(printable(shorten(origin)))}"
     if mention.namespace != "steps" or name not in workflow.graph.places:
@@ -56,7 +59,7 @@ def _of_name(compilation: Compilation, workflow: Workflow, mention: Mention) -> 
     waves = (f"wave {n}" for n, wave in enumerate(workflow.schedule.waves) if place in wave)
     facts = [next(waves, "in no wave, because of a cycle")]
     if provider := workflow.providers[place]:
-        facts.append(f"uses {code(printable(provider.name))}")
+        facts.append(f"uses {code(printable(shorten(provider.name)))}")
     if output := workflow.graph.outputs.get(name):
         facts.append(f"outputs {'a string' if output == 'string' else kind_name(output)}")
     return f"{title}: {', '.join(facts)}"
@@ -65,9 +68,8 @@ def _of_name(compilation: Compilation, workflow: Workflow, mention: Mention) -> 
 def _of_field(path: list[str | int], provider: Provider | None) -> str | None:
     if provider and path[3:] in (["uses", "provider"], ["uses", "module"]):
         fields = [f"- {_facts(provider, name)}" for name in provider.fields]
-        title = (
-            f"provider {code(printable(provider.name))}, version {prose(quote(provider.version))}"
-        )
+        name = code(printable(shorten(provider.name)))
+        title = f"provider {name}, version {prose(quote(provider.version))}"
         return "\n\n".join(filter(None, (title, prose(provider.description), "\n".join(fields))))
     if provider and path[3] == "with" and path[4:] and (field := provider.arguments.child(path[4])):
         return f"{_facts(provider, str(path[4]))}\n\n{prose(field.description)}".rstrip()

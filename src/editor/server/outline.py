@@ -2,6 +2,7 @@
 
 from lsprotocol import types
 
+from ...manifest.masks import Masks
 from ...manifest.source import Span
 from ...manifest.wording import printable
 from ...pipeline.compilation import Workflow
@@ -9,16 +10,18 @@ from .client import Client
 from .positions import Positions
 
 
-def outline(workflow: Workflow, positions: Positions, client: Client) -> list[types.DocumentSymbol]:
+def outline(
+    workflow: Workflow, masks: Masks, positions: Positions, client: Client
+) -> list[types.DocumentSymbol]:
     def symbol(
         name: str, detail: str, kind: types.SymbolKind, label: Span, body: Span
     ) -> types.DocumentSymbol:
         # Clients refuse a blank name, and a label that lies outside its body.
         label, body = label.use, body.use
         whole = body.part(min(label.start, body.start), max(label.end, body.end))
-        shown = printable(name) if name.strip() else '""'
+        shown = printable(masks.name(name)) if name.strip() else '""'
         ranges = positions.range(whole), positions.range(label)
-        return types.DocumentSymbol(shown, kind, *ranges, detail=printable(detail))
+        return types.DocumentSymbol(shown, kind, *ranges, detail=printable(masks.name(detail)))
 
     key = types.SymbolKind.Key  # the only one here that the protocol's first version lacks
     kinds = {

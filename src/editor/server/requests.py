@@ -87,7 +87,9 @@ def _outline(
     workflow = opened.analysis().compilation.workflow
     if workflow is None:
         return None
-    symbols = outline(workflow, opened.positions, opened.client)
+    symbols = outline(
+        workflow, opened.analysis().compilation.hidden(), opened.positions, opened.client
+    )
     if opened.client.hierarchical_symbols:
         return symbols
     return [flat(each, opened.uri) for each in symbols]

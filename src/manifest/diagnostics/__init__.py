@@ -4,11 +4,14 @@ from .base import (
     CatalogueError,
     Diagnostic,
     Edit,
+    Excerpt,
     Fix,
     InputError,
     ManifestError,
+    Name,
     Related,
     ScenarioError,
+    Wording,
     has_errors,
 )
 
@@ -16,10 +19,13 @@ __all__ = [
     "CatalogueError",
     "Diagnostic",
     "Edit",
+    "Excerpt",
     "Fix",
     "InputError",
     "ManifestError",
+    "Name",
     "Related",
     "ScenarioError",
+    "Wording",
     "has_errors",
 ]

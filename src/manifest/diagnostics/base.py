@@ -3,13 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, dataclass_transform
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    ClassVar,
+    NamedTuple,
+    Self,
+    TypeAlias,
+    dataclass_transform,
+)
 
 from ..source import Range, Span
 from ..wording import printable
 
 if TYPE_CHECKING:
     from dataclasses import KW_ONLY
+
+
+class Excerpt(str):
+    """Text that a diagnostic quotes from a file. It is masked if the text at `at` may be secret."""
+
+    at: Span
+
+    def __new__(cls, text: str, at: Span) -> Self:
+        excerpt = super().__new__(cls, text)
+        excerpt.at = at
+        return excerpt
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str, Span]]:
+        return type(self), (str(self), self.at)
+
+
+# The two kinds of text in a diagnostic that no mask hides.
+Name: TypeAlias = Annotated[str, "the name of a step, field, provider or declaration"]
+Wording: TypeAlias = Annotated[str, "our own words"]
 
 
 class Related(NamedTuple):
@@ -59,8 +87,9 @@ class _Value:
 class Diagnostic(_Value):
     """One mistake. Each subclass is a code, and its docstring is that code's manual page.
 
-    A subclass's own fields are its `data`. A field named `found` holds the text at the mistake,
-    and is masked where that may be a password.
+    A subclass's own fields are its `data`. Text in them is masked where it may be a password,
+    unless the field is declared a `Name`, a `Wording` or a `Literal`. An `Excerpt` says where its
+    text comes from; any other text is taken to come from `at`.
     """
 
     code: ClassVar[str]

@@ -1,18 +1,9 @@
 """What stage 7 finds."""
 
-from ..wording import (
-    MASK,
-    describe,
-    did_you_mean,
-    join,
-    kind_name,
-    printable,
-    quote,
-    shorten,
-    step_name,
-)
+from ..urls import MASK
+from ..wording import describe, did_you_mean, join, kind_name, printable, quote, shorten, step_name
 from . import structure
-from .base import Diagnostic
+from .base import Diagnostic, Excerpt, Name, Wording
 
 
 class WithKindMismatchError(Diagnostic):
@@ -41,13 +32,13 @@ class WithKindMismatchError(Diagnostic):
 
     code = "with-kind-mismatch"
     stage = "with"
-    step_id: str | None
-    field: str
-    expected: tuple[str, ...]
-    actual: str
-    found: str | None
-    advice: str
-    referenced_step_id: str | None = None
+    step_id: Name | None
+    field: Name
+    expected: tuple[Wording, ...]
+    actual: Wording
+    found: Excerpt | None
+    advice: Wording
+    referenced_step_id: Name | None = None
 
     @property
     def message(self) -> str:
@@ -86,11 +77,11 @@ class WithMissingError(Diagnostic):
 
     code = "with-missing"
     stage = "with"
-    step_id: str | None
-    provider: str
-    field: str
-    because_of: str | None = None
-    found: str | None = None  # the key that may be this one misspelt
+    step_id: Name | None
+    provider: Name
+    field: Name
+    because_of: Name | None = None
+    found: Name | None = None  # the key that may be this one misspelt
 
     @property
     def message(self) -> str:
@@ -128,12 +119,12 @@ class WithInvalidError(Diagnostic):
 
     code = "with-invalid"
     stage = "with"
-    step_id: str | None
-    provider: str
-    field: str
-    problem: str
-    found: str | None
-    suggestion: str | None = None
+    step_id: Name | None
+    provider: Name
+    field: Name
+    problem: Wording
+    found: Excerpt | None
+    suggestion: Name | None = None
 
     @property
     def message(self) -> str:
@@ -169,10 +160,10 @@ class WithUnknownWarning(Diagnostic):
     code = "with-unknown"
     severity = "warning"
     stage = "with"
-    step_id: str | None
-    provider: str
-    field: str
-    suggestion: str | None = None
+    step_id: Name | None
+    provider: Name
+    field: Name
+    suggestion: Name | None = None
 
     @property
     def message(self) -> str:

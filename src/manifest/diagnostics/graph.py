@@ -1,7 +1,7 @@
 """What stages 4 and 5 find."""
 
 from ..wording import arrows, did_you_mean, quote, quote_all, step_name
-from .base import Diagnostic
+from .base import Diagnostic, Excerpt, Name, Wording
 
 
 class DuplicateStepIdError(Diagnostic):
@@ -23,7 +23,7 @@ class DuplicateStepIdError(Diagnostic):
     code = "duplicate-step-id"
     stage = "graph"
     help = "give each step an id of its own"
-    step_id: str
+    step_id: Name
 
     @property
     def message(self) -> str:
@@ -48,9 +48,9 @@ class UnknownNeedsError(Diagnostic):
 
     code = "unknown-need"
     stage = "graph"
-    step_id: str | None
-    unknown_id: str
-    suggestion: str | None = None
+    step_id: Name | None
+    unknown_id: Name
+    suggestion: Name | None = None
 
     @property
     def message(self) -> str:
@@ -89,10 +89,10 @@ class UnknownStepReferenceError(Diagnostic):
 
     code = "unknown-step-reference"
     stage = "graph"
-    step_id: str | None
-    referenced_step_id: str
-    field: str
-    suggestion: str | None = None
+    step_id: Name | None
+    referenced_step_id: Name
+    field: Name
+    suggestion: Name | None = None
 
     @property
     def message(self) -> str:
@@ -132,9 +132,9 @@ class UndeclaredDataReferenceError(Diagnostic):
 
     code = "undeclared-data-reference"
     stage = "graph"
-    step_id: str | None
-    referenced_step_id: str
-    field: str
+    step_id: Name | None
+    referenced_step_id: Name
+    field: Name
     closes_cycle: bool = False
 
     @property
@@ -168,9 +168,9 @@ class InvalidInputError(Diagnostic):
 
     code = "invalid-input"
     stage = "graph"
-    step_id: str | None
-    found: str
-    suggestion: str | None = None
+    step_id: Name | None
+    found: Excerpt
+    suggestion: Name | None = None
 
     @property
     def message(self) -> str:
@@ -207,9 +207,9 @@ class KindMismatchError(Diagnostic):
 
     code = "kind-mismatch"
     stage = "graph"
-    step_id: str | None
-    referenced_step_id: str | None
-    actual: str
+    step_id: Name | None
+    referenced_step_id: Name | None
+    actual: Wording
 
     @property
     def message(self) -> str:
@@ -243,10 +243,10 @@ class CycleError(Diagnostic):
 
     code = "cycle"
     stage = "cycles"
-    steps: tuple[str, ...]
-    blocked: tuple[str, ...]
-    chain: tuple[str, ...]  # each waits for the next, and the last is the first again
-    path: str | None = None  # what the first reads and the second writes, if effects close it
+    steps: tuple[Name, ...]
+    blocked: tuple[Name, ...]
+    chain: tuple[Name, ...]  # each waits for the next, and the last is the first again
+    path: Name | None = None  # what the first reads and the second writes, if effects close it
 
     @property
     def message(self) -> str:

@@ -1,8 +1,9 @@
 """What stage 3 finds."""
 
 from ..placeholders import Flaw, placeholder_for
-from ..wording import MASK, did_you_mean, quote, step_name
-from .base import Diagnostic
+from ..urls import MASK
+from ..wording import did_you_mean, quote, step_name
+from .base import Diagnostic, Excerpt, Name
 
 
 class BadPlaceholderError(Diagnostic):
@@ -30,11 +31,11 @@ class BadPlaceholderError(Diagnostic):
 
     code = "bad-placeholder"
     stage = "interpolation"
-    step_id: str | None
-    field: str
+    step_id: Name | None
+    field: Name
     flaw: Flaw
-    found: str
-    suggestion: str | None
+    found: Excerpt
+    suggestion: Excerpt | None
 
     @property
     def message(self) -> str:
@@ -85,10 +86,10 @@ class UndefinedVariableError(Diagnostic):
 
     code = "undefined-variable"
     stage = "interpolation"
-    step_id: str | None
-    field: str
-    name: str
-    suggestion: str | None
+    step_id: Name | None
+    field: Name
+    name: Name
+    suggestion: Name | None
 
     @property
     def message(self) -> str:
@@ -123,10 +124,10 @@ class UndefinedSecretError(Diagnostic):
 
     code = "undefined-secret"
     stage = "interpolation"
-    step_id: str | None
-    field: str
-    name: str
-    suggestion: str | None
+    step_id: Name | None
+    field: Name
+    name: Name
+    suggestion: Name | None
 
     @property
     def message(self) -> str:
@@ -164,9 +165,9 @@ class SecretInTextError(Diagnostic):
 
     code = "secret-in-text"
     stage = "interpolation"
-    step_id: str | None
-    field: str
-    name: str
+    step_id: Name | None
+    field: Name
+    name: Name
 
     @property
     def message(self) -> str:

@@ -1,7 +1,7 @@
 """What stage 1 finds."""
 
 from ..wording import quote
-from .base import Diagnostic
+from .base import Diagnostic, Name, Wording
 
 
 class BadEncodingError(Diagnostic):
@@ -23,7 +23,7 @@ class BadEncodingError(Diagnostic):
     code = "bad-encoding"
     stage = "parse"
     help = "save the file as UTF-8 text"
-    encoding: str
+    encoding: Wording
 
     @property
     def message(self) -> str:
@@ -57,8 +57,8 @@ class YamlSyntaxError(Diagnostic):
 
     code = "yaml-syntax"
     stage = "parse"
-    problem: str
-    advice: str
+    problem: Wording
+    advice: Wording
 
     @property
     def message(self) -> str:
@@ -86,7 +86,7 @@ class EmptyManifestError(Diagnostic):
     code = "empty-manifest"
     stage = "parse"
     message = "the file is empty"
-    expected: str
+    expected: Wording
 
     @property
     def help(self) -> str:
@@ -117,7 +117,7 @@ class DuplicateKeyError(Diagnostic):
 
     code = "duplicate-key"
     stage = "parse"
-    field: str
+    field: Name
 
     @property
     def message(self) -> str:
@@ -162,7 +162,7 @@ class LimitExceededError(Diagnostic):
 
     A manifest may have 1,048,576 bytes, 100 levels of nesting, 1,000,000 nodes with its aliases
     expanded, and 10,000 steps. Its text may come to 64 MiB with aliases expanded and variables
-    substituted, and 250,000 pairs of its steps may have effects that overlap. Applying a
+    substituted, and 250,000 unordered pairs of its steps may have effects that overlap. Applying a
     team's schemas to it may take 5,000,000 operations. Of a file's mistakes, 150,000 are listed.
 
     Wrong:
@@ -177,7 +177,7 @@ class LimitExceededError(Diagnostic):
 
     code = "limit-exceeded"
     stage = "parse"
-    limit: str
+    limit: Wording
     maximum: int
 
     @property
@@ -204,7 +204,7 @@ _LIMITS = {
         "simplify the patterns, alternatives or defaults that the catalogue has for this value",
     ),
     "overlaps": (
-        "pairs of steps whose effects overlap",
-        "give the steps paths of their own, or declare narrower effects",
+        "unordered pairs of steps whose effects overlap",
+        'order the steps with "needs", give them paths of their own, or declare narrower effects',
     ),
 }

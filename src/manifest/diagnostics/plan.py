@@ -2,7 +2,7 @@
 
 from ..wording import quote, step_name
 from . import graph
-from .base import Diagnostic
+from .base import Diagnostic, Excerpt, Name, Wording
 
 
 class InvalidEffectsError(Diagnostic):
@@ -35,9 +35,9 @@ class InvalidEffectsError(Diagnostic):
 
     code = "invalid-effects"
     stage = "plan"
-    step_id: str | None
-    found: str
-    reason: str  # outside or contradiction
+    step_id: Name | None
+    found: Excerpt
+    reason: Wording  # outside or contradiction
 
     @property
     def message(self) -> str:
@@ -79,9 +79,9 @@ class OverlapForbiddenError(Diagnostic):
 
     code = "overlap-forbidden"
     stage = "plan"
-    step_id: str
-    other_step_id: str
-    path: str
+    step_id: Name
+    other_step_id: Name
+    path: Name
 
     @property
     def message(self) -> str:
@@ -125,9 +125,9 @@ class SkippedOutputError(Diagnostic):
 
     code = "skipped-output"
     stage = "plan"
-    step_id: str | None
-    referenced_step_id: str
-    branch: str
+    step_id: Name | None
+    referenced_step_id: Name
+    branch: Name
 
     @property
     def message(self) -> str:

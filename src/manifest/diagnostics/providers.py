@@ -1,7 +1,7 @@
 """What stage 6 finds."""
 
 from ..wording import did_you_mean, join, quote, quote_all, step_name
-from .base import Diagnostic
+from .base import Diagnostic, Name, Wording
 
 # Providers in the engine's source that no release is known to register, and what to use instead.
 UNREGISTERED = {
@@ -26,10 +26,10 @@ class UnknownProviderError(Diagnostic):
 
     code = "unknown-provider"
     stage = "providers"
-    step_id: str | None
-    provider: str
-    by: str  # provider or module
-    suggestion: str | None = None
+    step_id: Name | None
+    provider: Name
+    by: Wording  # provider or module
+    suggestion: Name | None = None
 
     @property
     def message(self) -> str:
@@ -65,11 +65,11 @@ class WrongCapabilityError(Diagnostic):
 
     code = "wrong-capability"
     stage = "providers"
-    step_id: str | None
-    provider: str
-    capability: str
-    offered: tuple[str, ...]
-    alternatives: tuple[str, ...]
+    step_id: Name | None
+    provider: Name
+    capability: Name
+    offered: tuple[Name, ...]
+    alternatives: tuple[Name, ...]
 
     @property
     def message(self) -> str:
@@ -103,10 +103,10 @@ class UnsupportedVersionError(Diagnostic):
 
     code = "unsupported-version"
     stage = "providers"
-    step_id: str | None
-    provider: str
-    version: str
-    supported: tuple[str, ...]
+    step_id: Name | None
+    provider: Name
+    version: Name
+    supported: tuple[Name, ...]
 
     @property
     def message(self) -> str:

@@ -1,7 +1,7 @@
 """What only a scenario can get wrong. Its other mistakes have a manifest's codes."""
 
 from ..wording import did_you_mean, quote, quote_all
-from .base import Diagnostic
+from .base import Diagnostic, Name
 
 
 class UnknownStepError(Diagnostic):
@@ -23,8 +23,8 @@ class UnknownStepError(Diagnostic):
 
     code = "unknown-step"
     stage = "scenario"
-    unknown_id: str
-    suggestion: str | None
+    unknown_id: Name
+    suggestion: Name | None
 
     @property
     def message(self) -> str:
@@ -38,8 +38,8 @@ class UnknownStepError(Diagnostic):
 class UnusedProviderError(Diagnostic):
     code = "unknown-provider"
     stage = "scenario"
-    provider: str
-    suggestion: str | None
+    provider: Name
+    suggestion: Name | None
 
     @property
     def message(self) -> str:
@@ -81,7 +81,7 @@ class IdleRuleError(Diagnostic):
     code = "invalid-value"
     stage = "scenario"
     help = "a step must fit all of them; remove or correct one"
-    fields: tuple[str, ...]
+    fields: tuple[Name, ...]
 
     @property
     def message(self) -> str:

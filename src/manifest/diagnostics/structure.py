@@ -1,7 +1,7 @@
 """What stage 2 finds."""
 
 from ..wording import describe, did_you_mean, field_name, join, kind_name, quote, step_name
-from .base import Diagnostic
+from .base import Diagnostic, Excerpt, Name, Wording
 
 
 class UnsupportedApiVersionError(Diagnostic):
@@ -23,7 +23,7 @@ class UnsupportedApiVersionError(Diagnostic):
     code = "unsupported-api-version"
     stage = "structure"
     help = 'a workflow has "apiVersion: shipwright.dev/v1"'
-    found: str
+    found: Excerpt
 
     @property
     def message(self) -> str:
@@ -49,7 +49,7 @@ class UnsupportedKindError(Diagnostic):
     code = "unsupported-kind"
     stage = "structure"
     help = 'a workflow has "kind: Workflow"'
-    found: str
+    found: Excerpt
 
     @property
     def message(self) -> str:
@@ -78,10 +78,10 @@ class MissingFieldError(Diagnostic):
 
     code = "missing-field"
     stage = "structure"
-    field: str
-    parent: str
-    step_id: str | None
-    example: str
+    field: Name
+    parent: Name
+    step_id: Name | None
+    example: Wording
 
     @property
     def message(self) -> str:
@@ -111,12 +111,12 @@ class UnknownFieldError(Diagnostic):
 
     code = "unknown-field"
     stage = "structure"
-    field: str
-    parent: str
-    step_id: str | None
-    suggestion: str | None
-    belongs_in: str | None
-    known: tuple[str, ...]
+    field: Name
+    parent: Name
+    step_id: Name | None
+    suggestion: Name | None
+    belongs_in: Wording | None
+    known: tuple[Name, ...]
 
     @property
     def message(self) -> str:
@@ -155,12 +155,12 @@ class WrongTypeError(Diagnostic):
 
     code = "wrong-type"
     stage = "structure"
-    field: str
-    step_id: str | None
-    expected: str
-    actual: str
-    found: str | None
-    advice: str
+    field: Name
+    step_id: Name | None
+    expected: Wording
+    actual: Wording
+    found: Excerpt | None
+    advice: Wording
 
     @property
     def message(self) -> str:
@@ -176,7 +176,8 @@ class InvalidValueError(Diagnostic):
     """A value has the right type, but is not one that its field takes.
 
     Examples are an unknown capability, an empty name, a negative `maxParallel`, a `uses` with
-    both `provider` and `module`, and a `timeout` without a unit.
+    both `provider` and `module`, a `timeout` without a unit, and a `fromEnv` that is not the name
+    of an environment variable.
 
     Wrong:
         execution: {timeout: 30}
@@ -187,11 +188,11 @@ class InvalidValueError(Diagnostic):
 
     code = "invalid-value"
     stage = "structure"
-    field: str
-    step_id: str | None
-    problem: str
-    found: str | None
-    advice: str
+    field: Name
+    step_id: Name | None
+    problem: Wording
+    found: Excerpt | None
+    advice: Wording
 
     @property
     def message(self) -> str:
@@ -207,7 +208,7 @@ class InvalidSourceError(Diagnostic):
     """`source.repo` lacks a `ref`, comes with `authSecretRef`, or holds a password.
 
     The engine refuses the first two. It would take a password in the URL, but that password
-    would then stand in every plan and log. A GitHub or GitLab access token in the user's place
+    would then stand in every plan and log. An access token in the user's place, or in the query,
     counts as one.
 
     Wrong:
@@ -219,7 +220,7 @@ class InvalidSourceError(Diagnostic):
 
     code = "invalid-source"
     stage = "structure"
-    field: str
+    field: Name
 
     @property
     def message(self) -> str:
@@ -260,9 +261,9 @@ class NumberTruncatedWarning(Diagnostic):
     code = "number-truncated"
     severity = "warning"
     stage = "structure"
-    field: str
-    step_id: str | None
-    found: str
+    field: Name
+    step_id: Name | None
+    found: Excerpt
 
     @property
     def message(self) -> str:
@@ -290,8 +291,8 @@ class IgnoredFieldWarning(Diagnostic):
     code = "ignored-field"
     severity = "warning"
     stage = "structure"
-    field: str
-    step_id: str | None
+    field: Name
+    step_id: Name | None
 
     @property
     def message(self) -> str:

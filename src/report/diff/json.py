@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...manifest.urls import without_passwords
 from ...plan.diff import Diff
 from ...plan.json_text import dump_json, json_lines
 
@@ -20,5 +21,5 @@ def render(diff: Diff) -> Iterator[str]:
     }
     for index, (name, items) in enumerate(parts.items()):
         yield f'{"," if index else "{"}\n  "{name}": '
-        yield from json_lines(map(dump_json, items), "  ")
+        yield from json_lines((without_passwords(dump_json(each)) for each in items), "  ")
     yield "\n}\n"

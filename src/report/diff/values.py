@@ -3,6 +3,7 @@
 from typing import Any
 
 from ...manifest.placeholders import placeholder_for
+from ...manifest.urls import without_passwords
 from ...manifest.wording import count, printable, shorten
 from ...plan.diff import Diff, FieldEdit
 from ...plan.json_text import dump_json
@@ -22,7 +23,7 @@ def summary(diff: Diff) -> str:
 
 def sides(edit: FieldEdit) -> tuple[str, str]:
     """The old and the new value. Long ones are cut to where they begin to differ."""
-    texts = [_value(edit.field, value) for value in (edit.old, edit.new)]
+    texts = [without_passwords(_value(edit.field, value)) for value in (edit.old, edit.new)]
     differing = (i for i, (a, b) in enumerate(zip(*texts, strict=False)) if a != b)
     shared = next(differing, min(map(len, texts)))
     skip = max(shared - 40, 0) if max(map(len, texts)) > _LONGEST else 0

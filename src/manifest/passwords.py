@@ -1,0 +1,46 @@
+"""The passwords that are written in URLs, and whether an ignore comment lets each one pass."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from .diagnostics import Diagnostic
+from .diagnostics.passwords import PasswordInTextError
+from .nodes import Document, Scalar
+from .offsets import locate
+from .source import Regions, Span
+from .urls import password_spans
+
+
+class Password(NamedTuple):
+    parts: tuple[Span, ...]  # several, if it is joined from text and variables
+    lifted: bool
+
+
+def written_in(node: Scalar, *, bare: bool = False) -> Iterator[tuple[Span, ...]]:
+    """Yields the parts of each password in a scalar's own text."""
+    for start, end in password_spans(node.text, bare=bare):
+        yield (locate(node, start, end),)
+
+
+def judge_passwords(
+    document: Document, written: Iterable[tuple[Span, ...]]
+) -> tuple[list[Password], list[Diagnostic]]:
+    """Returns each password once, however many aliases lead to it, with an error unless lifted."""
+    distinct: dict[int, list[Span]] = {}
+    for parts in written:
+        in_place = (Span(each.source, each.start, each.end, each.path, None) for each in parts)
+        distinct.setdefault(parts[0].start, []).extend(in_place)
+    if not distinct:
+        return [], []
+    from .comments import ignores_in
+
+    covered = Regions(
+        (each.start, each.end)
+        for each in ignores_in(document)
+        if each.at.written == PasswordInTextError.code and not each.whole_file
+    )
+    passwords = [
+        Password(tuple(dict.fromkeys(parts)), covered.overlap(start, start))
+        for start, parts in distinct.items()
+    ]
+    return passwords, [PasswordInTextError(at=p.parts[0]) for p in passwords if not p.lifted]

@@ -1,0 +1,91 @@
+"""Finds the passwords and tokens in URLs."""
+
+import re
+from collections.abc import Iterator
+
+MASK = "***"
+
+# The prefixes that GitHub and GitLab give to their access tokens.
+TOKEN_PREFIX = "gh[pousr]_|github_pat_|glpat-"
+
+# Patterns are compiled on first use, as most manifests hold no URL.
+_URL = r"(?a)://(?:(?!://)\S)*+"
+_LAST_AT = r"(?:@[^/@]*+)*@"
+_USER_AND_PASSWORD = rf"""([^/:?#\["']*+):([^@]*+{_LAST_AT})(?!sha\d+:)"""
+_LONE_USER = r"([\w.~%-]++):?@"
+_QUERY = r"""[?&;#]([\w.-]++)=([^&;#"'\\]++)"""
+_SECRET_PARAMETER = (
+    r"(?i)(?!.*(?:page|next|continuation))"
+    r".*(?:token|pass(?:word|wd)?(?<!bypass)|pwd|secret|signature|(?:api|access|secret).?key)|sig"
+)
+# What a shell or a template fills in later, or what stands for a password in an example.
+_STAND_IN = (
+    r"(?:\$\{\w+(?::?\?[^}]*)?\}|\$?\{\{[^{}]*\}\}|\$[A-Z_][A-Z0-9_]*+|\$[a-z_]++|\$\(.*|`.*"
+    r"|%[A-Z_]+%|%s|\{\w*\}|<[\w-]+>|\*++|true|false)*+[),\]}]*"
+)
+_PORT = r"""(?:\d{1,5}|\$\{?\w+\}?)(?:[/?#,;"')]|$)"""
+# `bob:12/x@example.com/a` has a password, where `registry:5000/app@v1` has a port.
+_NOT_A_PORT_AFTER_ALL = (
+    r"(?!localhost:)(?:[^.:]*:\d+[/?#][^/@=]+@(?!v\d)[A-Za-z][\w-]*(?:\.[A-Za-z]|[/:])"
+    r"|[^:]*:\d+[/?#][^/@=]+@[\w.-]+\.[A-Za-z]{2,}/)"
+)
+
+
+def password_spans(text: str, *, bare: bool = False) -> Iterator[tuple[int, int]]:
+    """Yields the start and end of each password or token in the text's URLs.
+
+    `bare` says that the text is an address even without a scheme, as in `user:secret@host/path`.
+    """
+    if "://" in text:
+        for url in re.finditer(_URL, text):
+            yield from _in_address(text, url.start() + 3, url.end())
+    elif bare:
+        yield from _in_address(text, 0, len(text))
+
+
+def without_passwords(text: str) -> str:
+    """Returns the text with a mask in the place of each password in a URL."""
+    pieces, done = [], 0
+    for start, end in password_spans(text):
+        pieces += [text[done:start], MASK]
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def _in_address(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    if span := _in_user_info(text, start, end):
+        yield span
+        start = span[1]
+    for parameter in re.compile(_QUERY).finditer(text, start, end):
+        name, value = parameter.groups()
+        secret = re.fullmatch(_SECRET_PARAMETER, name[-64:]) or (name == "key" and _is_token(value))
+        if secret and not re.fullmatch(_STAND_IN, value):
+            yield parameter.span(2)
+
+
+def _in_user_info(text: str, start: int, end: int) -> tuple[int, int] | None:
+    lone = re.compile(_LONE_USER).match(text, start, end)
+    if lone and _is_token(lone[1]):
+        return lone.span(1)
+    match = re.compile(_USER_AND_PASSWORD).match(text, start, end)
+    if match is None:
+        return None
+    user, password = match[1], match[2][:-1]
+    if re.match(TOKEN_PREFIX, user) or (password == "x-oauth-basic" and _is_token(user)):
+        return start, match.end() - 1
+    is_port = re.match(_PORT, password) and not password.isdecimal()
+    if is_port and not re.compile(_NOT_A_PORT_AFTER_ALL).match(text, start, end):
+        return None
+    # As in `ssh://git@host:team/repo@v1`, and `file://C:/users/a@b`.
+    is_path = ("@" in user and "/" in password) or (len(user) == 1 and password[:1] in "/\\")
+    if is_path or re.fullmatch(_STAND_IN, password):
+        return None
+    return match.start(2), match.end() - 1
+
+
+def _is_token(text: str) -> bool:
+    """Whether the text has a token's prefix, or is too long and mixed to be a name."""
+    if re.match(TOKEN_PREFIX, text):
+        return True
+    words = re.findall("[A-Za-z0-9]{20,}", text)
+    return any(not word.isalpha() and not word.isdigit() for word in words)

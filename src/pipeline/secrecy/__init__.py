@@ -1,0 +1,50 @@
+"""Finds the text of a manifest that may be a password: all that is not known to be harmless."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from ...manifest.comments import IGNORE_COMMENT
+from ...manifest.masks import Masks
+from ...manifest.nodes import Document
+from ...manifest.passwords import Password
+from ...manifest.placeholders import PLACEHOLDER
+from ...manifest.scalars import BOOLEAN_WORDS
+from ...manifest.source import Regions
+from ...providers.catalogue import Catalogue, Provider
+from .keys import vocabulary_of
+from .parsed import Search
+from .unparsed import hidden_in_unparsed
+
+_FLAG = "|".join([*BOOLEAN_WORDS, "[Tt]rue|TRUE|[Ff]alse|FALSE|null|~"])
+# These are no passwords, so they stay in view inside a hidden region.
+_IN_VIEW = rf"{PLACEHOLDER.pattern}|{IGNORE_COMMENT}|[\r\n]+"
+_LEADING_FLAG = rf"[ \t]*(?:{_FLAG})(?=[ \t]+#|[ \t,\]}}]*\Z)"
+_MARGIN = " \t\"',{}[]"
+
+
+def find_masks(
+    document: Document,
+    catalogue: Catalogue,
+    providers: Mapping[int, Provider],
+    passwords: Iterable[Password],
+) -> Masks:
+    """`providers` are by the `id` of their steps' nodes."""
+    source, vocabulary = document.source, vocabulary_of(catalogue)
+    search = Search(source, vocabulary, providers)
+    if document.root:
+        search.run(document.root, passwords)
+    entries = Regions([*search.entries, *hidden_in_unparsed(source.text, document.end, vocabulary)])
+    pieces = [piece for span in entries.spans for piece in _pieces(source.text, *span)]
+    return Masks(source, [*pieces, *search.passwords], search.readers, search.names, search.paths)
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Yields what is to be masked of a region, without the quotes and spaces around each piece."""
+    if flag := re.compile(_LEADING_FLAG).match(text, start, end):
+        start = flag.end()
+    in_view = (each.span() for each in re.compile(_IN_VIEW).finditer(text, start, end))
+    for stop, restart in (*in_view, (end, end)):
+        piece = text[start:stop]
+        if piece.strip(_MARGIN + "|>-"):
+            yield stop - len(piece.lstrip(_MARGIN)), start + len(piece.rstrip(_MARGIN))
+        start = restart

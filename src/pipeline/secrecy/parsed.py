@@ -1,0 +1,239 @@
+"""What is hidden of a document's nodes. Keys decide, wherever a slip has put them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from collections.abc import Mapping as Table
+from functools import cache
+
+from ...manifest.fields import ENVIRONMENT_NAME
+from ...manifest.nodes import Entry, Mapping, Node, Scalar, Sequence, walk
+from ...manifest.offsets import locate
+from ...manifest.passwords import Password, written_in
+from ...manifest.placeholders import PLACEHOLDER
+from ...manifest.source import Path, Regions, Source, Span
+from ...manifest.spelling import Speller
+from ...manifest.urls import MASK, password_spans
+from ...providers.catalogue import Provider
+from ...providers.field import Field
+from .keys import Vocabulary
+
+_FREE_NAMES = ("labels", "matrix", "permissions")  # their keys are the user's, and no secrets
+_SECTIONS = ("spec", "variables", "secrets", "execution", "steps", "environments", "policies")
+_FIRST_WORD = re.compile(r"\s*([\w.-]*)[\s:=]*")
+_COLON = re.compile(r"[ \t]*(:?)(?:[ \t]+\*[\w-]+(?=[\s,\]}]|$))?")
+_LAST_COMMENT = re.compile(r"[ \t,\]}]*#[^\r\n]*")
+_COMMENT_LINE = re.compile(r"[ \t]*(?:\r?\n|\r)+([ \t]*)#[^\r\n]*")
+
+
+class Search:
+    """One walk through a document. The attributes are its results, as `Masks` describes them."""
+
+    def __init__(
+        self, source: Source, vocabulary: Vocabulary, providers: Table[int, Provider]
+    ) -> None:
+        self.entries: list[tuple[int, int]] = []  # hidden but for placeholders and the like
+        self.passwords: list[tuple[int, int]] = []  # hidden whole
+        self.readers: list[tuple[int, int]] = []
+        self.names: dict[str, str] = {}
+        self.paths: set[Path] = set()
+        self._source, self._vocabulary, self._providers = source, vocabulary, providers
+        self._meant, self._speller = cache(vocabulary.meant), cache(Speller)
+        self._variables: list[Entry] = []
+        self._shown_texts: dict[int, Scalar] = {}  # those with a placeholder, by their start
+        self._read_in_secret: set[str] = set()
+        self._hidden_nodes: set[tuple[int, int]] = set()
+        secret = "|".join(map(re.escape, sorted(vocabulary.secret)))
+        self._secret_key = re.compile(rf"""(?<![\w./-])(?:{secret})["']?:[ \t]([^\r\n]*)""")
+
+    def run(self, root: Node, passwords: Iterable[Password]) -> None:
+        self.passwords += [(part.start, part.end) for each in passwords for part in each.parts]
+        self._show(root)
+        for comment in re.finditer(r"(?<!\S)#[^\r\n]*", self._source.text):
+            self._hide_after_secret_keys(*comment.span())
+        self._judge_variables()
+
+    def _show(self, node: Node, name: str = "") -> None:
+        """Searches a value that is harmless itself for entries that are not."""
+        if isinstance(node, Scalar):
+            self._show_text(node, bare=name in ("repo", "module"))
+        elif isinstance(node, Sequence):
+            for item in node.items:
+                self._show(item)
+        else:
+            for entry in node.all_entries():
+                is_free = name in _FREE_NAMES or (name == "when" and isinstance(entry[1], Sequence))
+                self._entry(entry, node, is_free)
+
+    def _show_text(self, node: Scalar, bare: bool = False) -> None:
+        if "${{" in node.text:
+            self._shown_texts[node.start] = node
+        if "${{" in node.text and "://" in node.text:
+            self._read_in_secret.update(_read_as_passwords(node.text))
+        if bare or "://" in node.text:
+            self.passwords += [(at.start, at.end) for (at,) in written_in(node, bare=bare)]
+        if ": " in node.text:  # A lost quote or a wrong indent makes an entry a part of some text.
+            self._hide_after_secret_keys(node.start, node.end)
+
+    def _entry(self, entry: Entry, parent: Mapping, is_free: bool = False) -> None:
+        name, value = self._key(entry), entry[1]
+        if name in self._vocabulary.secret:
+            self._hide(entry)
+        elif name in self._vocabulary.harmless or is_free:
+            self._show(value, name or "")
+        elif name == "fromEnv":
+            if not isinstance(value, Scalar) or not re.fullmatch(
+                ENVIRONMENT_NAME.regex, value.text
+            ):
+                self._hide(entry)
+        elif not isinstance(value, Mapping):
+            self._hide(entry)
+        elif name == "with" and (provider := self._providers.get(id(parent))):
+            self._arguments(value, provider.arguments, is_open=False)
+        elif name == "variables":
+            self._variables += self._without_sections(value)
+        elif name == "secrets" and not (parent.path and parent.path[1] == "policies"):
+            self._declarations(value)
+        else:
+            self._show(value)
+
+    def _key(self, entry: Entry) -> str | None:
+        """Returns the known key that is meant, and hides what may be a value in the key itself.
+
+        That is so after a lost colon, as in `{creds hunter2}`, and after a comma in a password.
+        """
+        key, value = entry
+        name = self._meant(key.text)
+        if name == key.text:
+            return name
+        self._show_text(key)
+        first = _FIRST_WORD.match(key.text)
+        assert first is not None
+        lead = self._meant(first[1])
+        has_colon = value.start != value.end or value.via or ":" in self._between(key, value)
+        if lead in self._vocabulary.harmless or (has_colon and lead not in self._vocabulary.secret):
+            return name
+        shown = first.end() if lead or first.end() > first.end(1) else 0
+        if shown < len(key.text):
+            at = locate(key, shown, len(key.text))
+            self.passwords.append((at.start, at.end))
+            self.names[key.text] = key.text[:shown] + MASK
+        return lead
+
+    def _between(self, key: Span, value: Span) -> str:
+        return self._source.text[key.end : value.end]
+
+    def _without_sections(self, declared: Mapping) -> list[Entry]:
+        """Returns the declarations. A section that a wrong indent put among them is searched."""
+        declarations = []
+        for entry in declared.all_entries():
+            if entry[0].text in _SECTIONS and not isinstance(entry[1], Scalar):
+                self._entry(entry, declared)
+            else:
+                declarations.append(entry)
+        return declarations
+
+    def _declarations(self, secrets: Mapping) -> None:
+        for entry in self._without_sections(secrets):
+            self._key(entry)
+            if not isinstance(declaration := entry[1], Mapping):
+                self._hide(entry)
+                continue
+            for inner in declaration.all_entries():
+                if self._key(inner) == "fromEnv":
+                    self._entry(inner, declaration)
+                else:
+                    self._hide(inner)
+
+    def _arguments(self, node: Mapping, parent: Field | None, is_open: bool) -> None:
+        """`is_open` says that the provider takes any key here."""
+        for entry in node.all_entries():
+            name = entry[0].text
+            field = parent and parent.child(name)
+            if parent and not field and not is_open:
+                meant = self._speller(parent.names).one_slip_from(name)
+                if meant is None or self._key(entry) in self._vocabulary.secret:
+                    self._entry(entry, node)
+                    continue
+                field = parent.child(meant)
+            self._show_text(entry[0])
+            if field.secret if field else name in self._vocabulary.secret:
+                self._hide(entry)
+            else:
+                self._argument(entry[1], field)
+
+    def _argument(self, node: Node, field: Field | None) -> None:
+        if field and field.secret:
+            self._hide_node(node)
+            self._hide_comments(node.start, node.end)
+        elif isinstance(node, Scalar):
+            self._show_text(node)
+        elif field and node.kind not in field.kinds:
+            self._show(node)
+        elif isinstance(node, Mapping):
+            self._arguments(node, field, is_open=not (field and field.names))
+        else:
+            for index, item in enumerate(node.items):
+                self._argument(item, field and field.child(index))
+
+    def _judge_variables(self) -> None:
+        """A variable is harmless if a field that is shown reads it, and none that is hidden."""
+        reads = [
+            (match[2], node)
+            for node in self._shown_texts.values()
+            for match in PLACEHOLDER.finditer(node.text)
+            if match[1] == "variables"
+        ]
+        harmless = {name for name, _ in reads} - self._read_in_secret
+        for entry in self._variables:
+            self._key(entry)
+            if entry[0].text in harmless:
+                self._show(entry[1])
+            else:
+                self._hide(entry)
+        hidden = Regions([*self.entries, *self.passwords])
+        secret = {
+            key.text for key, value in self._variables if hidden.overlap(value.start, value.end)
+        }
+        self.readers += [(node.start, node.end) for name, node in reads if name in secret]
+
+    def _hide(self, entry: Entry) -> None:
+        """Hides from the key's colon to the end of the entry, with tags, anchors and comments."""
+        key, value = entry
+        self._hide_node(value)
+        colon = _COLON.match(self._source.text, key.end)
+        assert colon is not None
+        is_alias = value.start < key.start
+        start = colon.end() if is_alias else colon.end(1)
+        self.entries.append((start, end := max(start, value.end)))
+        self._hide_comments(key.start, end)
+
+    def _hide_node(self, root: Node) -> None:
+        """Hides a value where it is written, which for an alias is at its anchor."""
+        if (root.start, root.end) in self._hidden_nodes:
+            return
+        self._hidden_nodes.add((root.start, root.end))
+        for node in walk(root):
+            self.entries.append((node.start, node.end))
+            if isinstance(node, Mapping):
+                self.paths.update(key.path for key, _ in node.all_entries())
+            elif isinstance(node, Scalar) and "${{" in node.text:
+                self._read_in_secret.update(each[2] for each in PLACEHOLDER.finditer(node.text))
+
+    def _hide_comments(self, start: int, end: int) -> None:
+        """Hides the comment after an entry, and those below it that are indented further."""
+        text, column = self._source.text, self._source.position(start)[1]
+        comment = _LAST_COMMENT.match(text, end)
+        stop = comment.end() if comment else end
+        while (comment := _COMMENT_LINE.match(text, stop)) and len(comment[1]) >= column:
+            stop = comment.end()
+        self.entries.append((end, stop))
+
+    def _hide_after_secret_keys(self, start: int, end: int) -> None:
+        matches = self._secret_key.finditer(self._source.text, start, end)
+        self.entries += [each.span(1) for each in matches]
+
+
+def _read_as_passwords(text: str) -> Iterator[str]:
+    """Yields the names of the placeholders that stand where a URL has its password."""
+    passwords = Regions(password_spans(PLACEHOLDER.sub(lambda match: "x" * len(match[0]), text)))
+    return (each[2] for each in PLACEHOLDER.finditer(text) if passwords.overlap(*each.span()))
