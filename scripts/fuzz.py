@@ -1,6 +1,6 @@
 """Fuzzes one reader with atheris: python scripts/fuzz.py TARGET -max_total_time=300
 
-The targets are those of tests/invariants.py. libFuzzer leaves a finding in a file named crash-*.
+The targets are those of tests/support/invariants.py. A finding is left in a file named crash-*.
 """
 
 import sys
@@ -12,7 +12,7 @@ import atheris
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 with atheris.instrument_imports(include=["waveplan"]):
-    from invariants import TARGETS, mutate
+    from support.invariants import TARGETS, mutate
 
 
 def mutator(content, most, seed):

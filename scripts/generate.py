@@ -5,9 +5,9 @@ from pathlib import Path
 from waveplan.editor.schema.shapes import as_text, document
 from waveplan.editor.schema.workflow import workflow_schema
 from waveplan.providers.catalogue import builtin_catalogue
-from waveplan.providers.fields import CATALOGUE
+from waveplan.providers.shape import CATALOGUE
 from waveplan.report.manual import whole_manual
-from waveplan.simulate.fields import SCENARIO
+from waveplan.simulate.shape import SCENARIO
 
 ROOT = Path(__file__).parent.parent
 

@@ -6,7 +6,7 @@ The public names are those of `api`. They load on first use, so the command pays
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from . import dag as dag  # Or `from .. import dag` would ask `__getattr__`, and load `api`.
+from . import dag as dag
 
 __version__ = "0.1.0"
 

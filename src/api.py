@@ -4,30 +4,27 @@ from collections.abc import Iterable
 from os import PathLike, fspath
 from typing import TypeAlias
 
+from .diagnostics import CatalogueError, Diagnostic, InputError, ManifestError, ScenarioError
+from .diagnostics.limits import LimitExceededError
+from .execution.events import Event
+from .formats import compile_manifest
 from .lint.check import check
-from .lint.conditions import LiteralBranchWarning, NeverRunsWarning, SkippedProducerWarning
-from .lint.controls import NotImplementedWarning, UnenforcedControlWarning
 from .lint.ignores import BadIgnoreWarning
-from .lint.inputs import BinaryNameMismatchWarning, WrongInputWarning
-from .lint.literals import NotInterpolatedWarning
-from .lint.needs import DuplicateNeedWarning, NoStepsWarning
-from .lint.refs import BadRefWarning
-from .lint.releases import UngatedReleaseWarning
-from .lint.unused import UnusedSecretWarning, UnusedVariableWarning
-from .manifest.diagnostics import (
-    CatalogueError,
-    Diagnostic,
-    InputError,
-    ManifestError,
-    ScenarioError,
-)
-from .manifest.diagnostics.binding import (
+from .lint.rules.conditions import LiteralBranchWarning, NeverRunsWarning, SkippedProducerWarning
+from .lint.rules.controls import NotImplementedWarning, UnenforcedControlWarning
+from .lint.rules.inputs import BinaryNameMismatchWarning, WrongInputWarning
+from .lint.rules.literals import NotInterpolatedWarning
+from .lint.rules.needs import DuplicateNeedWarning, NoStepsWarning
+from .lint.rules.refs import BadRefWarning
+from .lint.rules.releases import UngatedReleaseWarning
+from .lint.rules.unused import UnusedSecretWarning, UnusedVariableWarning
+from .manifest.codes.binding import (
     WithInvalidError,
     WithKindMismatchError,
     WithMissingError,
     WithUnknownWarning,
 )
-from .manifest.diagnostics.graph import (
+from .manifest.codes.graph import (
     CycleError,
     DuplicateStepIdError,
     InvalidInputError,
@@ -36,56 +33,51 @@ from .manifest.diagnostics.graph import (
     UnknownNeedsError,
     UnknownStepReferenceError,
 )
-from .manifest.diagnostics.interpolation import (
+from .manifest.codes.interpolation import (
     BadPlaceholderError,
     SecretInTextError,
     UndefinedSecretError,
     UndefinedVariableError,
 )
-from .manifest.diagnostics.parse import (
-    BadEncodingError,
-    DuplicateKeyError,
-    EmptyManifestError,
-    LimitExceededError,
-    MultipleDocumentsError,
-    YamlSyntaxError,
-)
-from .manifest.diagnostics.passwords import PasswordInTextError
-from .manifest.diagnostics.plan import (
-    InvalidEffectsError,
-    OverlapForbiddenError,
-    SkippedOutputError,
-)
-from .manifest.diagnostics.providers import (
+from .manifest.codes.passwords import PasswordInTextError
+from .manifest.codes.planning import InvalidEffectsError, OverlapForbiddenError, SkippedOutputError
+from .manifest.codes.providers import (
     UnknownProviderError,
     UnsupportedVersionError,
     WrongCapabilityError,
 )
-from .manifest.diagnostics.scenario import ShadowedRuleError, UnknownStepError
-from .manifest.diagnostics.structure import (
+from .manifest.codes.structure import (
     IgnoredFieldWarning,
     InvalidSourceError,
-    InvalidValueError,
-    MissingFieldError,
-    NumberTruncatedWarning,
-    UnknownFieldError,
     UnsupportedApiVersionError,
     UnsupportedKindError,
-    WrongTypeError,
 )
-from .manifest.limits import MAX_PLAN_BYTES
-from .pipeline.run import run
+from .pipeline.assembly import assemble
 from .plan.diff import Diff
 from .plan.diff import diff as diff_plans
-from .plan.model import Plan, PlanStep
+from .plan.model import MAX_PLAN_BYTES, Plan, PlanStep
 from .plan.stored import PlanMismatchError, read_plan
 from .project.files import read_file
 from .project.paths import report_name
 from .project.workspace import Workspace, load_catalogue
-from .simulate.events import Event, Run
+from .shapes.codes import (
+    InvalidValueError,
+    MissingFieldError,
+    NumberTruncatedWarning,
+    UnknownFieldError,
+    WrongTypeError,
+)
+from .simulate.codes import ShadowedRuleError, UnknownStepError
+from .simulate.play import Run, play
 from .simulate.reader import read_scenario
 from .simulate.scenario import Scenario
-from .simulate.scheduler import play
+from .yaml.codes import (
+    BadEncodingError,
+    DuplicateKeyError,
+    EmptyManifestError,
+    MultipleDocumentsError,
+    YamlSyntaxError,
+)
 
 __all__ = [
     "BadEncodingError",
@@ -175,7 +167,7 @@ def check_text(
     text: str | bytes, *, name: str = "<text>", providers: _Paths = ()
 ) -> tuple[Diagnostic, ...]:
     """Every error and warning, in the order of the text. `providers` are catalogue files."""
-    return tuple(check(run(text, name, load_catalogue(_listed(providers)))))
+    return tuple(check(compile_manifest(text, name, load_catalogue(_listed(providers)))))
 
 
 def check_file(path: _Path, *, providers: _Paths = ()) -> tuple[Diagnostic, ...]:
@@ -194,7 +186,9 @@ def compile_text(
     branch: str | None = None,
 ) -> Plan:
     """Raises ManifestError if the manifest has errors. `steps` and `branch` are as the flags."""
-    return run(text, name, load_catalogue(_listed(providers)), _listed(steps), branch).plan()
+    return assemble(
+        compile_manifest(text, name, load_catalogue(_listed(providers)), _listed(steps), branch)
+    )
 
 
 def compile_file(
@@ -202,7 +196,7 @@ def compile_file(
 ) -> Plan:
     """As `compile_text`, with the settings at or above the file."""
     workspace, path = Workspace(_listed(providers)), fspath(path)
-    return workspace.compile(path, read_file(path), _listed(steps), branch).plan()
+    return assemble(workspace.compile(path, read_file(path), _listed(steps), branch))
 
 
 def load_plan(path: _Path) -> Plan:

@@ -17,7 +17,7 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
-pytest.register_assert_rewrite("invariants")
+pytest.register_assert_rewrite("support")
 
 
 @pytest.fixture(autouse=True)

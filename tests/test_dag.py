@@ -4,8 +4,8 @@ from itertools import pairwise
 
 from hypothesis import given
 
-from strategies import graphs, reachable
 from support import findings, manifest, plan_of, step
+from support.strategies import graphs, reachable
 from waveplan import dag
 
 

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from manual import PAGES, with_real_output
 from support import EXAMPLES, ROOT
+from support.manual import PAGES, with_real_output
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 

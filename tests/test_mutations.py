@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from invariants import TARGETS, mutate
+from support.invariants import TARGETS, mutate
 
 # What the fuzzer has found.
 FINDINGS = [("catalogue", b"{{}")]

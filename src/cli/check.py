@@ -4,10 +4,10 @@ import sys
 
 import click
 
-from ..manifest.diagnostics import Diagnostic, InputError
-from ..manifest.wording import count
+from ..diagnostics import Diagnostic, InputError
 from ..project.workspace import Workspace
 from ..report.diagnostics.totals import total
+from ..text.wording import count
 from .checker import Checker
 from .console import FINDINGS, UNABLE, say, show
 from .inputs import STDIN, format_option, providers_option
@@ -64,7 +64,7 @@ def command(
         raise click.UsageError("--fix prints the fixed standard input, so it takes no other path")
     codes = [code.strip() for each in ignore for code in each.split(",")]
     if codes:
-        from ..lint.rules import require_warnings
+        from ..codes import require_warnings
 
         require_warnings(codes)
     checker = Checker(

@@ -7,8 +7,8 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
+from ..diagnostics import Diagnostic, has_errors
 from ..lint.check import check
-from ..manifest.diagnostics import Diagnostic, has_errors
 from ..pipeline.compilation import Compilation
 from ..project.discovery import yaml_files
 from ..project.failures import FAILURES

@@ -5,13 +5,13 @@ import sys
 
 import click
 
-from ..manifest.diagnostics import InputError, has_errors
-from ..manifest.limits import MAX_PLAN_BYTES
-from ..manifest.wording import printable
-from ..plan.model import Plan
+from ..diagnostics import InputError, has_errors
+from ..pipeline.assembly import assemble
+from ..plan.model import MAX_PLAN_BYTES, Plan
 from ..project.files import descriptor_of, read_file
 from ..project.plan_file import write_plan
-from .console import FINDINGS, complain, say, show, write, write_bytes
+from ..text.wording import printable
+from .console import FINDINGS, print_diagnostics, say, show, write, write_bytes
 from .inputs import STDIN, lint_input, providers_option
 
 
@@ -48,10 +48,10 @@ def command(
     if output and any(_same_file(output, each) for each in (file, *providers)):
         raise InputError(f"{printable(output)}: the plan would replace its own input")
     compilation, found = lint_input(file, providers, steps, branch)
-    complain(found)
+    print_diagnostics(found)
     if has_errors(found):
         return FINDINGS
-    plan = compilation.plan()
+    plan = assemble(compilation)
     content = plan.to_json().encode()
     if len(content) > MAX_PLAN_BYTES:
         raise InputError(f"the plan would be past the limit of {MAX_PLAN_BYTES:,} bytes in a plan")

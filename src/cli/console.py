@@ -8,7 +8,7 @@ from importlib import import_module
 from itertools import islice
 from typing import Any, TextIO
 
-from ..manifest.diagnostics import Diagnostic, ManifestError
+from ..diagnostics import Diagnostic, ManifestError
 from ..project.failures import failure_text
 from ..report.terminal import Paint, coloured, defuse_stream, plain
 
@@ -63,14 +63,14 @@ def say(message: str) -> None:
     write([f"{message}\n"], sys.stderr)
 
 
-def complain(diagnostics: Iterable[Diagnostic]) -> None:
+def print_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
     if diagnostics := list(diagnostics):
         show("diagnostics", "text", diagnostics, sys.stderr)
 
 
 def report_failure(error: Exception) -> None:
     if isinstance(error, ManifestError):
-        complain(error.diagnostics)
+        print_diagnostics(error.diagnostics)
         return
     label = paint_for(sys.stderr)("red", "error")
     write((f"{label}: {line}\n" for line in failure_text(error).split("\n")), sys.stderr)

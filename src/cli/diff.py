@@ -7,7 +7,7 @@ import click
 from ..plan.diff import diff
 from ..project.settings import Settings
 from ..project.workspace import Workspace
-from .console import FINDINGS, complain, show
+from .console import FINDINGS, print_diagnostics, show
 from .inputs import STDIN, format_option, plan_input, providers_option
 
 
@@ -32,7 +32,7 @@ def command(old: str, new: str, form: str, providers: tuple[str, ...]) -> int:
     old_plan, old_warnings = plan_input(old, old_workspace, borrowed.ignore)
     new_plan, new_warnings = plan_input(new, workspace)
     kept = {(each.code, each.message) for each in new_warnings}
-    complain(
+    print_diagnostics(
         [each for each in old_warnings if (each.code, each.message) not in kept] + new_warnings
     )
     changes = diff(old_plan, new_plan)

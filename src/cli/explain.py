@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from ..lint.rules import find_rule
+from ..codes import find_code
 from ..report import manual
 from .console import write
 
@@ -13,4 +13,4 @@ from .console import write
 @click.argument("code", required=False)
 def command(code: str | None) -> None:
     """Explain a code, or list them all."""
-    write([manual.index() if code is None else manual.as_text(find_rule(code))], sys.stdout)
+    write([manual.index() if code is None else manual.as_text(find_code(code))], sys.stdout)

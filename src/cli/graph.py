@@ -6,7 +6,7 @@ import click
 
 from ..report.graph import mermaid
 from ..report.graph.drawing import draw
-from .console import FINDINGS, complain, paint_for, say, show
+from .console import FINDINGS, paint_for, print_diagnostics, say, show
 from .inputs import format_option, lint_input, providers_option
 
 
@@ -23,7 +23,7 @@ def command(file: str, form: str, providers: tuple[str, ...]) -> int:
     """
     compilation, found = lint_input(file, providers)
     errors = [each for each in found if each.severity == "error"]
-    complain(errors)
+    print_diagnostics(errors)
     if compilation.workflow and (not errors or any(each.code == "cycle" for each in errors)):
         # Beside another error, a path may be text that the report has masked.
         drawing = draw(compilation.workflow, paths=all(each.code == "cycle" for each in errors))

@@ -6,9 +6,9 @@ import click
 
 from ..editor.schema.shapes import as_text
 from ..editor.schema.workflow import workflow_schema
-from ..manifest.wording import printable
 from ..project.starter import SCHEMA_NAME, manifest_path, write_starter
 from ..project.workspace import Workspace
+from ..text.wording import printable
 from .console import say
 from .inputs import providers_option
 

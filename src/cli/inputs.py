@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..manifest.diagnostics import Diagnostic, InputError, ManifestError, has_errors
-from ..manifest.limits import MAX_BYTES, MAX_PLAN_BYTES
-from ..manifest.reader import decode
+from ..diagnostics import Diagnostic, InputError, ManifestError, has_errors
+from ..pipeline.assembly import assemble
 from ..pipeline.compilation import Compilation
+from ..plan.model import MAX_PLAN_BYTES
 from ..project.files import read_file
 from ..project.kinds import is_plan, is_workflow
 from ..project.paths import report_name
 from ..project.workspace import Workspace
+from ..yaml.limits import SIZE_LIMIT
+from ..yaml.reader import decode
 
 if TYPE_CHECKING:
     from ..plan.model import Plan
@@ -40,7 +42,7 @@ def format_option(*formats: str) -> Callable[[Any], Any]:
     return click.option("--format", "form", type=choice, default=formats[0], show_default=True)
 
 
-def read_input(path: str, limit: int = MAX_BYTES) -> tuple[str, bytes]:
+def read_input(path: str, limit: int = SIZE_LIMIT.maximum) -> tuple[str, bytes]:
     """The path that it goes by, and its content."""
     if path != STDIN:
         return path, read_file(path, limit)
@@ -76,7 +78,7 @@ def plan_input(
 ) -> tuple[Plan, list[Diagnostic]]:
     """Reads a stored plan, or compiles a manifest. Returns the plan, and any warnings."""
     path, content = read_input(path, MAX_PLAN_BYTES)
-    start = content[: MAX_BYTES + 1]
+    start = content[: SIZE_LIMIT.maximum + 1]
     # A manifest may be JSON too. Other JSON is best explained as a broken plan.
     if is_plan(start) or (decode(start).lstrip().startswith("{") and not is_workflow(path, start)):
         from ..plan.stored import read_plan
@@ -88,4 +90,4 @@ def plan_input(
     diagnostics = check(compilation, {*workspace.settings_for(path).ignore, *ignore})
     if has_errors(diagnostics):
         raise ManifestError(diagnostics)
-    return compilation.plan(), diagnostics
+    return assemble(compilation), diagnostics

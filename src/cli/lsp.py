@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import click
 
-from ..manifest.diagnostics import InputError
+from ..diagnostics import InputError
 from .inputs import providers_option
 
 

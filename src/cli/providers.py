@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from ..manifest.lookup import require
+from ..diagnostics.lookup import require
 from ..project.workspace import Workspace
 from ..report.providers import details, listing
 from .console import paint_for, write

@@ -4,15 +4,15 @@ import sys
 
 import click
 
-from ..manifest.diagnostics import Diagnostic, ManifestError
+from ..diagnostics import Diagnostic, ManifestError
 from ..plan.model import Plan
 from ..project.paths import report_name
 from ..project.workspace import Workspace
 from ..report.trace import verdicts
+from ..simulate.play import play
 from ..simulate.reader import read_scenario
 from ..simulate.scenario import Scenario
-from ..simulate.scheduler import play
-from .console import FINDINGS, complain, paint_for, show, write
+from .console import FINDINGS, paint_for, print_diagnostics, show, write
 from .inputs import STDIN, format_option, plan_input, providers_option, read_input
 
 
@@ -45,7 +45,7 @@ def command(
     if (file, *paths).count(STDIN) > 1:
         raise click.UsageError("only one file can be standard input")
     plan, warnings = plan_input(file, Workspace(providers))
-    complain(warnings)
+    print_diagnostics(warnings)
     results = []
     for scenario in _scenarios(paths, plan) or [Scenario()]:
         run = play(plan, scenario, branch, fail)

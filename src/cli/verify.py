@@ -4,10 +4,10 @@ import sys
 
 import click
 
-from ..manifest.limits import MAX_PLAN_BYTES
-from ..manifest.wording import count, printable
+from ..plan.model import MAX_PLAN_BYTES
 from ..plan.stored import PlanMismatchError, read_plan
 from ..project.paths import report_name
+from ..text.wording import count, printable
 from .console import FINDINGS, write
 from .inputs import read_input
 

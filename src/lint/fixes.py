@@ -4,10 +4,10 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from ..manifest.diagnostics import Diagnostic, Edit
-from ..manifest.source import encoding_of
+from ..diagnostics import Diagnostic, Edit
 from ..pipeline.compilation import Compilation
 from ..pipeline.run import run
+from ..text.source import encoding_of
 from .check import check
 
 # One fix can uncover the next: quotes make a file readable, a list reveals its needs.
@@ -31,7 +31,7 @@ def fix(start: Fixed, ignore: Collection[str] = ()) -> Fixed:
         if not edits:
             break
         content = (mark + splice(result.compilation.document.source.text, edits)).encode(encoding)
-        compilation = run(content, name, compilation.catalogue)
+        compilation = run(content, name, [compilation.format], compilation.catalogue)
         if compilation.document.root is None:
             break
         result = Fixed(content, compilation, check(compilation, ignore), result.applied + applied)

@@ -3,15 +3,15 @@
 from bisect import bisect_left
 from typing import Literal
 
-from ..manifest.comments import Ignore, ignores_in
-from ..manifest.diagnostics import Diagnostic, Name, has_errors
-from ..manifest.diagnostics.passwords import PasswordInTextError
-from ..manifest.edits import guess
-from ..manifest.masks import mask
-from ..manifest.source import Regions
-from ..manifest.spelling import Speller
-from ..manifest.wording import did_you_mean, quote
+from ..diagnostics import Diagnostic, Name, has_errors
+from ..diagnostics.masks import mask
+from ..manifest.codes.passwords import PasswordInTextError
 from ..pipeline.compilation import Compilation
+from ..text.source import Regions
+from ..text.spelling import Speller
+from ..text.wording import did_you_mean, quote
+from ..yaml.comments import Ignore, ignores_in
+from ..yaml.edits import guess
 
 
 class BadIgnoreWarning(Diagnostic):
@@ -60,14 +60,13 @@ _REASONS = {
 
 def apply_ignore_comments(found: list[Diagnostic], compilation: Compilation) -> list[Diagnostic]:
     """`found` is in the order of the text, and so is the result."""
-    from .rules import RULES
-
-    ignores, bad, speller = [], [], Speller(RULES)
+    codes = compilation.format.codes
+    ignores, bad, speller = [], [], Speller(codes)
     for each in ignores_in(compilation.document):
         code = each.at.written
         if code.startswith("#"):
             bad.append(BadIgnoreWarning("", "malformed", at=each.at))
-        elif code not in RULES:
+        elif code not in codes:
             meant = speller.closest(code)
             bad.append(
                 BadIgnoreWarning(code, "unknown", meant, at=each.at, fix=guess(each.at, meant))
@@ -77,7 +76,7 @@ def apply_ignore_comments(found: list[Diagnostic], compilation: Compilation) -> 
                 bad.append(BadIgnoreWarning(code, "whole-file", at=each.at))
             else:
                 ignores.append(each)
-        elif RULES[code].severity == "error":
+        elif codes[code].severity == "error":
             bad.append(BadIgnoreWarning(code, "error", at=each.at))
         else:
             ignores.append(each)
@@ -91,7 +90,7 @@ def apply_ignore_comments(found: list[Diagnostic], compilation: Compilation) -> 
     found, idle = _silence(sorted([*found, *lifted], key=_start), others)
     remaining, own_idle = _silence(sorted([*bad, *idle * judged], key=_start), own)
     remaining += own_idle * judged
-    shown = mask(remaining, compilation.hidden()) if remaining else []
+    shown = mask(remaining, compilation.masks()) if remaining else []
     return sorted([*found, *shown], key=_start)
 
 

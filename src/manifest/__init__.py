@@ -1,1 +1,1 @@
-"""The vocabulary: source text, YAML nodes, the model, placeholders and diagnostics."""
+"""The steps/needs formats: their fields, model, placeholders and codes."""

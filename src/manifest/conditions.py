@@ -19,7 +19,7 @@ def runs_on(branches: Branches, branch: str) -> bool:
     return branches is None or branch in branches
 
 
-def companions(conditions: Sequence[Branches]) -> list[int]:
+def can_run_together(conditions: Sequence[Branches]) -> list[int]:
     """For each step, a bit set of the steps that can be in the same run."""
     always = ever = 0
     by_branch: dict[str, int] = {}

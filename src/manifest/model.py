@@ -3,9 +3,9 @@
 from collections.abc import Mapping as Table
 from typing import NamedTuple
 
-from .checked import Fields
+from ..shapes.validated import Fields
+from ..yaml.nodes import Entry, Mapping, Node, Scalar
 from .conditions import Branches
-from .nodes import Entry, Mapping, Node, Scalar
 
 
 class Uses(NamedTuple):

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .diagnostics import Diagnostic
-from .diagnostics.passwords import PasswordInTextError
-from .nodes import Document, Scalar
-from .offsets import locate
-from .source import Regions, Span
-from .urls import password_spans
+from ..diagnostics import Diagnostic
+from ..text.source import Regions, Span
+from ..text.urls import password_spans
+from ..yaml.comments import ignores_in
+from ..yaml.nodes import Document, Scalar
+from ..yaml.offsets import locate
+from .codes.passwords import PasswordInTextError
 
 
 class Password(NamedTuple):
@@ -32,8 +33,6 @@ def judge_passwords(
         distinct.setdefault(parts[0].start, []).extend(in_place)
     if not distinct:
         return [], []
-    from .comments import ignores_in
-
     covered = Regions(
         (each.start, each.end)
         for each in ignores_in(document)

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
-from .nodes import Scalar
-from .offsets import locate
-from .source import Span
+from ..diagnostics import Fix
+from ..text.source import Span
+from ..yaml.edits import guess
+from ..yaml.nodes import Scalar
+from ..yaml.offsets import locate
 
 NAME = "[A-Za-z_][A-Za-z0-9_-]*"
 BODY = rf"(?:(variables|secrets)\.({NAME})|steps\.({NAME})\.output)"
@@ -95,3 +97,9 @@ def flaws(text: str) -> Iterator[tuple[Flaw, int, int]]:
 def _unclosed_end(text: str, opener: int, limit: int) -> int:
     found = re.compile(r"(?: *[\w.-]+(?: *\})?)?").match(text, opener + 3, limit)
     return found.end() if found else opener + 3
+
+
+def guess_reference(at: Span, namespace: str, name: str | None) -> Fix | None:
+    """Offers the closest name in a placeholder, if a placeholder can hold it."""
+    valid = name is not None and re.fullmatch(NAME, name)
+    return guess(at.part(at.start, at.end), placeholder_for(namespace, valid[0])) if valid else None

@@ -1,20 +1,21 @@
 """The pipeline."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import TypeVar
 
-from ..manifest.diagnostics import Diagnostic
+from ..diagnostics import Diagnostic
 from ..providers.catalogue import Catalogue
-from .compilation import Compilation, Workflow
-from .passwords import find_passwords
-from .scheduling import schedule
+from .compilation import Compilation
+from .format import Format
+from .planning.passwords import find_passwords
+from .planning.selection import schedule
 from .stage1_parse import parse
-from .stage2_structure import structure
 from .stage3_interpolation import interpolate
 from .stage4_graph import build_graph
 from .stage5_cycles import find_waves
 from .stage6_providers import resolve_providers
 from .stage7_with import bind
+from .workflow import Workflow
 
 T = TypeVar("T")
 
@@ -22,21 +23,24 @@ T = TypeVar("T")
 def run(
     content: bytes | str,
     name: str,
+    formats: Sequence[Format],
     catalogue: Catalogue,
     steps: Collection[str] = (),
     branch: str | None = None,
 ) -> Compilation:
     """A pure function of its arguments. Raises InputError if `steps` has an unknown id."""
-    found: list[Diagnostic] = []
+    diagnostics: list[Diagnostic] = []
 
     def stage(outcome: tuple[T, list[Diagnostic]]) -> T:
-        found.extend(outcome[1])
+        diagnostics.extend(outcome[1])
         return outcome[0]
 
     document = stage(parse(content, name))
-    manifest = stage(structure(document.root)) if document.root else None
+    root = document.root
+    form = next((each for each in formats if root and each.claims(root)), formats[0])
+    manifest = stage(form.structure(root)) if root else None
     if manifest is None:
-        return Compilation(document, catalogue, None, found)
+        return Compilation(document, form, catalogue, None, diagnostics)
     templated = stage(interpolate(manifest))
     graph = stage(build_graph(templated, manifest.doubtful_ids))
     waves = stage(find_waves(graph))
@@ -45,4 +49,4 @@ def run(
     order = stage(schedule(graph, waves, providers, arguments, steps, branch))
     passwords = stage(find_passwords(document, manifest, providers))
     workflow = Workflow(manifest, graph, waves, providers, arguments, order)
-    return Compilation(document, catalogue, workflow, found, passwords)
+    return Compilation(document, form, catalogue, workflow, diagnostics, passwords)

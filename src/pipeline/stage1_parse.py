@@ -1,10 +1,11 @@
 """Stage 1: bytes become nodes with spans, their aliases and merges resolved."""
 
-from ..manifest.diagnostics import Diagnostic
-from ..manifest.diagnostics.parse import LimitExceededError
-from ..manifest.limits import MAX_STEPS
-from ..manifest.nodes import Document, Sequence, descend, is_null
-from ..manifest.reader import read
+from ..diagnostics import Diagnostic
+from ..diagnostics.limits import Limit
+from ..yaml.nodes import Document, Sequence, descend, is_null
+from ..yaml.reader import read
+
+STEP_LIMIT = Limit("steps", 10_000, "steps", "split the workflow into several manifests")
 
 
 def parse(content: bytes | str, name: str = "<text>") -> tuple[Document, list[Diagnostic]]:
@@ -12,7 +13,7 @@ def parse(content: bytes | str, name: str = "<text>") -> tuple[Document, list[Di
     document, found = read(content, name)
     steps = descend(document.root, ["spec", "steps"]) if document.root else None
     if isinstance(steps, Sequence) and steps.path and steps.path[1] == "steps":
-        excess = [item for item in steps.items if not is_null(item)][MAX_STEPS:]
+        excess = [item for item in steps.items if not is_null(item)][STEP_LIMIT.maximum :]
         if excess:
-            return Document(document.source), [LimitExceededError("steps", MAX_STEPS, at=excess[0])]
+            return Document(document.source), [STEP_LIMIT.exceeded(excess[0])]
     return document, found

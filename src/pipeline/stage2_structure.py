@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from types import MappingProxyType
 from typing import Any
 
-from ..manifest.checked import Fields
-from ..manifest.conditions import branches_of
-from ..manifest.conform import Conformer
-from ..manifest.diagnostics import Diagnostic
-from ..manifest.diagnostics.structure import (
+from ..diagnostics import Diagnostic
+from ..manifest.codes.structure import (
     IgnoredFieldWarning,
     InvalidSourceError,
     UnsupportedApiVersionError,
     UnsupportedKindError,
 )
-from ..manifest.fields import API_VERSION, KIND, WORKFLOW
+from ..manifest.conditions import branches_of
 from ..manifest.model import Execution, Manifest, Step, Uses
-from ..manifest.nodes import Mapping, Node, Scalar, Sequence, descend, excerpt, is_null, text_of
-from ..manifest.urls import password_spans
+from ..manifest.shipwright import API_VERSION, KIND, WORKFLOW
+from ..shapes.validated import Fields
+from ..shapes.validator import ShapeValidator
+from ..text.urls import password_spans
+from ..yaml.nodes import Mapping, Node, Scalar, Sequence, descend, excerpt, is_null, text_of
 
 _NOTHING: MappingProxyType[str, Any] = MappingProxyType({})
 
@@ -26,9 +26,9 @@ def structure(root: Node) -> tuple[Manifest | None, list[Diagnostic]]:
     """There is no manifest if the file is of another format."""
     if foreign := _foreign(root):
         return None, [foreign]
-    conformer = Conformer(WORKFLOW)
-    top = conformer.read(root)
-    found, spec = conformer.found, top.within("spec")
+    validator = ShapeValidator(WORKFLOW)
+    top = validator.read(root)
+    found, spec = validator.found, top.within("spec")
     source, execution = spec.within("source"), spec.within("execution")
     found += _check_source(source)
     steps = tuple(_step(each, found) for each in spec.get("steps") or ())
@@ -42,14 +42,18 @@ def structure(root: Node) -> tuple[Manifest | None, list[Diagnostic]]:
         doubtful_ids=_doubtful_ids(spec, steps),
         execution=Execution(
             max_parallel=execution.within("concurrency").get("maxParallel") or 1,
-            fail_fast=None if execution.doubts("failFast") else bool(execution.get("failFast")),
+            fail_fast=None if execution.is_unknown("failFast") else bool(execution.get("failFast")),
             timeout_ns=max(execution.get("timeout") or 0, 0),
         ),
         spec=spec,
         heading=_heading(root),
-        placeholders=tuple(conformer.placeholders),
+        placeholders=tuple(validator.placeholders),
     )
     return manifest, found
+
+
+def is_shipwright(root: Node) -> bool:
+    return isinstance(root, Mapping) and text_of(root.get("apiVersion")) == API_VERSION
 
 
 def _foreign(root: Node) -> Diagnostic | None:
@@ -77,10 +81,10 @@ def _source(source: Fields) -> dict[str, str]:
 
 
 def _check_source(source: Fields) -> Iterator[Diagnostic]:
-    ignored = [] if source.doubts("repo") else ["ref", "authSecretRef"]
+    ignored = [] if source.is_unknown("repo") else ["ref", "authSecretRef"]
     if source.text("repo"):
         ignored = ["path"]
-        if not source.text("ref") and not source.doubts("ref"):
+        if not source.text("ref") and not source.is_unknown("ref"):
             yield InvalidSourceError("ref", at=source.key("repo"))
         if source.text("authSecretRef"):
             yield InvalidSourceError("authSecretRef", at=source.key("authSecretRef"))
@@ -127,7 +131,7 @@ def _uses(fields: Fields) -> Uses | None:
 def _doubtful_ids(spec: Fields, steps: tuple[Step, ...]) -> frozenset[str] | None:
     """A malformed step still counts as declared, under any name that it may have."""
     names = [step.unknown["id"] for step in steps if "id" in step.unknown]
-    if spec.doubts("steps"):
+    if spec.is_unknown("steps"):
         listed = spec.unknown.get("steps")
         if not spec.whole or not isinstance(listed, Sequence) or listed is not _steps_node(spec):
             return None

@@ -5,22 +5,30 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
-from ..manifest.diagnostics import Diagnostic, Related
-from ..manifest.diagnostics.base import Excerpt
-from ..manifest.diagnostics.interpolation import (
+from ..diagnostics import Diagnostic, Related
+from ..diagnostics.base import Excerpt
+from ..diagnostics.limits import FINDING_LIMIT
+from ..manifest.codes.interpolation import (
     BadPlaceholderError,
     SecretInTextError,
     UndefinedSecretError,
     UndefinedVariableError,
 )
-from ..manifest.edits import guess, guess_reference
-from ..manifest.limits import MAX_FINDINGS
 from ..manifest.model import Manifest, Step
-from ..manifest.nodes import Scalar, scalars_in
-from ..manifest.offsets import locate
-from ..manifest.placeholders import NAME, Reference, Template, flaws, placeholder_for, split
-from ..manifest.spelling import Speller
-from ..manifest.wording import quote
+from ..manifest.placeholders import (
+    NAME,
+    Reference,
+    Template,
+    flaws,
+    guess_reference,
+    placeholder_for,
+    split,
+)
+from ..text.spelling import Speller
+from ..text.wording import quote
+from ..yaml.edits import guess
+from ..yaml.nodes import Scalar, scalars_in
+from ..yaml.offsets import locate
 
 
 class TemplatedStep(NamedTuple):
@@ -61,7 +69,7 @@ class _Scanner:
             self.templates[node.text] = Template(parts, sound)
         if not self.templates[node.text].sound:
             # Through an alias, the first mistake speaks for all: there may be thousands of both.
-            most = 1 if node.via else MAX_FINDINGS + 1
+            most = 1 if node.via else FINDING_LIMIT.maximum + 1
             self.found += islice(self._mistakes(node, step_id, field), most)
 
     def _is_sound(self, part: str | Reference, alone: bool) -> bool:
@@ -86,7 +94,7 @@ class _Scanner:
             if namespace == "steps":
                 continue
             declared = self._declared[namespace]
-            if name not in declared.values and not declared.doubts(name):
+            if name not in declared.values and not declared.is_unknown(name):
                 yield self._undefined(reference, node, step_id, field)
             if namespace == "secrets" and not template.only and not flawed:
                 yield SecretInTextError(step_id, field, name, at=reference.span(node))

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from .. import dag
-from ..manifest.diagnostics import Diagnostic, Fix, Related
-from ..manifest.diagnostics.graph import (
+from ..diagnostics import Diagnostic, Fix, Related
+from ..manifest.codes.graph import (
     DuplicateStepIdError,
     InvalidInputError,
     KindMismatchError,
@@ -13,14 +13,14 @@ from ..manifest.diagnostics.graph import (
     UnknownNeedsError,
     UnknownStepReferenceError,
 )
-from ..manifest.edits import add_to_list, guess, guess_reference
-from ..manifest.fields import INPUT_KINDS, OUTPUTS
 from ..manifest.model import Step
-from ..manifest.nodes import Scalar, excerpt, scalars_in, value_or_key
-from ..manifest.placeholders import Reference, placeholder_for
-from ..manifest.source import Span
-from ..manifest.spelling import Speller
-from ..manifest.wording import quote
+from ..manifest.placeholders import Reference, guess_reference, placeholder_for
+from ..manifest.shipwright import INPUT_KINDS, OUTPUTS, OutputKind
+from ..text.source import Span
+from ..text.spelling import Speller
+from ..text.wording import quote
+from ..yaml.edits import add_to_list, guess
+from ..yaml.nodes import Scalar, excerpt, scalars_in, value_or_key
 from .stage3_interpolation import TemplatedStep
 
 
@@ -46,7 +46,7 @@ class Graph(NamedTuple):
     places: dict[str, int]  # by id
     needs: dict[int, dict[int, Scalar]]  # each edge, with the entry that makes it
     reads: list[Read]
-    outputs: dict[str, str]  # each id's kind of output, where that is certain
+    outputs: dict[str, OutputKind]  # each id's kind of output, where that is certain
     incomplete: set[int]  # the steps that may have more edges than these
 
     def name(self, place: int) -> str:

@@ -3,9 +3,9 @@
 from itertools import pairwise
 
 from .. import dag
-from ..manifest.diagnostics import Diagnostic, Related
-from ..manifest.diagnostics.graph import CycleError
-from ..manifest.wording import quote
+from ..diagnostics import Diagnostic, Related
+from ..manifest.codes.graph import CycleError
+from ..text.wording import quote
 from .stage4_graph import Graph
 
 

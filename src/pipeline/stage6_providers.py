@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from ..manifest.diagnostics import Diagnostic, Related
-from ..manifest.diagnostics.providers import (
+from ..diagnostics import Diagnostic, Related
+from ..manifest.codes.providers import (
     UNREGISTERED,
     UnknownProviderError,
     UnsupportedVersionError,
     WrongCapabilityError,
 )
-from ..manifest.edits import guess
 from ..manifest.model import Step, Uses
-from ..manifest.spelling import Speller
-from ..manifest.wording import quote, quote_all
 from ..providers.catalogue import Catalogue, Provider
+from ..text.spelling import Speller
+from ..text.wording import quote, quote_all
+from ..yaml.edits import guess
 
 
 def resolve_providers(

@@ -1,14 +1,15 @@
 """The steps that an edit of other steps reaches, through `needs` or through files."""
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from .. import dag
-from ..manifest.conditions import branches_of, companions
-from ..providers.fields import ACCESSES
-from .keys import Json
+from ..manifest.conditions import branches_of, can_run_together
+from ..providers.shape import ACCESSES
+from .forms import PlanEffects
+from .model import PlanStep
 from .overlaps import Footprint, Writers
-from .places import Place
+from .places import Form, Place
 
 
 class Affected(NamedTuple):
@@ -19,8 +20,8 @@ class Affected(NamedTuple):
 
 
 def affected(
-    before: Mapping[str, Json],
-    after: Mapping[str, Json],
+    before: Mapping[str, PlanStep],
+    after: Mapping[str, PlanStep],
     renames: Mapping[str, str],
     edited: Collection[str],
 ) -> Iterator[Affected]:
@@ -28,7 +29,7 @@ def affected(
     old = {renames.get(name, name): step for name, step in before.items()}
     names = list({**after, **old})
     numbers = {name: number for number, name in enumerate(names)}
-    rekeyed = {name for name in after if name in old and old[name]["key"] != after[name]["key"]}
+    rekeyed = {name for name in after if name in old and old[name].key != after[name].key}
     origins = (after.keys() ^ old.keys()) | rekeyed.intersection(edited)
     if not origins and not rekeyed:
         return
@@ -37,7 +38,7 @@ def affected(
     lost = _sources(before, {name: numbers[renames.get(name, name)] for name in before})
     upstream = [0] * len(names)  # for each step, the stale steps that it depends on
     for number, (name, step) in enumerate(after.items()):
-        needs = dag.bit_set(numbers[need] for need in step["needs"] if need in old)
+        needs = dag.bit_set(numbers[need] for need in step.needs if need in old)
         pending = (needs | sources.get(number, 0)) & stale
         reached = 0
         while pending:  # The latest comes first, as it stands for all that it depends on.
@@ -51,21 +52,18 @@ def affected(
             yield Affected(name, tuple(map(names.__getitem__, because)))
 
 
-def _sources(steps: Mapping[str, Json], numbers: Mapping[str, int]) -> dict[int, int]:
+def _sources(steps: Mapping[str, PlanStep], numbers: Mapping[str, int]) -> dict[int, int]:
     """Returns, for each reader, the bit set of those that write its files and do not follow it."""
-    if not any(step["effects"]["reads"] for step in steps.values()):
+    if not any(step.effects["reads"] for step in steps.values()):
         return {}
     plan = {numbers[name]: step for name, step in steps.items()}
-    footprints = {number: _footprint(step["effects"]) for number, step in plan.items()}
+    footprints = {number: _footprint(step.effects) for number, step in plan.items()}
     writers = Writers(footprints)
     edges = dag.PartialOrder(
-        {
-            n: [numbers[name] for name in (*step["needs"], *step["after"])]
-            for n, step in plan.items()
-        }
+        {n: [numbers[name] for name in (*step.needs, *step.after)] for n, step in plan.items()}
     )
-    together = companions(
-        [branches_of(plan[n]["when"]) if n in plan else frozenset() for n in range(max(plan) + 1)]
+    together = can_run_together(
+        [branches_of(plan[n].when) if n in plan else frozenset() for n in range(max(plan) + 1)]
     )
     return {
         number: writers.of(footprint.reads) & together[number] & ~edges.after(number)
@@ -74,9 +72,13 @@ def _sources(steps: Mapping[str, Json], numbers: Mapping[str, int]) -> dict[int,
     }
 
 
-def _footprint(effects: Json) -> Footprint:
+def _footprint(effects: PlanEffects) -> Footprint:
     places = {
-        access: [Place(*entry) for each in effects[access] for entry in each.items()]
+        access: [
+            Place(cast(Form, form), str(text))
+            for each in effects[access]
+            for form, text in each.items()
+        ]
         for access in ACCESSES
     }
     return Footprint(places, effects["onOverlap"])

@@ -1,16 +1,32 @@
-"""The Plan as a deeply immutable value."""
+"""The Plan, a deeply immutable value, and its one codec to JSON and back."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from .json_text import dump_each, dump_json, json_lines
+from ..diagnostics.errors import NoSuchStepError
+from ..diagnostics.lookup import unknown_name
+from ..manifest.shipwright import Capability, OutputKind
+from ..providers.values import Output, Pending, Secret, Waiting, pending_in
+from ..text.frozen import FrozenMap, JsonObject, freeze, thaw
+from ..text.json_text import dump_json, json_lines
+from .bound import from_bound
+from .forms import (
+    Bound,
+    PlanEffects,
+    PlanEnvironment,
+    PlanExecution,
+    PlanInput,
+    PlanSecret,
+    PlanSource,
+    PlanUses,
+)
 
 FORMAT_VERSION = 1
+MAX_PLAN_BYTES = 256 * 1_048_576
 
 
 class PlanStep(NamedTuple):
@@ -19,14 +35,14 @@ class PlanStep(NamedTuple):
     id: str
     wave: int
     key: str
-    capability: str
-    uses: Mapping[str, str]
+    capability: Capability
+    uses: PlanUses
     needs: tuple[str, ...]
     after: tuple[str, ...]
-    input: Mapping[str, str] | None
-    output: str
-    arguments: Mapping[str, Mapping[str, Any]]
-    effects: Mapping[str, Any]
+    input: PlanInput | None
+    output: OutputKind
+    arguments: Mapping[str, Bound]
+    effects: PlanEffects
     conflicts: tuple[str, ...]
     when: Mapping[str, tuple[str, ...]]
     skipped: bool
@@ -34,101 +50,88 @@ class PlanStep(NamedTuple):
 
     @property
     def provider(self) -> str:
+        """The provider's name, or its module."""
         return self.uses.get("provider") or self.uses["module"]
 
     @property
     def reads(self) -> tuple[str, ...]:
         """The steps whose output it reads."""
-        return steps_read(self.input, self.arguments)
+        texts = (each for each in self._pending() if isinstance(each, Waiting))
+        steps = [part.step for each in texts for part in each.parts if isinstance(part, Output)]
+        return tuple(dict.fromkeys([self.input["step"], *steps] if self.input else steps))
 
     @property
     def secrets(self) -> tuple[str, ...]:
-        """The names of those that it is given."""
-        return tuple(dict.fromkeys(_names_in("secret", self.arguments.values())))
+        """The names of the secrets that it is given."""
+        return tuple(dict.fromkeys(p.name for p in self._pending() if isinstance(p, Secret)))
+
+    def _pending(self) -> list[Pending]:
+        unknown = (bound for bound in self.arguments.values() if "value" not in bound)
+        return [each for bound in unknown for each in pending_in(from_bound(bound))]
 
 
-_STEP_FIELDS = ["with" if name == "arguments" else name for name in PlanStep._fields]
+_STEP_KEYS = ["with" if name == "arguments" else name for name in PlanStep._fields]
 
 
+@dataclass(frozen=True)
 class Plan:
     """All that a runner needs. Lists are tuples, and mappings are read-only."""
 
     name: str
     digest: str
-    branch: str | None
-    source: Mapping[str, str]
-    secrets: Mapping[str, Mapping[str, str]]
-    execution: Mapping[str, Any]
-    environments: Mapping[str, Any]
-    policies: Mapping[str, Any]
-    waves: tuple[tuple[str, ...], ...]
-    _data: dict[str, Any]
-
-    def __init__(self, data: dict[str, Any]) -> None:
-        """Takes over a sound plan's JSON data."""
-        head = {name: _freeze(data[name]) for name in data.keys() - {"steps", "formatVersion"}}
-        self.__dict__.update(head, _data=data)
-
-    @cached_property
-    def steps(self) -> tuple[PlanStep, ...]:
-        """In wave order."""
-        steps = self._data["steps"]
-        return tuple(PlanStep._make([_freeze(step[n]) for n in _STEP_FIELDS]) for step in steps)
-
-    @cached_property
-    def _by_id(self) -> dict[str, PlanStep]:
-        return {step.id: step for step in self.steps}
-
-    def step(self, step_id: str) -> PlanStep:
-        return self._by_id[step_id]
-
-    def to_dict(self) -> dict[str, Any]:
-        """A fresh copy of the JSON form."""
-        data: dict[str, Any] = json.loads(json.dumps(self._data))
-        return data
-
-    def to_json(self) -> str:
-        """Each field of each step has a line, so that a stored plan's diff reads well."""
-        texts = {name: dump_json(value) for name, value in self._data.items() if name != "steps"}
-        texts["waves"] = "".join(json_lines(dump_each(self._data["waves"]), "  "))
-        steps = self._data["steps"]
-        columns = [dump_each([step[name] for step in steps]) for name in _STEP_FIELDS]
-        layout = "{" + ",".join(f'\n      "{name}": %s' for name in _STEP_FIELDS) + "\n    }"
-        texts["steps"] = "".join(json_lines(map(layout.__mod__, zip(*columns, strict=True)), "  "))
-        return "{\n" + ",\n".join(f'  "{name}": {text}' for name, text in texts.items()) + "\n}\n"
-
-    def __setattr__(self, name: str, value: object = None) -> None:
-        raise AttributeError("a Plan is immutable")
-
-    __delattr__ = __setattr__
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Plan) and self.digest == other.digest
+    branch: str | None = field(repr=False)
+    source: PlanSource = field(repr=False)
+    secrets: Mapping[str, PlanSecret] = field(repr=False)
+    execution: PlanExecution = field(repr=False)
+    environments: Mapping[str, PlanEnvironment] = field(repr=False)
+    policies: Mapping[str, Mapping[str, bool]] = field(repr=False)
+    waves: tuple[tuple[str, ...], ...] = field(repr=False)
+    steps: tuple[PlanStep, ...] = field(repr=False)  # in wave order
 
     def __hash__(self) -> int:
         return hash(self.digest)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Plan, (self.to_dict(),)
+    @property
+    def engine(self) -> str:
+        """What runs it. A plan of `formatVersion` 1 does not say, as it has only one."""
+        return "shipwright"
 
-    def __repr__(self) -> str:
-        return f"Plan(name={self.name!r}, digest={self.digest!r})"
+    @cached_property
+    def steps_by_id(self) -> Mapping[str, PlanStep]:
+        return FrozenMap({step.id: step for step in self.steps})
+
+    def step(self, step_id: str) -> PlanStep:
+        """Raises NoSuchStepError, which is a KeyError."""
+        if step_id not in self.steps_by_id:
+            raise NoSuchStepError(unknown_name("step", step_id, self.steps_by_id))
+        return self.steps_by_id[step_id]
+
+    def to_dict(self) -> JsonObject:
+        """Returns a fresh copy of the JSON form."""
+        return {name: thaw(value) for name, value in encode(self).items()}
+
+    def to_json(self) -> str:
+        """Returns the text of a stored plan. Each field of a step has a line, for a clear diff."""
+        head = encode(self, with_steps=False)
+        texts = {name: dump_json(value) for name, value in head.items()}
+        texts["waves"] = "".join(json_lines(map(dump_json, self.waves), "  "))
+        layout = "{" + ",".join(f'\n      "{key}": %s' for key in _STEP_KEYS) + "\n    }"
+        steps = (layout % tuple(map(dump_json, step)) for step in self.steps)
+        texts["steps"] = "".join(json_lines(steps, "  "))
+        return "{\n" + ",\n".join(f'  "{name}": {text}' for name, text in texts.items()) + "\n}\n"
 
 
-def _freeze(value: Any) -> Any:
-    if isinstance(value, dict):
-        return MappingProxyType({name: _freeze(each) for name, each in value.items()})
-    return tuple(map(_freeze, value)) if isinstance(value, list | tuple) else value
+def encode(plan: Plan, with_steps: bool = True) -> dict[str, object]:
+    """Returns the plan's JSON form, which shares the plan's immutable parts."""
+    data: dict[str, object] = {"formatVersion": FORMAT_VERSION}
+    data |= {each.name: getattr(plan, each.name) for each in fields(plan) if each.name != "steps"}
+    if with_steps:
+        data["steps"] = [dict(zip(_STEP_KEYS, step, strict=True)) for step in plan.steps]
+    return data
 
 
-def steps_read(given: Mapping[str, str] | None, arguments: Mapping[str, Any]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(_names_in("step", [given or {}, *arguments.values()])))
-
-
-def _names_in(form: str, values: Iterable[Mapping[str, Any]]) -> Iterator[str]:
-    for bound in values:
-        if form in bound:
-            yield bound[form]
-        elif "value" not in bound:
-            inner = bound.get("parts") or bound.get("items") or bound.get("entries", {}).values()
-            yield from _names_in(form, inner)
+def decode(data: Mapping[str, Any]) -> Plan:
+    """Returns the Plan of JSON data that has the shape of `plan.schema.json`."""
+    head: dict[str, Any] = {f.name: freeze(data[f.name]) for f in fields(Plan) if f.name != "steps"}
+    steps = (PlanStep._make([freeze(step[key]) for key in _STEP_KEYS]) for step in data["steps"])
+    return Plan(**head, steps=tuple(steps))

@@ -1,7 +1,7 @@
 """The edges that effects add between steps that `needs` leaves unordered.
 
-Steps are numbers, in the manifest's order. `companions` has each step's bit set of those that it
-can run with.
+Steps are numbers, in the manifest's order. `can_run_together` has each step's bit set of those
+that it can run with.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,11 +9,17 @@ from itertools import chain, islice
 from typing import Literal, NamedTuple, TypeAlias
 
 from .. import dag
-from ..manifest.limits import MAX_OVERLAPS
+from ..diagnostics.limits import Limit
 from .overlaps import Footprint, Writers
 
 Pair: TypeAlias = tuple[int, int]
 _Outcome: TypeAlias = Literal["serialized", "side_by_side", "forbidden", "reads"]
+OVERLAP_LIMIT = Limit(
+    "overlaps",
+    250_000,
+    "unordered pairs of steps whose effects overlap",
+    'order the steps with "needs", give them paths of their own, or declare narrower effects',
+)
 
 
 class Ordering(NamedTuple):
@@ -26,32 +32,34 @@ class Ordering(NamedTuple):
 
 
 def order(
-    needs: dag.Graph[int], footprints: Mapping[int, Footprint], companions: Sequence[int]
+    needs: dag.Graph[int], footprints: Mapping[int, Footprint], can_run_together: Sequence[int]
 ) -> Ordering | None:
     """Returns the pairs that overlap and that no edge orders yet, or None past the limit."""
     writers = Writers(footprints)
     pairs = chain(
-        _writer_pairs(dag.PartialOrder(needs), footprints, writers, companions),
-        _reader_pairs(dag.PartialOrder(needs), footprints, writers, companions),
+        _writer_pairs(dag.PartialOrder(needs), footprints, writers, can_run_together),
+        _reader_pairs(dag.PartialOrder(needs), footprints, writers, can_run_together),
     )
     ordering = Ordering([], [], [], [])
-    for outcome, pair in islice(pairs, MAX_OVERLAPS + 1):
+    for outcome, pair in islice(pairs, OVERLAP_LIMIT.maximum + 1):
         getattr(ordering, outcome).append(pair)
-    return ordering if sum(map(len, ordering)) <= MAX_OVERLAPS else None
+    return ordering if sum(map(len, ordering)) <= OVERLAP_LIMIT.maximum else None
 
 
 def with_sources(
     wanted: Iterable[int],
     needs: dag.Graph[int],
     footprints: Mapping[int, Footprint],
-    companions: Sequence[int],
+    can_run_together: Sequence[int],
 ) -> set[int]:
     """Returns the wanted steps with their needs and the writers of what they read, transitively.
 
     A writer that goes after the reader is no source of it.
     """
     writers, edges = Writers(footprints), dag.PartialOrder(needs)
-    for _ in islice(_writer_pairs(edges, footprints, writers, companions), MAX_OVERLAPS):
+    for _ in islice(
+        _writer_pairs(edges, footprints, writers, can_run_together), OVERLAP_LIMIT.maximum
+    ):
         pass
     pending = list(set(wanted))
     kept = dag.bit_set(pending)
@@ -59,7 +67,9 @@ def with_sources(
         step = pending.pop()
         sources = dag.bit_set(needs[step])
         if step in footprints:
-            sources |= writers.of(footprints[step].reads) & companions[step] & ~edges.after(step)
+            sources |= (
+                writers.of(footprints[step].reads) & can_run_together[step] & ~edges.after(step)
+            )
         pending += dag.members(sources & ~kept)
         kept |= sources
     return set(dag.members(kept))
@@ -69,11 +79,11 @@ def _writer_pairs(
     edges: dag.PartialOrder,
     footprints: Mapping[int, Footprint],
     writers: Writers,
-    companions: Sequence[int],
+    can_run_together: Sequence[int],
 ) -> Iterator[tuple[_Outcome, Pair]]:
     """Yields the unordered pairs of writers, and adds those that it serializes to `edges`."""
     for step, footprint in sorted(footprints.items()):
-        rivals = writers.of(footprint.writes) & companions[step] & ((1 << step) - 1)
+        rivals = writers.of(footprint.writes) & can_run_together[step] & ((1 << step) - 1)
         rivals = rivals and edges.unordered(step, rivals)
         # The nearest earlier writer comes first, so that n writers of one path get n - 1 edges.
         while rivals:
@@ -94,10 +104,10 @@ def _reader_pairs(
     needs: dag.PartialOrder,
     footprints: Mapping[int, Footprint],
     writers: Writers,
-    companions: Sequence[int],
+    can_run_together: Sequence[int],
 ) -> Iterator[tuple[_Outcome, Pair]]:
     for step, footprint in sorted(footprints.items()):
-        if sources := writers.of(footprint.reads) & companions[step] & ~(1 << step):
+        if sources := writers.of(footprint.reads) & can_run_together[step] & ~(1 << step):
             sources = needs.unordered(step, sources & ~writers.of(footprint.writes))
             for writer in sorted(dag.members(sources)):
                 yield "reads", (step, writer)

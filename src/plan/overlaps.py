@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial, reduce
 from operator import or_
 
+from ..providers.shape import Access
 from .globs import Shape
 from .places import ANYWHERE, Place, Region, regions
 
@@ -80,7 +81,7 @@ class _Index:
 class Footprint:
     """What a step touches. A removal counts as a write."""
 
-    def __init__(self, places: Mapping[str, Sequence[Place]], on_overlap: str) -> None:
+    def __init__(self, places: Mapping[Access, Sequence[Place]], on_overlap: str) -> None:
         self.reads = regions(places["reads"])
         self.writes = regions(places["writes"]) + regions(places["removes"])
         self.on_overlap = on_overlap

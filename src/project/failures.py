@@ -2,8 +2,8 @@
 
 import errno
 
-from ..manifest.diagnostics import InputError, ManifestError
-from ..manifest.wording import printable
+from ..diagnostics import InputError, ManifestError
+from ..text.wording import printable
 
 FAILURES = (InputError, ManifestError, OSError)
 

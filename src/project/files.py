@@ -5,13 +5,13 @@ import os
 import stat
 from contextlib import suppress
 
-from ..manifest.limits import MAX_BYTES
+from ..yaml.limits import SIZE_LIMIT
 from .paths import located
 
 _MOST_LINKS = 40
 
 
-def read_file(path: str, limit: int = MAX_BYTES) -> bytes:
+def read_file(path: str, limit: int = SIZE_LIMIT.maximum) -> bytes:
     """At most one byte more than the limit, which is enough to tell that the file is past it."""
     with open(path, "rb") as file:
         # A read of the whole limit would first allocate that much.

@@ -4,9 +4,9 @@ import os
 import re
 from typing import cast
 
-from ..manifest.fields import API_VERSION, KIND, WORKFLOW
-from ..manifest.reader import decode
-from ..manifest.shapes import Record
+from ..manifest.shipwright import API_VERSION, KIND, WORKFLOW
+from ..shapes.declarations import Record
+from ..yaml.reader import decode
 
 _USUAL_PATH = r"[/\\]\.shipwright[/\\]workflow\.ya?ml$"
 _OTHER_SYSTEM = r"""apiVersion["']?[ \t]*:[ \t]*["']?(\{\{|(?!shipwright\.dev/)[\w.-]+/v\d)"""

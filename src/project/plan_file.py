@@ -3,10 +3,10 @@
 import os
 import stat
 
-from ..manifest.diagnostics import InputError
-from ..manifest.limits import MAX_PLAN_BYTES
-from ..manifest.reader import decode
-from ..manifest.wording import printable
+from ..diagnostics import InputError
+from ..plan.model import MAX_PLAN_BYTES
+from ..text.wording import printable
+from ..yaml.reader import decode
 from .files import descriptor_of, read_file, write_file
 from .kinds import is_plan
 from .paths import identity

@@ -4,12 +4,12 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from ..manifest.diagnostics import InputError
-from ..manifest.limits import MAX_BYTES
-from ..manifest.reader import decode
-from ..manifest.source import encoding_of
-from ..manifest.spelling import Speller
-from ..manifest.wording import did_you_mean, join, printable, quote
+from ..diagnostics import InputError
+from ..text.source import encoding_of
+from ..text.spelling import Speller
+from ..text.wording import did_you_mean, join, printable, quote
+from ..yaml.limits import SIZE_LIMIT
+from ..yaml.reader import decode
 from .exclusions import Exclusion, is_excluded
 from .files import read_file
 from .paths import located, report_name
@@ -68,8 +68,8 @@ def read_settings(folder: str) -> Settings | None:
 def _parse(path: str, content: bytes) -> dict[str, Any]:
     import tomllib
 
-    if len(content) > MAX_BYTES:
-        raise SettingsError(path, f"past the limit of {MAX_BYTES:,} bytes in a file")
+    if len(content) > SIZE_LIMIT.maximum:
+        raise SettingsError(path, f"past the limit of {SIZE_LIMIT.maximum:,} bytes in a file")
     try:
         return tomllib.loads(content.decode(encoding_of(content)).removeprefix("\ufeff"))
     except UnicodeDecodeError:
@@ -107,7 +107,7 @@ def _check(table: Any) -> None:
     if table.get("fail-on", "error") not in ("warning", "error"):
         raise InputError('"fail-on" must be "warning" or "error"')
     if table.get("ignore"):
-        from ..lint.rules import require_warnings
+        from ..codes import require_warnings
 
         require_warnings(table["ignore"])
 

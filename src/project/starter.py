@@ -2,8 +2,8 @@
 
 import os
 
-from ..manifest.diagnostics import InputError
-from ..manifest.wording import printable
+from ..diagnostics import InputError
+from ..text.wording import printable
 from .files import write_file
 from .kinds import is_yaml
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import lru_cache
 
+from ..formats import compile_manifest
 from ..pipeline.compilation import Compilation
-from ..pipeline.run import run
 from ..providers.catalogue import Catalogue, builtin_catalogue
 from .exclusions import Exclusion, is_excluded
 from .failures import FAILURES
@@ -103,4 +103,4 @@ class Workspace:
     def compile(
         self, path: str, content: bytes, steps: Collection[str] = (), branch: str | None = None
     ) -> Compilation:
-        return run(content, report_name(path), self.catalogue_for(path), steps, branch)
+        return compile_manifest(content, report_name(path), self.catalogue_for(path), steps, branch)

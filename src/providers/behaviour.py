@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple, Self
 
-from ..manifest.checked import Fields
-from ..manifest.diagnostics import Diagnostic
-from ..manifest.diagnostics.structure import InvalidValueError
-from ..manifest.shapes import Boolean, ListOf, Record, Text
-from ..manifest.spelling import Speller
-from ..manifest.wording import did_you_mean, quote
+from ..diagnostics import Diagnostic
+from ..shapes.codes import InvalidValueError
+from ..shapes.declarations import Boolean, ListOf, Record, Text
+from ..shapes.validated import Fields
+from ..text.spelling import Speller
+from ..text.wording import did_you_mean, quote
 from .field import Field
 
 _FIELD = Text("A field of `with`.", "command", filled=True)

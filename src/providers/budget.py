@@ -1,17 +1,24 @@
 """The work that teams' schemas may cause for one file."""
 
-MAX_OPERATIONS = 5_000_000
+from ..diagnostics.limits import Limit
+
+OPERATION_LIMIT = Limit(
+    "schema",
+    5_000_000,
+    "operations to apply providers' schemas",
+    "simplify the patterns, alternatives or defaults that the catalogue has for this value",
+)
 
 
 class OverBudgetError(Exception):
-    """Applying the schemas takes more than `MAX_OPERATIONS`."""
+    """Applying the schemas takes more operations than the limit."""
 
 
 class Budget:
     """Counts operations, not time, so that a file gets one verdict on every machine."""
 
     def __init__(self) -> None:
-        self._left = MAX_OPERATIONS
+        self._left = OPERATION_LIMIT.maximum
 
     def spend(self, operations: int) -> None:
         self._left -= operations

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from typing import Any
 
-from ..manifest.nodes import to_data
-from ..manifest.reader import read
+from ..manifest.shipwright import Capability
+from ..yaml.nodes import to_data
+from ..yaml.reader import read
 from .behaviour import Behaviour
 from .field import Field, arguments_of
 from .schema import Schema, every_schema
@@ -20,7 +21,7 @@ class Provider:
         self.by = "provider" if entry.get("name") else "module"  # the field of `uses` that finds it
         self.name: str = entry.get("name") or entry["module"]
         self.version: str = entry["version"]
-        self.capability: str = entry["capability"]
+        self.capability: Capability = entry["capability"]
         self.description: str = entry.get("description", "")
         self.schema: dict[str, Any] = dict(entry.get("with", {}))
         self.schema.pop("x-secret", None)  # only a field can be a secret, never the whole `with`
@@ -44,7 +45,9 @@ class Catalogue:
     """A later provider replaces an earlier one of the same capability, name and version."""
 
     def __init__(self, providers: Iterable[Provider]) -> None:
-        self._providers = {(p.capability, p.by, p.name, p.version): p for p in providers}
+        self._providers: dict[tuple[str, ...], Provider] = {
+            (p.capability, p.by, p.name, p.version): p for p in providers
+        }
         self._by_name: dict[tuple[str, str], list[Provider]] = {}
         for provider in self:
             self._by_name.setdefault((provider.by, provider.name), []).append(provider)

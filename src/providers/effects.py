@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..manifest.checked import Fields
-from ..manifest.diagnostics import Diagnostic
-from ..manifest.diagnostics.structure import InvalidValueError
-from ..manifest.nodes import Scalar
-from ..manifest.offsets import locate
-from ..manifest.source import Span
-from ..manifest.spelling import Speller
-from ..manifest.wording import did_you_mean, quote
+from ..diagnostics import Diagnostic
+from ..shapes.codes import InvalidValueError
+from ..shapes.validated import Fields
+from ..text.source import Span
+from ..text.spelling import Speller
+from ..text.wording import did_you_mean, quote
+from ..yaml.nodes import Scalar
+from ..yaml.offsets import locate
 from .field import Field
-from .fields import ACCESSES
+from .shape import ACCESSES
 
 WITH_PLACEHOLDER = re.compile(r"\$\{\{\s*with\.([\w-]+)\s*\}\}")
 # What can only be meant as a placeholder. `{{name}}` and `${name}` may be a folder's name.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-from ..manifest.limits import MAX_DEPTH
+from ..yaml.limits import DEPTH_LIMIT
 from .budget import Budget, OverBudgetError
 from .patterns import Matcher
 from .schema import ANY_KIND, Json, Schema, Subschema, intersection, names_in, union
@@ -146,7 +146,7 @@ class Field:
     def _filled_part(
         self, at: str | int, value: Any, matcher: Matcher, within: tuple[int, ...]
     ) -> Any:
-        if len(within) > MAX_DEPTH:
+        if len(within) > DEPTH_LIMIT.maximum:
             raise OverBudgetError
         field = self.child(at, matcher)
         matcher.budget.spend(10 + len(field.defaults if field else ()))

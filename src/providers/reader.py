@@ -8,31 +8,27 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 from .. import dag
-from ..manifest.checked import Fields
-from ..manifest.conform import Conformer
-from ..manifest.diagnostics import CatalogueError, Diagnostic
-from ..manifest.diagnostics.parse import LimitExceededError
-from ..manifest.diagnostics.structure import InvalidValueError
-from ..manifest.limits import MAX_DEPTH
-from ..manifest.masks import Masks, mask
-from ..manifest.nodes import Mapping, Node, Scalar, descend, scalars_in, to_data, walk
+from ..diagnostics import CatalogueError, Diagnostic
 from ..manifest.passwords import judge_passwords, written_in
-from ..manifest.reader import read
-from ..manifest.scalars import kind_of
-from ..manifest.settle import settle
-from ..manifest.source import Span
-from ..manifest.spelling import Speller
-from ..manifest.wording import did_you_mean
+from ..shapes.codes import InvalidValueError
+from ..shapes.loader import load
+from ..shapes.validated import Fields
+from ..text.source import Span
+from ..text.spelling import Speller
+from ..text.wording import did_you_mean
+from ..yaml.limits import DEPTH_LIMIT
+from ..yaml.nodes import Mapping, Node, Scalar, descend, scalars_in, to_data, walk
+from ..yaml.scalars import kind_of
 from .behaviour import check_behaviour, read_behaviour
-from .budget import MAX_OPERATIONS, Budget, OverBudgetError
+from .budget import OPERATION_LIMIT, Budget, OverBudgetError
 from .catalogue import Provider
 from .effects import check_effects, read_effects
 from .field import FieldTable, arguments_of
-from .fields import CATALOGUE
 from .patterns import Matcher
-from .rules import rule
 from .schema import Json, Schema, every_schema, subschemas
 from .schema_checks import Evaluator
+from .shape import CATALOGUE
+from .wording import rule
 
 _KEYWORDS = [
     *Draft202012Validator.VALIDATORS,
@@ -46,31 +42,28 @@ _IS_SCHEMA = '"with" is JSON Schema 2020-12'
 
 
 def read_catalogue(content: bytes | str, name: str) -> list[Provider]:
-    document, found = read(content, name, "catalogue")
-    if document.root is None:
-        raise CatalogueError(mask(found, Masks(document.source)))
-    conformer = Conformer(CATALOGUE)
-    entries: tuple[Fields, ...] = conformer.read(document.root).get("providers") or ()
-    found += conformer.found
+    loaded = load(content, name, "catalogue", CATALOGUE)
+    document, found = loaded.document, list[Diagnostic]()
+    entries: tuple[Fields, ...] = loaded.fields.get("providers") or ()
     seen: set[tuple[str, ...]] = set()
     matcher = Matcher(Budget())
     for entry in entries:
         try:
             found += _check_entry(entry, seen, matcher)
         except OverBudgetError:
-            found.append(LimitExceededError("schema", MAX_OPERATIONS, at=entry.values["with"]))
+            found.append(OPERATION_LIMIT.exceeded(entry.values["with"]))
             break
     written = (parts for e in entries for node in _planned_texts(e) for parts in written_in(node))
     passwords, errors = judge_passwords(document, written)
-    if found := found + errors:
-        spans = [*_secret_defaults(document.root), *(each.parts[0] for each in passwords)]
-        masks = Masks(document.source, [(each.start, each.end) for each in spans])
-        raise CatalogueError(mask(settle(found, document), masks))
+    hidden = [*_secret_defaults(document.root), *(each.parts[0] for each in passwords)]
+    if mistakes := loaded.mistakes(found + errors, hidden):
+        raise CatalogueError(mistakes)
     return [Provider(_plain(entry)) for entry in entries]
 
 
-def _secret_defaults(root: Node) -> list[Node]:
-    secrets = (node for node in walk(root) if isinstance(node, Mapping) and node.get("x-secret"))
+def _secret_defaults(root: Node | None) -> list[Node]:
+    nodes = walk(root) if root else ()
+    secrets = (node for node in nodes if isinstance(node, Mapping) and node.get("x-secret"))
     return [default for node in secrets if (default := node.get("default"))]
 
 
@@ -111,7 +104,7 @@ def _check_entry(
     schema: Any = to_data(node) if node else {}
     if node and (mistakes := _check_schema(node, schema, matcher)):
         yield from mistakes
-    elif not entry.doubts("with"):
+    elif not entry.is_unknown("with"):
         arguments = arguments_of(schema)
         yield from check_effects(entry.within("effects"), arguments)
         yield from check_behaviour(entry.within("behaviour"), arguments)
@@ -221,8 +214,8 @@ def _references(node: Node, schema: Any) -> Iterator[Diagnostic]:
         path = next(schemas[key][0] for key in group if "$ref" in schemas[key][1])
         advice = "a schema may refer to itself only for a part of its value"
         yield _invalid(descend(node, [*path, "$ref"]), "$ref", "leads back to itself", advice)
-    if len(dag.waves(graph)) > MAX_DEPTH:
-        problem = f"refers onward more than {MAX_DEPTH} times for one value"
+    if len(dag.waves(graph)) > DEPTH_LIMIT.maximum:
+        problem = f"refers onward more than {DEPTH_LIMIT.maximum} times for one value"
         yield _invalid(node, "with", problem, "point each reference at its final schema")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
-from ..manifest.scalars import kind_of
+from ..yaml.scalars import kind_of
 
 Json = dict[str, Any]
 Subschema = Json | bool

@@ -9,11 +9,12 @@ from collections.abc import Callable, Generator, Iterable
 from fractions import Fraction
 from typing import Any
 
-from ..manifest.scalars import kind_of
+from ..yaml.scalars import kind_of
+from .interner import Interner
 from .patterns import Matcher
 from .schema import Json, Schema, Subschema, types_of
 from .simple_checks import Violation, missing_keys
-from .values import Interner, Pending, Secret, Waiting
+from .values import Broken, Pending, Secret, Waiting
 
 _MOST_IN_A_STEP = 1_000
 _APPLICATION = 8  # the operations that applying a subschema counts for, beside its keywords
@@ -101,7 +102,7 @@ class Evaluator:
                     answer = self._verdicts[key] = verdict
 
     def _apply(self, schema: Subschema, value: Any, verdict: _Verdict) -> _Task:
-        if type(value) is Pending:  # it is broken, and has been reported
+        if value is Broken.VALUE:
             verdict.sure = False
             return
         if isinstance(schema, bool):

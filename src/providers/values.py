@@ -1,54 +1,46 @@
-"""Bound values are JSON data, in which these stand for what is not known at compile time."""
+"""A bound value: JSON data in which some parts may not be known at compile time."""
 
-from ..manifest.placeholders import Reference
+from __future__ import annotations
 
-
-class Pending(str):
-    """Any such value. By itself, one that is broken."""
-
-
-class Secret(Pending):
-    """Its text is the secret's name."""
+from collections.abc import Callable
+from enum import Enum
+from typing import NamedTuple, TypeAlias
 
 
-class Waiting(Pending):
+class Secret(NamedTuple):
+    name: str
+
+
+class Output(NamedTuple):
+    step: str
+
+
+class Waiting(NamedTuple):
     """Text that takes in other steps' outputs."""
 
-    parts: tuple[str | Reference, ...]
+    parts: tuple[str | Output, ...]
 
 
-def holds_pending(value: object) -> bool:
-    if isinstance(value, dict | list):
-        return any(map(holds_pending, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, Pending)
+class Broken(Enum):
+    """A value whose mistake has been reported. No plan holds one."""
+
+    VALUE = "broken"
 
 
-class Interner:
-    """Numbers values so that those which JSON Schema calls equal have one number."""
+Pending: TypeAlias = Secret | Waiting | Broken
+Value: TypeAlias = "bool | int | float | str | Pending | list[Value] | dict[str, Value] | None"
 
-    def __init__(self) -> None:
-        self._numbers: dict[object, int] = {}
-        self._pending: set[int] = set()
-        self._known: dict[int, tuple[int, object]] = {}  # by id, which the value keeps in use
 
-    def number(self, value: object) -> int:
-        if known := self._known.get(id(value)):
-            return known[0]
-        parts: list[int] = []
-        key: object = value
-        if isinstance(value, dict):
-            parts = list(map(self.number, value.values()))
-            key = frozenset(zip(value, parts, strict=True))
-        elif isinstance(value, list):
-            key = tuple(parts := list(map(self.number, value)))
-        elif isinstance(value, bool | Pending):  # to Python, true is 1
-            key = (type(value), value)
-        number = self._numbers.setdefault(key, len(self._numbers))
-        if isinstance(value, Pending) or not self._pending.isdisjoint(parts):
-            self._pending.add(number)
-        if isinstance(value, dict | list):
-            self._known[id(value)] = (number, value)
-        return number
+def replace_pending(value: Value, replace: Callable[[Pending], Value]) -> Value:
+    """Returns a copy of the value, with what `replace` gives in the place of each pending part."""
+    if isinstance(value, list):
+        return [replace_pending(each, replace) for each in value]
+    if isinstance(value, dict):
+        return {name: replace_pending(each, replace) for name, each in value.items()}
+    return replace(value) if isinstance(value, Pending) else value
 
-    def holds_pending(self, value: object) -> bool:
-        return self.number(value) in self._pending
+
+def pending_in(value: Value) -> list[Pending]:
+    pending: list[Pending] = []
+    replace_pending(value, pending.append)
+    return pending

@@ -5,8 +5,8 @@ from inspect import cleandoc
 from textwrap import dedent, indent
 from typing import NamedTuple
 
-from ..lint.rules import RULES
-from ..manifest.diagnostics import Diagnostic
+from ..codes import CODES
+from ..diagnostics import Diagnostic
 
 _HEAD = "apiVersion: shipwright.dev/v1\nkind: Workflow\nmetadata: {name: example}\nspec:\n"
 _INTRODUCTION = """\
@@ -55,12 +55,12 @@ def as_markdown(rule: type[Diagnostic]) -> str:
 
 
 def index() -> str:
-    return "".join(f"{code:26} {r.severity:8} {page(r).summary}\n" for code, r in RULES.items())
+    return "".join(f"{code:26} {r.severity:8} {page(r).summary}\n" for code, r in CODES.items())
 
 
 def whole_manual() -> str:
     rows = (
         f"| [{code}](#{code}) | {rule.severity} | {rule.stage} | {page(rule).summary} |\n"
-        for code, rule in RULES.items()
+        for code, rule in CODES.items()
     )
-    return "\n".join([_INTRODUCTION + "".join(rows), *map(as_markdown, RULES.values())])
+    return "\n".join([_INTRODUCTION + "".join(rows), *map(as_markdown, CODES.values())])

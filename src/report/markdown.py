@@ -2,7 +2,7 @@
 
 import re
 
-from ..manifest.wording import printable
+from ..text.wording import printable
 
 
 def code(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from difflib import Match, SequenceMatcher
 from itertools import zip_longest
 
-from ..manifest.masks import masked_text
+from ..diagnostics.masks import masked_text
 from ..pipeline.compilation import Compilation
 
 
@@ -46,7 +46,7 @@ def _lines(compilation: Compilation, marked: bool) -> tuple[list[str], list[str]
     text = compilation.document.source.text
     raw, shown = (
         re.findall(r".*\n|.+", "\ufeff" * marked + each)
-        for each in (text, masked_text(text, compilation.hidden()))
+        for each in (text, masked_text(text, compilation.masks()))
     )
     return raw, shown
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..manifest.fields import OUTPUTS
-from ..manifest.wording import join, kind_name, printable
+from ..manifest.shipwright import OUTPUTS
 from ..providers.catalogue import Provider
-from ..providers.fields import ACCESSES
-from ..providers.rules import field_facts
+from ..providers.shape import ACCESSES
+from ..providers.wording import field_facts
+from ..text.wording import join, kind_name, printable
 from .terminal import Paint, pad, width
 
 

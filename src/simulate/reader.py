@@ -1,53 +1,48 @@
 """Reads a scenario file, and finds every mistake in it."""
 
-from types import MappingProxyType
+from typing import cast
 
-from ..manifest.checked import Fields
-from ..manifest.conform import Conformer
-from ..manifest.diagnostics import Diagnostic, Related, ScenarioError
-from ..manifest.diagnostics.scenario import (
-    IdleRuleError,
-    ShadowedRuleError,
-    UnknownStepError,
-    UnusedProviderError,
-)
-from ..manifest.edits import guess
-from ..manifest.nodes import Scalar
-from ..manifest.reader import read
-from ..manifest.scalars import BOOLEAN_WORDS
-from ..manifest.settle import settle
-from ..manifest.source import Span
-from ..manifest.spelling import Speller
+from ..diagnostics import Diagnostic, Related, ScenarioError
+from ..execution.events import RunStatus, Status
 from ..plan.model import Plan
-from .fields import SCENARIO
-from .scenario import SECOND, Match, Outcome, Rule, Scenario, traits, wider
+from ..shapes.durations import SECOND
+from ..shapes.loader import load
+from ..shapes.validated import Fields
+from ..text.frozen import FrozenMap
+from ..text.source import Span
+from ..text.spelling import Speller
+from ..yaml.edits import guess
+from ..yaml.nodes import Scalar
+from ..yaml.scalars import BOOLEAN_WORDS
+from .codes import IdleRuleError, ShadowedRuleError, UnknownStepError, UnusedProviderError
+from .scenario import Match, Outcome, Rule, Scenario, traits, wider
+from .shape import SCENARIO
 
 
 def read_scenario(content: bytes | str, name: str, plan: Plan) -> Scenario:
     """A scenario is sound only for a plan that has its steps and providers."""
-    document, found = read(content, name, "scenario")
-    if document.root is None:
-        raise ScenarioError(found)
-    conformer = Conformer(SCENARIO)
-    top = conformer.read(document.root)
+    loaded = load(content, name, "scenario", SCENARIO)
+    top = loaded.fields
     rules: tuple[Fields, ...] = top.get("rules") or ()
     expected = top.within("expect").within("steps")
     checker = _Checker(plan)
-    found += conformer.found
+    found: list[Diagnostic] = []
     for rule in rules:
         found += checker.rule(rule)
     for step_id in (*expected.values, *expected.unknown):
         found += checker.name("step", expected.key(step_id))
-    if found:
-        raise ScenarioError(settle(found, document))
+    if mistakes := loaded.mistakes(found):
+        raise ScenarioError(mistakes)
     unmatched = _outcome(top.within("unmatched"))
     return Scenario(
         name=top.text("name") or name,
         branch=top.text("branch") or None,
         rules=tuple(_rule(each, unmatched) for each in rules),
         unmatched=unmatched,
-        expected_run=top.within("expect").text("run") or None,
-        expected_steps=MappingProxyType({each: expected.text(each) for each in expected.values}),
+        expected_run=cast("RunStatus | None", top.within("expect").text("run") or None),
+        expected_steps=FrozenMap(
+            {each: cast(Status, expected.text(each)) for each in expected.values}
+        ),
     )
 
 

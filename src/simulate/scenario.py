@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import combinations
-from types import MappingProxyType
 from typing import NamedTuple, TypeAlias
 
+from ..execution.events import RunStatus, Status
 from ..plan.model import PlanStep
+from ..shapes.durations import SECOND
+from ..text.frozen import FrozenMap
 
 # Pairs of a field and its value, such as ("step", "unit").
 Match: TypeAlias = frozenset[tuple[str, str]]
-
-SECOND = 10**9
 
 
 class Outcome(NamedTuple):
@@ -28,8 +28,8 @@ class Scenario(NamedTuple):
     branch: str | None = None
     rules: tuple[Rule, ...] = ()
     unmatched: Outcome = Outcome()
-    expected_run: str | None = None
-    expected_steps: Mapping[str, str] = MappingProxyType({})
+    expected_run: RunStatus | None = None
+    expected_steps: Mapping[str, Status] = FrozenMap()
 
 
 def traits(step: PlanStep) -> Match:

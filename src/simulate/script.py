@@ -1,55 +1,34 @@
-"""Decides what each attempt of a step will do."""
+"""Decides what each attempt of a step does, by a scenario's rules."""
 
-from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from collections.abc import Collection
 
-from ..manifest.durations import duration_text
-from ..manifest.wording import quote
-from ..plan.model import Plan, PlanStep
-from .scenario import SECOND, Match, Outcome, Scenario, traits, wider
-
-
-class Attempts(NamedTuple):
-    outcomes: tuple[Outcome, ...]  # the last stands for all further ones
-    total: int  # how many are made, unless the step is cancelled
-
-    def outcome(self, number: int) -> Outcome:
-        return self.outcomes[min(number, len(self.outcomes)) - 1]
+from ..plan.model import PlanStep
+from .scenario import Match, Outcome, Scenario, traits, wider
 
 
 class Script:
     """`failing` are the steps whose every attempt fails, after the time that the scenario gives."""
 
-    def __init__(self, plan: Plan, scenario: Scenario, failing: Collection[str]) -> None:
+    def __init__(self, scenario: Scenario, failing: Collection[str]) -> None:
         self._scenario = scenario
         self._failing = frozenset(failing)
-        self._timeout_ns = round((plan.execution["timeoutSeconds"] or 0) * SECOND)
         self._first_rule: dict[Match, int] = {}
         for index, rule in enumerate(scenario.rules):
             self._first_rule.setdefault(rule.match, index)
+        self._outcomes: dict[str, tuple[Outcome, ...]] = {}
 
-    def attempts(self, step: PlanStep, statuses: Mapping[str, str]) -> Attempts:
-        """`statuses` has those of the steps that it needs."""
-        for name in step.reads:
-            if statuses[name] != "succeeded":
-                cause = "failed" if statuses[name] == "failed" else "was skipped"
-                reason = f"it reads the output of {quote(name)}, which {cause}"
-                return Attempts((Outcome(0, reason),), step.attempts)
-        outcomes = []
-        for outcome in self._planned(step)[: step.attempts]:
-            if 0 < self._timeout_ns < outcome.duration_ns:
-                reason = f"timed out after {duration_text(self._timeout_ns)}"
-                outcome = Outcome(self._timeout_ns, reason)
-            elif step.id in self._failing and outcome.fail is None:
-                outcome = Outcome(outcome.duration_ns, "made to fail")
-            outcomes.append(outcome)
-            if outcome.fail is None:
-                return Attempts(tuple(outcomes), len(outcomes))
-        return Attempts(tuple(outcomes), step.attempts)
+    def outcomes(self, step: PlanStep) -> tuple[Outcome, ...]:
+        """Returns the outcome of each attempt. The last stands for all further ones."""
+        if step.id not in self._outcomes:
+            rules = self._first_rule
+            matching = [rules[m] for m in wider(traits(step)) if m in rules] if rules else []
+            first = self._scenario.rules[min(matching)] if matching else None
+            self._outcomes[step.id] = first.outcomes if first else (self._scenario.unmatched,)
+        return self._outcomes[step.id]
 
-    def _planned(self, step: PlanStep) -> tuple[Outcome, ...]:
-        rules = self._first_rule
-        matching = [rules[each] for each in wider(traits(step)) if each in rules] if rules else []
-        if not matching:
-            return (self._scenario.unmatched,)
-        return self._scenario.rules[min(matching)].outcomes
+    def outcome(self, step: PlanStep, number: int) -> Outcome:
+        outcomes = self.outcomes(step)
+        outcome = outcomes[min(number, len(outcomes)) - 1]
+        if step.id in self._failing and outcome.fail is None:
+            return outcome._replace(fail="made to fail")
+        return outcome

@@ -7,8 +7,8 @@ from functools import cached_property
 from ...manifest.placeholders import NAME
 from ...providers.catalogue import Provider
 from ...providers.field import Field
+from ...providers.interner import Interner
 from ...providers.schema import Schema, every_schema, names_in, types_of
-from ...providers.values import Interner
 from .ecma import is_portable
 from .shapes import END, Json, number
 

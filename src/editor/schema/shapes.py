@@ -3,9 +3,7 @@
 import json
 from typing import Any
 
-from ...manifest.durations import PATTERN
-from ...manifest.scalars import BOOLEAN_WORDS, read_plain
-from ...manifest.shapes import (
+from ...shapes.declarations import (
     Boolean,
     Duration,
     Integer,
@@ -16,6 +14,8 @@ from ...manifest.shapes import (
     Shape,
     Text,
 )
+from ...shapes.durations import PATTERN
+from ...yaml.scalars import BOOLEAN_WORDS, read_plain
 
 Json = dict[str, Any]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from ...manifest.fields import OUTPUTS, WORKFLOW
+from ...manifest.shipwright import OUTPUTS, WORKFLOW
 from ...providers.catalogue import Catalogue, Provider
 from .arguments import DEFINITIONS, STEP_OUTPUT, Translator, definition
 from .shapes import EMPTY, END, Json, document, given, spellings

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from ...diagnostics import Diagnostic
+from ...formats import compile_manifest
 from ...lint.check import check
-from ...manifest.diagnostics import Diagnostic
 from ...pipeline.compilation import Compilation
-from ...pipeline.run import run
 from ...project.failures import FAILURES, failure_text
 from ...project.kinds import is_workflow
 from ...project.workspace import Workspace
@@ -41,7 +41,7 @@ def context_of(path: str, text: str, providers: Collection[str]) -> Context | No
 
 
 def analyse(text: str, context: Context) -> Analysis:
-    compilation = run(text, "<editor>", context.catalogue)
+    compilation = compile_manifest(text, "<editor>", context.catalogue)
     found = check(compilation, context.ignore)
     if context.problem:  # The catalogue that could not be read may well have these providers.
         found = [each for each in found if each.stage != "providers"]

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ... import dag
-from ...manifest.edits import as_yaml
-from ...manifest.fields import INPUT_KINDS, OUTPUTS, WORKFLOW
 from ...manifest.placeholders import NAME
-from ...manifest.shapes import Boolean, Record, Text, shape_at
+from ...manifest.shipwright import INPUT_KINDS, OUTPUTS, WORKFLOW
 from ...providers.catalogue import Catalogue, Provider
 from ...providers.field import Field
-from ...providers.rules import field_facts
-from .sketch import CURSOR, Cursor, Part, Sketch
+from ...providers.wording import field_facts
+from ...shapes.declarations import Boolean, Record, Text, shape_at
+from ...yaml.edits import as_yaml
+from ...yaml.tolerant import CURSOR, Cursor, Part, Sketch
 
 _OPEN_PLACEHOLDER = re.compile(r"\$\{\{(\s*)([\w.-]*)$")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from lsprotocol import types
 
-from ...manifest.diagnostics import Diagnostic, Edit
+from ...diagnostics import Diagnostic, Edit
 from .analysis import Analysis
 from .client import Client
 from .positions import Positions

@@ -1,15 +1,16 @@
 """What to say of the text under the pointer, in Markdown."""
 
-from ...manifest.fields import WORKFLOW
-from ...manifest.nodes import Mapping, Node, Scalar, Sequence
-from ...manifest.shapes import shape_at
-from ...manifest.source import Span
-from ...manifest.urls import MASK
-from ...manifest.wording import kind_name, printable, quote, shorten
-from ...pipeline.compilation import Compilation, Workflow
+from ...manifest.shipwright import WORKFLOW
+from ...pipeline.compilation import Compilation
+from ...pipeline.workflow import Workflow
 from ...providers.catalogue import Provider
-from ...providers.rules import field_facts
+from ...providers.wording import field_facts
 from ...report.markdown import code, prose
+from ...shapes.declarations import shape_at
+from ...text.source import Span
+from ...text.urls import MASK
+from ...text.wording import kind_name, printable, quote, shorten
+from ...yaml.nodes import Mapping, Node, Scalar, Sequence
 from .names import Mention, mention_at, mentions
 
 
@@ -45,7 +46,7 @@ def _part_at(node: Node, offset: int) -> tuple[str | int, Node] | None:
 
 def _of_name(compilation: Compilation, workflow: Workflow, mention: Mention) -> str | None:
     manifest, name = workflow.manifest, mention.name
-    masks = compilation.hidden()
+    masks = compilation.masks()
     title = f"{mention.namespace[:-1]} {code(printable(shorten(masks.name(name))))}"
     if mention.namespace == "variables" and (value := manifest.variables.get(name)):
         return (

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...manifest.diagnostics import Edit, InputError
-from ...manifest.edits import as_yaml
-from ...manifest.nodes import Scalar
-from ...manifest.offsets import locate
+from ...diagnostics import Edit, InputError
 from ...manifest.placeholders import NAME
-from ...manifest.source import Span
-from ...manifest.wording import quote
-from ...pipeline.compilation import Workflow
+from ...pipeline.workflow import Workflow
+from ...text.source import Span
+from ...text.wording import quote
+from ...yaml.edits import as_yaml
+from ...yaml.nodes import Scalar
+from ...yaml.offsets import locate
 
 
 class Mention(NamedTuple):

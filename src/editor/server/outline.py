@@ -2,10 +2,10 @@
 
 from lsprotocol import types
 
-from ...manifest.masks import Masks
-from ...manifest.source import Span
-from ...manifest.wording import printable
-from ...pipeline.compilation import Workflow
+from ...diagnostics.masks import Masks
+from ...pipeline.workflow import Workflow
+from ...text.source import Span
+from ...text.wording import printable
 from .client import Client
 from .positions import Positions
 

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from lsprotocol import types
 
-from ...manifest.source import Source, Span
+from ...text.source import Source, Span
 
 
 class Positions:

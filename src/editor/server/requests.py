@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from ...manifest.diagnostics import InputError
-from ...manifest.wording import printable
+from ...diagnostics import InputError
 from ...report.markdown import plain_text
+from ...text.wording import printable
 from . import diagnostics, names
 from .analysis import Analysis, Context
 from .client import Client
@@ -88,7 +88,7 @@ def _outline(
     if workflow is None:
         return None
     symbols = outline(
-        workflow, opened.analysis().compilation.hidden(), opened.positions, opened.client
+        workflow, opened.analysis().compilation.masks(), opened.positions, opened.client
     )
     if opened.client.hierarchical_symbols:
         return symbols

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from ...manifest.comments import IGNORE_COMMENT
-from ...manifest.masks import Masks
-from ...manifest.nodes import Document
+from ...diagnostics.masks import Masks
 from ...manifest.passwords import Password
 from ...manifest.placeholders import PLACEHOLDER
-from ...manifest.scalars import BOOLEAN_WORDS
-from ...manifest.source import Regions
 from ...providers.catalogue import Catalogue, Provider
+from ...text.source import Regions
+from ...yaml.comments import IGNORE_COMMENT
+from ...yaml.nodes import Document
+from ...yaml.scalars import BOOLEAN_WORDS
 from .keys import vocabulary_of
 from .parsed import Search
 from .unparsed import hidden_in_unparsed

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from ...manifest.fields import WORKFLOW
-from ...manifest.shapes import homes
-from ...manifest.spelling import Speller
+from ...manifest.shipwright import WORKFLOW
 from ...providers.catalogue import Catalogue
+from ...shapes.declarations import field_paths
+from ...text.spelling import Speller
 
 # Keys of GitHub Actions, GitLab CI and Compose that hold no secret there. `run`, `script`, `env`
 # and `environment` may hold one.
@@ -28,7 +28,7 @@ class Vocabulary:
     def __init__(self, provider_fields: Iterable[str], secret_fields: Iterable[str]) -> None:
         fields = frozenset(provider_fields)
         self.secret = frozenset(secret_fields) | (frozenset(_USUAL_SECRETS) - fields)
-        known = fields.union(homes(WORKFLOW), _FOREIGN.split())
+        known = fields.union(field_paths(WORKFLOW), _FOREIGN.split())
         self.harmless = known - self.secret - GUARDED
         self._spellers = [Speller(sorted(each)) for each in (self.secret, GUARDED, self.harmless)]
 

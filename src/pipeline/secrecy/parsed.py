@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from collections.abc import Mapping as Table
 from functools import cache
 
-from ...manifest.fields import ENVIRONMENT_NAME
-from ...manifest.nodes import Entry, Mapping, Node, Scalar, Sequence, walk
-from ...manifest.offsets import locate
 from ...manifest.passwords import Password, written_in
 from ...manifest.placeholders import PLACEHOLDER
-from ...manifest.source import Path, Regions, Source, Span
-from ...manifest.spelling import Speller
-from ...manifest.urls import MASK, password_spans
+from ...manifest.shipwright import ENVIRONMENT_NAME
 from ...providers.catalogue import Provider
 from ...providers.field import Field
+from ...text.source import Path, Regions, Source, Span
+from ...text.spelling import Speller
+from ...text.urls import MASK, password_spans
+from ...yaml.nodes import Entry, Mapping, Node, Scalar, Sequence, walk
+from ...yaml.offsets import locate
 from .keys import Vocabulary
 
 _FREE_NAMES = ("labels", "matrix", "permissions")  # their keys are the user's, and no secrets

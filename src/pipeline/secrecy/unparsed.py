@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ...manifest.fields import ENVIRONMENT_NAME
+from ...manifest.shipwright import ENVIRONMENT_NAME
 from .keys import GUARDED, Vocabulary
 
 

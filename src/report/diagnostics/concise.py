@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...manifest.diagnostics import Diagnostic
+from ...diagnostics import Diagnostic
 
 
 def render(diagnostics: Iterable[Diagnostic]) -> Iterator[str]:

@@ -10,9 +10,9 @@ from functools import reduce
 from itertools import islice
 from struct import unpack
 
-from ...manifest.diagnostics import Diagnostic
-from ...manifest.source import Source
+from ...diagnostics import Diagnostic
 from ...plan.keys import fingerprint
+from ...text.source import Source
 
 _WINDOW = 100  # UTF-16 code units
 

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ...manifest.diagnostics import Diagnostic
-from ...manifest.wording import printable
-from ...plan.json_text import inert
+from ...diagnostics import Diagnostic
+from ...text.json_text import inert
+from ...text.wording import printable
 from ..terminal import defuse
 from .totals import total
 

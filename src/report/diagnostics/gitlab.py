@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...manifest.diagnostics import Diagnostic
-from ...plan.json_text import dump_json, json_lines
+from ...diagnostics import Diagnostic
+from ...text.json_text import dump_json, json_lines
 from .fingerprints import fingerprints
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
-from ...manifest.diagnostics import Diagnostic
-from ...manifest.source import Span
-from ...manifest.wording import shorten
-from ...plan.json_text import dump_json, json_lines
+from ...diagnostics import Diagnostic
+from ...text.json_text import dump_json, json_lines
+from ...text.source import Span
+from ...text.wording import shorten
 
 _LONGEST_DATUM = 1_000  # or one huge name would be repeated in each of many diagnostics
 

@@ -7,11 +7,11 @@ from typing import Any
 from urllib.parse import quote
 
 from ... import __version__
-from ...lint.rules import RULES
-from ...manifest.diagnostics import Diagnostic
-from ...manifest.source import Span
-from ...manifest.wording import count
-from ...plan.json_text import dump_json, json_lines
+from ...codes import CODES
+from ...diagnostics import Diagnostic
+from ...text.json_text import dump_json, json_lines
+from ...text.source import Span
+from ...text.wording import count
 from ..manual import as_markdown, as_text, page
 from .fingerprints import fingerprints, line_hashes
 from .totals import total
@@ -51,7 +51,7 @@ def _invocation(left_out: Sequence[Diagnostic]) -> dict[str, Any]:
 
 
 def _rule(code: str) -> dict[str, Any]:
-    rule = RULES[code]
+    rule = CODES[code]
     summary, explanation, _ = page(rule)
     return {
         "id": code,

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...manifest.diagnostics import Diagnostic
-from ...manifest.source import Span
-from ...manifest.wording import count, printable
+from ...diagnostics import Diagnostic
+from ...text.source import Span
+from ...text.wording import count, printable
 from ..terminal import Paint, defuse, plain, width
 
 _LONGEST_LINE = 140

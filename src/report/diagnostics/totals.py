@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from ...manifest.diagnostics import Diagnostic
-from ...manifest.wording import count, join
+from ...diagnostics import Diagnostic
+from ...text.wording import count, join
 
 
 def total(diagnostics: Iterable[Diagnostic]) -> str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ...manifest.urls import without_passwords
 from ...plan.diff import Diff
-from ...plan.json_text import dump_json, json_lines
+from ...text.json_text import dump_json, json_lines
+from ...text.urls import without_passwords
 
 
 def render(diff: Diff) -> Iterator[str]:

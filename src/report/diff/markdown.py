@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...manifest.wording import join, printable, shorten
 from ...plan.diff import Diff, FieldEdit
+from ...text.wording import join, printable, shorten
 from ..markdown import code
 from .values import sides, summary
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...manifest.wording import printable, quote, quote_all, shorten
 from ...plan.diff import Diff, FieldEdit
+from ...text.wording import printable, quote, quote_all, shorten
 from ..terminal import Paint, plain
 from .values import sides, summary
 

@@ -1,12 +1,16 @@
 """The parts of a difference in a few words, for the formats that people read."""
 
-from typing import Any
+from typing import cast
 
 from ...manifest.placeholders import placeholder_for
-from ...manifest.urls import without_passwords
-from ...manifest.wording import count, printable, shorten
+from ...plan.bound import from_bound
 from ...plan.diff import Diff, FieldEdit
-from ...plan.json_text import dump_json
+from ...plan.forms import Bound, PlanInput
+from ...providers.values import Pending, Secret, Value, Waiting, replace_pending
+from ...text.frozen import FrozenJson
+from ...text.json_text import dump_json
+from ...text.urls import without_passwords
+from ...text.wording import count, printable, shorten
 
 _LONGEST = 400
 
@@ -31,24 +35,23 @@ def sides(edit: FieldEdit) -> tuple[str, str]:
     return old, new
 
 
-def _value(field: str, value: Any) -> str:
+def _value(field: str, value: FrozenJson) -> str:
     if field == "input":
-        return placeholder_for("steps", value["step"]) if value else "the source"
+        step = cast("PlanInput | None", value)
+        return placeholder_for("steps", step["step"]) if step else "the source"
     if field == "when" and not value:
         return "always"
     if value is None:
         return "unset"
-    return dump_json(_as_written(value) if field.startswith("with.") else value)
+    if field.startswith("with."):
+        return dump_json(replace_pending(from_bound(cast(Bound, value)), _as_written))
+    return dump_json(value)
 
 
-def _as_written(bound: dict[str, Any]) -> Any:
-    [(form, content)] = bound.items()
-    if form == "parts":
-        return "".join(map(_as_written, content))
-    if form == "items":
-        return list(map(_as_written, content))
-    if form == "entries":
-        return {name: _as_written(each) for name, each in content.items()}
-    if form == "secret":
-        return {"secret": content}
-    return placeholder_for("steps", content) if form == "step" else content
+def _as_written(pending: Pending) -> Value:
+    if isinstance(pending, Secret):
+        return {"secret": pending.name}  # here, its declaration
+    assert isinstance(pending, Waiting)
+    return "".join(
+        p if isinstance(p, str) else placeholder_for("steps", p.step) for p in pending.parts
+    )

@@ -4,8 +4,8 @@ from typing import Literal, NamedTuple
 
 from ... import dag
 from ...manifest.model import Step
-from ...manifest.wording import join, printable, shorten
-from ...pipeline.compilation import Workflow
+from ...pipeline.workflow import Workflow
+from ...text.wording import join, printable, shorten
 
 
 class Box(NamedTuple):

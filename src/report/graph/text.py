@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...manifest.wording import count
+from ...text.wording import count
 from ..terminal import Paint, defuse, pad, plain, width
 from .drawing import Drawing
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...plan.json_text import dump_json
-from ...simulate.events import Event
+from ...execution.events import Event
+from ...text.json_text import dump_json
 
 
 def render(events: Iterable[Event]) -> Iterator[str]:

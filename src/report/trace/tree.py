@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...manifest.durations import duration_text
-from ...manifest.wording import arrows, count, join, printable, quote, shorten
-from ...simulate.events import Event
-from ...simulate.timeline import Activity, critical_chain, time_lost, tree
+from ...execution.events import Event
+from ...execution.timeline import Activity, critical_chain, time_lost, tree
+from ...shapes.durations import duration_text
+from ...text.wording import arrows, count, join, printable, quote, shorten
 from ..terminal import Paint, defuse, pad, plain, width
 
 _BAR = 20

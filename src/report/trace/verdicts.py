@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...manifest.wording import printable, shorten, step_name
-from ...simulate.events import Unmet
+from ...simulate.play import Unmet
 from ...simulate.scenario import Scenario
+from ...text.wording import printable, shorten, step_name
 from ..terminal import Paint
 
 

@@ -1,0 +1,43 @@
+"""Diagnostics as typed values, the exceptions, and what makes a diagnostic fit to show."""
+
+from .base import (
+    Diagnostic,
+    Edit,
+    Excerpt,
+    Fix,
+    Name,
+    Premise,
+    Related,
+    Severity,
+    Stage,
+    Wording,
+    has_errors,
+)
+from .errors import (
+    CatalogueError,
+    FileError,
+    InputError,
+    ManifestError,
+    ScenarioError,
+    WaveplanError,
+)
+
+__all__ = [
+    "CatalogueError",
+    "Diagnostic",
+    "Edit",
+    "Excerpt",
+    "FileError",
+    "Fix",
+    "InputError",
+    "ManifestError",
+    "Name",
+    "Premise",
+    "Related",
+    "ScenarioError",
+    "Severity",
+    "Stage",
+    "WaveplanError",
+    "Wording",
+    "has_errors",
+]

@@ -1,0 +1,42 @@
+"""The library's exceptions."""
+
+from collections.abc import Iterable
+
+from .base import Diagnostic
+
+
+class WaveplanError(Exception):
+    """The base of every exception that waveplan raises."""
+
+
+class ManifestError(WaveplanError):
+    """Carries all the diagnostics of a file that has errors."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = tuple(diagnostics)
+        super().__init__(self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+class CatalogueError(ManifestError):
+    """The broken file is a catalogue of providers."""
+
+
+class ScenarioError(ManifestError):
+    """The broken file is a scenario."""
+
+
+class InputError(WaveplanError, ValueError):
+    """The job cannot be done as it was asked for. The message is for the user."""
+
+
+class FileError(WaveplanError, OSError):
+    """A file cannot be read or written."""
+
+
+class NoSuchStepError(InputError, KeyError):
+    """A plan was asked for a step that it does not have."""
+
+    __str__ = InputError.__str__  # KeyError's would put the message in quotes.

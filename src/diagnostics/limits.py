@@ -1,0 +1,66 @@
+"""A size past which an input is refused, and the error for it."""
+
+from typing import NamedTuple
+
+from ..text.source import Span
+from .base import Diagnostic, Wording
+
+
+class LimitExceededError(Diagnostic):
+    """The input is larger than waveplan takes.
+
+    A manifest may have 1,048,576 bytes, 100 levels of nesting, 1,000,000 nodes with its aliases
+    expanded, and 10,000 steps. Its text may come to 64 MiB with aliases expanded and variables
+    substituted, and 250,000 unordered pairs of its steps may have effects that overlap. Applying a
+    team's schemas to it may take 5,000,000 operations. Of a file's mistakes, 150,000 are listed.
+
+    Wrong:
+        variables:
+          a: &a [[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[x]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]
+          b: &b [[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[*a]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]
+          c: [[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[*b]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]
+
+    Right:
+        variables: {a: &a x, b: *a}
+    """
+
+    code = "limit-exceeded"
+    stage = "parse"
+    limit: Wording
+    maximum: int
+    _unit: Wording
+    _advice: Wording
+
+    @property
+    def message(self) -> str:
+        return f"past the limit of {self.maximum:,} {self._unit}"
+
+    @property
+    def help(self) -> str:
+        return self._advice
+
+
+class Limit(NamedTuple):
+    name: str
+    maximum: int
+    unit: str  # what is counted
+    advice: str
+
+    def exceeded(self, at: Span) -> LimitExceededError:
+        return LimitExceededError(*self, at=at)
+
+
+FINDING_LIMIT = Limit(
+    "findings",
+    150_000,
+    "mistakes in a file",
+    "mend those that are listed, and check again for the rest",
+)
+
+
+def within_limit(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    """Returns as many as a file may list, and then one that says so."""
+    most = FINDING_LIMIT.maximum
+    if len(diagnostics) <= most:
+        return diagnostics
+    return [*diagnostics[:most], FINDING_LIMIT.exceeded(diagnostics[most].at)]

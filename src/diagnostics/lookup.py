@@ -1,0 +1,19 @@
+"""Refuses a name that the user asked for, if nothing has it."""
+
+from collections.abc import Collection
+
+from ..text.spelling import Speller
+from ..text.wording import did_you_mean, quote, quote_all
+from . import InputError
+
+
+def require(noun: str, name: str, known: Collection[str], otherwise: str = "") -> None:
+    """Raises InputError unless the name is known."""
+    if name not in known:
+        raise InputError(unknown_name(noun, name, known, otherwise))
+
+
+def unknown_name(noun: str, name: str, known: Collection[str], otherwise: str = "") -> str:
+    """Returns the message. `otherwise` is the advice if no name is close: by default, a list."""
+    listed = otherwise or f"the {noun}s are {quote_all(known) or 'none'}"
+    return f"there is no {noun} {quote(name)}; {did_you_mean(Speller(known).closest(name), listed)}"

@@ -1,0 +1,77 @@
+"""The events that a run is made of."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, TypedDict, Unpack, cast
+
+from ..text.frozen import FrozenMap, JsonObject, thaw
+
+if TYPE_CHECKING:
+    from typing_extensions import ReadOnly
+
+RunStatus: TypeAlias = Literal["succeeded", "failed"]
+Status: TypeAlias = Literal["succeeded", "failed", "skipped", "cancelled", "not-run"]
+EventType: TypeAlias = Literal[
+    "run-started",
+    "run-finished",
+    "wave-started",
+    "wave-finished",
+    "step-started",
+    "step-finished",
+    "attempt-started",
+    "attempt-finished",
+]
+
+
+class Details(TypedDict, total=False):
+    """The further fields of an event's JSON."""
+
+    # of `run-started`
+    workflow: ReadOnly[str]
+    scenario: ReadOnly[str | None]
+    branch: ReadOnly[str]
+    maxParallel: ReadOnly[int]
+    failFast: ReadOnly[bool]
+    timeoutSeconds: ReadOnly[float | None]
+    # of a wave's events
+    wave: ReadOnly[int]
+    # of `step-started`
+    provider: ReadOnly[str]
+    needs: ReadOnly[tuple[str, ...]]
+    secrets: ReadOnly[tuple[str, ...]]
+
+
+def details(**fields: Unpack[Details]) -> Details:
+    return cast(Details, FrozenMap(fields))
+
+
+NO_DETAILS = details()
+
+
+class Event(NamedTuple):
+    """The start or end of a run, wave, step or attempt. `id` names that, and `parent` its owner."""
+
+    seq: int
+    time_ns: int
+    type: EventType
+    id: str
+    parent: str | None
+    step: str | None = None
+    attempt: int | None = None
+    status: Status | None = None
+    reason: str | None = None
+    details: Details = NO_DETAILS
+
+    @property
+    def time_ms(self) -> int | float:
+        whole, rest = divmod(self.time_ns, 10**6)
+        return self.time_ns / 10**6 if rest else whole
+
+    def to_dict(self) -> JsonObject:
+        """Returns the event's JSON form."""
+        data: JsonObject = {"seq": self.seq, "timeMs": self.time_ms, "type": self.type}
+        data |= {"id": self.id, "parent": self.parent}
+        for name in ("step", "attempt", "status", "reason"):
+            if (value := getattr(self, name)) is not None:
+                data[name] = value
+        return data | {name: thaw(value) for name, value in self.details.items()}

@@ -1,0 +1,13 @@
+"""The rules in which engines differ."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+# What becomes of a step: it gets its turn, or it ends at once with this status.
+Fate: TypeAlias = Literal["runs", "skipped", "not-run"]
+
+
+class EngineRules(NamedTuple):
+    waits_for: Literal["wave", "needs"]  # the whole wave before, or its `needs` and `after` alone
+    after_failed_need: Fate  # also one that was cancelled or not run
+    after_skipped_need: Fate
+    default_branch: str

@@ -1,0 +1,38 @@
+"""Every code that a manifest can get."""
+
+from collections.abc import Mapping
+from types import ModuleType
+
+from ..diagnostics import Diagnostic, limits
+from ..manifest.codes import (
+    binding,
+    graph,
+    interpolation,
+    passwords,
+    planning,
+    providers,
+    structure,
+)
+from ..shapes import codes as shape_codes
+from ..yaml import codes as yaml_codes
+from . import ignores
+from .rules import RULES
+
+
+def codes_in(*modules: ModuleType) -> dict[str, type[Diagnostic]]:
+    """Returns the modules' own diagnostics that have a page in the manual, by code."""
+    return {
+        each.code: each
+        for module in modules
+        for each in vars(module).values()
+        if isinstance(each, type) and issubclass(each, Diagnostic)
+        if each.__module__ == module.__name__ and each.__doc__
+    }
+
+
+MANIFEST_CODES: Mapping[str, type[Diagnostic]] = {
+    **codes_in(yaml_codes, limits, shape_codes, structure, interpolation, graph, providers),
+    **codes_in(binding, planning, passwords),
+    **{rule.warning.code: rule.warning for rule in RULES},
+    **codes_in(ignores),
+}

@@ -1,0 +1,199 @@
+"""Conditions that do not do what they seem to."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain, count
+
+from ...diagnostics import Diagnostic, Name, Related
+from ...manifest.codes.planning import SkippedOutputError
+from ...manifest.conditions import DEFAULT_BRANCH, Branches
+from ...pipeline.workflow import Workflow
+from ...text.wording import did_you_mean, quote, step_name
+from ...yaml.edits import guess
+from ...yaml.nodes import Mapping, Sequence
+from .literals import looks_interpolated
+from .refs import is_ref_name
+
+_FULL_REF = ("refs/heads/", "refs/tags/", "refs/remotes/", "refs/pull/")
+
+
+class NeverRunsWarning(Diagnostic):
+    """A step's `when` can never hold, so the step is always skipped.
+
+    Every key must match, and the only key that the engine supplies is `branch`. An empty list
+    matches nothing.
+
+    Wrong:
+        steps:
+          - {id: unit, capability: test, uses: {provider: go-test, version: "1"}, when: {tag: [v1]}}
+
+    Right:
+        steps:
+          - id: unit
+            capability: test
+            uses: {provider: go-test, version: "1"}
+            when: {branch: [main]}
+    """
+
+    code = "never-runs"
+    severity = "warning"
+    stage = "lint"
+    step_id: Name | None
+    key: Name
+    suggestion: Name | None = None
+
+    @property
+    def message(self) -> str:
+        reason = f"the engine never supplies {quote(self.key)}"
+        if self.key == "branch":
+            reason = "its list of branches is empty"
+        return f"{step_name(self.step_id)} never runs: {reason}"
+
+    @property
+    def help(self) -> str:
+        if self.key == "branch":
+            return 'name a branch, or remove "when" to run on all'
+        return did_you_mean(self.suggestion, '"branch" is the only key that can match')
+
+
+class LiteralBranchWarning(Diagnostic):
+    """A branch is written as a pattern, as a full ref, or with what git forbids in a name.
+
+    Branches are compared as exact text, so `release/*`, `refs/heads/main` and `main develop`
+    match no branch's name. List each branch by its short name.
+
+    Wrong:
+        steps:
+          - id: unit
+            capability: test
+            uses: {provider: go-test, version: "1"}
+            when: {branch: [main, release/*]}
+
+    Right:
+        steps:
+          - id: unit
+            capability: test
+            uses: {provider: go-test, version: "1"}
+            when: {branch: [main, release/1.0]}
+    """
+
+    code = "literal-branch"
+    severity = "warning"
+    stage = "lint"
+    step_id: Name | None
+    branch: Name
+    suggestion: Name | None = None
+
+    @property
+    def message(self) -> str:
+        reason = "git allows no such name"
+        if re.search(r"[*?\[^\\]", self.branch):
+            reason = "names are compared exactly, not as patterns"
+        elif self.branch.startswith(_FULL_REF):
+            reason = "it is a full ref, and names are compared exactly"
+        return f"{quote(self.branch)} in {step_name(self.step_id)} matches no branch: {reason}"
+
+    @property
+    def help(self) -> str:
+        otherwise = 'list each branch by its name, or remove "when" to run on all'
+        return did_you_mean(self.suggestion, otherwise)
+
+
+class SkippedProducerWarning(Diagnostic):
+    """On some branch, a step runs while a step whose output it reads is skipped.
+
+    A skip does not spread to the steps behind it. The reader starts, finds no output, and fails.
+
+    Wrong:
+        steps:
+          - id: build
+            capability: build
+            uses: {provider: go, version: "1"}
+            when: {branch: [main]}
+          - id: image
+            capability: artifact
+            uses: {provider: container, version: "1"}
+            needs: [build]
+            input: ${{ steps.build.output }}
+            with: {ref: ghcr.io/acme/api}
+
+    Right:
+        steps:
+          - id: build
+            capability: build
+            uses: {provider: go, version: "1"}
+            when: {branch: [main]}
+          - id: image
+            capability: artifact
+            uses: {provider: container, version: "1"}
+            needs: [build]
+            input: ${{ steps.build.output }}
+            with: {ref: ghcr.io/acme/api}
+            when: {branch: [main]}
+    """
+
+    code = "skipped-producer"
+    severity = "warning"
+    stage = "lint"
+    step_id: Name | None
+    referenced_step_id: Name
+    branch: Name
+
+    message = SkippedOutputError.message
+    help = SkippedOutputError.help
+
+
+def never_runs(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
+    for step in workflow.manifest.steps:
+        when = step.node.get("when") if step.when else None
+        if not isinstance(when, Mapping):
+            continue
+        for name, values in step.when.items():
+            key, written = when.entries[name]
+            if name != "branch":
+                meant = "branch" if "bra" in name.lower() and "branch" not in when.entries else None
+                yield NeverRunsWarning(step.step_id, name, meant, at=key, fix=guess(key, meant))
+            elif not values and "when" not in step.unknown:
+                at = written if isinstance(written, Sequence) else key
+                yield NeverRunsWarning(step.step_id, name, at=at)
+
+
+def literal_branches(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
+    for step in workflow.manifest.steps:
+        for node in step.when.get("branch", ()):
+            if not _is_branch(node.text) and not looks_interpolated(node.text):
+                short = node.text.removeprefix("refs/heads/")
+                meant = short if _is_branch(short) else None
+                yield LiteralBranchWarning(
+                    step.step_id, node.text, meant, at=node, fix=guess(node, meant)
+                )
+
+
+def _is_branch(name: str) -> bool:
+    return is_ref_name(name) and not name.startswith(_FULL_REF)
+
+
+def skipped_producers(workflow: Workflow, found: list[Diagnostic]) -> Iterator[Diagnostic]:
+    steps, gap = workflow.graph.steps, cache(_branch_without_producer)
+    reported = {each.at for each in found if isinstance(each, SkippedOutputError)}
+    for read in workflow.graph.reads:
+        reader, producer = steps[read.reader], steps[read.producer]
+        if producer.branches is None or "when" in reader.unknown or "when" in producer.unknown:
+            continue
+        branch = gap(reader.branches, producer.branches)
+        if branch is not None and read.span not in reported:
+            name = read.reference.name
+            where = producer.node.entries["when"][0].use
+            related = (Related(f"{quote(name)} is skipped by this", where),)
+            yield SkippedProducerWarning(
+                reader.step_id, name, branch, at=read.span, related=related
+            )
+
+
+def _branch_without_producer(reader: Branches, producer: frozenset[str]) -> str | None:
+    if reader is not None and not all(map(_is_branch, producer)):
+        return None  # The name that matches nothing may be meant for the reader's branches.
+    any_branch = chain([DEFAULT_BRANCH, "main"], (f"feature-{number}" for number in count(1)))
+    branches = any_branch if reader is None else sorted(reader)
+    return next((each for each in branches if each not in producer and _is_branch(each)), None)

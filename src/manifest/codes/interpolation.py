@@ -1,0 +1,189 @@
+"""What stage 3 finds."""
+
+from ...diagnostics import Premise
+from ...diagnostics.base import Diagnostic, Excerpt, Name
+from ...text.urls import MASK
+from ...text.wording import did_you_mean, quote, step_name
+from ..placeholders import Flaw, placeholder_for
+
+
+class BadPlaceholderError(Diagnostic):
+    """Text in `input` or `with` is not a placeholder that the engine reads.
+
+    A placeholder is `${{ variables.NAME }}`, `${{ secrets.NAME }}` or
+    `${{ steps.ID.output }}`. There are no expressions and no escapes, and `}}` may not stand
+    anywhere else. Text that needs `}}` goes into a variable, whose value is never scanned.
+
+    Wrong:
+        steps:
+          - id: it
+            capability: test
+            uses: {provider: go-integration-test, version: "1"}
+            with: {command: "go list -f {{.Name}}"}
+
+    Right:
+        variables: {format: "{{.Name}}"}
+        steps:
+          - id: it
+            capability: test
+            uses: {provider: go-integration-test, version: "1"}
+            with: {command: "go list -f ${{ variables.format }}"}
+    """
+
+    code = "bad-placeholder"
+    stage = "interpolation"
+    step_id: Name | None
+    field: Name
+    flaw: Flaw
+    found: Excerpt
+    suggestion: Excerpt | None
+
+    @property
+    def message(self) -> str:
+        text = "text" if self.found == MASK else quote(self.found)
+        place = f"{quote(self.field)} of {step_name(self.step_id)}"
+        return f"{text} in {place} {_FLAWS[self.flaw][0]}"
+
+    @property
+    def help(self) -> str:
+        return did_you_mean(self.suggestion, _FLAWS[self.flaw][1])
+
+
+_NO_ESCAPE = 'text that needs "}}" goes into a variable, as there is no escape'
+_FLAWS = {
+    "unclosed": ("opens a placeholder that is never closed", 'close it with "}}"'),
+    "nested": ("has one placeholder inside another", "write the name out in a single placeholder"),
+    "body": (
+        "is not a valid placeholder",
+        "write variables.NAME, secrets.NAME or steps.ID.output, with a name of letters, digits, "
+        '"_" and "-" that begins with a letter or "_"; there are no expressions',
+    ),
+    "no-dollar": ('has "}}" but is no placeholder', _NO_ESCAPE),
+    "stray": ("closes no placeholder", _NO_ESCAPE),
+}
+
+
+class UndefinedVariableError(Diagnostic):
+    """A placeholder names a variable that `spec.variables` does not declare.
+
+    Variables come from the manifest alone, never from the environment.
+
+    Wrong:
+        variables: {binary: api}
+        steps:
+          - id: build
+            capability: build
+            uses: {provider: go, version: "1"}
+            with: {binaryName: "${{ variables.bniary }}"}
+
+    Right:
+        variables: {binary: api}
+        steps:
+          - id: build
+            capability: build
+            uses: {provider: go, version: "1"}
+            with: {binaryName: "${{ variables.binary }}"}
+    """
+
+    code = "undefined-variable"
+    stage = "interpolation"
+    step_id: Name | None
+    field: Name
+    name: Name
+    suggestion: Name | None
+
+    @property
+    def rests_on(self) -> Premise | None:
+        return "absent", "spec", self.name
+
+    @property
+    def message(self) -> str:
+        return f"{step_name(self.step_id)} uses variable {quote(self.name)}, which is not declared"
+
+    @property
+    def help(self) -> str:
+        return did_you_mean(self.suggestion, f"declare {quote(self.name)} under spec.variables")
+
+
+class UndefinedSecretError(Diagnostic):
+    """A placeholder names a secret that `spec.secrets` does not declare.
+
+    The declaration says which environment variable holds the secret.
+
+    Wrong:
+        steps:
+          - id: image
+            capability: artifact
+            uses: {provider: container, version: "1"}
+            with: {ref: acme/api, registryUser: robot, creds: "${{ secrets.registry }}"}
+
+    Right:
+        secrets:
+          registry: {fromEnv: REGISTRY_PASSWORD}
+        steps:
+          - id: image
+            capability: artifact
+            uses: {provider: container, version: "1"}
+            with: {ref: acme/api, registryUser: robot, creds: "${{ secrets.registry }}"}
+    """
+
+    code = "undefined-secret"
+    stage = "interpolation"
+    step_id: Name | None
+    field: Name
+    name: Name
+    suggestion: Name | None
+
+    @property
+    def rests_on(self) -> Premise | None:
+        return "absent", "spec", self.name
+
+    @property
+    def message(self) -> str:
+        return f"{step_name(self.step_id)} uses secret {quote(self.name)}, which is not declared"
+
+    @property
+    def help(self) -> str:
+        declare = f'declare {quote(self.name)} under spec.secrets, with its "fromEnv"'
+        return did_you_mean(self.suggestion, declare)
+
+
+class SecretInTextError(Diagnostic):
+    """A secret is joined to other text.
+
+    A secret is never turned into a string, so it must be the whole value of a secret field.
+
+    Wrong:
+        secrets:
+          registry: {fromEnv: REGISTRY_PASSWORD}
+        steps:
+          - id: image
+            capability: artifact
+            uses: {provider: container, version: "1"}
+            with: {ref: acme/api, registryUser: robot, creds: "robot:${{ secrets.registry }}"}
+
+    Right:
+        secrets:
+          registry: {fromEnv: REGISTRY_PASSWORD}
+        steps:
+          - id: image
+            capability: artifact
+            uses: {provider: container, version: "1"}
+            with: {ref: acme/api, registryUser: robot, creds: "${{ secrets.registry }}"}
+    """
+
+    code = "secret-in-text"
+    stage = "interpolation"
+    step_id: Name | None
+    field: Name
+    name: Name
+
+    @property
+    def message(self) -> str:
+        place = f"{quote(self.field)} of {step_name(self.step_id)}"
+        return f"secret {quote(self.name)} is joined to other text in {place}"
+
+    @property
+    def help(self) -> str:
+        whole = placeholder_for("secrets", self.name)
+        return f"make {quote(whole)} the whole value of a secret field, with nothing around it"

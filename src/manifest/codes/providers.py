@@ -1,0 +1,123 @@
+"""What stage 6 finds."""
+
+from ...diagnostics import Premise
+from ...diagnostics.base import Diagnostic, Name, Wording
+from ...text.wording import did_you_mean, join, quote, quote_all, step_name
+
+# Providers in the engine's source that no release is known to register, and what to use instead.
+UNREGISTERED = {
+    "go-command": 'use "go-integration-test", and start its "command" with "go"',
+}
+
+
+class UnknownProviderError(Diagnostic):
+    """No provider has this name.
+
+    `waveplan providers` lists the known ones. If your engine has more, describe them in a
+    catalogue file, and name that file with `--providers` or in the settings.
+
+    Wrong:
+        steps:
+          - {id: unit, capability: test, uses: {provider: go-tset, version: "1"}}
+
+    Right:
+        steps:
+          - {id: unit, capability: test, uses: {provider: go-test, version: "1"}}
+    """
+
+    code = "unknown-provider"
+    stage = "providers"
+    step_id: Name | None
+    provider: Name
+    by: Wording  # provider or module
+    suggestion: Name | None = None
+
+    @property
+    def message(self) -> str:
+        return f"{step_name(self.step_id)} uses {self.by} {quote(self.provider)}, which is unknown"
+
+    @property
+    def help(self) -> str:
+        declare = "if your engine has it, declare it in a catalogue and pass --providers FILE"
+        if self.suggestion == self.provider:
+            other = "provider" if self.by == "module" else "module"
+            return f'it is known as a {other}: write "{other}:" in place of "{self.by}:"'
+        if instead := UNREGISTERED.get(self.provider):
+            absent = "the engine's source has it, but no release is known to offer it"
+            return f"{absent}; {instead}. Or, {declare}"
+        if self.suggestion is None:
+            return f'"waveplan providers" lists the known ones; {declare}'
+        return f"{did_you_mean(self.suggestion, '')} Or, {declare}"
+
+
+class WrongCapabilityError(Diagnostic):
+    """The provider exists, but not for the step's capability.
+
+    A provider is found by capability, name and version together.
+
+    Wrong:
+        steps:
+          - {id: unit, capability: build, uses: {provider: go-test, version: "1"}}
+
+    Right:
+        steps:
+          - {id: unit, capability: test, uses: {provider: go-test, version: "1"}}
+    """
+
+    code = "wrong-capability"
+    stage = "providers"
+    step_id: Name | None
+    provider: Name
+    capability: Name
+    offered: tuple[Name, ...]
+    alternatives: tuple[Name, ...]
+
+    @property
+    def upsets(self) -> Premise | None:
+        return None if self.step_id is None else ("output", self.step_id)
+
+    @property
+    def message(self) -> str:
+        step, offered = step_name(self.step_id), quote_all(self.offered)
+        provider = quote(self.provider)
+        return f"{step} has capability {quote(self.capability)}, but {provider} provides {offered}"
+
+    @property
+    def help(self) -> str:
+        change = join((f'"capability: {each}"' for each in self.offered), "or")
+        return f"write {change}, or use {quote_all(self.alternatives, 'or')}"
+
+
+class UnsupportedVersionError(Diagnostic):
+    """The provider has no such version.
+
+    Versions are compared as text, so `1.0` and `v1` are not `1`. This is the version of the
+    provider; a toolchain's version goes into `with`.
+
+    Wrong:
+        steps:
+          - {id: build, capability: build, uses: {provider: go, version: "1.26"}}
+
+    Right:
+        steps:
+          - id: build
+            capability: build
+            uses: {provider: go, version: "1"}
+            with: {goVersion: "1.26"}
+    """
+
+    code = "unsupported-version"
+    stage = "providers"
+    step_id: Name | None
+    provider: Name
+    version: Name
+    supported: tuple[Name, ...]
+
+    @property
+    def message(self) -> str:
+        wanted = f"version {quote(self.version)} of {quote(self.provider)}"
+        return f"{step_name(self.step_id)} uses {wanted}, which does not exist"
+
+    @property
+    def help(self) -> str:
+        return f"write {quote_all(self.supported, 'or')}; versions are compared as text"

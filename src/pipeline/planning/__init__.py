@@ -1,0 +1,1 @@
+"""After the seven stages: selects steps, orders them by their effects, and finds passwords."""

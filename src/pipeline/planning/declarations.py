@@ -1,0 +1,133 @@
+"""The places that a provider's effects come to, given a step's `with`."""
+
+import json
+from collections.abc import Iterator
+from itertools import product
+from math import prod
+from typing import Any, NamedTuple, TypeAlias
+
+from ...diagnostics import Diagnostic
+from ...diagnostics.base import Excerpt
+from ...manifest.codes.planning import InvalidEffectsError
+from ...manifest.model import Step
+from ...plan.places import ANYWHERE, Form, Place, is_exclusion, looks_like_glob, place
+from ...providers.catalogue import Provider
+from ...providers.effects import WITH_PLACEHOLDER
+from ...providers.shape import ACCESSES, Access
+from ...providers.values import Pending, Secret, Waiting
+from ...text.source import Span
+from ...yaml.nodes import descend
+
+_MAX_COMBINATIONS = 1_000
+
+# The name of a field of `with`, and an index in it.
+_Origin: TypeAlias = tuple[str, int]
+
+
+class _Declaration(NamedTuple):
+    form: Form
+    text: str | None  # None if it is not known before the run
+    origin: _Origin | None = None
+    quoted: str | None = None  # the text with no other value than the origin's, if it has several
+
+
+def places_of(
+    step: Step, provider: Provider, values: dict[str, Any], diagnostics: list[Diagnostic]
+) -> dict[Access, list[Place]]:
+    """Returns the step's places for each access. Adds its mistakes to `diagnostics`."""
+    places: dict[Access, list[Place]] = {access: [] for access in ACCESSES}
+    written: dict[tuple[str, bool], _Origin | None] = {}
+    for access in ACCESSES:
+        listed: set[tuple[Form, str]] = set()
+        for form, text, origin, quoted in _declarations(provider.effects[access], values):
+            each = ANYWHERE if text is None else place(form, text)
+            if each is None:
+                at = _span(step, origin)
+                facts = (step.step_id, Excerpt(quoted or text or "", at), "outside")
+                diagnostics.append(InvalidEffectsError(*facts, at=at))
+                continue
+            identity = (each.text.casefold(), each.form == "glob")
+            if text is not None and not is_exclusion(text):
+                if access == "writes":
+                    written[identity] = origin
+                elif access == "removes" and identity in written:
+                    at = _span(step, origin or written[identity])
+                    facts = (step.step_id, Excerpt(quoted or each.text, at), "contradiction")
+                    diagnostics.append(InvalidEffectsError(*facts, at=at))
+            if places[access] and is_exclusion(places[access][-1].text) != is_exclusion(each.text):
+                listed.clear()  # A repeat now undoes what came between.
+            if each[:2] not in listed:
+                listed.add(each[:2])
+                places[access].append(each)
+    return places
+
+
+def _declarations(entries: list[dict[Any, str]], values: dict[str, Any]) -> Iterator[_Declaration]:
+    for entry in entries:
+        [(form, text)] = entry.items()
+        if form != "field":
+            yield from _filled(form, text, values)
+            continue
+        for index, item in _items(values.get(text)):
+            if isinstance(item, Pending):
+                yield _Declaration("glob", None)
+            elif item and isinstance(item, str):
+                yield _Declaration("glob" if looks_like_glob(item) else "path", item, (text, index))
+
+
+def _filled(form: Form, template: str, values: dict[str, Any]) -> Iterator[_Declaration]:
+    """Yields the template with each combination of its fields' values: none if one is absent."""
+    fields = {name: _items(values.get(name)) for name in WITH_PLACEHOLDER.findall(template)}
+    sizes = list(map(len, fields.values()))
+    if not all(sizes):
+        return
+    unknown = any(isinstance(item, Pending) for items in fields.values() for _, item in items)
+    if unknown or prod(sizes) > max([_MAX_COMBINATIONS, *sizes]):
+        if not is_exclusion(template):
+            yield _Declaration("glob", None)
+        return
+    for combination in product(*fields.values()):
+        texts = {
+            (name, i): _text(item) for name, (i, item) in zip(fields, combination, strict=True)
+        }
+        if (declaration := _substituted(form, template, texts)).text:
+            yield declaration
+
+
+def _substituted(form: Form, template: str, texts: dict[_Origin, str]) -> _Declaration:
+    by_name = {name: text for (name, _), text in texts.items()}
+    text = WITH_PLACEHOLDER.sub(lambda match: by_name[match[1]], template)
+    # As in a `field`, a value can bring a glob or a `!`. Inside other text, a `!` is literal.
+    if is_exclusion(text) and not is_exclusion(template) and text not in by_name.values():
+        text = f"./{text}"
+    if form != "glob" and any(map(looks_like_glob, by_name.values())):
+        text += "/**" if form == "tree" else ""
+        form = "glob"
+    suspects = (origin for origin, value in texts.items() if place("path", value) is None)
+    origin = next(suspects, next(iter(texts), None))
+    if origin is None or len(texts) == 1:
+        return _Declaration(form, text, origin)
+    # Only the value that a diagnostic points at can be masked.
+    quoted = WITH_PLACEHOLDER.sub(lambda m: texts[origin] if m[1] == origin[0] else m[0], template)
+    return _Declaration(form, text, origin, quoted)
+
+
+def _items(value: object) -> list[tuple[int, object]]:
+    """Returns the scalars that are not broken, each with its index in the list."""
+    return [
+        (index, item)
+        for index, item in enumerate(value if isinstance(value, list) else [value])
+        if isinstance(item, str | int | float | Secret | Waiting)
+    ]
+
+
+def _text(item: object) -> str:
+    """As in the plan, a whole number has no `.0`."""
+    return item if isinstance(item, str) else json.dumps(item).removesuffix(".0")
+
+
+def _span(step: Step, origin: _Origin | None) -> Span:
+    assert step.uses is not None
+    if origin and origin[0] in step.arguments:
+        return descend(step.node, ["with", *origin])
+    return step.uses.name

@@ -1,0 +1,258 @@
+"""For stage 7: turns the nodes of `with` into values of the kinds that their fields take."""
+
+import math
+from collections.abc import Mapping as Table
+from datetime import date
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from ...diagnostics import Diagnostic, Fix
+from ...manifest.codes.binding import WithKindMismatchError, WithTruncatedWarning
+from ...manifest.placeholders import Reference, Template
+from ...providers.field import Field
+from ...providers.patterns import Matcher
+from ...providers.schema import ANY_KIND, Path
+from ...providers.values import Broken, Output, Secret, Waiting
+from ...shapes.validated import Fields
+from ...yaml.edits import make_list, put_in_quotes
+from ...yaml.limits import TEXT_LIMIT
+from ...yaml.nodes import Entry, Mapping, Node, Scalar, Sequence, excerpt, value_or_key
+from ...yaml.scalars import BOOLEAN_WORDS, kind_of, read_plain
+
+_UNDECLARED = ("string", "number", "integer", "boolean", "secret")
+
+
+class Stray(NamedTuple):
+    """A key that the provider does not declare, and that the plan leaves out."""
+
+    key: Scalar
+    within: str  # the dotted name of its mapping; empty for `with` itself
+    entries: Table[str, Entry]  # of that mapping
+    parent: Field
+    reported: bool = False  # whether its value has been
+
+
+class Binder:
+    def __init__(self, variables: Fields, outputs: Table[str, str], matcher: Matcher) -> None:
+        self.found: list[Diagnostic] = []
+        self._variables = {name: node.text for name, node in variables.values.items()}
+        self._sizes = {name: len(text.encode()) for name, text in self._variables.items()}
+        self._outputs = outputs
+        self._room = TEXT_LIMIT.maximum
+        self._substituted: dict[str, tuple[str | Waiting, int]] = {}
+        self._matcher = matcher
+        self._filled: dict[Field, dict[str, tuple[Any, int]]] = {}
+        self.begin(None, {})
+
+    def begin(self, step_id: str | None, templates: Table[str, Template]) -> None:
+        self._step_id, self._templates = step_id, templates
+        self._strays: list[Stray] = []
+
+    def arguments(
+        self, entries: Table[str, Entry], schema: Field, at: Node
+    ) -> tuple[dict[str, Any], list[Stray]]:
+        """The declared values, and the other keys."""
+        values = self._defaults(schema, entries, at)
+        for name, entry in entries.items():
+            if field := schema.child(name, self._matcher):
+                values[name] = self._bind(entry, field.possible_kinds, field, name)
+            else:
+                before = len(self.found)
+                self._bind(entry, _UNDECLARED, None, name)
+                self._strays.append(Stray(entry[0], "", entries, schema, len(self.found) > before))
+        return values, self._strays
+
+    def narrow(
+        self, values: Any, entry: tuple[Any, Node], kinds: Table[Path, tuple[str, ...]], path: Path
+    ) -> Any:
+        """Returns the values, with some bound again to the kinds that their branch takes."""
+        node = entry[1]
+        if path in kinds:
+            return self._bind(entry, kinds[path], None, dotted(path))
+        if isinstance(node, Sequence) and isinstance(values, list):
+            items = enumerate(zip(values, node.items, strict=True))
+            return [self.narrow(v, (item, item), kinds, (*path, i)) for i, (v, item) in items]
+        if isinstance(node, Mapping) and isinstance(values, dict):
+            written = ((k, e) for k, e in node.entries.items() if k in values)
+            return values | {k: self.narrow(values[k], e, kinds, (*path, k)) for k, e in written}
+        return values
+
+    def _defaults(self, field: Field, given: Table[str, Entry], at: Node) -> dict[str, Any]:
+        """Returns the defaults of the keys that are not given, with the defaults inside them."""
+        defaults, filled = {}, self._filled.setdefault(field, {})
+        for name in field.defaults:
+            if name in given:
+                continue
+            if name not in filled:
+                value = field.default(name, self._matcher)
+                filled[name] = value, len(repr(value))
+            self._matcher.budget.spend(1)
+            value, size = filled[name]
+            defaults[name] = value if self._fits(size, at) else Broken.VALUE
+        return defaults
+
+    def _bind(
+        self, entry: tuple[Any, Node], kinds: tuple[str, ...], field: Field | None, name: str
+    ) -> Any:
+        node = entry[1]
+        if isinstance(node, Scalar):
+            if template := self._templates.get(node.text):
+                return self._template(node, template, kinds, name)
+            return self._literal(entry, node, kinds, name)
+        if node.kind not in kinds:
+            return self._mismatch(node, node.kind, kinds, name)
+        if isinstance(node, Sequence):
+            return [
+                self._part((item, item), field, index, f"{name}[{index}]")
+                for index, item in enumerate(node.items)
+            ]
+        assert isinstance(node, Mapping)
+        given = {}
+        for key, each in node.entries.items():
+            if field and field.guards_secret and not field.child(key):
+                self._strays.append(Stray(each[0], name, node.entries, field))
+            else:
+                given[key] = self._part(each, field, key, f"{name}.{key}")
+        return self._defaults(field, node.entries, node) | given if field else given
+
+    def _part(self, entry: tuple[Any, Node], parent: Field | None, at: str | int, name: str) -> Any:
+        field = parent.child(at, self._matcher) if parent else None
+        return self._bind(entry, field.possible_kinds if field else ANY_KIND, field, name)
+
+    def _literal(self, entry: Entry, node: Scalar, kinds: tuple[str, ...], name: str) -> Any:
+        value = node.value
+        kind = kind_of(value)
+        if isinstance(value, float) and "integer" in kinds and kinds is not _UNDECLARED:
+            if not math.isfinite(value):
+                advice = "write a finite number"
+                return self._mismatch(node, kind, kinds, name, advice)
+            if value.is_integer() and abs(value) < 2**63:
+                return int(value)
+            if "number" not in kinds:
+                if not value.is_integer():
+                    self.found.append(
+                        WithTruncatedWarning(name, self._step_id, excerpt(node), at=node)
+                    )
+                return int(value)
+        if kind not in kinds:
+            is_blank = node.start == node.end  # or has only a tag
+            return self._mismatch(value_or_key(entry), "null" if is_blank else kind, kinds, name)
+        return (
+            value if kind != "string" or self._fits(len(node.text.encode()), node) else Broken.VALUE
+        )
+
+    def _template(self, node: Scalar, template: Template, kinds: tuple[str, ...], name: str) -> Any:
+        if not template.sound:
+            return Broken.VALUE
+        only = template.only
+        kind = "secret" if only and only.namespace == "secrets" else "string"
+        if kind not in kinds:
+            return self._mismatch(node, kind, kinds, name, only=only)
+        if only and kind == "secret":
+            return Secret(only.name)
+        if "steps." in node.text and not self._reads_text(node, template, name):
+            return Broken.VALUE
+        if node.text in self._substituted:
+            value, size = self._substituted[node.text]
+            return value if self._fits(size, node) else Broken.VALUE
+        size = sum(map(self._size, template.parts))
+        if not self._fits(size, node):
+            return Broken.VALUE
+        self._substituted[node.text] = (value := self._substitute(template)), size
+        return value
+
+    def _reads_text(self, node: Scalar, template: Template, name: str) -> bool:
+        sound = True
+        for each in template.references:
+            output = self._outputs.get(each.name, "string")
+            if each.namespace == "steps" and output != "string":
+                advice = "only artifact, deploy and runtime-inspect steps output text"
+                advice += "" if output == "file" else '; pass this one as "input"'
+                facts = (self._step_id, name, ("string",), output, None, advice, each.name)
+                self.found.append(WithKindMismatchError(*facts, at=each.span(node)))
+                sound = False
+        return sound
+
+    def _size(self, part: str | Reference) -> int:
+        if isinstance(part, str):
+            return len(part.encode())
+        return self._sizes[part.name] if part.namespace == "variables" else 0
+
+    def _fits(self, size: int, node: Node) -> bool:
+        if 0 <= self._room < size:
+            at = node.use
+            self.found.append(TEXT_LIMIT.exceeded(at.part(at.start, at.end)))
+        self._room -= size
+        return self._room >= 0
+
+    def _substitute(self, template: Template) -> str | Waiting:
+        parts = [
+            part
+            if isinstance(part, str) or part.namespace == "steps"
+            else self._variables[part.name]
+            for part in template.parts
+        ]
+        joined: list[str | Reference] = []
+        for is_text, run in groupby(filter(None, parts), lambda part: isinstance(part, str)):
+            alike = list(run)
+            joined += ["".join(map(str, alike))] if is_text else alike
+        if all(isinstance(part, str) for part in joined):
+            return "".join(map(str, joined))
+        return Waiting(
+            tuple(part if isinstance(part, str) else Output(part.name) for part in joined)
+        )
+
+    def _mismatch(
+        self,
+        node: Node,
+        kind: str,
+        kinds: tuple[str, ...],
+        name: str,
+        advice: str = "",
+        only: Reference | None = None,
+    ) -> Broken:
+        text = (
+            excerpt(node) if isinstance(node, Scalar) and kind not in ("secret", "null") else None
+        )
+        fix = None
+        if not advice:
+            advice, fix = _remedy(node, kind, kinds)
+        expected = () if kinds in (_UNDECLARED, ANY_KIND) else kinds
+        expected = tuple(each for each in expected if each != "integer" or "number" not in kinds)
+        at = only.span(node) if only and isinstance(node, Scalar) else node
+        facts = (self._step_id, name, expected, kind, text, advice)
+        self.found.append(WithKindMismatchError(*facts, at=at, fix=fix))
+        return Broken.VALUE
+
+
+def dotted(path: Path) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
+
+
+def _remedy(node: Node, kind: str, kinds: tuple[str, ...]) -> tuple[str, Fix | None]:
+    if kinds == ("secret",):
+        return 'declare it under spec.secrets with "fromEnv", and write "${{ secrets.NAME }}"', None
+    if kind == "secret":
+        return "only a secret field takes a secret; use a variable if this is none", None
+    if kinds is _UNDECLARED:
+        return "remove it: the provider has no such field, and this value fails the step", None
+    if kind == "null":
+        return "give it a value, or remove it", None
+    if not isinstance(node, Scalar):
+        return "write a single value" if "array" not in kinds else 'write a list in "[ ]"', None
+    if "string" in kinds:
+        certain = isinstance(node.value, int | float | date) and kind != "boolean"
+        fix = Fix("put it in quotes", certain, (put_in_quotes(node),))
+        return ("remove its tag", None) if node.tag else ("put it in quotes", fix)
+    if "array" in kinds:
+        return "make it a list", make_list(node)
+    if "${{" in node.text:
+        return "a placeholder always gives text, so write the value itself", None
+    if node.style and node.text and kind_of(read_plain(node.text)) in kinds:
+        return "remove the quotes", None
+    if kinds == ("null",):
+        return "write null", None
+    if "boolean" in kinds:
+        only_here = ': in "with", words such as yes and no are text' * (node.text in BOOLEAN_WORDS)
+        return f"write true or false{only_here}", None
+    return "write a mapping" if "object" in kinds else "write a number, such as 80", None

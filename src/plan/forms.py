@@ -1,0 +1,77 @@
+"""The exact types of a plan's mappings. Their keys are those of the JSON form."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict
+
+from ..text.frozen import FrozenJson
+
+if TYPE_CHECKING:
+    from typing_extensions import ReadOnly
+
+OnOverlap: TypeAlias = Literal["serialize", "lane", "fail"]
+
+
+class Bound(TypedDict, total=False):
+    """A value of `with`. It has exactly one of these keys, and `step` only inside `parts`."""
+
+    value: ReadOnly[FrozenJson]
+    secret: ReadOnly[str]
+    step: ReadOnly[str]
+    parts: ReadOnly[tuple[Bound, ...]]
+    items: ReadOnly[tuple[Bound, ...]]
+    entries: ReadOnly[Mapping[str, Bound]]
+
+
+class PlanUses(TypedDict, total=False):
+    """Has `version`, and one of the others."""
+
+    provider: ReadOnly[str]
+    module: ReadOnly[str]
+    version: ReadOnly[str]
+
+
+class PlanInput(TypedDict):
+    step: ReadOnly[str]
+
+
+class PlanPlace(TypedDict, total=False):
+    """Has exactly one of these keys."""
+
+    path: ReadOnly[str]
+    tree: ReadOnly[str]
+    glob: ReadOnly[str]
+
+
+class PlanEffects(TypedDict):
+    reads: ReadOnly[tuple[PlanPlace, ...]]
+    writes: ReadOnly[tuple[PlanPlace, ...]]
+    removes: ReadOnly[tuple[PlanPlace, ...]]
+    onOverlap: ReadOnly[OnOverlap]
+
+
+class PlanSource(TypedDict, total=False):
+    """Has `path`, or both of the others."""
+
+    path: ReadOnly[str]
+    repo: ReadOnly[str]
+    ref: ReadOnly[str]
+
+
+class PlanSecret(TypedDict):
+    fromEnv: ReadOnly[str]
+
+
+class PlanExecution(TypedDict):
+    maxParallel: ReadOnly[int]
+    failFast: ReadOnly[bool]
+    timeoutSeconds: ReadOnly[float | None]
+
+
+class PlanApprovals(TypedDict, total=False):
+    required: ReadOnly[tuple[str, ...]]
+
+
+class PlanEnvironment(TypedDict, total=False):
+    approvals: ReadOnly[PlanApprovals]

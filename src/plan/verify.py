@@ -1,0 +1,56 @@
+"""Checks that a plan is consistent with itself."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from .. import dag
+from ..text.wording import quote
+from .keys import key_of
+from .model import Plan, PlanStep
+
+
+def inconsistencies(plan: Plan) -> Iterator[str]:
+    """Yields a sentence for each edge, wave or key that does not follow from the rest."""
+    steps = plan.steps_by_id
+    if len(steps) < len(plan.steps):
+        yield "two steps have one id"
+    graph = {}
+    for name, step in steps.items():
+        graph[name] = [other for other in step.needs + step.after if other in steps]
+        for other in step.needs + step.after + step.conflicts:
+            if other not in steps:
+                yield f"step {quote(name)} names {quote(other)}, which is not in the plan"
+        for other in sorted(set(step.reads) - set(step.needs)):
+            yield f"step {quote(name)} reads the output of {quote(other)} but does not need it"
+    waves = dag.waves(graph)
+    yield from _wrong_waves(plan, waves)
+    yield from _wrong_keys(plan, [steps[name] for wave in waves for name in wave])
+
+
+def _wrong_waves(plan: Plan, waves: list[list[str]]) -> Iterator[str]:
+    steps = plan.steps_by_id
+    right = {name: number for number, wave in enumerate(waves) for name in wave}
+    listed = {name: number for number, wave in enumerate(plan.waves) for name in wave}
+    for name, step in steps.items():
+        if name not in right:
+            yield f"step {quote(name)} is in or behind a cycle"
+        elif right[name] != step.wave or right[name] != listed.get(name):
+            yield f"step {quote(name)} is in the wrong wave: it belongs in wave {right[name]}"
+    in_order = [name for wave in plan.waves for name in wave] == list(steps)
+    if all(listed.get(name) == right.get(name) for name in steps) and not in_order:
+        yield '"waves" and "steps" do not list the same steps in the same order'
+
+
+def _wrong_keys(plan: Plan, steps: list[PlanStep]) -> Iterator[str]:
+    """A step is not named if its key is right by its needs' stored keys, or by their true ones."""
+    stored = {step.id: step.key for step in steps}
+    true: dict[str, str] = {}
+    for step in steps:
+        candidates = []
+        with suppress(KeyError):
+            candidates.append(key_of(step, plan.source, plan.secrets, true))
+            if candidates[0] != step.key:
+                candidates.append(key_of(step, plan.source, plan.secrets, stored))
+        true[step.id] = candidates[0] if candidates else step.key
+        if step.key not in candidates:
+            yield f"step {quote(step.id)} has a key that does not match what it computes"

@@ -1,0 +1,65 @@
+"""The catalogue format, declared once for its reader and for its schema."""
+
+from typing import Literal, TypeAlias
+
+from ..manifest.shipwright import CAPABILITY
+from ..shapes.declarations import Anything, ListOf, Record, Text
+from .behaviour import BEHAVIOUR
+
+Access: TypeAlias = Literal["reads", "writes", "removes"]
+ACCESSES: tuple[Access, ...] = ("reads", "writes", "removes")
+
+_PLACE = Record(
+    {
+        "path": Text("One file or folder.", "dist/app.js"),
+        "tree": Text("A folder and all that is in it.", "dist/assets"),
+        "glob": Text("The paths that match a pattern.", '"src/**"'),
+        "field": Text("The path, or list of paths, in this `with` field.", "outfile"),
+    },
+    "A place in the workspace, relative to its root. `${{ with.NAME }}` is a field's value, and a "
+    "leading `!` takes files out of the list.",
+    "{path: dist/app.js}",
+    one_of=("path", "tree", "glob", "field"),
+)
+
+_EFFECTS = Record(
+    {
+        **{
+            access: ListOf(_PLACE, f"What the provider {access}.", f"[{_PLACE.example}]")
+            for access in ACCESSES
+        },
+        "onOverlap": Text(
+            "What happens when two unordered steps write one path: the later one waits "
+            "(serialize, the default), both run side by side (lane), or it is an error (fail).",
+            "serialize",
+            choices=("serialize", "lane", "fail"),
+        ),
+    },
+    "What the provider touches in a shared workspace.",
+)
+
+_PROVIDER = Record(
+    {
+        "name": Text("What `uses.provider` names.", "esbuild"),
+        "module": Text("What `uses.module` names, in place of `name`."),
+        "version": Text("What `uses.version` names, compared as text.", '"1"', filled=True),
+        "capability": CAPABILITY,
+        "description": Text("What the provider does, for listings and editors."),
+        "with": Anything(
+            "JSON Schema 2020-12 for a step's `with`. `x-secret: true` marks a secret field."
+        ),
+        "effects": _EFFECTS,
+        "behaviour": BEHAVIOUR,
+    },
+    "A provider. It replaces a built-in one of the same capability, name and version.",
+    '{name: esbuild, version: "1", capability: build}',
+    required=("version", "capability"),
+    one_of=("name", "module"),
+    synonyms={"provider": "name"},
+)
+
+CATALOGUE = Record(
+    {"providers": ListOf(_PROVIDER, "The providers to add.", f"[{_PROVIDER.example}]")},
+    "A catalogue of providers for waveplan.",
+    required=("providers",),
+)

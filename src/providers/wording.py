@@ -1,0 +1,93 @@
+"""JSON Schema's keywords in our own words."""
+
+import re
+from typing import Any
+
+from ..text.wording import join, kind_name, printable, quote, quote_all, shorten
+from .field import Field
+
+_RULES = {
+    "minimum": "must be {} or more",
+    "maximum": "must be at most {}",
+    "exclusiveMinimum": "must be more than {}",
+    "exclusiveMaximum": "must be less than {}",
+    "multipleOf": "must be a multiple of {}",
+    "const": "must be {}",
+    "pattern": "must match the pattern {}",
+    "minLength": "must have a length of {} or more",
+    "maxLength": "must have a length of at most {}",
+    "minItems": "must have {} or more items",
+    "maxItems": "must have no more items than {}",
+    "minProperties": "must have {} or more entries",
+    "maxProperties": "must have no more entries than {}",
+    "uniqueItems": "must not repeat an item",
+    "items": "has more items than the provider takes",
+    "unevaluatedItems": "has more items than the provider takes",
+    "minContains": "must have {} or more items of the form that the provider requires",
+    "maxContains": "must have no more than {} of the items that the provider limits",
+    "x-secret": "must be a secret",
+    "properties": "is not a key that the provider takes",
+    "contains": "lacks an item that the provider requires",
+    "additionalProperties": "is not a key that the provider takes",
+    "propertyNames": "is not a key that the provider takes",
+    "unevaluatedProperties": "is not a key that the provider takes",
+    "anyOf": "must have one of the forms that the provider takes",
+    "oneOf": "must have exactly one of the forms that the provider takes",
+    "not": "has a form that the provider forbids",
+}
+_LISTED = {"enum", "const", "pattern", "multipleOf"} | {
+    keyword for keyword in _RULES if re.search("(?i)min|max", keyword)
+}
+
+
+def literal(value: Any) -> str:
+    """A JSON value as it would be written in a manifest."""
+    if isinstance(value, str):
+        return quote(value)
+    if isinstance(value, list | tuple):
+        return shorten(f"[{', '.join(map(literal, value))}]")
+    if isinstance(value, dict):
+        return shorten(f"{{{', '.join(f'{quote(k)}: {literal(v)}' for k, v in value.items())}}}")
+    return "null" if value is None else shorten(str(value).lower())
+
+
+def rule(keyword: str, schema: dict[str, Any]) -> str:
+    """What the keyword asks of a value, to follow the value's name."""
+    demand: Any = schema.get(keyword)
+    if keyword == "pattern" and "patternErrorMessage" in schema:
+        return printable(str(schema["patternErrorMessage"]))
+    if keyword == "enum" and demand:
+        return f"must be {join(map(literal, demand), 'or')}"
+    if keyword == "type":
+        return (
+            f"must be {join(map(kind_name, [demand] if isinstance(demand, str) else demand), 'or')}"
+        )
+    if keyword in ("anyOf", "oneOf") and all(map(_only_requires, demand)):
+        options = join((quote_all(option["required"]) for option in demand), "or")
+        return f"must have {'exactly one of ' if keyword == 'oneOf' else ''}{options}"
+    if keyword == "not" and _only_requires(demand):
+        together = " together" if len(demand["required"]) > 1 else ""
+        return f"must not have {quote_all(demand['required'])}{together}"
+    return _RULES.get(keyword, "is not allowed by the provider").format(literal(demand))
+
+
+def kind_names(kinds: tuple[str, ...]) -> str:
+    """A number may be whole, so that is not said again."""
+    return join((kind_name(k) for k in kinds if k != "integer" or "number" not in kinds), "or")
+
+
+def field_facts(parent: Field, name: str) -> str:
+    """A declared field's kind and constraints, on one line."""
+    field = parent.child(name)
+    assert field is not None
+    facts = [kind_names(field.kinds)]
+    if name in parent.defaults:
+        facts.append(f"default {literal(parent.defaults[name])}")
+    elif name in parent.required:
+        facts.append("required")
+    facts += [rule(key, each) for each in field.schemas for key in each if key in _LISTED]
+    return "; ".join(facts)
+
+
+def _only_requires(schema: Any) -> bool:
+    return isinstance(schema, dict) and schema.keys() == {"required"} and bool(schema["required"])

@@ -1,0 +1,1 @@
+"""Declares a file format, and validates a file against it."""

@@ -1,0 +1,105 @@
+"""The terms in which a file format is declared. A checker and a JSON Schema follow from them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeAlias
+
+
+class Pattern(NamedTuple):
+    """What a whole text must match, in a dialect that Python and JSON Schema share."""
+
+    regex: str
+    problem: str  # follows the field's name
+    advice: str
+
+
+class Text(NamedTuple):
+    """Any scalar, as it is written."""
+
+    description: str = ""
+    example: str = ""
+    filled: bool = False  # may not be empty
+    choices: tuple[str, ...] = ()
+    pattern: Pattern | None = None
+
+
+class Boolean(NamedTuple):
+    description: str = ""
+    example: str = "true"
+
+
+class Integer(NamedTuple):
+    description: str = ""
+    example: str = "1"
+    minimum: int | None = None
+
+
+class Duration(NamedTuple):
+    description: str = ""
+    example: str = "30m"
+    signed: bool = True
+
+
+class Anything(NamedTuple):
+    """A node that other code checks."""
+
+    description: str = ""
+    example: str = ""
+
+
+class ListOf(NamedTuple):
+    item: Shape
+    description: str = ""
+    example: str = "[a, b]"
+    filled: bool = False
+
+
+class MapOf(NamedTuple):
+    """Names of the user's choice."""
+
+    value: Shape
+    description: str = ""
+    example: str = "{name: value}"
+
+
+class Record(NamedTuple):
+    fields: Mapping[str, Shape]
+    description: str = ""
+    example: str = ""
+    required: tuple[str, ...] = ()
+    one_of: tuple[str, ...] = ()  # exactly one of these is given
+    synonyms: Mapping[str, str] = {}  # other formats' names for these fields, in lower case
+    nullable: bool = True  # whether a null field is as if absent, or a mistake
+    is_step: bool = False  # messages about it and all below it name its id
+
+
+Shape: TypeAlias = Text | Boolean | Integer | Duration | Anything | ListOf | MapOf | Record
+
+
+def shape_at(shape: Shape, path: Iterable[str | int]) -> Shape | None:
+    """What the shape declares under these keys and indexes."""
+    for part in path:
+        if isinstance(shape, ListOf) and isinstance(part, int):
+            shape = shape.item
+        elif isinstance(shape, MapOf) and isinstance(part, str):
+            shape = shape.value
+        elif isinstance(shape, Record) and isinstance(part, str) and part in shape.fields:
+            shape = shape.fields[part]
+        else:
+            return None
+    return shape
+
+
+def field_paths(shape: Shape, path: str = "") -> dict[str, str]:
+    """For each field's name, the dotted path of the first record in the shape that has it."""
+    if isinstance(shape, ListOf):
+        return field_paths(shape.item, f"{path}[]")
+    if isinstance(shape, MapOf):
+        return field_paths(shape.value, f"{path}.NAME")
+    found: dict[str, str] = {}
+    if isinstance(shape, Record):
+        for name, field in reversed(list(shape.fields.items())):
+            found |= field_paths(field, f"{path}.{name}".lstrip("."))
+        found |= dict.fromkeys(shape.fields, path)
+    return found

@@ -1,0 +1,70 @@
+"""The scenario format, declared once for its reader and for its schema."""
+
+from typing import get_args
+
+from ..execution.events import RunStatus, Status
+from ..manifest.shipwright import CAPABILITY
+from ..shapes.declarations import Duration, ListOf, MapOf, Record, Text
+
+_OUTCOME = Record(
+    {
+        "fail": Text("Why the attempt fails. Without it, it succeeds.", "a flaky network", True),
+        "duration": Duration("How long the attempt takes. Default: 1s.", "40s", signed=False),
+    },
+    "What one attempt does.",
+    "{fail: a flaky network, duration: 40s}",
+    synonyms={"error": "fail", "reason": "fail", "time": "duration"},
+    nullable=False,  # A bare `fail:` would succeed.
+)
+
+_MATCH = Record(
+    {
+        "step": Text("A step's id.", "unit", filled=True),
+        "provider": Text("A provider's name or module.", "go-test", filled=True),
+        "capability": CAPABILITY,
+    },
+    "The steps that have all of these. `{}` matches every step.",
+    "{step: unit}",
+    synonyms={"id": "step"},
+    nullable=False,  # A bare `step:` would match every step.
+)
+
+_RULE = Record(
+    {
+        "match": _MATCH,
+        "outcomes": ListOf(_OUTCOME, "One for each attempt.", "[{duration: 35s}]", filled=True),
+        "exhausted": Text(
+            "What further attempts do: as the last outcome (the default), as `unmatched`, or fail.",
+            "repeat-last",
+            choices=("repeat-last", "unmatched", "fail"),
+        ),
+    },
+    "What the attempts of some steps do.",
+    "{match: {step: unit}, outcomes: [{fail: a broken test}]}",
+    required=("match", "outcomes"),
+)
+
+_EXPECT = Record(
+    {
+        "run": Text("How the run ends.", "failed", choices=get_args(RunStatus)),
+        "steps": MapOf(
+            Text("How the step ends.", "not-run", choices=get_args(Status)),
+            "How steps end, by id.",
+            "{publish: not-run}",
+        ),
+    },
+    "What must happen. It makes the scenario a test.",
+    "{run: failed}",
+    nullable=False,  # A bare `run:` would always pass.
+)
+
+SCENARIO = Record(
+    {
+        "name": Text("What the scenario shows. Default: its file's name."),
+        "branch": Text("The branch of the run. Default: develop.", "main", filled=True),
+        "rules": ListOf(_RULE, "The first that matches a step decides.", f"[{_RULE.example}]"),
+        "unmatched": _OUTCOME._replace(description="What an attempt does if no rule matches."),
+        "expect": _EXPECT,
+    },
+    "A scenario for `waveplan simulate`.",
+)

@@ -1,0 +1,1 @@
+"""Source text and spans, the wording of messages, spelling, and JSON."""

@@ -1,0 +1,170 @@
+"""A file's text, and places in it."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple, NoReturn, Self, TypeAlias
+
+# The keys and indexes from the root to a node, linked backwards so that nodes share them.
+Path: TypeAlias = "tuple[Path, str | int] | None"
+# The aliases that a node was reached through, the outermost first.
+Via: TypeAlias = "tuple[Span, Via] | None"
+
+_LONGEST_POINTER = 2_000
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Position(NamedTuple):
+    """Both start at 1, and columns count code points."""
+
+    line: int
+    column: int
+
+
+class Range(NamedTuple):
+    """The end is exclusive."""
+
+    start: Position
+    end: Position
+
+
+def encoding_of(data: bytes) -> str:
+    """The format's rule: UTF-16 if a byte-order mark says so, else UTF-8."""
+    marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+    return marks.get(data[:2], "utf-8")
+
+
+def _refuse(self: object, name: str, value: object = None) -> NoReturn:
+    raise AttributeError(f"{type(self).__name__} is immutable")
+
+
+class Source:
+    """Text without its byte-order mark, under the name that reports give it."""
+
+    text: str
+    name: str
+
+    def __init__(self, text: str, name: str) -> None:
+        self.__dict__.update(text=text, name=name)
+
+    __setattr__ = __delattr__ = _refuse
+
+    @cached_property
+    def line_starts(self) -> tuple[int, ...]:
+        # Editors break lines at these three alone; str.splitlines and YAML know more.
+        return 0, *(match.end() for match in _LINE_END.finditer(self.text))
+
+    @cached_property
+    def newline(self) -> str:
+        found = _LINE_END.search(self.text)
+        return found.group() if found else "\n"
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The fields of a Position, which would take longer to make than these to work out."""
+        line = bisect_right(self.line_starts, offset)
+        return line, offset - self.line_starts[line - 1] + 1
+
+    def line_around(self, offset: int) -> tuple[int, int]:
+        """The start and end of the offset's line, without its line break."""
+        starts = self.line_starts
+        line = bisect_right(starts, offset)
+        if line == len(starts):
+            return starts[-1], len(self.text)
+        return starts[line - 1], starts[line] - 1 - self.text.endswith("\r\n", 0, starts[line])
+
+    def span(self, start: int, end: int) -> Span:
+        size = len(self.text)
+        return Span(self, min(start, size), min(end, size), None, None)
+
+
+class Span:
+    """A half-open stretch of a source, and the way to it through the document."""
+
+    __slots__ = ("end", "path", "source", "start", "via")
+
+    def __init__(self, source: Source, start: int, end: int, path: Path, via: Via) -> None:
+        self.source = source
+        self.start = start
+        self.end = end
+        self.path = path
+        self.via = via
+
+    def __repr__(self) -> str:
+        line, column = self.range.start
+        return f"<{self.source.name}:{line}:{column}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Span) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    @property
+    def _identity(self) -> tuple[str, int, int]:
+        return self.source.name, self.start, self.end
+
+    @property
+    def range(self) -> Range:
+        position = self.source.position
+        return Range(Position(*position(self.start)), Position(*position(self.end)))
+
+    @property
+    def pointer(self) -> str:
+        """The JSON Pointer of the place where this is written, or of one above if it is huge."""
+        parts, path = [], self.path
+        while path:
+            path, part = path
+            parts.append(str(part))
+        pointer = ""
+        while parts and len(pointer) + len(parts[-1]) < _LONGEST_POINTER:
+            pointer += "/" + parts.pop().replace("~", "~0").replace("/", "~1")
+        return pointer
+
+    @property
+    def written(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def use(self) -> Span:
+        """The alias that brought this here, or else the span itself."""
+        return self.via[0] if self.via else self
+
+    def part(self, start: int, end: int) -> Span:
+        """Another stretch of the source that belongs to the same node."""
+        return Span(self.source, start, end, self.path, self.via)
+
+
+class FixedSpan(Span):
+    """A span that cannot change, as a diagnostic's must not. A node's grows while it is read."""
+
+    __slots__ = ()
+
+    def __init__(self, source: Source, start: int, end: int, path: Path) -> None:
+        for name, value in zip(Span.__slots__, (end, path, source, start, None), strict=True):
+            object.__setattr__(self, name, value)
+
+    __setattr__ = __delattr__ = _refuse
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Source, int, int, Path]]:
+        return type(self), (self.source, self.start, self.end, self.path)
+
+
+class Regions:
+    """Answers whether a span touches any of a set of spans."""
+
+    def __init__(self, spans: Iterable[tuple[int, int]]) -> None:
+        self.spans: list[tuple[int, int]] = []
+        for start, end in sorted(spans):
+            if self.spans and start <= self.spans[-1][1]:
+                self.spans[-1] = (self.spans[-1][0], max(end, self.spans[-1][1]))
+            elif start < end:
+                self.spans.append((start, end))
+        self._ends = [end for _, end in self.spans]
+
+    def overlap(self, start: int, end: int) -> bool:
+        index = bisect_right(self._ends, start)
+        return index < len(self.spans) and self.spans[index][0] < max(end, start + 1)

@@ -1,0 +1,112 @@
+"""Edits that change one thing in the text and leave every other character as it is."""
+
+import re
+
+from ..diagnostics import Edit, Fix
+from ..text.source import Span
+from ..text.wording import printable, quote
+from .nodes import Mapping, Node, Scalar, Sequence, is_null
+from .scalars import read_plain
+
+
+def as_yaml(text: str) -> str:
+    """The text as a scalar that means the same in any context, and to any YAML reader."""
+    plain = re.fullmatch(r"[A-Za-z_][\w./-]*", text, re.ASCII) and read_plain(text) == text
+    if plain:
+        return text
+    escaped = printable(text.replace("\\", "\\\\").replace('"', '\\"'))
+    return f'"{escaped}"'
+
+
+def put_in_quotes(plain: Span) -> Edit:
+    text = plain.written
+    if '"' in text or "\\" in text:
+        return Edit(plain, "'" + text.replace("'", "''") + "'")
+    return Edit(plain, f'"{text}"')
+
+
+def guess(at: Span, suggestion: str | None) -> Fix | None:
+    """Offers the closest name in the place of a whole scalar, or of a part of one."""
+    if suggestion is None:
+        return None
+    text = as_yaml(suggestion) if isinstance(at, Scalar) else suggestion
+    return Fix(f"replace with {quote(suggestion)}", False, (Edit(at, text),))
+
+
+def make_list(node: Node) -> Fix | None:
+    """Turns a lone value into a list. It is only a guess where the text may be several items."""
+    if not isinstance(node, Scalar) or not node.text or node.style in ("|", ">") or node.tag:
+        return None
+    item, words = node.written, re.split(r"[\s,]+", node.text.strip(" ,"))
+    if "," in node.text or (len(words) > 1 and not node.style and "${{" not in node.text):
+        return Fix("make it a list", False, (Edit(node, f"[{', '.join(map(as_yaml, words))}]"),))
+    if not node.style and re.search(r"[\[\]{}?:]", item):
+        item = put_in_quotes(node).text
+    return Fix("make it a list", item[0] != "-", (Edit(node, f"[{item}]"),))
+
+
+def add_to_list(owner: Mapping, name: str, item: str, before: str) -> Edit | None:
+    """Adds an item to the list under `name`. A new entry goes in front of the key `before`."""
+    text = as_yaml(item)
+    if name not in owner.entries:
+        return _add_entry(owner, f"{name}: [{text}]", before)
+    key, value = owner.entries[name]
+    if key.via or value.via:
+        return None
+    if isinstance(value, Sequence):
+        return _append(value, text)
+    if not is_null(value) or (isinstance(value, Scalar) and value.tag):
+        return None
+    if value.end > value.start:
+        return Edit(value, f"[{text}]")
+    # Replacing the colon, not inserting after it, keeps two such edits from both applying.
+    colon = key.part(key.end, value.end)
+    return Edit(colon, f"{colon.written} [{text}]") if colon.written.strip() == ":" else None
+
+
+def _add_entry(owner: Mapping, entry: str, before: str) -> Edit | None:
+    own = [key for key, _ in owner.entries.values() if not key.via]
+    if owner.via or not own:
+        return None
+    key = next((each for each in own if each.text == before), own[-1])
+    if owner.flow:
+        return Edit(key, f"{entry}, {key.written}")
+    lead = _lead(key)
+    if lead.strip(" -"):
+        return None
+    return Edit(key, f"{entry}{key.source.newline}{' ' * len(lead)}{key.written}")
+
+
+def _append(items: Sequence, text: str) -> Edit:
+    if not items.items:
+        return Edit(items.part(items.start, items.start + 1), f"[{text}")
+    end = items.items[-1].use.end
+    if items.flow:
+        return Edit(items.part(end, end), f", {text}")
+    end = items.source.line_around(end)[1]
+    return Edit(items.part(end, end), f"{items.source.newline}{' ' * len(_lead(items))}- {text}")
+
+
+def remove_item(items: Sequence, index: int) -> tuple[Edit, ...]:
+    """Removes any item but the first, and keeps comments. Empty if the layout is unusual."""
+    previous, item = items.items[index - 1].use, items.items[index].use
+    text = items.source.text
+    if items.flow:
+        gap = text[previous.end : item.start]
+        if gap.strip() == ",":
+            return (Edit(items.part(previous.end, item.end), ""),)
+        comma = re.fullmatch(r"(?:\s|#.*+)*+(,)(?:\s|#.*+)*+", gap)
+        if comma is None:
+            return ()
+        at = previous.end + comma.start(1)
+        return Edit(items.part(at, at + 1), ""), Edit(items.part(item.start, item.end), "")
+    start, end = items.source.line_around(item.start)
+    if text[start : item.start].strip() != "-" or item.end > end:
+        return ()
+    if comment := text[item.end : end].lstrip():
+        return (Edit(items.part(text.index("-", start), end - len(comment)), ""),)
+    return (Edit(items.part(items.source.line_around(start - 1)[1], end), ""),)
+
+
+def _lead(at: Span) -> str:
+    return at.source.text[at.source.line_around(at.start)[0] : at.start]

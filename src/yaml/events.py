@@ -1,0 +1,113 @@
+"""The events of libyaml, bent where the engine's scanner takes what libyaml refuses.
+
+Such a character is replaced by an unused one for the parser, and put back in each scalar. The text
+keeps its length, so marks stay exact.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from yaml import ScalarEvent, ScalarToken, YAMLError
+from yaml.cyaml import CParser  # type: ignore[attr-defined]
+
+from .limits import DEPTH_LIMIT
+
+SURROGATE_PAIR = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+_APOSTROPHE = r"\\'"
+_JSON_ESCAPES = f"{_APOSTROPHE}|{SURROGATE_PAIR}"
+# To the engine, `[a:]` holds the text `a:`.
+_LAST_COLON = r":(?=[,\]}])"
+_NESTING = {"[": 1, "{": 1, "]": -1, "}": -1}
+
+
+class WrittenScalar(NamedTuple):
+    start: int
+    end: int
+    style: str
+
+
+def events_of(text: str, json_escapes: bool = False) -> Iterator[Any]:
+    """With `json_escapes`, an escaped surrogate pair is its character."""
+    text = _untab_comments(text)
+    escapes = _JSON_ESCAPES if json_escapes else _APOSTROPHE
+    if ("\\" in text and re.search(escapes, text)) or re.search(_LAST_COLON, text):
+        return _events_with_stand_ins(text, escapes)
+    return iter(CParser(text).get_event, None)
+
+
+def scalars_of(text: str) -> Iterator[WrittenScalar]:
+    """Yields the scalars that the scanner finds before it stops, whatever the grammar says."""
+    # Neither replacement moves the end of a scalar, and libyaml takes both.
+    text = _hide_escapes(_untab_comments(text), _JSON_ESCAPES, "_")
+    text = re.sub(r"(?<!:):++(?=[,\]}])", lambda run: "?" * len(run[0]), text)
+    depth = 0
+    with suppress(YAMLError):
+        for token in iter(CParser(text).get_token, None):
+            if type(token) is ScalarToken:
+                yield WrittenScalar(*marks_of(token), token.style or "")
+            depth = max(0, depth + _NESTING.get(getattr(token, "id", ""), 0))
+            if (
+                depth > DEPTH_LIMIT.maximum
+            ):  # The scanner's time for each token grows with the depth.
+                return
+
+
+def marks_of(event: Any) -> tuple[int, int]:
+    """Returns the start and end of an event or a token."""
+    return event.start_mark.index, event.end_mark.index
+
+
+def _untab_comments(text: str) -> str:
+    """From one comment line to the next, the engine passes over tabs, and libyaml does not."""
+    if "\n\t" not in text:
+        return text
+    comments = r"(?m)^ *+#.*+(?:\n\s*+#.*+)+"
+    return re.sub(comments, lambda run: re.sub(r"(?m)^\t\s*", _spaces, run.group()), text)
+
+
+def _spaces(match: re.Match[str]) -> str:
+    return match.group().replace("\t", " ")
+
+
+def _events_with_stand_ins(text: str, escapes: str) -> Iterator[Any]:
+    backslash, colon = _unused_characters(text)
+    text = _hide_colons(_hide_escapes(text, escapes, backslash), colon)
+    hidden_escape = re.compile(f"{backslash}(?:'|u(.{{4}}){backslash}u(.{{4}}))")
+    for event in iter(CParser(text).get_event, None):
+        if type(event) is ScalarEvent:
+            value = event.value.replace(colon, ":")
+            if event.style == '"':
+                event.value = hidden_escape.sub(_unescape, value)
+            else:
+                event.value = value.replace(backslash, "\\")
+        yield event
+
+
+def _unused_characters(text: str) -> tuple[str, str]:
+    escaped = {int(digits, 16) for digits in re.findall(r"\\U([0-9a-fA-F]{8})", text)}
+    taken = set(map(ord, set(text))) | escaped
+    unused = (chr(point) for point in range(0x10FFFD, 0, -1) if point not in taken)
+    return next(unused), next(unused)
+
+
+def _hide_escapes(text: str, escapes: str, stand_in: str) -> str:
+    # An escaped backslash is matched too, so that its second half begins no escape.
+    return re.sub(rf"(\\\\)|{escapes}", lambda m: m[1] or m[0].replace("\\", stand_in), text)
+
+
+def _unescape(match: re.Match[str]) -> str:
+    return bytes.fromhex(match[1] + match[2]).decode("utf-16-be") if match[1] else "'"
+
+
+def _hide_colons(text: str, stand_in: str) -> str:
+    """Hides those inside a plain scalar alone: the one in `{"a":}` begins a value."""
+    if not re.search(_LAST_COLON, text):
+        return text
+    characters, colons = list(text), re.compile(_LAST_COLON)
+    for start, end, style in scalars_of(text):
+        if not style:
+            for match in colons.finditer(text, start, end + 1):
+                characters[match.start()] = stand_in
+    return "".join(characters)

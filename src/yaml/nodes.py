@@ -1,0 +1,145 @@
+"""YAML nodes. Each is the span where it is written; none changes once its file is read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeAlias
+
+from ..diagnostics.base import Excerpt
+from ..text.source import Path, Source, Span
+from .scalars import NULL_WORDS, Meaning, kind_of, read_plain, read_tagged
+
+
+class Scalar(Span):
+    """`style` is empty for a plain scalar, else its first character: a quote, `|` or `>`."""
+
+    __slots__ = ("style", "tag", "text")
+
+    def __init__(
+        self, source: Source, start: int, end: int, path: Path, text: str, style: str
+    ) -> None:
+        Span.__init__(self, source, start, end, path, None)
+        self.text = text
+        self.style = style
+        self.tag: str | None = None
+
+    @property
+    def value(self) -> Meaning:
+        if self.tag:
+            return read_tagged(self.text, self.tag)
+        return self.text if self.style else read_plain(self.text)
+
+    @property
+    def kind(self) -> str:
+        return kind_of(self.value)
+
+
+class Sequence(Span):
+    __slots__ = ("flow", "items")
+    kind = "array"
+
+    def __init__(self, source: Source, start: int, end: int, path: Path, flow: bool) -> None:
+        Span.__init__(self, source, start, end, path, None)
+        self.flow = flow
+        self.items: list[Node] = []
+
+
+class Mapping(Span):
+    """`entries` holds what counts, merges included.
+
+    `repeated` holds the entries whose key came before, `overridden` the merged ones that lost,
+    and `merge` the `<<` entry itself.
+    """
+
+    __slots__ = ("entries", "flow", "merge", "overridden", "repeated")
+    kind = "object"
+
+    def __init__(self, source: Source, start: int, end: int, path: Path, flow: bool) -> None:
+        Span.__init__(self, source, start, end, path, None)
+        self.flow = flow
+        self.entries: dict[str, Entry] = {}
+        self.repeated: list[Entry] | tuple[()] = ()
+        self.overridden: list[Entry] | tuple[()] = ()
+        self.merge: Entry | None = None
+
+    def get(self, name: str) -> Node | None:
+        entry = self.entries.get(name)
+        return entry[1] if entry else None
+
+    def all_entries(self) -> list[Entry]:
+        return [*self.entries.values(), *self.repeated, *self.overridden]
+
+
+Node: TypeAlias = Scalar | Sequence | Mapping
+Entry: TypeAlias = tuple[Scalar, Node]
+
+
+class Document(NamedTuple):
+    """A file's first document, with aliases and merges resolved."""
+
+    source: Source
+    root: Node | None = None  # None if the file is empty or cannot be read
+    shared: tuple[Span, ...] = ()  # the anchored nodes that an alias uses
+    end: int = 0  # where the text that was not read begins
+
+
+def is_null(node: Node) -> bool:
+    return type(node) is Scalar and node.text in NULL_WORDS and node.value is None
+
+
+def text_of(node: Node | None) -> str | None:
+    """The text of a scalar that is not null."""
+    return node.text if isinstance(node, Scalar) and not is_null(node) else None
+
+
+def value_or_key(entry: Entry) -> Node:
+    """The entry's value, or its key where no value is written: something to underline."""
+    key, value = entry
+    return value if value.end > value.start else key
+
+
+def walk(root: Node) -> Iterator[Node]:
+    """The node and every value below it, in the order of the text."""
+    pending = [root]
+    while pending:
+        yield (node := pending.pop())
+        if isinstance(node, Sequence):
+            pending.extend(reversed(node.items))
+        elif isinstance(node, Mapping):
+            pending.extend(value for _, value in reversed(node.all_entries()))
+
+
+def scalars_in(root: Node) -> list[Scalar]:
+    if isinstance(root, Scalar):
+        return [root]
+    return [node for node in walk(root) if isinstance(node, Scalar)]
+
+
+def to_data(node: Node) -> object:
+    """The node as JSON data. What JSON cannot hold, such as a date, stays text."""
+    if isinstance(node, Sequence):
+        return [to_data(item) for item in node.items]
+    if isinstance(node, Mapping):
+        return {name: to_data(value) for name, (_, value) in node.entries.items()}
+    value = node.value
+    if isinstance(value, float):
+        return value if value - value == 0 else node.text
+    return value if value is None or isinstance(value, int) else node.text
+
+
+def descend(root: Node, path: Iterable[str | int]) -> Node:
+    """The deepest node that exists along a path of keys and indexes."""
+    node = root
+    for part in path:
+        if isinstance(node, Mapping) and part in node.entries:
+            node = value_or_key(node.entries[str(part)])
+        elif isinstance(node, Sequence) and isinstance(part, int) and part < len(node.items):
+            node = node.items[part]
+        else:
+            break
+    return node
+
+
+def excerpt(node: Scalar) -> Excerpt:
+    """Returns the scalar's text, for a diagnostic to quote."""
+    return Excerpt(node.text, node)

@@ -1,0 +1,75 @@
+"""Reads a file's bytes into nodes, as the engine's YAML library would."""
+
+import re
+
+from yaml import YAMLError
+
+from ..diagnostics import Diagnostic, ManifestError
+from ..text.source import Source, encoding_of
+from . import slips, syntax
+from .aliases import expand
+from .builder import Builder
+from .codes import BadEncodingError, EmptyManifestError, YamlSyntaxError
+from .limits import SIZE_LIMIT
+from .nodes import Document, is_null
+
+
+def read(
+    content: bytes | str, name: str, expected: str = "manifest"
+) -> tuple[Document, list[Diagnostic]]:
+    """Returns the document and its diagnostics.
+
+    `expected` is the kind of file. The engine reads manifests alone, so the other kinds may hold
+    all of JSON's escapes.
+    """
+    data = content.encode(errors="surrogatepass") if isinstance(content, str) else content
+    source = Source(decode(data), name)
+    try:
+        _require_text(data, source)
+        builder = _build(source, is_manifest=expected == "manifest")
+        root = builder.root
+        if root is None or is_null(root):
+            return Document(source), builder.found or [
+                EmptyManifestError(expected, at=source.span(0, 0))
+            ]
+        if builder.needs_expanding:
+            expand(root)
+    except ManifestError as error:
+        return Document(source), list(error.diagnostics)
+    return Document(source, root, tuple(builder.shared), builder.end), builder.found
+
+
+def decode(data: bytes) -> str:
+    """The text to show, whether or not the bytes are sound."""
+    return data.decode(encoding_of(data), "replace").removeprefix("\ufeff")
+
+
+def _require_text(data: bytes, source: Source) -> None:
+    if len(data) > SIZE_LIMIT.maximum:
+        raise ManifestError([SIZE_LIMIT.exceeded(source.span(0, 0))])
+    encoding = encoding_of(data)
+    try:
+        offset = data.decode(encoding).removeprefix("\ufeff").find("\0")
+    except UnicodeDecodeError as error:
+        offset = len(decode(data[: error.start]))
+    if offset >= 0:
+        name = encoding.removesuffix("-le").removesuffix("-be")
+        raise ManifestError([BadEncodingError(name, at=source.span(offset, offset + 1))])
+    # Our parser would pass over it, where the engine takes it for a part of a name.
+    if "\ufeff" in source.text and (mark := re.search("(?m)^\ufeff", source.text)):
+        problem = "a byte-order mark stands inside the file, as happens when files are joined"
+        at = source.span(*mark.span())
+        raise ManifestError([YamlSyntaxError(problem, "remove this invisible character", at=at)])
+
+
+def _build(source: Source, is_manifest: bool) -> Builder:
+    builder = Builder(source, json_escapes=not is_manifest)
+    try:
+        builder.build()
+    except YAMLError as error:
+        raise ManifestError([syntax.explain(error, source)]) from None
+    # In the other kinds, a key can be any text: a step's id, or a part of a schema.
+    keys = builder.spaced_keys if is_manifest else ()
+    if slip := slips.special_indentation(source, builder.end) or slips.colonless_key(keys):
+        raise ManifestError([slip])
+    return builder

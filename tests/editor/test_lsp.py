@@ -1,0 +1,172 @@
+"""`waveplan lsp`, through a real client process."""
+
+import pytest
+import pytest_lsp
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pytest_lsp import ClientServerConfig, LanguageClient
+
+import waveplan
+from support import COMMAND, RELEASE, manifest, plan_of, provider, step
+from support.editing import Document
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+
+@pytest_lsp.fixture(
+    config=ClientServerConfig(server_command=[*COMMAND, "lsp"]), scope="module", loop_scope="module"
+)
+async def client(lsp_client: LanguageClient):
+    capabilities = pytest_lsp.client_capabilities("visual-studio-code")
+    capabilities.workspace = None  # This client cannot register watchers.
+    capabilities.text_document.publish_diagnostics.version_support = True
+    await lsp_client.initialize_session(types.InitializeParams(capabilities))
+    yield
+    await lsp_client.shutdown_session()
+
+
+@pytest.fixture
+def document(client, write, tmp_path):
+    return Document(client, tmp_path / "my workflow.yaml")
+
+
+async def test_diagnostics_are_those_of_check_in_utf16(document, write):
+    write("waveplan.toml", 'ignore = ["unused-variable"]')
+    text = manifest(step("build"), step("🚀é", more="needs: [biuld]"), before="variables: {v: x}")
+    [found], [expected] = await document.open(text), waveplan.check_file(write("w.yaml", text))
+    assert (found.code, document.written(found.range)) == (expected.code, "biuld")
+    assert found.message == f"{expected.message}\nhelp: {expected.help}"
+    assert document.written(found.related_information[0].location.range) == "build"
+    document.change(text.replace("biuld", "build"))
+    assert await document.diagnostics() == []
+
+
+async def test_fix_is_a_code_action(document):
+    [found] = await document.open(RELEASE.replace("[build, unit, vuln]", "[unit, vuln]"))
+    params = types.CodeActionParams(document.id, found.range, types.CodeActionContext([found]))
+    [action] = await document.client.text_document_code_action_async(params)
+    assert (action.is_preferred, plan_of(document.edited(action.edit))) == (True, plan_of(RELEASE))
+
+
+async def test_no_fix_is_offered_when_another_kind_of_action_is_asked_for(document):
+    [found] = await document.open(RELEASE.replace("[build, unit, vuln]", "[unit, vuln]"))
+    context = types.CodeActionContext([found], only=[types.CodeActionKind.SourceFixAll])
+    params = types.CodeActionParams(document.id, found.range, context)
+    assert not await document.client.text_document_code_action_async(params)
+
+
+async def test_unused_name_is_tagged(document):
+    [found] = await document.open(manifest(step("a"), before="variables: {v: x}"))
+    assert list(found.tags) == [types.DiagnosticTag.Unnecessary]
+
+
+async def test_other_yaml_is_left_alone(document):
+    assert await document.open("services: [\n") == []
+    params = types.CompletionParams(document.id, types.Position(1, 0))
+    assert await document.client.text_document_completion_async(params) is None
+
+
+async def test_completion_in_a_broken_document(document):
+    await document.open(RELEASE.replace("{coverage: 80}", "{🚀: 1, cov"))
+    edit = (await document.complete("1, cov"))["coverage"].text_edit
+    assert (document.written(edit.range), edit.new_text) == ("cov", "coverage: ")
+
+
+@pytest.mark.parametrize(
+    ("words", "shown"),
+    [
+        ("failFast", "first failure stops the run"),
+        ("govulncheck", "known vulnerabilities"),
+        ("coverage", "in percent"),
+        ("variables.image", "`ghcr.io/acme/api`"),
+        ("secrets.registry", "REGISTRY_PASSWORD"),
+        ("vuln]", "wave 1, uses `govulncheck`, outputs a file"),
+    ],
+)
+async def test_hover(words, shown, document):
+    await document.open(RELEASE)
+    params = types.HoverParams(document.id, document.at(words, 1))
+    assert shown in (await document.client.text_document_hover_async(params)).contents.value
+
+
+async def test_definition_and_references(document):
+    await document.open(RELEASE)
+    at = document.at("steps.build")
+    [place] = await document.client.text_document_definition_async(
+        types.DefinitionParams(document.id, at)
+    )
+    assert place.range.start == document.at("id: build", 4)
+    params = types.ReferenceParams(types.ReferenceContext(False), document.id, at)
+    places = await document.client.text_document_references_async(params)
+    assert [document.written(each.range) for each in places] == ["build"] * 4
+
+
+@pytest.mark.parametrize(
+    ("words", "count"), [("build, unit", 5), ("image:", 2), ("registry }}", 2)]
+)
+async def test_rename_keeps_every_key(words, count, document):
+    await document.open(RELEASE)
+    params = types.RenameParams(document.id, document.at(words), "renamed")
+    text = document.edited(await document.client.text_document_rename_async(params))
+    assert (text.count("renamed"), waveplan.check_text(text)) == (count, ())
+    assert [each.key for each in plan_of(text).steps] == [
+        each.key for each in plan_of(RELEASE).steps
+    ]
+
+
+@pytest.mark.parametrize(("name", "words"), [("unit", "already"), ("a b", "cannot hold")])
+async def test_rename_that_would_break_the_manifest_is_refused(name, words, document):
+    await document.open(RELEASE)
+    params = types.RenameParams(document.id, document.at("build, unit"), name)
+    with pytest.raises(JsonRpcException, match=words):
+        await document.client.text_document_rename_async(params)
+
+
+async def test_outline(document):
+    await document.open(RELEASE)
+    symbols = await document.client.text_document_document_symbol_async(
+        types.DocumentSymbolParams(document.id)
+    )
+    assert [each.name for each in symbols] == [
+        "image",
+        "registry",
+        "build",
+        "unit",
+        "vuln",
+        "publish",
+    ]
+    assert (symbols[1].kind, symbols[1].detail) == (types.SymbolKind.Key, "secret")
+
+
+async def test_changed_catalogue_is_picked_up_and_a_broken_one_reported(document, write, tmp_path):
+    async def after(name, content):
+        change = types.FileEvent(
+            (tmp_path / write(name, content)).as_uri(), types.FileChangeType.Changed
+        )
+        document.client.workspace_did_change_watched_files(
+            types.DidChangeWatchedFilesParams([change])
+        )
+        return [each.message for each in await document.diagnostics()]
+
+    assert [each.code for each in await document.open(manifest(step("a", "own")))] == [
+        "unknown-provider"
+    ]
+    write("own.yaml", "providers: [\n")
+    [problem] = await after("waveplan.toml", 'providers = ["own.yaml"]')
+    assert "own.yaml:1:" in problem
+    assert "own.yaml:1:" in document.client.messages[-1].message
+    assert await after("own.yaml", "providers:\n" + provider("own", "")) == []
+
+
+async def test_burst_of_changes_is_checked_once(document):
+    text = manifest(step("a")) + "# padding\n" * 80_000
+    await document.open(text)
+    for number in range(5):
+        document.change(text.replace("id: a", f"id: a{number}"))
+    assert (await document.published()).version == 5
+
+
+async def test_without_the_extra(cli, monkeypatch):
+    monkeypatch.setattr("waveplan.cli.lsp.find_spec", lambda _: None)
+    result = cli("lsp")
+    assert (result.exit_code, result.stderr.count("\n"), "[lsp]" in result.stderr) == (2, 1, True)

@@ -1,0 +1,76 @@
+"""Each manifest in fixtures/ gives exactly what stands beside it."""
+
+import json
+import re
+
+import pytest
+from jsonschema import validate
+from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
+
+import waveplan
+from support import FIXTURES, ROOT, schema
+from waveplan.codes import CODES
+
+FOLDER = ROOT / "tests" / "fixtures"
+PROVIDERS = ("--providers", FOLDER / "providers.yaml")
+
+# A snapshot is named after its manifest, where syrupy expects the name of its test.
+pytestmark = pytest.mark.filterwarnings("ignore:\\s*Can not relate snapshot")
+
+
+class Beside(SingleFileSnapshotExtension):
+    _write_mode = WriteMode.TEXT
+
+    @classmethod
+    def dirname(cls, *, test_location):
+        return str(FOLDER / cls.folder)
+
+    @classmethod
+    def get_snapshot_name(cls, *, test_location, index=0):
+        return re.search(r"\[(.*)\]", test_location.testname)[1]
+
+
+class Plan(Beside):
+    folder, file_extension = "valid", "json"
+
+
+class Report(Beside):
+    folder, file_extension = "invalid", "txt"
+
+
+def each_of(folder):
+    paths = [path for path in FIXTURES if path.parent.name == folder]
+    return pytest.mark.parametrize("path", paths, ids=lambda path: path.stem)
+
+
+@each_of("valid")
+def test_valid_manifest_gives_its_plan(path, cli, snapshot):
+    result = cli("compile", path, *PROVIDERS)
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert result.stdout == snapshot(extension_class=Plan)
+    validate(json.loads(result.stdout), schema("plan"))
+
+
+@each_of("invalid")
+def test_invalid_manifest_gives_its_report(path, cli, write, snapshot):
+    name = write(path.name, path.read_bytes())
+    result = cli("check", name, *PROVIDERS)
+    assert result.exit_code == 1
+    assert result.stdout == snapshot(extension_class=Report)
+    report = cli("check", name, "--format", "json", *PROVIDERS).stdout
+    validate(json.loads(report), schema("diagnostics"))
+
+
+def test_every_code_that_check_gives_has_a_fixture():
+    found = {e.code for p in FIXTURES for e in waveplan.check_file(p, providers=PROVIDERS[1])}
+    assert CODES.keys() - found == {"skipped-output", "unknown-step", "shadowed-rule"}
+
+
+@pytest.mark.parametrize("folder", sorted(FOLDER.glob("released/*")), ids=lambda path: path.name)
+def test_files_of_a_release_still_open_whole(folder):
+    stored = folder / "site.plan.json"
+    assert waveplan.load_plan(stored).to_dict() == json.loads(stored.read_bytes())
+    assert waveplan.compile_file(folder / "site.yaml") == waveplan.load_plan(stored)
+    plan = waveplan.load_plan(folder / "release.plan.json")
+    run = waveplan.simulate_plan(plan, waveplan.load_scenario(folder / "flaky-test.yaml", plan))
+    assert (run.unmet, run.events[-1].time_ms) == ((), 155_000)

@@ -1,0 +1,93 @@
+"""Each limit, just below and just above. `make limits` measures what they cost."""
+
+import pytest
+
+import waveplan
+from support import HEAD, catalogue, codes, findings, manifest, plan_of, provider, spec, step
+from waveplan.diagnostics import limits as finding_limits
+from waveplan.plan import ordering
+from waveplan.yaml import aliases
+from waveplan.yaml.limits import SIZE_LIMIT
+
+FREE = catalogue(
+    provider("free", "with: {properties: {data: {}}}, effects: {writes: [{path: x}]}"),
+    provider("lane", "effects: {writes: [{path: x}], onOverlap: lane}"),
+)
+
+
+def limits(text):
+    return [each.limit for each in findings(text, FREE) if each.code == "limit-exceeded"]
+
+
+def with_data(value):
+    return manifest(step("a", "free", f"with: {{data: {value}}}"))
+
+
+def chain(size):
+    uses = "capability: build, uses: {provider: go, version: 1}"
+    return manifest(*(f"{{id: {n}, {uses}, needs: [{n - 1 if n else ''}]}}" for n in range(size)))
+
+
+def test_size():
+    text = manifest(step("a")).ljust(SIZE_LIMIT.maximum, "#")
+    assert (codes(text), limits(text + "#")) == ([], ["size"])
+
+
+def test_depth():
+    assert len(plan_of(with_data("[" * 95 + "]" * 95), FREE).to_json()) > 190
+    assert limits(with_data("[" * 96 + "]" * 96)) == ["depth"]
+    assert limits(HEAD + "  steps: " + "[" * 100_000) == ["depth"]
+
+
+def test_steps_and_a_chain_of_them_all():
+    plan = plan_of(chain(10_000))
+    assert len(plan.waves) == 10_000
+    assert waveplan.simulate_plan(plan).events[-1].time_ms == 10_000_000
+    assert limits(chain(10_001)) == ["steps"]
+
+
+@pytest.mark.parametrize("level", ["[*a{0}, *a{0}]", "{{<<: [*a{0}, *a{0}]}}"])
+def test_aliases_that_double_are_refused_before_they_are_expanded(level):
+    levels = "".join(f", &a{n + 1} {level.format(n)}" for n in range(60))
+    assert limits(with_data(f"[&a0 {{k: v}}{levels}]")) == ["nodes"]
+
+
+def test_nodes_are_counted_with_aliases_expanded(monkeypatch):
+    monkeypatch.setattr(aliases, "NODE_LIMIT", aliases.NODE_LIMIT._replace(maximum=10))
+    assert (limits("[&a [x, y], *a, *a]"), limits("[&a [x, y], *a, *a, z]")) == ([], ["nodes"])
+
+
+def test_bound_text():
+    def using(times):
+        value = '"' + "${{ variables.v }}" * times + '"'
+        big = f"variables: {{v: {'x' * 2**16}}}"
+        return manifest(step("a", more=f"with: {{goVersion: {value}}}"), before=big)
+
+    assert (codes(using(1024)), limits(using(1025))) == ([], ["text"])
+
+
+def test_overlaps(monkeypatch):
+    monkeypatch.setattr(ordering, "OVERLAP_LIMIT", ordering.OVERLAP_LIMIT._replace(maximum=10))
+    five, six = (manifest(*(step(n, "lane") for n in range(size))) for size in (5, 6))
+    assert (limits(five), limits(six)) == ([], ["overlaps"])
+
+
+@pytest.mark.parametrize("needed", [-1, 1, None])
+def test_overlaps_that_are_ordered_do_not_count(needed):
+    needs = ([n + needed] if needed and 0 <= n + needed < 708 else [] for n in range(708))
+    text = manifest(*(step(n, "free", f"needs: {each}") for n, each in enumerate(needs)))
+    assert len(plan_of(text, FREE).waves) == 708
+
+
+def test_findings(monkeypatch):
+    monkeypatch.setattr(
+        finding_limits, "FINDING_LIMIT", finding_limits.FINDING_LIMIT._replace(maximum=2)
+    )
+    two, four = (manifest(step("a", more=f"needs: [{names}]")) for names in ("x, y", "w, x, y, z"))
+    assert codes(two) == ["unknown-need"] * 2
+    assert codes(four) == [*codes(two), "limit-exceeded"]
+
+
+def test_huge_key_is_not_repeated_in_each_pointer():
+    found = findings(spec(f"steps: [{step('a')}]\nvariables:\n  ? {'k' * 5000}\n  : [x]"))
+    assert [each.pointer for each in found] == ["/spec/variables"]

@@ -1,0 +1,168 @@
+"""What holds for any bytes at all. The mutation test and `scripts/fuzz.py` both call these."""
+
+import json
+from contextlib import suppress
+from functools import cache
+
+import waveplan
+from support import EXAMPLES, FIXTURES, RELEASE, catalogue, compiled
+from waveplan.diagnostics import has_errors
+from waveplan.editor.schema.workflow import workflow_schema
+from waveplan.editor.server.completion import complete
+from waveplan.editor.server.hover import hover
+from waveplan.lint.check import check
+from waveplan.lint.fixes import Fixed, fix
+from waveplan.pipeline.assembly import assemble
+from waveplan.plan.keys import digest_of
+from waveplan.providers.catalogue import Catalogue, builtin_catalogue
+from waveplan.providers.reader import read_catalogue
+from waveplan.report import patch, providers
+from waveplan.report.diagnostics import json as as_json
+from waveplan.report.diagnostics import text as as_text
+from waveplan.report.diff import markdown
+from waveplan.report.graph import drawing, mermaid
+from waveplan.report.terminal import plain
+from waveplan.report.trace import tree
+
+_WEB = (EXAMPLES / "web" / "providers.yaml").read_bytes()
+_SITE = (EXAMPLES / "web" / "site.yaml").read_bytes()
+_PLAN = waveplan.compile_text(RELEASE)
+
+
+@cache
+def _team():
+    return catalogue(_WEB.decode().partition("providers:\n")[2])
+
+
+def _show(diagnostics):
+    for each in diagnostics:
+        edits = each.fix.edits if each.fix else ()
+        for span in (each.at, *(other.at for other in (*each.related, *edits))):
+            assert 0 <= span.start <= span.end <= len(span.source.text)
+        assert (each.message + each.help).isprintable()
+    assert "".join(as_text.render(diagnostics)).replace("\n", "").isprintable()
+    assert len(json.loads("".join(as_json.render(diagnostics)))["diagnostics"]) == len(diagnostics)
+
+
+def fixed(content, providers=None):
+    compilation = compiled(content, providers)
+    return fix(Fixed(content, compilation, check(compilation), 0))
+
+
+def manifest(content, providers=None):
+    compilation = compiled(content, providers or _team())
+    found = check(compilation)
+    _show(found)
+    if not has_errors(found):
+        assert waveplan.parse_plan(assemble(compilation).to_json()) == assemble(compilation)
+    if not has_errors(found) or any(each.code == "cycle" for each in found):
+        assert "".join(mermaid.render(drawing.draw(compilation.workflow)))
+
+
+def fixes(content):
+    before, once = compiled(content, _team()), fixed(content, _team())
+    assert fixed(once.content, _team()).content == once.content
+    if once.applied:
+        assert once.compilation.document.root is not None
+        assert "".join(patch.render(before, once.compilation))
+    if not has_errors(check(before)):
+        assert assemble(once.compilation) == assemble(before)
+
+
+def editor(content):
+    """The first "§" is the cursor."""
+    text = content.decode(errors="replace")
+    offset = text.find("§") if "§" in text else len(text) // 2
+    text = text.replace("§", "", 1)
+    for offer in complete(text, offset, _team()):
+        assert 0 <= offset - offer.back <= offset + offer.ahead <= len(text)
+    if found := hover(compiled(text, _team()), offset):
+        assert found[0]
+
+
+def provider_catalogue(content):
+    try:
+        own = read_catalogue(content, "providers.yaml")
+    except waveplan.CatalogueError as error:
+        return _show(error.diagnostics)
+    known = Catalogue([*builtin_catalogue(), *own])
+    assert json.dumps(workflow_schema(known))
+    assert all("".join(providers.details(each, plain)) for each in own)
+    return manifest(_SITE, known)
+
+
+def scenario(content):
+    try:
+        given = waveplan.parse_scenario(content, _PLAN)
+    except waveplan.ScenarioError as error:
+        return _show(error.diagnostics)
+    assert "".join(tree.render(waveplan.simulate_plan(_PLAN, given).events))
+    return None
+
+
+def stored_plan(content):
+    """The digest is put right, as it would stop nearly every change at the door."""
+    with suppress(ValueError, TypeError, AttributeError, RecursionError):
+        content = json.dumps((data := json.loads(content)) | {"digest": digest_of(data)}).encode()
+    with suppress(waveplan.InputError):
+        plan = waveplan.parse_plan(content)
+        assert bool(changes := waveplan.diff_plans(_PLAN, plan)) == (plan != _PLAN)
+        assert "".join(markdown.render(changes))
+        assert "".join(tree.render(waveplan.simulate_plan(plan).events))
+
+
+_MANIFESTS = [RELEASE.encode(), _SITE, *(path.read_bytes() for path in FIXTURES)]
+
+# Each check, with the inputs that it starts from.
+TARGETS = {
+    "manifest": (manifest, _MANIFESTS),
+    "fixes": (fixes, _MANIFESTS),
+    "editor": (editor, _MANIFESTS),
+    "catalogue": (provider_catalogue, [_WEB]),
+    "scenario": (scenario, [p.read_bytes() for p in sorted(EXAMPLES.glob("scenarios/*"))]),
+    "plan": (stored_plan, [_PLAN.to_json().encode()]),
+}
+
+WORDS = [
+    *"\n\t\r :,-?#'\"\\[]{}|>~!%§é🚀\0\x1b\x85\u2028\ufeff",
+    *(": ", "- ", "\n  ", "\n      ", "\r\n", "---\n", "&a ", "*a", "<<: *a", "!!str ", "!!int "),
+    *("${{ ", " }}", "${{ steps.build.output }}", "${{ variables.image }}", "${{ secrets.cdn }}"),
+    *(
+        "null",
+        "true",
+        "yes",
+        "1.20",
+        ".nan",
+        "1e400",
+        "-1",
+        "0x1F",
+        "2026-01-31",
+        "9" * 30,
+        "{}",
+        "[]",
+    ),
+    *("needs: ", "with: ", "when: ", "input: ", "id: ", "creds: ", "\\u00e9", "\\U0001F680", "../"),
+    *("$ref: '#'", "$ref: '#/$defs/a'", "$defs: {a: {}}", "anyOf: ", "not: ", "items: ", "if: "),
+    *("enum: ", "default: ", "required: ", "x-secret: true", "pattern: ", "multipleOf: ", "false"),
+]
+
+
+def mutate(content, random):
+    """Makes a slip or two: in a character, a word or a line."""
+    for _ in range(random.choice([1, 1, 2, 3])):
+        lines = content.splitlines(keepends=True) or [b""]
+        at, line = random.randrange(len(content) + 1), random.randrange(len(lines))
+        word = random.choice(WORDS).encode()
+        match random.randrange(6):
+            case 0:
+                content = content[:at] + content[at + random.randint(1, 6) :]
+            case 1 | 2:
+                content = content[:at] + word + content[at + random.randint(0, 1) :]
+            case 3:
+                lines[line : line + 1] = random.choice([[], [lines[line], random.choice(lines)]])
+                content = b"".join(lines)
+            case _:
+                key, colon, value = lines[line].rpartition(b": ")
+                lines[line] = key + colon + word + value[len(value.rstrip(b",}]\r\n")) :]
+                content = b"".join(lines)
+    return content
