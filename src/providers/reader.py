@@ -21,7 +21,7 @@ from ..yaml.nodes import Mapping, Node, Scalar, descend, scalars_in, to_data, wa
 from ..yaml.scalars import kind_of
 from .behaviour import check_behaviour, read_behaviour
 from .budget import OPERATION_LIMIT, Budget, OverBudgetError
-from .catalogue import Provider
+from .catalogue import Catalogue, Provider, builtin_catalogue
 from .effects import check_effects, read_effects
 from .field import FieldTable, arguments_of
 from .patterns import Matcher
@@ -41,7 +41,16 @@ _PLANNED = {"name", "module", "version", "effects"}
 _IS_SCHEMA = '"with" is JSON Schema 2020-12'
 
 
+def catalogue_from_text(text: bytes | str, *, name: str = "providers.yaml") -> Catalogue:
+    """Returns the built-in providers with those of a catalogue's text. Raises CatalogueError.
+
+    `name` is what diagnostics call the text.
+    """
+    return Catalogue([*builtin_catalogue(), *read_catalogue(text, name)])
+
+
 def read_catalogue(content: bytes | str, name: str) -> list[Provider]:
+    """Returns the providers that a catalogue's text declares. Raises CatalogueError."""
     loaded = load(content, name, "catalogue", CATALOGUE)
     document, found = loaded.document, list[Diagnostic]()
     entries: tuple[Fields, ...] = loaded.fields.get("providers") or ()
