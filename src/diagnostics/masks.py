@@ -35,7 +35,7 @@ class Masks(Regions):
 
     def name(self, name: str) -> str:
         """Returns a key or another name as it may be shown."""
-        return self._names.get(name) or (without_passwords(name) if "://" in name else name)
+        return self._names.get(name) or without_passwords(name)
 
     def key(self, path: tuple[Path, str | int]) -> str:
         """Returns the last key of a path as it may be shown."""

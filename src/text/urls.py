@@ -3,25 +3,29 @@
 import re
 from collections.abc import Iterator
 
+from .source import Regions
+
 MASK = "***"
 
 # The prefixes that GitHub and GitLab give to their access tokens.
 TOKEN_PREFIX = "gh[pousr]_|github_pat_|glpat-"
 
 # Patterns are compiled on first use, as most manifests hold no URL.
-_URL = r"(?a)://(?:(?!://)\S)*+"
-_LAST_AT = r"(?:@[^/@]*+)*@"
-_USER_AND_PASSWORD = rf"""([^/:?#\["']*+):([^@]*+{_LAST_AT})(?!sha\d+:)"""
+# What follows a scheme, or a query whose scheme may be in a shell's variable.
+_ADDRESS = r"(?a)(?P<scheme>://)(?:(?!://)\S)*+|(?<=\S)\?[\w.-]++=\S*+"
+_GO_ADDRESS = r"(?<![\w.${-])[\w.-]++:([^\s:@]++)@(?:tcp|unix)\("
+_USER = r"""(?:[^/:?#\["']|["']\$[\w{}]++["'])*+"""
+_USER_AND_PASSWORD = rf"({_USER}):([^@]*+(?:@[^/@]*+)*@)(?!sha\d+:)"
 _LONE_USER = r"([\w.~%-]++):?@"
-_QUERY = r"""[?&;#]([\w.-]++)=([^&;#"'\\]++)"""
+_QUERY = r"""[?&;#]([\w.-]++)=(?:\\?["'](?=[\w$]))?([^&;#"'\\]++)"""
 _SECRET_PARAMETER = (
     r"(?i)(?!.*(?:page|next|continuation))"
     r".*(?:token|pass(?:word|wd)?(?<!bypass)|pwd|secret|signature|(?:api|access|secret).?key)|sig"
 )
 # What a shell or a template fills in later, or what stands for a password in an example.
 _STAND_IN = (
-    r"(?:\$\{\w+(?::?\?[^}]*)?\}|\$?\{\{[^{}]*\}\}|\$[A-Z_][A-Z0-9_]*+|\$[a-z_]++|\$\(.*|`.*"
-    r"|%[A-Z_]+%|%s|\{\w*\}|<[\w-]+>|\*++|true|false)*+[),\]}]*"
+    r"""(?:\\?["']|\$\{\w+(?::?\?[^}]*)?\}|\$\{?[Ee]nv:\w+\}?|\$?\{\{[^{}]*\}\}|\$[A-Z_][A-Z0-9_]*+"""
+    r"|\$[a-z_]++|\$\(.*|`.*|%[A-Z_]+%|%s|\{\w*\}|<[\w-]+>|\*++|true|false)*+[),\]}]*"
 )
 _PORT = r"""(?:\d{1,5}|\$\{?\w+\}?)(?:[/?#,;"')]|$)"""
 # `bob:12/x@example.com/a` has a password, where `registry:5000/app@v1` has a port.
@@ -31,22 +35,32 @@ _NOT_A_PORT_AFTER_ALL = (
 )
 
 
-def password_spans(text: str, *, bare: bool = False) -> Iterator[tuple[int, int]]:
-    """Yields the start and end of each password or token in the text's URLs.
+def password_spans(text: str, *, bare: bool = False) -> list[tuple[int, int]]:
+    """Returns the start and end of each password or token in the text's URLs.
 
     `bare` says that the text is an address even without a scheme, as in `user:secret@host/path`.
     """
-    if "://" in text:
-        for url in re.finditer(_URL, text):
-            yield from _in_address(text, url.start() + 3, url.end())
-    elif bare:
-        yield from _in_address(text, 0, len(text))
+    spans = list(_in_address(text, 0, len(text))) if bare and "://" not in text else []
+    if "://" in text or "?" in text:
+        for match in re.finditer(_ADDRESS, text):
+            start, end = match.span()
+            spans += (
+                _in_address(text, start + 3, end)
+                if match["scheme"]
+                else _in_query(text, start, end)
+            )
+    if "@tcp(" in text or "@unix(" in text:
+        matches = re.finditer(_GO_ADDRESS, text)
+        spans += (match.span(1) for match in matches if not re.fullmatch(_STAND_IN, match[1]))
+    return Regions(spans).spans if spans else spans
 
 
 def without_passwords(text: str) -> str:
     """Returns the text with a mask in the place of each password in a URL."""
+    if not (spans := password_spans(text)):
+        return text
     pieces, done = [], 0
-    for start, end in password_spans(text):
+    for start, end in spans:
         pieces += [text[done:start], MASK]
         done = end
     return "".join([*pieces, text[done:]])
@@ -56,6 +70,10 @@ def _in_address(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     if span := _in_user_info(text, start, end):
         yield span
         start = span[1]
+    yield from _in_query(text, start, end)
+
+
+def _in_query(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     for parameter in re.compile(_QUERY).finditer(text, start, end):
         name, value = parameter.groups()
         secret = re.fullmatch(_SECRET_PARAMETER, name[-64:]) or (name == "key" and _is_token(value))

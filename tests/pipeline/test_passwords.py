@@ -36,6 +36,10 @@ def shown(text):
         "https://<0123456789abcdef0123456789abcdef>@example.com",
         "https://h/a?private_token=<pw>&page=2",
         "https://h/a?x=1&X-Amz-Signature=<pw>#top",
+        'git push https://"$USER":<pw>@example.com/a',
+        'curl https://h/a?private_token="<pw>"',
+        'curl "$API/projects/$(cat id)/a?private_token=<pw>"',
+        "app:<pw>@tcp(db:3306)/test",
         "jdbc:sqlserver://h;password=<pw>;a=b",
         "pg://u:<${PW:-dev}>@h pg://u:<b>@h?apiKey=<c>",
     ],
@@ -75,6 +79,29 @@ def test_password_is_found(url):
 )
 def test_text_has_no_password(text):
     assert codes(command(text)) == []
+
+
+@pytest.mark.parametrize(
+    "name", ['"$TOKEN"', '"${TOKEN}"', "'$TOKEN'", "$env:TOKEN", "${env:TOKEN}", '\\"$TOKEN\\"']
+)
+@pytest.mark.parametrize("url", ["https://u:{}@h/a", "https://h/a?token={}", "u:{}@tcp(db)/a"])
+def test_name_that_a_shell_fills_in_is_no_password(url, name):
+    assert without_passwords(url.format(name)) == url.format(name)
+
+
+@pytest.mark.parametrize("fields", ["tokens: PW", "env: [A=PW]", "auth: PW", "tokens: {a: PW}"])
+def test_secrets_in_the_wrong_shape_are_masked(fields):
+    secret = "{type: string, x-secret: true}"
+    schema = (
+        f"tokens: {{type: array, items: {secret}}}, "
+        f"auth: {{type: object, properties: {{key: {secret}}}}},"
+        f"env: {{type: object, additionalProperties: {secret}}}, tags: {{type: array}}"
+    )
+    providers = catalogue(provider("team", f"with: {{properties: {{{schema}}}}}"))
+    text = manifest(step("a", "team", f"with: {{{fields}, tags: harmless}}"))
+    masked = masked_text(text, compiled(text, providers).masks())
+    assert "PW" not in masked
+    assert "harmless" in masked
 
 
 @pytest.mark.parametrize(
@@ -147,6 +174,7 @@ def test_from_env_that_is_no_name(name):
     [
         *("only: [main]", "timeout-minutes: 10", "if: github.ref == 'main'", "debug: true"),
         *("strategy: {matrix: {go: [1.25]}}", "neds: [build]", "coverage: 80", "when: {tag: [v1]}"),
+        "when: {branch: main, next}",
         *("with: {coverge: 80}", "with: {creds: false}", "with: {creds: '${{ secrets.a }}'}"),
         "with: {creds: ${{ secrets.a }}, ref: ${{ variables.image }}:latest}",
     ],

@@ -49,11 +49,10 @@ def find_passwords(
 
 def _in_fields(value: object, name: str = "") -> Iterator[tuple[Span, ...]]:
     if isinstance(value, Scalar):
-        if "://" in value.text or name == "module":
-            yield from written_in(value, bare=name == "module")
+        yield from written_in(value, bare=name == "module")
     elif isinstance(value, Fields):
         for key, each in value.values.items():
-            if "://" in key:
+            if password_spans(key):
                 yield from written_in(value.key(key))
             if key not in _SEARCHED_ELSEWHERE or name == "variables":
                 yield from _in_fields(each, "" if name == "variables" else key)

@@ -13,7 +13,7 @@ from ...providers.field import Field
 from ...text.source import Path, Regions, Source, Span
 from ...text.spelling import Speller
 from ...text.urls import MASK, password_spans
-from ...yaml.nodes import Entry, Mapping, Node, Scalar, Sequence, walk
+from ...yaml.nodes import Entry, Mapping, Node, Scalar, Sequence, is_null, walk
 from ...yaml.offsets import locate
 from .keys import Vocabulary
 
@@ -61,16 +61,16 @@ class Search:
                 self._show(item)
         else:
             for entry in node.all_entries():
-                is_free = name in _FREE_NAMES or (name == "when" and isinstance(entry[1], Sequence))
-                self._entry(entry, node, is_free)
+                is_word = is_null(entry[1]) and re.fullmatch(r"[\w./-]+", entry[0].text)
+                if name != "when" or not is_word:  # as in `{branch: main, next}`
+                    is_list = name == "when" and isinstance(entry[1], Sequence)
+                    self._entry(entry, node, is_free=is_list or name in _FREE_NAMES)
 
     def _show_text(self, node: Scalar, bare: bool = False) -> None:
         if "${{" in node.text:
             self._shown_texts[node.start] = node
-        if "${{" in node.text and "://" in node.text:
             self._read_in_secret.update(_read_as_passwords(node.text))
-        if bare or "://" in node.text:
-            self.passwords += [(at.start, at.end) for (at,) in written_in(node, bare=bare)]
+        self.passwords += [(at.start, at.end) for (at,) in written_in(node, bare=bare)]
         if ": " in node.text:  # A lost quote or a wrong indent makes an entry a part of some text.
             self._hide_after_secret_keys(node.start, node.end)
 
@@ -162,7 +162,7 @@ class Search:
                 self._argument(entry[1], field)
 
     def _argument(self, node: Node, field: Field | None) -> None:
-        if field and field.secret:
+        if field and (field.secret or (_is_misshapen(node, field) and _has_secret_inside(field))):
             self._hide_node(node)
             self._hide_comments(node.start, node.end)
         elif isinstance(node, Scalar):
@@ -231,6 +231,23 @@ class Search:
     def _hide_after_secret_keys(self, start: int, end: int) -> None:
         matches = self._secret_key.finditer(self._source.text, start, end)
         self.entries += [each.span(1) for each in matches]
+
+
+def _is_misshapen(node: Node, field: Field) -> bool:
+    return node.kind not in field.kinds or (isinstance(node, Scalar) and bool(field.names))
+
+
+def _has_secret_inside(outer: Field) -> bool:
+    seen, pending = {outer}, [outer]
+    while pending:
+        field = pending.pop()
+        if field.secret:
+            return True
+        parts: list[str | int] = [*field.names, 0, ""]  # with any item, and any other key
+        children = {child for part in parts if (child := field.child(part))} - seen
+        seen |= children
+        pending += children
+    return False
 
 
 def _read_as_passwords(text: str) -> Iterator[str]:
