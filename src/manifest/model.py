@@ -1,7 +1,7 @@
 """The typed manifest. Its text is held as scalars, which know where they are written."""
 
 from collections.abc import Mapping as Table
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ..shapes.validated import Fields
 from ..yaml.nodes import Entry, Mapping, Node, Scalar
@@ -9,13 +9,13 @@ from .conditions import Branches
 
 
 class Uses(NamedTuple):
-    by: str  # provider or module
+    by: Literal["provider", "module"]
     name: Scalar
     version: Scalar | None
 
 
 class Step(NamedTuple):
-    """A required field that is None was broken, and has been reported."""
+    """One step. A required field that is None was broken, and has been reported."""
 
     node: Mapping
     id: Scalar | None
@@ -52,5 +52,5 @@ class Manifest(NamedTuple):
 
     @property
     def declared(self) -> dict[str, Fields]:
-        """By the namespace that a placeholder names them with."""
+        """The variables and the secrets, by their namespace in placeholders."""
         return {"variables": self.variables, "secrets": self.secrets}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, cast
 
 from ..diagnostics import Fix
 from ..text.source import Span
@@ -16,13 +16,14 @@ BODY = rf"(?:(variables|secrets)\.({NAME})|steps\.({NAME})\.output)"
 _SPACE = r"[^\S\x1c-\x1f]*"
 PLACEHOLDER = re.compile(rf"\$\{{\{{{_SPACE}{BODY}{_SPACE}\}}\}}")
 
+Namespace: TypeAlias = Literal["variables", "secrets", "steps"]
 Flaw: TypeAlias = Literal["unclosed", "nested", "body", "no-dollar", "stray"]
 
 
 class Reference(NamedTuple):
     """A valid placeholder, at `start:end` of its scalar's text."""
 
-    namespace: str  # variables, secrets or steps
+    namespace: Namespace
     name: str
     start: int
     end: int
@@ -48,9 +49,9 @@ class Template(NamedTuple):
         return None if isinstance(part, str) else part
 
 
-def reference_in(found: re.Match[str]) -> Reference:
-    """The reference in a match of a pattern whose groups are those of BODY."""
-    return Reference(found[1] or "steps", found[2] or found[3], *found.span())
+def reference_in(match: re.Match[str]) -> Reference:
+    """Returns the reference in a match of a pattern whose groups are those of BODY."""
+    return Reference(cast(Namespace, match[1] or "steps"), match[2] or match[3], *match.span())
 
 
 def placeholder_for(namespace: str, name: str) -> str:
@@ -58,21 +59,21 @@ def placeholder_for(namespace: str, name: str) -> str:
 
 
 def split(text: str) -> tuple[str | Reference, ...]:
-    """The text's valid placeholders and the text between them."""
+    """Returns the text's valid placeholders and the text between them."""
     parts: list[str | Reference] = []
     done = 0
-    for found in PLACEHOLDER.finditer(text):
-        if found.start() > done:
-            parts.append(text[done : found.start()])
-        parts.append(reference_in(found))
-        done = found.end()
+    for match in PLACEHOLDER.finditer(text):
+        if match.start() > done:
+            parts.append(text[done : match.start()])
+        parts.append(reference_in(match))
+        done = match.end()
     if done < len(text):
         parts.append(text[done:])
     return tuple(parts)
 
 
 def flaws(text: str) -> Iterator[tuple[Flaw, int, int]]:
-    """Each stretch that the engine refuses, with what is wrong."""
+    """Yields the flaw, start and end of each malformed placeholder."""
     done = 0
     while (close := text.find("}}", done)) >= 0:
         opener, end = text.find("${{", done, close), close + 2
@@ -95,11 +96,11 @@ def flaws(text: str) -> Iterator[tuple[Flaw, int, int]]:
 
 
 def _unclosed_end(text: str, opener: int, limit: int) -> int:
-    found = re.compile(r"(?: *[\w.-]+(?: *\})?)?").match(text, opener + 3, limit)
-    return found.end() if found else opener + 3
+    match = re.compile(r"(?: *[\w.-]+(?: *\})?)?").match(text, opener + 3, limit)
+    return match.end() if match else opener + 3
 
 
 def guess_reference(at: Span, namespace: str, name: str | None) -> Fix | None:
-    """Offers the closest name in a placeholder, if a placeholder can hold it."""
+    """Returns an unsafe fix that refers to `name`, or None if no placeholder can hold it."""
     valid = name is not None and re.fullmatch(NAME, name)
     return guess(at.part(at.start, at.end), placeholder_for(namespace, valid[0])) if valid else None

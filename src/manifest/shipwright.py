@@ -13,7 +13,9 @@ from ..shapes.declarations import (
     Record,
     Text,
 )
+from ..text.source import Path
 from ..text.urls import TOKEN_PREFIX
+from ..yaml.dialect import Dialect
 
 API_VERSION = "shipwright.dev/v1"
 KIND = "Workflow"
@@ -74,6 +76,7 @@ STEP = Record(
         "input": Text(
             "The directory or container to work on, as one step's output. Default: the source.",
             "${{ steps.build.output }}",
+            allows_placeholders=True,
         ),
         "with": MapOf(Anything(), "The provider's settings. Text here may hold placeholders."),
         "when": MapOf(
@@ -93,7 +96,7 @@ STEP = Record(
         **dict.fromkeys(["if", "condition"], "when"),
         "name": "id",
     },
-    is_step=True,
+    named_by="id",
 )
 
 _SOURCE = Record(
@@ -190,7 +193,7 @@ WORKFLOW = Record(
         "metadata": Record(
             {
                 "name": Text("The workflow's name.", "release", filled=True),
-                "description": Text("What the workflow is for."),
+                "description": Text("What the workflow is for.", allows_placeholders=True),
                 "labels": MapOf(Text("A label's text."), "Free labels.", "{team: core}"),
             },
             "What the workflow is called.",
@@ -201,4 +204,28 @@ WORKFLOW = Record(
     },
     "A workflow of the Shipwright CI engine.",
     required=("apiVersion", "kind", "metadata"),
+)
+
+PLACEHOLDER_ADVICE = 'placeholders are read in "input" and "with" alone'
+
+
+def _is_free_form(mapping: Path) -> bool:
+    """Whether the engine takes any key in the mapping. Inside a `with` field, a schema may."""
+    if mapping and mapping[1] in ("labels", "variables", "when", "environments"):
+        return True
+    while mapping and (mapping := mapping[0]):
+        if mapping[1] == "with":
+            return True
+    return False
+
+
+DIALECT = Dialect(
+    noun="manifest",
+    beginning=f'"apiVersion: {API_VERSION}"; "waveplan init" writes one',
+    json_escapes=False,
+    is_free_form=_is_free_form,
+    duplicate_advice={
+        "id": 'if a new step begins here, write "- id:"; otherwise remove one of them'
+    },
+    placeholder_example="${{ variables.name }}",
 )

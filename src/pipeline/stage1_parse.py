@@ -2,6 +2,7 @@
 
 from ..diagnostics import Diagnostic
 from ..diagnostics.limits import Limit
+from ..manifest.shipwright import DIALECT
 from ..yaml.nodes import Document, Sequence, descend, is_null
 from ..yaml.reader import read
 
@@ -9,11 +10,11 @@ STEP_LIMIT = Limit("steps", 10_000, "steps", "split the workflow into several ma
 
 
 def parse(content: bytes | str, name: str = "<text>") -> tuple[Document, list[Diagnostic]]:
-    """The document has no root if the file is empty, unreadable or past a limit."""
-    document, found = read(content, name)
+    """Returns the document, which has no root if the file is empty, unreadable or past a limit."""
+    document, diagnostics = read(content, name, DIALECT)
     steps = descend(document.root, ["spec", "steps"]) if document.root else None
     if isinstance(steps, Sequence) and steps.path and steps.path[1] == "steps":
         excess = [item for item in steps.items if not is_null(item)][STEP_LIMIT.maximum :]
         if excess:
             return Document(document.source), [STEP_LIMIT.exceeded(excess[0])]
-    return document, found
+    return document, diagnostics

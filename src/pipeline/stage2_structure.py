@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from types import MappingProxyType
-from typing import Any
+from typing import Literal, Never
 
 from ..diagnostics import Diagnostic
 from ..manifest.codes.structure import (
@@ -13,25 +13,25 @@ from ..manifest.codes.structure import (
 )
 from ..manifest.conditions import branches_of
 from ..manifest.model import Execution, Manifest, Step, Uses
-from ..manifest.shipwright import API_VERSION, KIND, WORKFLOW
+from ..manifest.shipwright import API_VERSION, KIND, PLACEHOLDER_ADVICE, WORKFLOW
 from ..shapes.validated import Fields
 from ..shapes.validator import ShapeValidator
 from ..text.urls import password_spans
 from ..yaml.nodes import Mapping, Node, Scalar, Sequence, descend, excerpt, is_null, text_of
 
-_NOTHING: MappingProxyType[str, Any] = MappingProxyType({})
+_EMPTY: MappingProxyType[str, Never] = MappingProxyType({})
 
 
 def structure(root: Node) -> tuple[Manifest | None, list[Diagnostic]]:
-    """There is no manifest if the file is of another format."""
-    if foreign := _foreign(root):
-        return None, [foreign]
-    validator = ShapeValidator(WORKFLOW)
-    top = validator.read(root)
-    found, spec = validator.found, top.within("spec")
+    """Returns the manifest, or None if the file is of another format, with the diagnostics."""
+    if unsupported := _unsupported_format(root):
+        return None, [unsupported]
+    validator = ShapeValidator(WORKFLOW, PLACEHOLDER_ADVICE)
+    top = validator.validate(root)
+    diagnostics, spec = validator.diagnostics, top.within("spec")
     source, execution = spec.within("source"), spec.within("execution")
-    found += _check_source(source)
-    steps = tuple(_step(each, found) for each in spec.get("steps") or ())
+    diagnostics += _check_source(source)
+    steps = tuple(_step(fields, diagnostics) for fields in spec.records("steps"))
     manifest = Manifest(
         name=top.within("metadata").text("name"),
         metadata=top.within("metadata"),
@@ -41,22 +41,24 @@ def structure(root: Node) -> tuple[Manifest | None, list[Diagnostic]]:
         steps=steps,
         doubtful_ids=_doubtful_ids(spec, steps),
         execution=Execution(
-            max_parallel=execution.within("concurrency").get("maxParallel") or 1,
-            fail_fast=None if execution.is_unknown("failFast") else bool(execution.get("failFast")),
-            timeout_ns=max(execution.get("timeout") or 0, 0),
+            max_parallel=execution.within("concurrency").integer("maxParallel") or 1,
+            fail_fast=None
+            if execution.is_unknown("failFast")
+            else bool(execution.flag("failFast")),
+            timeout_ns=max(execution.integer("timeout") or 0, 0),
         ),
         spec=spec,
         heading=_heading(root),
         placeholders=tuple(validator.placeholders),
     )
-    return manifest, found
+    return manifest, diagnostics
 
 
 def is_shipwright(root: Node) -> bool:
     return isinstance(root, Mapping) and text_of(root.get("apiVersion")) == API_VERSION
 
 
-def _foreign(root: Node) -> Diagnostic | None:
+def _unsupported_format(root: Node) -> Diagnostic | None:
     if isinstance(root, Mapping):
         version, kind = root.get("apiVersion"), root.get("kind")
         if isinstance(version, Scalar) and text_of(version) not in (None, API_VERSION):
@@ -67,11 +69,12 @@ def _foreign(root: Node) -> Diagnostic | None:
 
 
 def _heading(root: Node) -> Scalar | None:
-    found = None
+    """Returns the key `steps`, or else `spec`, or else `kind`."""
+    key = None
     for parent, name in ((root, "kind"), (root, "spec"), (descend(root, ["spec"]), "steps")):
         if isinstance(parent, Mapping) and name in parent.entries:
-            found = parent.entries[name][0]
-    return found
+            key = parent.entries[name][0]
+    return key
 
 
 def _source(source: Fields) -> dict[str, str]:
@@ -89,47 +92,47 @@ def _check_source(source: Fields) -> Iterator[Diagnostic]:
         if source.text("authSecretRef"):
             yield InvalidSourceError("authSecretRef", at=source.key("authSecretRef"))
         if any(password_spans(source.text("repo"), bare=True)):
-            yield InvalidSourceError("repo", at=source.get("repo"))
+            yield InvalidSourceError("repo", at=source.written("repo"))
     for name in filter(source.text, ignored):
         yield IgnoredFieldWarning(name, None, at=source.key(name))
 
 
-def _step(fields: Fields, found: list[Diagnostic]) -> Step:
+def _step(fields: Fields, diagnostics: list[Diagnostic]) -> Step:
     assert fields.node is not None
-    values, unknown = fields.values, fields.unknown
-    name: Scalar | None = values.get("id")
-    step_id = name.text if name else text_of(unknown.get("id")) or None
-    attempts: int = values.get("attempts", 1)
-    if attempts < 1:
-        found.append(IgnoredFieldWarning("attempts", step_id, at=fields.written("attempts")))
-    when, arguments, given = values.get("when"), values.get("with"), values.get("input")
+    unknown, id_node = fields.unknown, fields.scalar("id")
+    step_id = id_node.text if id_node else text_of(unknown.get("id")) or None
+    attempts = fields.integer("attempts")
+    if attempts is not None and attempts < 1:
+        diagnostics.append(IgnoredFieldWarning("attempts", step_id, at=fields.written("attempts")))
+    when, arguments = fields.within("when"), fields.within("with")
     for field, part in (("when", when), ("with", arguments)):
-        if part and part.unknown:
+        if part.unknown:
             unknown[field] = part.node
-    conditions = MappingProxyType(when.values) if when else _NOTHING
+    conditions = {key: when.scalars(key) for key in when.values}
     return Step(
-        fields.node,
-        name,
-        step_id,
-        values.get("capability"),
-        _uses(values["uses"]) if "uses" in values else None,
-        values.get("needs", ()),
-        given if given and given.text else None,
-        MappingProxyType(arguments.node.entries) if arguments else _NOTHING,
-        conditions,
-        branches_of({k: [n.text for n in v] for k, v in when.values.items()}) if when else None,
-        max(attempts, 1),
-        MappingProxyType(unknown) if unknown else _NOTHING,
+        node=fields.node,
+        id=id_node,
+        step_id=step_id,
+        capability=fields.scalar("capability"),
+        uses=_uses(fields.within("uses")),
+        needs=fields.scalars("needs"),
+        input=fields.scalar("input") if fields.text("input") else None,
+        arguments=MappingProxyType(arguments.node.entries) if arguments.node else _EMPTY,
+        when=MappingProxyType(conditions) if conditions else _EMPTY,
+        branches=branches_of({key: [n.text for n in names] for key, names in conditions.items()}),
+        attempts=max(attempts or 1, 1),
+        unknown=MappingProxyType(unknown) if unknown else _EMPTY,
     )
 
 
 def _uses(fields: Fields) -> Uses | None:
-    by = "provider" if fields.text("provider") else "module"
-    return Uses(by, fields.values[by], fields.get("version")) if fields.text(by) else None
+    by: Literal["provider", "module"] = "provider" if fields.text("provider") else "module"
+    name = fields.scalar(by)
+    return Uses(by, name, fields.scalar("version")) if name and name.text else None
 
 
 def _doubtful_ids(spec: Fields, steps: tuple[Step, ...]) -> frozenset[str] | None:
-    """A malformed step still counts as declared, under any name that it may have."""
+    """Returns the ids that malformed steps may have, or None if they may have any."""
     names = [step.unknown["id"] for step in steps if "id" in step.unknown]
     if spec.is_unknown("steps"):
         listed = spec.unknown.get("steps")

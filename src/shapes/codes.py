@@ -1,4 +1,4 @@
-"""What the validator finds in a file of any shape."""
+"""The diagnostics of validating a file of any shape."""
 
 from typing import ClassVar
 
@@ -32,10 +32,11 @@ class MissingFieldError(Diagnostic):
     parent: Name
     step_id: Name | None
     example: Wording
+    _in_step: bool = False  # whether the parent is the step itself
 
     @property
     def message(self) -> str:
-        return f"{_place(self.parent, self.step_id)} has no {quote(self.field)}"
+        return f"{_parent_name(self)} has no {quote(self.field)}"
 
     @property
     def help(self) -> str:
@@ -67,6 +68,7 @@ class UnknownFieldError(Diagnostic):
     suggestion: Name | None
     belongs_in: Wording | None
     known: tuple[Name, ...]
+    _in_step: bool = False
 
     @property
     def upsets(self) -> Premise | None:
@@ -74,7 +76,7 @@ class UnknownFieldError(Diagnostic):
 
     @property
     def message(self) -> str:
-        return f"unknown field {quote(self.field)} in {_place(self.parent, self.step_id)}"
+        return f"unknown field {quote(self.field)} in {_parent_name(self)}"
 
     @property
     def help(self) -> str:
@@ -189,5 +191,5 @@ class NumberTruncatedWarning(Diagnostic):
         return "write the whole number that you mean; the fraction is dropped, not rounded"
 
 
-def _place(parent: str, step_id: str | None) -> str:
-    return step_name(step_id) if parent == "steps[]" else field_name(parent, step_id)
+def _parent_name(error: MissingFieldError | UnknownFieldError) -> str:
+    return step_name(error.step_id) if error._in_step else field_name(error.parent, error.step_id)

@@ -1,4 +1,4 @@
-"""The terms in which a file format is declared. A checker and a JSON Schema follow from them."""
+"""The terms in which a file format is declared. Validation and a JSON Schema follow from them."""
 
 from __future__ import annotations
 
@@ -22,6 +22,7 @@ class Text(NamedTuple):
     filled: bool = False  # may not be empty
     choices: tuple[str, ...] = ()
     pattern: Pattern | None = None
+    allows_placeholders: bool = False  # whether "${{" in it is no cause for a warning
 
 
 class Boolean(NamedTuple):
@@ -56,7 +57,7 @@ class ListOf(NamedTuple):
 
 
 class MapOf(NamedTuple):
-    """Names of the user's choice."""
+    """A mapping whose keys the user chooses."""
 
     value: Shape
     description: str = ""
@@ -64,6 +65,8 @@ class MapOf(NamedTuple):
 
 
 class Record(NamedTuple):
+    """A mapping with a fixed set of fields."""
+
     fields: Mapping[str, Shape]
     description: str = ""
     example: str = ""
@@ -71,14 +74,14 @@ class Record(NamedTuple):
     one_of: tuple[str, ...] = ()  # exactly one of these is given
     synonyms: Mapping[str, str] = {}  # other formats' names for these fields, in lower case
     nullable: bool = True  # whether a null field is as if absent, or a mistake
-    is_step: bool = False  # messages about it and all below it name its id
+    named_by: str = ""  # the field whose text is the `step_id` of diagnostics in and below it
 
 
 Shape: TypeAlias = Text | Boolean | Integer | Duration | Anything | ListOf | MapOf | Record
 
 
 def shape_at(shape: Shape, path: Iterable[str | int]) -> Shape | None:
-    """What the shape declares under these keys and indexes."""
+    """Returns the shape that is declared under these keys and indexes, or None."""
     for part in path:
         if isinstance(shape, ListOf) and isinstance(part, int):
             shape = shape.item
@@ -92,14 +95,14 @@ def shape_at(shape: Shape, path: Iterable[str | int]) -> Shape | None:
 
 
 def field_paths(shape: Shape, path: str = "") -> dict[str, str]:
-    """For each field's name, the dotted path of the first record in the shape that has it."""
+    """Returns, for each field's name, the dotted path of the first record that has it."""
     if isinstance(shape, ListOf):
         return field_paths(shape.item, f"{path}[]")
     if isinstance(shape, MapOf):
         return field_paths(shape.value, f"{path}.NAME")
-    found: dict[str, str] = {}
+    paths: dict[str, str] = {}
     if isinstance(shape, Record):
         for name, field in reversed(list(shape.fields.items())):
-            found |= field_paths(field, f"{path}.{name}".lstrip("."))
-        found |= dict.fromkeys(shape.fields, path)
-    return found
+            paths |= field_paths(field, f"{path}.{name}".lstrip("."))
+        paths |= dict.fromkeys(shape.fields, path)
+    return paths

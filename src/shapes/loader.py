@@ -8,6 +8,8 @@ from ..diagnostics.dedupe import dedupe
 from ..diagnostics.limits import within_limit
 from ..diagnostics.masks import Masks, mask
 from ..text.source import Span
+from ..text.wording import quote_all
+from ..yaml.dialect import Dialect
 from ..yaml.nodes import Document
 from ..yaml.reader import read
 from .declarations import Record
@@ -16,6 +18,8 @@ from .validator import ShapeValidator
 
 
 class Loaded(NamedTuple):
+    """A file that has been read and validated."""
+
     document: Document
     fields: Fields  # with nothing known, if the file cannot be read
     diagnostics: list[Diagnostic]
@@ -25,15 +29,17 @@ class Loaded(NamedTuple):
     ) -> list[Diagnostic]:
         """Returns its diagnostics and further ones as they may be shown: `hidden` is masked."""
         diagnostics = within_limit(dedupe([*self.diagnostics, *more], self.document.shared))
-        spans = [(each.start, each.end) for each in hidden]
+        spans = [(span.start, span.end) for span in hidden]
         return mask(diagnostics, Masks(self.document.source, spans))
 
 
 def load(content: bytes | str, name: str, noun: str, shape: Record) -> Loaded:
-    """`noun` is the kind of file, as messages call it."""
-    document, diagnostics = read(content, name, noun)
+    """Reads and validates a file. `noun` is the kind of file, as messages call it."""
+    first_fields = shape.required or list(shape.fields)[:3]
+    beginning = quote_all((f"{field}:" for field in first_fields), "or")
+    document, diagnostics = read(content, name, Dialect(noun, beginning))
     if document.root is None:
         return Loaded(document, Fields(None, {}, {}, whole=False), diagnostics)
     validator = ShapeValidator(shape)
-    fields = validator.read(document.root)
-    return Loaded(document, fields, diagnostics + validator.found)
+    fields = validator.validate(document.root)
+    return Loaded(document, fields, diagnostics + validator.diagnostics)

@@ -1,8 +1,8 @@
-"""What is left of a mapping once it has been held against its shape."""
+"""The valid part of a mapping, with typed access to its fields."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from ..yaml.nodes import Mapping, Node, Scalar
 
@@ -10,9 +10,9 @@ _Kind = TypeVar("_Kind")
 
 
 class Fields(NamedTuple):
-    """A mapping that has been checked.
+    """A mapping that has been validated.
 
-    `values` has what is given and sound: a Scalar for text, a tuple for a list, Fields for a
+    `values` has what is given and valid: a Scalar for text, a tuple for a list, Fields for a
     mapping, nanoseconds for a duration. A name in `unknown` is broken, misspelt or incomplete, so
     nothing follows from its absence; its node is the best guess at what was meant.
     """
@@ -49,12 +49,13 @@ class Fields(NamedTuple):
         return value
 
     def text(self, name: str, default: str = "") -> str:
-        return self.values[name].text if name in self.values else default
+        scalar = self.scalar(name)
+        return scalar.text if scalar else default
 
     def within(self, name: str) -> Fields:
-        """The mapping under a name; an empty one if there is none."""
-        found: Fields = self.values.get(name) or Fields(None, {}, {})
-        return found._replace(whole=False) if self.is_unknown(name) else found
+        """Returns the mapping under a name, or an empty one if there is none."""
+        inner = self._of_type(name, Fields) or Fields(None, {}, {})
+        return inner._replace(whole=False) if self.is_unknown(name) else inner
 
     def is_unknown(self, name: str) -> bool:
         return name in self.unknown or not self.whole
@@ -64,5 +65,9 @@ class Fields(NamedTuple):
         return self.node.entries[name][0]
 
     def written(self, name: str) -> Node:
+        """Returns the node under a name, valid or not."""
         assert self.node is not None
         return self.node.entries[name][1]
+
+
+FieldValue: TypeAlias = Node | Fields | bool | int | tuple["FieldValue", ...]

@@ -32,7 +32,7 @@ def printable(text: str) -> str:
 
 def shorten(text: str, most: int = 80) -> str:
     """Returns at most that many characters. A URL's password is masked before it is cut."""
-    text = without_passwords(text) if "://" in text else text
+    text = without_passwords(text)
     return text if len(text) <= most else text[: most - 3] + "..."
 
 

@@ -19,6 +19,7 @@ from ..diagnostics.limits import FINDING_LIMIT
 from ..text.source import Path, Source, Span
 from .aliases import Alias, written_children
 from .codes import DuplicateKeyError, MultipleDocumentsError, YamlSyntaxError
+from .dialect import Dialect
 from .events import events_of, marks_of
 from .limits import DEPTH_LIMIT
 from .nodes import Entry, Mapping, Node, Scalar, Sequence
@@ -28,23 +29,22 @@ from .syntax import QUESTION_MARK, QUOTE_IT
 # An anchor and a tag, with the white space and comments after each.
 _PROPERTIES = r"(?:(?:&[\w-]+|![^\s]*)(?:\s+#.*)*\s*)+"
 _MERGE_TAGS = (None, "tag:yaml.org,2002:merge")
-_new = object.__new__
 
 
 class Builder:
-    """Reads the source's first document. `json_escapes` allows those that the engine lacks."""
+    """Reads the source's first document. Raises YAMLError or ManifestError if it cannot."""
 
-    def __init__(self, source: Source, json_escapes: bool) -> None:
+    def __init__(self, source: Source, dialect: Dialect) -> None:
         self.root: Node | None = None
-        self.found: list[Diagnostic] = []
-        self.shared: set[Span] = set()
-        self.spaced_keys: list[Scalar] = []
+        self.diagnostics: list[Diagnostic] = []
+        self.shared: set[Span] = set()  # the anchored nodes that an alias uses
+        self.spaced_keys: list[Scalar] = []  # keys with a space, which may have lost a colon
         self.needs_expanding = False
         self.end = len(source.text)
         self._source = source
-        self._json_escapes = json_escapes
+        self._dialect = dialect
         self._has_question_mark = "?" in source.text
-        self._events = events_of(source.text, json_escapes)
+        self._events = events_of(source.text, dialect.json_escapes)
         self._anchors: dict[str, Node | None] = {}  # None while the node is being read
 
     def build(self) -> None:
@@ -57,7 +57,7 @@ class Builder:
                     _refuse(marks, "the engine reads YAML 1.1 alone", "remove the %YAML line")
                 self.root = self._node(next(self._events), None, 1)
             elif self._document_has_content():
-                self.found.append(MultipleDocumentsError(at=marks))
+                self.diagnostics.append(MultipleDocumentsError(at=marks))
                 self.end = marks.start
                 return
 
@@ -95,11 +95,8 @@ class Builder:
         return node
 
     def _scalar(self, event: Any, path: Path) -> Scalar:
-        # Most nodes are made here, and a constructor's call would cost a tenth of a check.
-        node = _new(Scalar)
-        node.source, node.path, node.via, node.tag = self._source, path, None, None
-        node.start, node.end = event.start_mark.index, event.end_mark.index
-        node.text, node.style = event.value, event.style or ""
+        start, end = event.start_mark.index, event.end_mark.index
+        node = Scalar(self._source, start, end, path, event.value, event.style or "")
         if node.style or event.anchor or event.tag:
             self._finish_scalar(node, event)
         return node
@@ -130,7 +127,7 @@ class Builder:
             else:
                 entry = key, self._node(event, path, depth)
             if entries.setdefault(key.text, entry) is not entry:
-                self._repeat(node, entry)
+                self._add_duplicate(node, entry)
         if node.flow and event.end_mark.index > event.start_mark.index:
             node.end = event.end_mark.index
         else:
@@ -139,11 +136,12 @@ class Builder:
             node.merge = entries.pop("<<")
             self.needs_expanding = True
 
-    def _repeat(self, node: Mapping, entry: Entry) -> None:
+    def _add_duplicate(self, node: Mapping, entry: Entry) -> None:
         key = entry[0]
-        if len(self.found) <= FINDING_LIMIT.maximum:
+        if len(self.diagnostics) <= FINDING_LIMIT.maximum:
             first = Related("first given here", node.entries[key.text][0])
-            self.found.append(DuplicateKeyError(key.text, at=key, related=(first,)))
+            advice = self._dialect.duplicate_advice.get(key.text)
+            self.diagnostics.append(DuplicateKeyError(key.text, advice, at=key, related=(first,)))
         node.repeated = node.repeated or []
         node.repeated.append(entry)
 
@@ -159,15 +157,15 @@ class Builder:
         return Alias(at, target)
 
     def _after_properties(self, start: int, end: int) -> int:
-        found = re.compile(_PROPERTIES).match(self._source.text, start, end)
-        return found.end() if found else start
+        match = re.compile(_PROPERTIES).match(self._source.text, start, end)
+        return match.end() if match else start
 
     def _finish_scalar(self, node: Scalar, event: Any) -> None:
         if event.tag and not (node.text or node.style):
             _refuse_comma_after_tag(node)
         if event.anchor or event.tag:
             node.start = self._after_properties(node.start, node.end)
-        if node.style == '"' and "/" in node.text and not self._json_escapes:
+        if node.style == '"' and "/" in node.text and not self._dialect.json_escapes:
             _refuse_escaped_slash(node)
         elif node.style in ("|", ">"):
             node.end = node.start + len(node.written.rstrip())

@@ -1,4 +1,4 @@
-"""What stage 1 finds."""
+"""The diagnostics of reading YAML."""
 
 from ..diagnostics.base import Diagnostic, Name, Wording
 from ..text.wording import quote
@@ -86,18 +86,12 @@ class EmptyManifestError(Diagnostic):
     code = "empty-manifest"
     stage = "parse"
     message = "the file is empty"
-    expected: Wording
+    expected: Wording  # the kind of file
+    _beginning: Wording
 
     @property
     def help(self) -> str:
-        return f"a {self.expected} begins with {_BEGINNINGS[self.expected]}"
-
-
-_BEGINNINGS = {
-    "manifest": '"apiVersion: shipwright.dev/v1"; "waveplan init" writes one',
-    "catalogue": '"providers:"',
-    "scenario": '"name:", "branch:" or "rules:"',
-}
+        return f"a {self.expected} begins with {self._beginning}"
 
 
 class DuplicateKeyError(Diagnostic):
@@ -118,6 +112,7 @@ class DuplicateKeyError(Diagnostic):
     code = "duplicate-key"
     stage = "parse"
     field: Name
+    _advice: Wording | None = None
 
     @property
     def message(self) -> str:
@@ -127,9 +122,7 @@ class DuplicateKeyError(Diagnostic):
     def help(self) -> str:
         if self.field == "<<":
             return 'merge several mappings with one key: "<<: [*a, *b]"'
-        if self.field == "id":
-            return 'if a new step begins here, write "- id:"; otherwise remove one of them'
-        return "keep one of them"
+        return self._advice or "keep one of them"
 
 
 class MultipleDocumentsError(Diagnostic):

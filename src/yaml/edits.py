@@ -8,9 +8,16 @@ from ..text.wording import printable, quote
 from .nodes import Mapping, Node, Scalar, Sequence, is_null
 from .scalars import read_plain
 
+_GAP = r"(?:\s|#.*+)*+"  # white space and comments
+_FLOW_SCALAR = (
+    r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
+    r"|(?:\$\{\{[^{}]*\}\}|[^\s,:\[\]{}]|:(?=[^\s,\[\]{}])|\s++(?=[^,:#\[\]{}]))++"
+)
+_LONE_KEY = rf"{_GAP},{_GAP}(?:{_FLOW_SCALAR})(?={_GAP}[,}}])"
+
 
 def as_yaml(text: str) -> str:
-    """The text as a scalar that means the same in any context, and to any YAML reader."""
+    """Returns the text as a scalar that means the same in any context, and to any YAML reader."""
     plain = re.fullmatch(r"[A-Za-z_][\w./-]*", text, re.ASCII) and read_plain(text) == text
     if plain:
         return text
@@ -26,17 +33,29 @@ def put_in_quotes(plain: Span) -> Edit:
 
 
 def guess(at: Span, suggestion: str | None) -> Fix | None:
-    """Offers the closest name in the place of a whole scalar, or of a part of one."""
+    """Returns an unsafe fix that puts the suggestion in the place of a scalar, or of a part."""
     if suggestion is None:
         return None
     text = as_yaml(suggestion) if isinstance(at, Scalar) else suggestion
     return Fix(f"replace with {quote(suggestion)}", False, (Edit(at, text),))
 
 
+def uncut_end(value: Span) -> int:
+    """Returns the end of a mapping's value, with what commas may have cut from it.
+
+    In `{branch: main, dev}`, YAML reads `dev` as a key without a value.
+    """
+    match = re.compile(f"(?:{_LONE_KEY})*+").match(value.source.text, value.end)
+    return match.end() if match else value.end
+
+
 def make_list(node: Node) -> Fix | None:
     """Turns a lone value into a list. It is only a guess where the text may be several items."""
     if not isinstance(node, Scalar) or not node.text or node.style in ("|", ">") or node.tag:
         return None
+    if node.path and isinstance(node.path[1], str) and (end := uncut_end(node)) > node.end:
+        items = node.part(node.start, end)
+        return Fix("make it a list", False, (Edit(items, f"[{items.written}]"),))
     item, words = node.written, re.split(r"[\s,]+", node.text.strip(" ,"))
     if "," in node.text or (len(words) > 1 and not node.style and "${{" not in node.text):
         return Fix("make it a list", False, (Edit(node, f"[{', '.join(map(as_yaml, words))}]"),))
@@ -68,13 +87,13 @@ def _add_entry(owner: Mapping, entry: str, before: str) -> Edit | None:
     own = [key for key, _ in owner.entries.values() if not key.via]
     if owner.via or not own:
         return None
-    key = next((each for each in own if each.text == before), own[-1])
+    key = next((key for key in own if key.text == before), own[-1])
     if owner.flow:
         return Edit(key, f"{entry}, {key.written}")
-    lead = _lead(key)
-    if lead.strip(" -"):
+    prefix = _line_prefix(key)
+    if prefix.strip(" -"):
         return None
-    return Edit(key, f"{entry}{key.source.newline}{' ' * len(lead)}{key.written}")
+    return Edit(key, f"{entry}{key.source.newline}{' ' * len(prefix)}{key.written}")
 
 
 def _append(items: Sequence, text: str) -> Edit:
@@ -84,7 +103,9 @@ def _append(items: Sequence, text: str) -> Edit:
     if items.flow:
         return Edit(items.part(end, end), f", {text}")
     end = items.source.line_around(end)[1]
-    return Edit(items.part(end, end), f"{items.source.newline}{' ' * len(_lead(items))}- {text}")
+    return Edit(
+        items.part(end, end), f"{items.source.newline}{' ' * len(_line_prefix(items))}- {text}"
+    )
 
 
 def remove_item(items: Sequence, index: int) -> tuple[Edit, ...]:
@@ -95,7 +116,7 @@ def remove_item(items: Sequence, index: int) -> tuple[Edit, ...]:
         gap = text[previous.end : item.start]
         if gap.strip() == ",":
             return (Edit(items.part(previous.end, item.end), ""),)
-        comma = re.fullmatch(r"(?:\s|#.*+)*+(,)(?:\s|#.*+)*+", gap)
+        comma = re.fullmatch(f"{_GAP}(,){_GAP}", gap)
         if comma is None:
             return ()
         at = previous.end + comma.start(1)
@@ -108,5 +129,6 @@ def remove_item(items: Sequence, index: int) -> tuple[Edit, ...]:
     return (Edit(items.part(items.source.line_around(start - 1)[1], end), ""),)
 
 
-def _lead(at: Span) -> str:
+def _line_prefix(at: Span) -> str:
+    """Returns the text before the span on its line."""
     return at.source.text[at.source.line_around(at.start)[0] : at.start]

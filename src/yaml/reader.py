@@ -10,37 +10,33 @@ from . import slips, syntax
 from .aliases import expand
 from .builder import Builder
 from .codes import BadEncodingError, EmptyManifestError, YamlSyntaxError
+from .dialect import PLAIN_YAML, Dialect
 from .limits import SIZE_LIMIT
 from .nodes import Document, is_null
 
 
 def read(
-    content: bytes | str, name: str, expected: str = "manifest"
+    content: bytes | str, name: str, dialect: Dialect = PLAIN_YAML
 ) -> tuple[Document, list[Diagnostic]]:
-    """Returns the document and its diagnostics.
-
-    `expected` is the kind of file. The engine reads manifests alone, so the other kinds may hold
-    all of JSON's escapes.
-    """
+    """Returns the document and its diagnostics. An empty or unreadable file has no root."""
     data = content.encode(errors="surrogatepass") if isinstance(content, str) else content
     source = Source(decode(data), name)
     try:
         _require_text(data, source)
-        builder = _build(source, is_manifest=expected == "manifest")
+        builder = _build(source, dialect)
         root = builder.root
         if root is None or is_null(root):
-            return Document(source), builder.found or [
-                EmptyManifestError(expected, at=source.span(0, 0))
-            ]
+            empty = EmptyManifestError(dialect.noun, dialect.beginning, at=source.span(0, 0))
+            return Document(source), builder.diagnostics or [empty]
         if builder.needs_expanding:
             expand(root)
     except ManifestError as error:
         return Document(source), list(error.diagnostics)
-    return Document(source, root, tuple(builder.shared), builder.end), builder.found
+    return Document(source, root, tuple(builder.shared), builder.end), builder.diagnostics
 
 
 def decode(data: bytes) -> str:
-    """The text to show, whether or not the bytes are sound."""
+    """Returns the text, with U+FFFD for bytes that cannot be decoded."""
     return data.decode(encoding_of(data), "replace").removeprefix("\ufeff")
 
 
@@ -62,14 +58,15 @@ def _require_text(data: bytes, source: Source) -> None:
         raise ManifestError([YamlSyntaxError(problem, "remove this invisible character", at=at)])
 
 
-def _build(source: Source, is_manifest: bool) -> Builder:
-    builder = Builder(source, json_escapes=not is_manifest)
+def _build(source: Source, dialect: Dialect) -> Builder:
+    builder = Builder(source, dialect)
     try:
         builder.build()
     except YAMLError as error:
-        raise ManifestError([syntax.explain(error, source)]) from None
-    # In the other kinds, a key can be any text: a step's id, or a part of a schema.
-    keys = builder.spaced_keys if is_manifest else ()
+        raise ManifestError([syntax.explain(error, source, dialect)]) from None
+    keys = (
+        key for key in builder.spaced_keys if key.path and not dialect.is_free_form(key.path[0])
+    )
     if slip := slips.special_indentation(source, builder.end) or slips.colonless_key(keys):
         raise ManifestError([slip])
     return builder

@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from itertools import takewhile
 
-from ..text.source import Path, Source
+from ..text.source import Source
 from .codes import YamlSyntaxError
 from .events import WrittenScalar, scalars_of
 from .nodes import Scalar
@@ -24,11 +24,9 @@ _FIELD = r"[^\s:]++:(?:\s|$)"
 _BEFORE_BRACKET = rf"""({_NAME}) ++(?:[&!]\S++ ++)*+[{{\["']"""
 # What text pasted from a web page or typed with an input method has in the place of a space.
 _SPECIAL_SPACES = "\xa0\u2002\u2003\u2007\u2009\u202f\u3000"
-# In these mappings the engine takes any key, and a key without a value.
-_FREE_FORM = ("labels", "variables", "when", "environments")
 
 
-class Stop:
+class ParserStop:
     """Where the parser stopped and why, with the scalars that it had found by then."""
 
     def __init__(self, source: Source, offset: int, opened: int, complaint: str) -> None:
@@ -39,10 +37,10 @@ class Stop:
         self.scalars = list(takewhile(lambda s: s.start < offset, scalars_of(source.text)))
 
 
-def open_quote(stop: Stop) -> YamlSyntaxError | None:
+def open_quote(stop: ParserStop) -> YamlSyntaxError | None:
     """Returns the error for the first quote that another value's opening quote closes, or None."""
     text = stop.source.text
-    starts = [s.start for s in stop.scalars if s.style in ("'", '"') and _runs_on(text, s)]
+    starts = [s.start for s in stop.scalars if s.style in ("'", '"') and _is_unclosed(text, s)]
     if not starts and "quoted scalar" in stop.complaint:
         # An escape is bad only because it was swallowed, if fields stand between it and the quote.
         swallowed = re.compile(rf"[\r\n][ -]*+{_FIELD}").search(text, stop.opened, stop.offset)
@@ -54,7 +52,8 @@ def open_quote(stop: Stop) -> YamlSyntaxError | None:
     )
 
 
-def _runs_on(text: str, scalar: WrittenScalar) -> bool:
+def _is_unclosed(text: str, scalar: WrittenScalar) -> bool:
+    """Whether a quoted scalar seems to end at the opening quote of another."""
     inside = text[scalar.start + 1 : scalar.end - 1]
     ends_well = re.compile(r"[ \t]*+(?:[\r\n,\]}]|:\s|$)|[ \t]++#").match(text, scalar.end)
     opens_a_value = inside.rstrip(" ").endswith((":", ",", "[", "{", " -"))
@@ -64,7 +63,7 @@ def _runs_on(text: str, scalar: WrittenScalar) -> bool:
 
 
 def special_indentation(
-    source: Source, end: int, stop: Stop | None = None
+    source: Source, end: int, stop: ParserStop | None = None
 ) -> YamlSyntaxError | None:
     """Returns the error for the first line up to `end` that a special space indents, or None.
 
@@ -93,7 +92,7 @@ def _is_text(scalars: list[WrittenScalar], offset: int) -> bool:
     return index >= 0 and bool(scalars[index].style) and offset < scalars[index].end
 
 
-def lost_colon(stop: Stop) -> YamlSyntaxError | None:
+def lost_colon(stop: ParserStop) -> YamlSyntaxError | None:
     """Returns the error for a key without its colon that made the parser stop, or None."""
     if "simple key" in stop.complaint:
         name = re.compile(rf"{_NAME}(?=[ \t\r\n]|$)").match(stop.source.text, stop.opened)
@@ -109,16 +108,16 @@ def lost_colon(stop: Stop) -> YamlSyntaxError | None:
     return YamlSyntaxError(*_LOST_COLON, at=stop.source.span(*span)) if span else None
 
 
-def _name_before_placeholder(stop: Stop) -> tuple[int, int] | None:
-    """In `{ref "${{ variables.image }}"}`, the scanner takes the last quote for an opening one."""
+def _name_before_placeholder(stop: ParserStop) -> tuple[int, int] | None:
+    """Returns the key's span in `{ref "${{ a }}"}`, whose last quote is read as an opening one."""
     start = stop.source.line_around(stop.opened)[0]
     pattern = re.compile(rf"""[{{,] *+({_NAME}) ++["'][^"']*+\Z""")
     name = pattern.search(stop.source.text, start, stop.opened)
     return name.span(1) if name else None
 
 
-def _name_in_brackets(stop: Stop) -> tuple[int, int] | None:
-    """As in `{branch [main]}` and `{"kind" "Workflow"}`."""
+def _name_in_brackets(stop: ParserStop) -> tuple[int, int] | None:
+    """Returns the key's span, as in `{branch [main]}` and `{"kind" "Workflow"}`."""
     if not stop.scalars:
         return None
     text, (start, end, style) = stop.source.text, stop.scalars[-1]
@@ -130,16 +129,16 @@ def _name_in_brackets(stop: Stop) -> tuple[int, int] | None:
     return name.span(1) if name else None
 
 
-def _name_before_bracket(stop: Stop) -> tuple[int, int] | None:
-    """As in `uses {provider: go, version: "1"}`, where the key is read up to the inner colon."""
+def _name_before_bracket(stop: ParserStop) -> tuple[int, int] | None:
+    """Returns the key's span in `uses {provider: go}`, which is read up to the inner colon."""
     start, end = stop.source.line_around(stop.offset)
     name = re.compile(rf"[ -]*+{_BEFORE_BRACKET}").match(stop.source.text, start, end)
     begins_a_scalar = name and any(scalar.start == name.start(1) for scalar in stop.scalars)
     return name.span(1) if name and begins_a_scalar else None
 
 
-def _first_name_of_block(stop: Stop) -> tuple[int, int] | None:
-    """The first key of a mapping is read as a value, so the parser stops at the second."""
+def _first_name_of_block(stop: ParserStop) -> tuple[int, int] | None:
+    """Returns the span of a mapping's first key, if it was read as a value for lack of a colon."""
     if not stop.scalars:
         return None
     source, start = stop.source, stop.scalars[-1].start
@@ -160,10 +159,10 @@ def _first_name_of_block(stop: Stop) -> tuple[int, int] | None:
 def colonless_key(keys: Iterable[Scalar]) -> YamlSyntaxError | None:
     """Returns the error for the first key that has swallowed its value, or None.
 
-    `{provider go}` is a key without a value, and `with {coverage: 80}` has the value `80}`.
+    `{provider go}` is a key without a value, and `limits {size: 80}` has the value `80}`.
     """
     for key in keys:
-        if key.style or key.path is None or _is_free_form(key.path[0]):
+        if key.style:
             continue
         has_colon = re.compile(r"\s*:").match(key.source.text, key.end)
         name = re.match(_BEFORE_BRACKET if has_colon else rf"({_NAME}) ", key.written)
@@ -172,13 +171,3 @@ def colonless_key(keys: Iterable[Scalar]) -> YamlSyntaxError | None:
                 *_LOST_COLON, at=key.source.span(key.start, key.start + name.end(1))
             )
     return None
-
-
-def _is_free_form(mapping: Path) -> bool:
-    """So is a mapping inside a `with` field, which a team's schema may allow."""
-    if mapping and mapping[1] in _FREE_FORM:
-        return True
-    while mapping and (mapping := mapping[0]):
-        if mapping[1] == "with":
-            return True
-    return False

@@ -9,7 +9,8 @@ from ..diagnostics import Diagnostic, Fix, Related
 from ..text.source import Source, Span
 from . import slips
 from .codes import YamlSyntaxError
-from .edits import put_in_quotes
+from .dialect import Dialect
+from .edits import put_in_quotes, uncut_end
 from .events import SURROGATE_PAIR, events_of, marks_of
 from .limits import DEPTH_LIMIT
 
@@ -73,29 +74,30 @@ _CAUSES = [
 ]
 
 
-def explain(error: YAMLError, source: Source) -> Diagnostic:
+def explain(error: YAMLError, source: Source, dialect: Dialect) -> Diagnostic:
+    """Returns the diagnostic for a parser's error, at its likeliest cause."""
     if not isinstance(error, MarkedYAMLError) or error.problem_mark is None:
-        found = re.search(_FORBIDDEN, source.text)
-        at = source.span(*found.span()) if found else source.span(0, 0)
+        match = re.search(_FORBIDDEN, source.text)
+        at = source.span(*match.span()) if match else source.span(0, 0)
         return YamlSyntaxError("YAML allows no control character here", "remove it", at=at)
     offset = error.problem_mark.index
     opened = error.context_mark.index if error.context_mark else offset
     complaint = f"{error.context} {error.problem}"
     if "nesting depth" in complaint:  # The scanner looks ahead, so its own limit can come first.
         return DEPTH_LIMIT.exceeded(source.span(offset, offset + 1))
-    stop = slips.Stop(source, offset, opened, complaint)
+    stop = slips.ParserStop(source, offset, opened, complaint)
     return (
         slips.open_quote(stop)
         or slips.special_indentation(source, offset, stop)
-        or _no_character(source, offset, complaint)
+        or _bad_code_point(source, offset, complaint)
         or _by_character(source, offset, complaint)
         or slips.lost_colon(stop)
-        or _unquoted_placeholders(source, offset)
+        or _unquoted_placeholders(source, offset, dialect.placeholder_example)
         or _by_complaint(source, offset, opened, complaint)
     )
 
 
-def _no_character(source: Source, offset: int, complaint: str) -> YamlSyntaxError | None:
+def _bad_code_point(source: Source, offset: int, complaint: str) -> YamlSyntaxError | None:
     """Explains an escape whose number is a surrogate, or past the end of Unicode."""
     if "invalid Unicode" not in complaint:
         return None
@@ -110,7 +112,7 @@ def _no_character(source: Source, offset: int, complaint: str) -> YamlSyntaxErro
 
 
 def _by_character(source: Source, offset: int, complaint: str) -> YamlSyntaxError | None:
-    """Causes that the parser does not name, though the line shows them."""
+    """Returns the error for a cause that the line shows and the parser does not name, or None."""
     text, (start, end) = source.text, source.line_around(offset)
     lead = re.compile(r"[ \t-]*").match(text, start, end)
     if "quoted scalar" in complaint or lead is None:
@@ -148,14 +150,14 @@ def _by_complaint(source: Source, offset: int, opened: int, complaint: str) -> Y
 
 
 def _word(source: Source, offset: int) -> Span:
-    """The word at an offset; the file's last character if the parser ran out of text."""
+    """Returns the word at an offset, or the file's last character if the parser ran out of text."""
     offset = max(0, min(offset, len(source.text.rstrip()) - 1))
-    found = re.compile(r"[\w.-]+").match(source.text, offset)
-    return source.span(offset, found.end() if found else offset + 1)
+    match = re.compile(r"[\w.-]+").match(source.text, offset)
+    return source.span(offset, match.end() if match else offset + 1)
 
 
-def _unquoted_placeholders(source: Source, offset: int) -> YamlSyntaxError | None:
-    """Reads the text again with its placeholders blanked, to find the values that hold one."""
+def _unquoted_placeholders(source: Source, offset: int, example: str) -> YamlSyntaxError | None:
+    """Returns the error for placeholders that need quotes, found by parsing with them blanked."""
     text, blanked = re.subn(r"\$\{\{[^{}\r\n]*\}\}", lambda m: "$" * len(m[0]), source.text)
     values: list[Span] = []
     brackets: list[str] = []
@@ -179,7 +181,7 @@ def _unquoted_placeholders(source: Source, offset: int) -> YamlSyntaxError | Non
     title = "put the value in quotes" if len(values) == 1 else "put these values in quotes"
     return YamlSyntaxError(
         "a placeholder inside { } or [ ] needs quotes",
-        'put the whole value in quotes, as in "${{ variables.name }}"',
+        f'put the whole value in quotes, as in "{example}"',
         at=values[0],
         related=tuple(Related("so does this one", span) for span in values[1:]),
         fix=Fix(title, certain and readable, tuple(map(put_in_quotes, values))),
@@ -187,6 +189,7 @@ def _unquoted_placeholders(source: Source, offset: int) -> YamlSyntaxError | Non
 
 
 def _is_whole_value(span: Span, in_list: bool) -> bool:
-    """Not so in `{command: echo a, ${{ variables.b }}}`, where a comma cut the text in two."""
+    """Whether no comma cuts the value, as in `{run: a, ${{ b }}}` or `{run: ${{ a }}, b}`."""
     before = span.source.text[max(0, span.start - 200) : span.start].rstrip()
-    return (in_list or before.endswith(":")) and span.written[0] not in "&!"
+    is_whole = in_list or (before.endswith(":") and uncut_end(span) == span.end)
+    return is_whole and span.written[0] not in "&!"

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support import RELEASE, findings
+from waveplan.manifest.shipwright import DIALECT
 from waveplan.yaml.reader import read
 
 LINES = RELEASE.split("\n")
@@ -65,7 +66,7 @@ def test_slip_is_named_at_its_own_line(cases, message, newline):
     ],
 )
 def test_cause_and_place(text, written, words):
-    [diagnostic] = read(text, "x.yaml")[1]
+    [diagnostic] = read(text, "x.yaml", DIALECT)[1]
     assert diagnostic.at.written == written
     assert words in diagnostic.message
 
@@ -83,4 +84,4 @@ def test_cause_and_place(text, written, words):
     ],
 )
 def test_text_that_looks_like_a_slip_is_read(text):
-    assert read(text, "x.yaml")[1] == []
+    assert read(text, "x.yaml", DIALECT)[1] == []

@@ -102,19 +102,18 @@ def test_refused_in_our_own_words(text, code, words):
     assert words in f"{found.message} {found.help}"
 
 
-@pytest.mark.parametrize("kind", ["catalogue", "scenario"])
-def test_our_own_formats_take_all_of_jsons_escapes(kind):
+def test_our_own_formats_take_all_of_jsons_escapes():
     text = r'{"\uD83D\uDE80": ["a\/b \ud83d\ude80\ud83d\ude00", "\\ud83d\\ude80"]}'
-    assert to_data(read(text, "x.json", kind)[0].root) == json.loads(text)
+    assert to_data(read(text, "x.json")[0].root) == json.loads(text)
 
 
 def test_surrogate_pair_outside_double_quotes_is_text():
-    root = read(r"[\ud83d\ude80, '\ud83d\ude80']", "x.yaml", "catalogue")[0].root
+    root = read(r"[\ud83d\ude80, '\ud83d\ude80']", "x.yaml")[0].root
     assert to_data(root) == [r"\ud83d\ude80"] * 2
 
 
 def test_half_a_surrogate_pair_is_refused_where_it_stands():
-    [diagnostic] = read(r'["\ud83d\ude80", "\ud83d x"]', "x.json", "catalogue")[1]
+    [diagnostic] = read(r'["\ud83d\ude80", "\ud83d x"]', "x.json")[1]
     assert (diagnostic.at.start, diagnostic.at.written) == (18, r"\ud83d")
 
 

@@ -1,7 +1,6 @@
 """Keeps open documents checked, and answers the client's requests."""
 
 import asyncio
-import gc
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -9,6 +8,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from ... import __version__
+from ...project.collector import collector_paused
 from ...project.settings import FILE_NAMES
 from .analysis import Analysis, Context, analyse, context_of
 from .client import client_of
@@ -81,11 +81,8 @@ class Server(LanguageServer):
     def _analysis(self, uri: str, text: str, context: Context) -> Analysis:
         known = self._analyses.get(uri)
         if known is None or (known[0], known[1].context) != (text, context):
-            gc.disable()  # See `cli.main`.
-            try:
+            with collector_paused():
                 known = self._analyses[uri] = text, analyse(text, context)
-            finally:
-                gc.enable()
         return known[1]
 
     def _publish_soon(self, uri: str) -> None:
