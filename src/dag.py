@@ -19,23 +19,23 @@ def waves(graph: Graph[Id]) -> list[list[Id]]:
     sorter = TopologicalSorter(graph)
     with suppress(CycleError):  # The sorter still yields all that no cycle holds back.
         sorter.prepare()
-    found = []
+    layers = []
     while ready := sorter.get_ready():
-        found.append(sorted(ready, key=order.__getitem__))
+        layers.append(sorted(ready, key=order.__getitem__))
         sorter.done(*ready)
-    return found
+    return layers
 
 
 def ancestors(graph: Graph[Id], starts: Iterable[Id]) -> set[Id]:
-    """The starts and all that they wait for, directly or not."""
-    found = set(starts)
-    pending = list(found)
+    """Returns the starts and all that they wait for, directly or not."""
+    reached = set(starts)
+    pending = list(reached)
     while pending:
         for parent in graph[pending.pop()]:
-            if parent not in found:
-                found.add(parent)
+            if parent not in reached:
+                reached.add(parent)
                 pending.append(parent)
-    return found
+    return reached
 
 
 def reverse(graph: Graph[Id]) -> dict[Id, list[Id]]:
@@ -48,7 +48,7 @@ def reverse(graph: Graph[Id]) -> dict[Id, list[Id]]:
 
 
 def cyclic_groups(graph: Graph[Id]) -> list[list[Id]]:
-    """The strongly connected groups that hold a cycle, by Kosaraju's two passes."""
+    """Returns the strongly connected groups that hold a cycle, by Kosaraju's two passes."""
     children = reverse(graph)
     leader: dict[Id, Id] = {}
     for start in reversed(_finishing_order(graph)):
@@ -84,7 +84,7 @@ def _finishing_order(graph: Graph[Id]) -> list[Id]:
 
 
 def shortest_path(graph: Graph[Id], start: Id, goal: Id, within: Collection[Id]) -> list[Id]:
-    """The fewest waits, at least one, from start to goal. Both must be in one cyclic group."""
+    """Returns the shortest path of at least one edge. Both ends must be in one cyclic group."""
     inside = set(within)
     reached_from: dict[Id, Id] = {}
     queue = deque([start])
@@ -101,7 +101,7 @@ def shortest_path(graph: Graph[Id], start: Id, goal: Id, within: Collection[Id])
 
 
 def blocked_by(graph: Graph[Id], groups: list[list[Id]]) -> list[list[Id]]:
-    """For each cyclic group, the ids that only wait behind it. Each stands under one group."""
+    """Returns, for each cyclic group, the ids that wait behind it. No id is listed twice."""
     order = {node: position for position, node in enumerate(graph)}
     children = reverse(graph)
     taken = {node for group in groups for node in group}
@@ -118,7 +118,14 @@ def blocked_by(graph: Graph[Id], groups: list[list[Id]]) -> list[list[Id]]:
     return result
 
 
+def cycles(graph: Graph[Id]) -> Iterator[tuple[list[Id], list[Id]]]:
+    """Yields each cyclic group, with the ids that it blocks."""
+    groups = cyclic_groups(graph)
+    return zip(groups, blocked_by(graph, groups), strict=True)
+
+
 def bit_set(numbers: Iterable[int]) -> int:
+    """Returns the integer in which the bits of these numbers are set."""
     bits = 0
     for number in numbers:
         bits |= 1 << number
@@ -126,7 +133,7 @@ def bit_set(numbers: Iterable[int]) -> int:
 
 
 def members(bits: int) -> Iterator[int]:
-    """The numbers in a bit set, from the highest down."""
+    """Yields the numbers in a bit set, from the highest down."""
     while bits:
         highest = bits.bit_length() - 1
         yield highest
@@ -134,7 +141,7 @@ def members(bits: int) -> Iterator[int]:
 
 
 class Ancestry:
-    """Answers "what does it wait for?" in an acyclic graph of numbers that may gain edges."""
+    """The ancestors of each node, found on demand, in an acyclic graph that may gain edges."""
 
     def __init__(self, graph: Graph[int]) -> None:
         self._parents = {node: list(parents) for node, parents in graph.items()}
@@ -142,7 +149,7 @@ class Ancestry:
         self._known: dict[int, int] = {}
 
     def of(self, node: int) -> int:
-        """All that the node waits for, as a bit set."""
+        """Returns all that the node waits for, as a bit set."""
         known, pending = self._known, [node]
         while node not in known:
             parents = self._parents[pending[-1]]
@@ -186,7 +193,7 @@ class PartialOrder:
         return self._down.of(node)
 
     def unordered(self, node: int, others: int) -> int:
-        """Those of the others that neither wait for the node nor are waited for by it."""
+        """Returns those of the others that are neither ancestors nor descendants of the node."""
         others &= ~self.before(node)
         return others and others & ~self.after(node)
 

@@ -11,10 +11,12 @@ from ..text.source import encoding_of
 from .check import check
 
 # One fix can uncover the next: quotes make a file readable, a list reveals its needs.
-_MOST_ROUNDS = 10
+_MAX_ROUNDS = 10
 
 
 class Fixed(NamedTuple):
+    """A file after some number of fixes."""
+
     content: bytes
     compilation: Compilation
     diagnostics: list[Diagnostic]  # those that remain
@@ -22,11 +24,11 @@ class Fixed(NamedTuple):
 
 
 def fix(start: Fixed, ignore: Collection[str] = ()) -> Fixed:
-    """Each round is checked again, and is dropped if it left the file unreadable."""
+    """Returns the file with its safe fixes applied, but for a round that leaves it unreadable."""
     result, content, compilation = start, start.content, start.compilation
     encoding, name = encoding_of(content), compilation.document.source.name
     mark = "\ufeff" if content.startswith("\ufeff".encode(encoding)) else ""
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         edits, applied = _compatible(result.diagnostics)
         if not edits:
             break
@@ -39,7 +41,7 @@ def fix(start: Fixed, ignore: Collection[str] = ()) -> Fixed:
 
 
 def splice(text: str, edits: Iterable[Edit]) -> str:
-    """The edits may not overlap. Insertions at one place keep their order."""
+    """Returns the edited text. Edits may not overlap; insertions at one offset keep their order."""
     pieces, done = [], 0
     for at, new in sorted(edits, key=lambda edit: (edit.at.start, edit.at.end)):
         pieces += [text[done : at.start], new]
@@ -48,16 +50,16 @@ def splice(text: str, edits: Iterable[Edit]) -> str:
 
 
 def _compatible(diagnostics: list[Diagnostic]) -> tuple[list[Edit], int]:
-    """The edits of as many safe fixes as do not overlap. The others wait for the next round."""
+    """Returns the edits of the safe fixes that do not overlap, and how many fixes those are."""
     edits: list[Edit] = []
     taken: list[tuple[int, int]] = []
     applied = 0
-    for each in (each.fix for each in diagnostics if each.fix and each.fix.safe):
-        spans = [(edit.at.start, edit.at.end) for edit in each.edits]
+    for safe_fix in (each.fix for each in diagnostics if each.fix and each.fix.safe):
+        spans = [(edit.at.start, edit.at.end) for edit in safe_fix.edits]
         if not any(_collides(taken, span) for span in spans):
             for span in spans:
                 taken.insert(bisect_left(taken, span), span)
-            edits += each.edits
+            edits += safe_fix.edits
             applied += 1
     return edits, applied
 

@@ -1,6 +1,8 @@
 """Comments that silence warnings."""
 
 from bisect import bisect_left
+from collections.abc import Mapping
+from itertools import filterfalse
 from typing import Literal
 
 from ..diagnostics import Diagnostic, Name, has_errors
@@ -58,40 +60,51 @@ _REASONS = {
 }
 
 
-def apply_ignore_comments(found: list[Diagnostic], compilation: Compilation) -> list[Diagnostic]:
-    """`found` is in the order of the text, and so is the result."""
+def apply_ignore_comments(
+    diagnostics: list[Diagnostic], compilation: Compilation
+) -> list[Diagnostic]:
+    """Returns the diagnostics that no comment silences, and a warning for each bad comment.
+
+    The diagnostics must be in the order of the text, and so is the result.
+    """
     codes = compilation.format.codes
-    ignores, bad, speller = [], [], Speller(codes)
-    for each in ignores_in(compilation.document):
-        code = each.at.written
-        if code.startswith("#"):
-            bad.append(BadIgnoreWarning("", "malformed", at=each.at))
-        elif code not in codes:
-            meant = speller.closest(code)
-            bad.append(
-                BadIgnoreWarning(code, "unknown", meant, at=each.at, fix=guess(each.at, meant))
-            )
-        elif code == PasswordInTextError.code:
-            if each.whole_file:
-                bad.append(BadIgnoreWarning(code, "whole-file", at=each.at))
-            else:
-                ignores.append(each)
-        elif codes[code].severity == "error":
-            bad.append(BadIgnoreWarning(code, "error", at=each.at))
+    speller = Speller(codes)
+    bad: list[Diagnostic] = []
+    own: list[Ignore] = []  # those that silence `bad-ignore`, and so are applied last
+    others: list[Ignore] = []
+    for comment in ignores_in(compilation.document):
+        if warning := _check_comment(comment, codes, speller):
+            bad.append(warning)
         else:
-            ignores.append(each)
-    judged = not has_errors(found)
-    own = [each for each in ignores if each.at.written == BadIgnoreWarning.code]
-    others = [each for each in ignores if each.at.written != BadIgnoreWarning.code]
+            (own if comment.at.written == BadIgnoreWarning.code else others).append(comment)
     # The pipeline has lifted these already. They are here to show which comments are at work.
     lifted = [
-        PasswordInTextError(at=each.parts[0]) for each in compilation.passwords if each.lifted
+        PasswordInTextError(at=password.parts[0])
+        for password in compilation.passwords
+        if password.lifted
     ]
-    found, idle = _silence(sorted([*found, *lifted], key=_start), others)
-    remaining, own_idle = _silence(sorted([*bad, *idle * judged], key=_start), own)
-    remaining += own_idle * judged
+    kept, idle = _silence(sorted([*diagnostics, *lifted], key=_start), others)
+    judge_idle = not has_errors(diagnostics)
+    remaining, own_idle = _silence(sorted(bad + idle if judge_idle else bad, key=_start), own)
+    if judge_idle:
+        remaining += own_idle
     shown = mask(remaining, compilation.masks()) if remaining else []
-    return sorted([*found, *shown], key=_start)
+    return sorted([*kept, *shown], key=_start)
+
+
+def _check_comment(
+    comment: Ignore, codes: Mapping[str, type[Diagnostic]], speller: Speller
+) -> BadIgnoreWarning | None:
+    """Returns a warning if the comment names nothing that it can silence."""
+    code, at = comment.at.written, comment.at
+    if code.startswith("#"):
+        return BadIgnoreWarning("", "malformed", at=at)
+    if code not in codes:
+        meant = speller.closest(code)
+        return BadIgnoreWarning(code, "unknown", meant, at=at, fix=guess(at, meant))
+    if code == PasswordInTextError.code:
+        return BadIgnoreWarning(code, "whole-file", at=at) if comment.whole_file else None
+    return BadIgnoreWarning(code, "error", at=at) if codes[code].severity == "error" else None
 
 
 def _start(diagnostic: Diagnostic) -> int:
@@ -99,12 +112,12 @@ def _start(diagnostic: Diagnostic) -> int:
 
 
 def _silence(
-    found: list[Diagnostic], ignores: list[Ignore]
+    diagnostics: list[Diagnostic], ignores: list[Ignore]
 ) -> tuple[list[Diagnostic], list[Diagnostic]]:
-    """What is left, and a warning for each ignore that silenced nothing."""
-    starts: dict[str, list[int]] = {each.at.written: [] for each in ignores}
+    """Returns the diagnostics that are left, and a warning for each idle comment."""
+    starts: dict[str, list[int]] = {comment.at.written: [] for comment in ignores}
     covers: dict[str, list[tuple[int, int]]] = {code: [] for code in starts}
-    for diagnostic in found:
+    for diagnostic in diagnostics:
         starts.get(diagnostic.code, []).append(diagnostic.at.start)
     idle: list[Diagnostic] = []
     for at, start, end, _ in ignores:
@@ -112,7 +125,9 @@ def _silence(
         if bisect_left(starts[at.written], start) == bisect_left(starts[at.written], end):
             idle.append(BadIgnoreWarning(at.written, "idle", at=at))
     regions = {code: Regions(spans) for code, spans in covers.items()}
-    left = [
-        d for d in found if not (d.code in regions and regions[d.code].overlap(*[d.at.start] * 2))
-    ]
-    return left, idle
+
+    def is_silenced(diagnostic: Diagnostic) -> bool:
+        start = diagnostic.at.start
+        return diagnostic.code in regions and regions[diagnostic.code].overlap(start, start)
+
+    return list(filterfalse(is_silenced, diagnostics)), idle

@@ -22,11 +22,11 @@ from .rules import RULES
 def codes_in(*modules: ModuleType) -> dict[str, type[Diagnostic]]:
     """Returns the modules' own diagnostics that have a page in the manual, by code."""
     return {
-        each.code: each
+        kind.code: kind
         for module in modules
-        for each in vars(module).values()
-        if isinstance(each, type) and issubclass(each, Diagnostic)
-        if each.__module__ == module.__name__ and each.__doc__
+        for kind in vars(module).values()
+        if isinstance(kind, type) and issubclass(kind, Diagnostic)
+        if kind.__module__ == module.__name__ and kind.__doc__
     }
 
 

@@ -1,4 +1,4 @@
-"""What a rule is."""
+"""The type of an entry in the list of rules."""
 
 from typing import NamedTuple
 
@@ -7,5 +7,7 @@ from ..pipeline.format import Finder
 
 
 class Rule(NamedTuple):
+    """A warning, and the function that finds it."""
+
     warning: type[Diagnostic]  # its docstring is the manual's page
     find: Finder

@@ -13,12 +13,13 @@ from ..manifest.passwords import Password
 from ..providers.catalogue import Catalogue, Provider
 from ..yaml.nodes import Document
 from .format import Format
-from .misplaced import with_homes
-from .secrecy import find_masks
+from .misplaced import explain_misplaced
 from .workflow import Workflow
 
 
 class Compilation(NamedTuple):
+    """All that the pipeline made of one file, whether or not it has errors."""
+
     document: Document
     format: Format
     catalogue: Catalogue
@@ -27,16 +28,19 @@ class Compilation(NamedTuple):
     passwords: Sequence[Password] = ()  # those in URLs that reach the plan
 
     def diagnostics(self, more: Iterable[Diagnostic] = ()) -> list[Diagnostic]:
-        """Returns one for each mistake, in the order of the text, with passwords masked."""
+        """Returns a diagnostic for each mistake, in text order, with passwords masked."""
         diagnostics = [*self.unmasked, *more]
         if not diagnostics:
             return []
         by_id = {step.step_id: provider for step, provider in self._providers()}
-        diagnostics = drop_cascades(with_homes(diagnostics, by_id))
+        diagnostics = drop_cascades(explain_misplaced(diagnostics, by_id))
         return mask(within_limit(dedupe(diagnostics, self.document.shared)), self.masks())
 
     def masks(self) -> Masks:
         """Returns the text that may be a password."""
+        # Put off, with the effects in `schedule`: together they are over 10% of a clean check.
+        from .secrecy import find_masks
+
         by_node = {id(step.node): provider for step, provider in self._providers()}
         return find_masks(self.document, self.catalogue, by_node, self.passwords)
 

@@ -8,22 +8,28 @@ from ..providers.catalogue import Provider
 from ..shapes.codes import UnknownFieldError
 
 
-def with_homes(
+def explain_misplaced(
     diagnostics: list[Diagnostic], providers: Mapping[str | None, Provider]
 ) -> list[Diagnostic]:
-    """`providers` are by step id. A field of `spec` that a placeholder reads is a declaration."""
+    """Returns the diagnostics, with error misplaced field's error saying where it belongs.
+
+    A step's field that its provider declares belongs under `with`; `providers` are by step id.
+    A field of `spec` that a placeholder reads belongs under `variables` or `secrets`.
+    """
     namespaces = {
-        each.rests_on: "secrets" if isinstance(each, UndefinedSecretError) else "variables"
-        for each in diagnostics
-        if isinstance(each, UndefinedVariableError | UndefinedSecretError)
+        error.rests_on: "secrets" if isinstance(error, UndefinedSecretError) else "variables"
+        for error in diagnostics
+        if isinstance(error, UndefinedVariableError | UndefinedSecretError)
     }
 
-    def placed(unknown: UnknownFieldError) -> Diagnostic:
+    def explained(unknown: UnknownFieldError) -> Diagnostic:
         provider = providers.get(unknown.step_id) if unknown.step_id else None
         is_argument = provider and unknown.field in provider.fields
-        home = "with" if is_argument else namespaces.get(unknown.upsets)
-        if home is None:
+        parent = "with" if is_argument else namespaces.get(unknown.upsets)
+        if parent is None:
             return unknown
-        return unknown.replace(belongs_in=f'under "{home}"', suggestion=None, fix=None)
+        return unknown.replace(belongs_in=f'under "{parent}"', suggestion=None, fix=None)
 
-    return [placed(each) if isinstance(each, UnknownFieldError) else each for each in diagnostics]
+    return [
+        explained(error) if isinstance(error, UnknownFieldError) else error for error in diagnostics
+    ]

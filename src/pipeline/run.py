@@ -1,4 +1,4 @@
-"""The pipeline."""
+"""Runs the stages in order."""
 
 from collections.abc import Collection, Sequence
 from typing import TypeVar
@@ -28,19 +28,23 @@ def run(
     steps: Collection[str] = (),
     branch: str | None = None,
 ) -> Compilation:
-    """A pure function of its arguments. Raises InputError if `steps` has an unknown id."""
+    """Returns the compilation of a file, as a pure function of the arguments.
+
+    Raises InputError if `steps` has an unknown id.
+    """
     diagnostics: list[Diagnostic] = []
 
     def stage(outcome: tuple[T, list[Diagnostic]]) -> T:
-        diagnostics.extend(outcome[1])
-        return outcome[0]
+        result, reported = outcome
+        diagnostics.extend(reported)
+        return result
 
     document = stage(parse(content, name))
     root = document.root
-    form = next((each for each in formats if root and each.claims(root)), formats[0])
-    manifest = stage(form.structure(root)) if root else None
+    file_format = next((known for known in formats if root and known.claims(root)), formats[0])
+    manifest = stage(file_format.structure(root)) if root else None
     if manifest is None:
-        return Compilation(document, form, catalogue, None, diagnostics)
+        return Compilation(document, file_format, catalogue, None, diagnostics)
     templated = stage(interpolate(manifest))
     graph = stage(build_graph(templated, manifest.doubtful_ids))
     waves = stage(find_waves(graph))
@@ -49,4 +53,4 @@ def run(
     order = stage(schedule(graph, waves, providers, arguments, steps, branch))
     passwords = stage(find_passwords(document, manifest, providers))
     workflow = Workflow(manifest, graph, waves, providers, arguments, order)
-    return Compilation(document, form, catalogue, workflow, diagnostics, passwords)
+    return Compilation(document, file_format, catalogue, workflow, diagnostics, passwords)

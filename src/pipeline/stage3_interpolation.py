@@ -32,12 +32,15 @@ from ..yaml.offsets import locate
 
 
 class TemplatedStep(NamedTuple):
+    """A step, with the text in it that the engine interpolates."""
+
     step: Step
     texts: list[tuple[str, Scalar]]  # every scalar of `input` and `with`, with its field's name
     templates: Mapping[str, Template]  # by text; text that has no placeholder has none
 
 
 def interpolate(manifest: Manifest) -> tuple[list[TemplatedStep], list[Diagnostic]]:
+    """Returns each step with its templates. All steps share one table of them."""
     scanner = _Scanner(manifest)
     steps = []
     for step in manifest.steps:
@@ -49,17 +52,19 @@ def interpolate(manifest: Manifest) -> tuple[list[TemplatedStep], list[Diagnosti
             if "}}" in node.text or "${{" in node.text:
                 scanner.scan(node, step.step_id, field)
         steps.append(TemplatedStep(step, texts, scanner.templates))
-    return steps, scanner.found
+    return steps, scanner.diagnostics
 
 
 class _Scanner:
+    """Parses each distinct text once, and collects the mistakes of each use."""
+
     def __init__(self, manifest: Manifest) -> None:
         self.templates: dict[str, Template] = {}
-        self.found: list[Diagnostic] = []
+        self.diagnostics: list[Diagnostic] = []
         self._declared = manifest.declared
         self._spellers = {
-            namespace: Speller([*each.values, *each.unknown])
-            for namespace, each in self._declared.items()
+            namespace: Speller([*fields.values, *fields.unknown])
+            for namespace, fields in self._declared.items()
         }
 
     def scan(self, node: Scalar, step_id: str | None, field: str) -> None:
@@ -68,9 +73,9 @@ class _Scanner:
             sound = all(self._is_sound(part, alone=len(parts) == 1) for part in parts)
             self.templates[node.text] = Template(parts, sound)
         if not self.templates[node.text].sound:
-            # Through an alias, the first mistake speaks for all: there may be thousands of both.
-            most = 1 if node.via else FINDING_LIMIT.maximum + 1
-            self.found += islice(self._mistakes(node, step_id, field), most)
+            # An alias reports only its first mistake, or aliases would multiply the mistakes.
+            limit = 1 if node.via else FINDING_LIMIT.maximum + 1
+            self.diagnostics += islice(self._mistakes(node, step_id, field), limit)
 
     def _is_sound(self, part: str | Reference, alone: bool) -> bool:
         if isinstance(part, str):
@@ -116,14 +121,14 @@ class _Scanner:
 
 
 def _meant_placeholder(text: str) -> str | None:
-    """Reads such slips as `vars.x` and `steps.build.outputs`."""
-    found = re.fullmatch(rf"\$?\{{\{{\s*(\w+)\.({NAME})(\.\w+)?\s*\}}?\}}?", text)
-    if found is None:
+    """Returns the placeholder that a slip such as `vars.x` stands for, or None."""
+    match = re.fullmatch(rf"\$?\{{\{{\s*(\w+)\.({NAME})(\.\w+)?\s*\}}?\}}?", text)
+    if match is None:
         return None
     synonyms = {"var": "variables", "vars": "variables", "needs": "steps"}
-    namespace = synonyms.get(found[1]) or Speller(["variables", "secrets", "steps"]).closest(
-        found[1]
+    namespace = synonyms.get(match[1]) or Speller(["variables", "secrets", "steps"]).closest(
+        match[1]
     )
-    if namespace is None or (found[3] and namespace != "steps"):
+    if namespace is None or (match[3] and namespace != "steps"):
         return None
-    return placeholder_for(namespace, found[2])
+    return placeholder_for(namespace, match[2])

@@ -1,6 +1,6 @@
 """Stage 4: steps become nodes, and `needs` their edges."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from .. import dag
@@ -14,7 +14,7 @@ from ..manifest.codes.graph import (
     UnknownStepReferenceError,
 )
 from ..manifest.model import Step
-from ..manifest.placeholders import Reference, guess_reference, placeholder_for
+from ..manifest.placeholders import Reference, Template, guess_reference, placeholder_for
 from ..manifest.shipwright import INPUT_KINDS, OUTPUTS, OutputKind
 from ..text.source import Span
 from ..text.spelling import Speller
@@ -39,7 +39,7 @@ class Read(NamedTuple):
 
 
 class Graph(NamedTuple):
-    """A node is a step's place in `steps`."""
+    """The steps and their edges. A node is a step's index in `steps`."""
 
     steps: list[Step]
     templated: list[TemplatedStep]
@@ -49,48 +49,58 @@ class Graph(NamedTuple):
     outputs: dict[str, OutputKind]  # each id's kind of output, where that is certain
     incomplete: set[int]  # the steps that may have more edges than these
 
-    def name(self, place: int) -> str:
-        return self.steps[place].step_id or ""
+    def name(self, index: int) -> str:
+        return self.steps[index].step_id or ""
+
+    def span(self, index: int) -> Span:
+        """Returns what to underline for a step: its id, or else all of it."""
+        step = self.steps[index]
+        return (step.id or step.node).use
 
 
 def build_graph(
     steps: Iterable[TemplatedStep], doubtful_ids: Collection[str] | None = ()
 ) -> tuple[Graph, list[Diagnostic]]:
-    """`doubtful_ids` may belong to broken steps, so are not unknown. None says that of any id."""
+    """Returns the graph of the steps, without the edges that name no step.
+
+    `doubtful_ids` may belong to broken steps, so naming one is no error. None stands for any id.
+    """
     templated = list(steps)
-    graph = Graph([each.step for each in templated], templated, {}, {}, [], {}, set())
+    graph = Graph([step for step, _, _ in templated], templated, {}, {}, [], {}, set())
     linker = _Linker(graph, doubtful_ids)
-    found = [*linker.name_steps(), *linker.link_needs(), *linker.link_reads()]
-    for each in templated:
-        if each.step.input and (mistake := _check_input(each, each.step.input, graph)):
-            found.append(mistake)
-    return graph, [*found, *_undeclared_reads(graph, linker.meant)]
+    diagnostics = [*linker.index_steps(), *linker.link_needs(), *linker.link_reads()]
+    for step, _, templates in templated:
+        if step.input and (error := _check_input(step, step.input, templates, graph)):
+            diagnostics.append(error)
+    return graph, [*diagnostics, *_undeclared_reads(graph, linker.meant)]
 
 
 class _Linker:
+    """Fills in a graph. Each pass yields its errors, and relies on those before it."""
+
     def __init__(self, graph: Graph, doubtful_ids: Collection[str] | None) -> None:
         self.meant: dict[int, set[int]] = {}  # the edges that misspelt entries would make
         self._graph = graph
         self._doubtful_ids = doubtful_ids
         self._speller = Speller(graph.places)
 
-    def name_steps(self) -> Iterator[Diagnostic]:
+    def index_steps(self) -> Iterator[Diagnostic]:
         graph = self._graph
-        for place, step in enumerate(graph.steps):
+        for index, step in enumerate(graph.steps):
             if step.id is None:
                 continue
-            first = graph.places.setdefault(step.id.text, place)
-            if first != place:
+            first = graph.places.setdefault(step.id.text, index)
+            if first != index:
                 graph.outputs.pop(step.id.text, None)
-                related = self._declaration(step.id.text, "first used here")
+                related = self._declaration_note(step.id.text, "first used here")
                 yield DuplicateStepIdError(step.id.text, at=step.id, related=related)
             elif step.capability:
                 graph.outputs[step.id.text] = OUTPUTS[step.capability.text]
 
     def link_needs(self) -> Iterator[Diagnostic]:
         graph, places = self._graph, self._graph.places
-        for place, step in enumerate(graph.steps):
-            edges = graph.needs[place] = {}
+        for index, step in enumerate(graph.steps):
+            edges = graph.needs[index] = {}
             unknown: dict[str, Scalar] = {}
             for entry in step.needs:
                 if entry.text in places:
@@ -98,26 +108,26 @@ class _Linker:
                 else:
                     unknown.setdefault(entry.text, entry)
             if unknown or "needs" in step.unknown:
-                graph.incomplete.add(place)
-                yield from self._unknown_needs(place, unknown.values())
+                graph.incomplete.add(index)
+                yield from self._unknown_needs(index, unknown.values())
 
-    def _unknown_needs(self, place: int, entries: Iterable[Scalar]) -> Iterator[Diagnostic]:
-        step, places = self._graph.steps[place], self._graph.places
+    def _unknown_needs(self, index: int, entries: Iterable[Scalar]) -> Iterator[Diagnostic]:
+        step, places = self._graph.steps[index], self._graph.places
         broken = step.unknown.get("needs")
         guesses = [node.text for node in scalars_in(broken)] if broken else []
         for entry in entries:
-            if self._is_unknown(entry.text):
+            if self._is_surely_undefined(entry.text):
                 meant = self._closest(entry.text, step)
                 guesses.append(meant or "")
-                related, fix = self._declaration(meant), guess(entry, meant)
+                related, fix = self._declaration_note(meant), guess(entry, meant)
                 yield UnknownNeedsError(
                     step.step_id, entry.text, meant, at=entry, related=related, fix=fix
                 )
-        self.meant[place] = {places[name] for name in guesses if name in places}
+        self.meant[index] = {places[name] for name in guesses if name in places}
 
     def link_reads(self) -> Iterator[Diagnostic]:
         graph = self._graph
-        for place, (step, texts, templates) in enumerate(graph.templated):
+        for index, (step, texts, templates) in enumerate(graph.templated):
             for field, node in texts:
                 if "steps." not in node.text or node.text not in templates:
                     continue
@@ -126,27 +136,33 @@ class _Linker:
                     if reference.namespace != "steps":
                         continue
                     if name in graph.places:
-                        graph.reads.append(Read(place, graph.places[name], field, node, reference))
-                    elif self._is_unknown(name):
+                        graph.reads.append(Read(index, graph.places[name], field, node, reference))
+                    elif self._is_surely_undefined(name):
                         meant, at = self._closest(name, step), reference.span(node)
-                        related, fix = self._declaration(meant), guess_reference(at, "steps", meant)
+                        related, fix = (
+                            self._declaration_note(meant),
+                            guess_reference(at, "steps", meant),
+                        )
                         yield UnknownStepReferenceError(
                             step.step_id, name, field, meant, at=at, related=related, fix=fix
                         )
 
-    def _is_unknown(self, name: str) -> bool:
+    def _is_surely_undefined(self, name: str) -> bool:
         return self._doubtful_ids is not None and name not in self._doubtful_ids
 
-    def _closest(self, name: str, asker: Step) -> str | None:
-        return self._speller.closest(name, other_than=asker.step_id)
+    def _closest(self, name: str, referrer: Step) -> str | None:
+        return self._speller.closest(name, other_than=referrer.step_id)
 
-    def _declaration(self, name: str | None, note: str = "") -> tuple[Related, ...]:
+    def _declaration_note(self, name: str | None, note: str = "") -> tuple[Related, ...]:
         at = self._graph.steps[self._graph.places[name]].id if name else None
         return (Related(note or f"{quote(at.text)} is declared here", at.use),) if at else ()
 
 
-def _check_input(each: TemplatedStep, node: Scalar, graph: Graph) -> Diagnostic | None:
-    step_id, template = each.step.step_id, each.templates.get(node.text)
+def _check_input(
+    step: Step, node: Scalar, templates: Mapping[str, Template], graph: Graph
+) -> Diagnostic | None:
+    """Returns an error unless `input` is one step's output, of a kind that can be an input."""
+    step_id, template = step.step_id, templates.get(node.text)
     if template and not template.sound:
         return None
     only = template.only if template else None
@@ -164,6 +180,7 @@ def _check_input(each: TemplatedStep, node: Scalar, graph: Graph) -> Diagnostic 
 
 
 def _undeclared_reads(graph: Graph, meant: dict[int, set[int]]) -> Iterator[Diagnostic]:
+    """Yields an error for each step whose output is read by one that does not need it."""
     missing: dict[tuple[int, int], list[Read]] = {}
     for read in graph.reads:
         if read.producer not in graph.needs[read.reader]:
@@ -171,18 +188,18 @@ def _undeclared_reads(graph: Graph, meant: dict[int, set[int]]) -> Iterator[Diag
     if not missing:
         return
     # An entry is safe to add if it closes no cycle even when all that was meant is added too.
-    wanted = {place: {*edges, *meant.get(place, ())} for place, edges in graph.needs.items()}
+    wanted = {index: {*edges, *meant.get(index, ())} for index, edges in graph.needs.items()}
     for reader, producer in missing:
         wanted[reader].add(producer)
-    groups = {place: group[0] for group in dag.cyclic_groups(wanted) for place in group}
+    groups = {index: group[0] for group in dag.cyclic_groups(wanted) for index in group}
     for (reader, producer), reads in missing.items():
         if "needs" not in graph.steps[reader].unknown and producer not in meant.get(reader, ()):
-            yield _undeclared(
+            yield _undeclared_read(
                 graph.steps[reader], reads, groups.get(reader, -1) == groups.get(producer)
             )
 
 
-def _undeclared(step: Step, reads: list[Read], closes_cycle: bool) -> Diagnostic:
+def _undeclared_read(step: Step, reads: list[Read], closes_cycle: bool) -> Diagnostic:
     first, name = reads[0], reads[0].reference.name
     related = [Related("it is read here too", read.span) for read in reads[1:10]]
     if entry := step.node.entries.get("needs"):

@@ -1,30 +1,46 @@
-"""Stage 5: the graph falls into waves, as far as no cycle prevents it."""
+"""Stage 5: sorts the steps into waves, and reports the cycles that prevent it."""
 
 from itertools import pairwise
 
 from .. import dag
 from ..diagnostics import Diagnostic, Related
 from ..manifest.codes.graph import CycleError
+from ..manifest.codes.planning import EffectsCycleError
 from ..text.wording import quote
 from .stage4_graph import Graph
 
 
 def find_waves(graph: Graph) -> tuple[list[list[int]], list[Diagnostic]]:
-    """Steps in or behind a cycle are in no wave."""
+    """Returns the waves by `needs`. Steps in or behind a cycle are in none."""
     waves = dag.waves(graph.needs)
     if sum(map(len, waves)) == len(graph.steps):
         return waves, []
-    groups = dag.cyclic_groups(graph.needs)
-    blocked = dag.blocked_by(graph.needs, groups)
-    return waves, [_cycle(graph, *each) for each in zip(groups, blocked, strict=True)]
+    return waves, [
+        cycle_error(
+            graph, group, blocked, dag.shortest_path(graph.needs, group[0], group[0], group)
+        )
+        for group, blocked in dag.cycles(graph.needs)
+    ]
 
 
-def _cycle(graph: Graph, group: list[int], blocked: list[int]) -> Diagnostic:
-    chain = dag.shortest_path(graph.needs, group[0], group[0], within=group)
-    first, *others = (
-        Related(f"{quote(graph.name(a))} needs {quote(graph.name(b))}", graph.needs[a][b])
-        for a, b in pairwise(chain)
-    )
-    steps, waiting, path = (tuple(map(graph.name, places)) for places in (group, blocked, chain))
-    related = tuple(Related(each.message, each.at.use) for each in others)
-    return CycleError(steps, waiting, path, at=first.at, related=related)
+def cycle_error(
+    graph: Graph, group: list[int], blocked: list[int], chain: list[int], path: str | None = None
+) -> CycleError:
+    """Returns the error for a cyclic group, at the first edge of a chain that goes round it.
+
+    That edge is an entry of `needs`, or else comes from reading `path`.
+    """
+    steps, waiting, names = (tuple(map(graph.name, part)) for part in (group, blocked, chain))
+    related = tuple(_edge_note(graph, *edge) for edge in pairwise(chain[1:]))
+    if path is None:
+        return CycleError(
+            steps, waiting, names, at=graph.needs[chain[0]][chain[1]], related=related
+        )
+    return EffectsCycleError(steps, waiting, names, path, at=graph.span(chain[0]), related=related)
+
+
+def _edge_note(graph: Graph, step: int, awaited: int) -> Related:
+    first, second = quote(graph.name(step)), quote(graph.name(awaited))
+    if awaited in graph.needs[step]:
+        return Related(f"{first} needs {second}", graph.needs[step][awaited].use)
+    return Related(f"{first} goes after {second}, as their paths overlap", graph.span(step))

@@ -1,4 +1,4 @@
-"""Stage 6: each step finds its provider."""
+"""Stage 6: candidate step finds its provider."""
 
 import re
 from collections.abc import Iterable
@@ -21,14 +21,17 @@ from ..yaml.edits import guess
 def resolve_providers(
     steps: Iterable[Step], catalogue: Catalogue
 ) -> tuple[list[Provider | None], list[Diagnostic]]:
-    """A step whose version is wrong gets the provider that it must mean, to check its `with`."""
+    """Returns each step's provider, or None.
+
+    A step whose version is wrong gets the one that it must mean, so that its `with` is checked.
+    """
 
     @cache
     def speller(capability: str | None) -> Speller:
         return Speller(catalogue.names(capability))
 
     providers: list[Provider | None] = []
-    found: list[Diagnostic] = []
+    diagnostics: list[Diagnostic] = []
     for step in steps:
         uses, capability = step.uses, step.capability.text if step.capability else None
         provider = None
@@ -37,35 +40,43 @@ def resolve_providers(
         if uses and not provider:
             name = uses.name.text
             if namesakes := catalogue.named(uses.by, name):
-                fitting = [each for each in namesakes if each.capability == capability]
+                fitting = [
+                    candidate for candidate in namesakes if candidate.capability == capability
+                ]
                 provider = _closest_version(fitting, uses.version.text if uses.version else "")
-                found += _mismatches(step, uses, namesakes, provider, catalogue)
+                diagnostics += _mismatches(step, uses, namesakes, provider, catalogue)
             else:
                 meant = speller(capability).closest(name) or speller(None).closest(name)
                 if name in UNREGISTERED and meant != name:
                     meant = None
                 fix = guess(uses.name, meant) if meant != name else None
-                found.append(
+                diagnostics.append(
                     UnknownProviderError(step.step_id, name, uses.by, meant, at=uses.name, fix=fix)
                 )
         providers.append(provider)
-    return providers, found
+    return providers, diagnostics
 
 
 def _closest_version(versions: list[Provider], written: str) -> Provider | None:
-    """Returns the one that a wrong version stands for, or None if a wrong guess would matter."""
+    """Returns the provider that a wrong version stands for, or None if a bad guess matters."""
     numbers = _numbers(written)
-    same = [each for each in versions if numbers and _numbers(each.version) == numbers]
+    same = [
+        candidate for candidate in versions if numbers and _numbers(candidate.version) == numbers
+    ]
     same_major = [
-        each for each in versions if numbers and _numbers(each.version)[:1] == numbers[:1]
+        candidate
+        for candidate in versions
+        if numbers and _numbers(candidate.version)[:1] == numbers[:1]
     ]
     candidates = same or same_major or versions
-    declared = [(each.schema, each.effects, each.behaviour) for each in candidates]
+    declared = [
+        (candidate.schema, candidate.effects, candidate.behaviour) for candidate in candidates
+    ]
     return candidates[-1] if declared and declared.count(declared[0]) == len(declared) else None
 
 
 def _numbers(version: str) -> list[str]:
-    """`1`, `v1` and `1.0` have the same numbers."""
+    """Returns the numbers of a version, alike for `1`, `v1` and `1.0`."""
     numbers = [digits.lstrip("0") for digits in re.findall("[0-9]+", version)]
     while len(numbers) > 1 and not numbers[-1]:
         numbers.pop()
@@ -75,16 +86,21 @@ def _numbers(version: str) -> list[str]:
 def _mismatches(
     step: Step, uses: Uses, namesakes: list[Provider], meant: Provider | None, catalogue: Catalogue
 ) -> Iterable[Diagnostic]:
+    """Yields the errors of a step whose provider exists, but not for its capability or version."""
     name, capability = uses.name.text, step.capability
-    fitting = [each for each in namesakes if capability and each.capability == capability.text]
+    fitting = [
+        candidate
+        for candidate in namesakes
+        if capability and candidate.capability == capability.text
+    ]
     if capability and not fitting:
-        offered = tuple(dict.fromkeys(each.capability for each in namesakes))
+        offered = tuple(dict.fromkeys(candidate.capability for candidate in namesakes))
         others = tuple(catalogue.names(capability.text))
         related = (Related(f"{quote(name)} provides {quote_all(offered)}", uses.name.use),)
         fix = guess(capability, offered[0])
         facts = (step.step_id, name, capability.text, offered, others)
         yield WrongCapabilityError(*facts, at=capability, related=related, fix=fix)
-    versions = tuple(dict.fromkeys(each.version for each in fitting or namesakes))
+    versions = tuple(dict.fromkeys(candidate.version for candidate in fitting or namesakes))
     if uses.version and uses.version.text not in versions:
         fix = guess(uses.version, meant.version if meant else versions[-1])
         yield UnsupportedVersionError(

@@ -1,6 +1,6 @@
 """Whether two globs may match one file, judged from their text alone.
 
-Doubt always means overlap: a `Shape` matches at least what its glob does, and an `Exclusion` at
+Doubt always means overlap: a `PathShape` matches at least what its glob does, and an `Exclusion` at
 most. All text here is tidy and case-folded.
 """
 
@@ -21,43 +21,46 @@ _GAP = "\0"  # stands in a name for all from its first wildcard to its last
 Exclusion: TypeAlias = tuple[str, ...]
 
 
-class Name(NamedTuple):
+class NameEnds(NamedTuple):
     """How a file's name is known to start and, backwards, to end. A `/` closes a whole name."""
 
     start: str
     end: str
 
 
-class Shape(NamedTuple):
+class PathShape(NamedTuple):
+    """What is certain of the paths that one path or glob matches."""
+
     names: tuple[str, ...]  # with gaps, or `**`
     root: str  # what the path of each match starts with, given a final `/`
-    lead: tuple[Name, ...]  # the names before any `**`
-    file: Name | None  # the last name, if it is like `*.py`; any other may be a folder's
-    dotted: tuple[Name, ...]  # the folders that are named like files
+    lead: tuple[NameEnds, ...]  # the names before any `**`
+    file: NameEnds | None  # the last name, if it is like `*.py`; any other may be a folder's
+    dotted: tuple[NameEnds, ...]  # the folders that are named like files
     depth: int  # the fewest names in a match
     deep: bool  # whether a match can have more
 
 
-def nested(one: str, other: str) -> bool:
-    """Whether one text starts with the other."""
+def _either_is_prefix(one: str, other: str) -> bool:
     return one.startswith(other) or other.startswith(one)
 
 
-def meet(one: Shape, other: Shape) -> bool:
+def may_overlap(one: PathShape, other: PathShape) -> bool:
     """Whether a file may match both."""
-    if not nested(one.root, other.root) or not all(map(_alike, one.lead, other.lead)):
+    if not _either_is_prefix(one.root, other.root) or not all(
+        map(_may_be_equal, one.lead, other.lead)
+    ):
         return False
     for ours, theirs in ((one, other), (other, one)):
-        if ours.file and any(_alike(ours.file, folder) for folder in theirs.dotted):
+        if ours.file and any(_may_be_equal(ours.file, folder) for folder in theirs.dotted):
             return True
     return (
-        (not one.file or not other.file or _alike(one.file, other.file))
+        (not one.file or not other.file or _may_be_equal(one.file, other.file))
         and (one.deep or other.depth <= one.depth)
         and (other.deep or one.depth <= other.depth)
     )
 
 
-def covers(exclusion: Exclusion, shape: Shape) -> bool:
+def covers(exclusion: Exclusion, shape: PathShape) -> bool:
     """Whether the exclusion is sure to match each match of the shape, or a folder above it."""
     names, reached = shape.names, [0]
     for pattern in exclusion:
@@ -74,14 +77,14 @@ def covers(exclusion: Exclusion, shape: Shape) -> bool:
     return True
 
 
-def path_shape(path: str) -> Shape:
-    """The shape of a file, or of a folder with all that is in it."""
+def path_shape(path: str) -> PathShape:
+    """Returns the shape of a file, or of a folder with all that is in it."""
     names = path.split("/", _MAX_NAMES)[:_MAX_NAMES] if path else []
     return _shape(names, root=path and f"{path}/")
 
 
-def glob_shapes(glob: str) -> list[Shape]:
-    """A shape for each alternative of the glob's braces."""
+def glob_shapes(glob: str) -> list[PathShape]:
+    """Returns a shape for each alternative of the glob's braces."""
     alternatives = _alternatives(glob)
     if alternatives is None:
         literal = "" if ".." in glob else re.split(r"[*?\[{(]", glob, maxsplit=1)[0]
@@ -94,7 +97,7 @@ def path_exclusion(path: str) -> Exclusion:
 
 
 def glob_exclusions(glob: str) -> list[Exclusion]:
-    """The alternatives of the glob that have no wildcards but `*` and `**`."""
+    """Returns the alternatives of the glob that have no wildcards but `*` and `**`."""
     return [
         # `*/**` leaves the files that `*` matches.
         (*names[:-1], "*") if names[-1] == "**" and "*" in "".join(names[-2:-1]) else tuple(names)
@@ -104,7 +107,7 @@ def glob_exclusions(glob: str) -> list[Exclusion]:
 
 
 def _alternatives(glob: str) -> list[list[str]] | None:
-    """The names of each alternative. None if there are too many, or one leaves its folder."""
+    """Returns the names of each alternative, or None if there are too many or one has a `..`."""
     if len(glob) > _MAX_LENGTH:
         return None
     most = min(len(glob) // 4 + 1, _MAX_ALTERNATIVES)  # so that the work keeps to the input's size
@@ -125,11 +128,11 @@ def _alternatives(glob: str) -> list[list[str]] | None:
 
 
 def _balanced(name: str) -> bool:
-    """False where a group may go on past the next `/`."""
+    """Whether each bracket that the name opens is closed before the next `/`."""
     return all(name.rfind(opener) <= name.rfind(closer) for opener, closer in ("[]", "{}", "()"))
 
 
-def _glob_shape(written: list[str]) -> Shape:
+def _glob_shape(written: list[str]) -> PathShape:
     names = []
     for name in written:
         if "**" in name:  # Some tools let `**.py` reach into folders.
@@ -141,23 +144,23 @@ def _glob_shape(written: list[str]) -> Shape:
     return _shape(names, root)
 
 
-def _shape(names: list[str], root: str) -> Shape:
+def _shape(names: list[str], root: str) -> PathShape:
     files = bool(names and _EXTENSION.search(names[-1]))
     lead = names[: names.index("**")] if "**" in names else names
-    return Shape(
+    return PathShape(
         names=tuple(names),
         root=root,
-        lead=tuple(map(_name, lead)),
-        file=_name(names[-1]) if files else None,
-        dotted=tuple(_name(name) for name in names[:-1] if "." in name),
+        lead=tuple(map(_ends, lead)),
+        file=_ends(names[-1]) if files else None,
+        dotted=tuple(_ends(name) for name in names[:-1] if "." in name),
         depth=len(names) - names.count("**"),
         deep=not files or "**" in names,
     )
 
 
-def _name(name: str) -> Name:
-    return Name(f"{name}/".partition(_GAP)[0], f"{name[::-1]}/".partition(_GAP)[0])
+def _ends(name: str) -> NameEnds:
+    return NameEnds(f"{name}/".partition(_GAP)[0], f"{name[::-1]}/".partition(_GAP)[0])
 
 
-def _alike(one: Name, other: Name) -> bool:
-    return nested(one.start, other.start) and nested(one.end, other.end)
+def _may_be_equal(one: NameEnds, other: NameEnds) -> bool:
+    return _either_is_prefix(one.start, other.start) and _either_is_prefix(one.end, other.end)

@@ -4,6 +4,7 @@ Steps are numbers, in the manifest's order. `can_run_together` has each step's b
 that it can run with.
 """
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Literal, NamedTuple, TypeAlias
@@ -22,8 +23,8 @@ OVERLAP_LIMIT = Limit(
 )
 
 
-class Ordering(NamedTuple):
-    """In a pair, the first step would wait."""
+class Overlaps(NamedTuple):
+    """Overlapping pairs of steps, by what becomes of them. The first of a pair would wait."""
 
     serialized: list[Pair]
     side_by_side: list[Pair]
@@ -31,19 +32,19 @@ class Ordering(NamedTuple):
     reads: list[Pair]  # the reader, then the writer; these alone may close a cycle
 
 
-def order(
+def find_overlaps(
     needs: dag.Graph[int], footprints: Mapping[int, Footprint], can_run_together: Sequence[int]
-) -> Ordering | None:
+) -> Overlaps | None:
     """Returns the pairs that overlap and that no edge orders yet, or None past the limit."""
     writers = Writers(footprints)
     pairs = chain(
         _writer_pairs(dag.PartialOrder(needs), footprints, writers, can_run_together),
         _reader_pairs(dag.PartialOrder(needs), footprints, writers, can_run_together),
     )
-    ordering = Ordering([], [], [], [])
+    overlaps = Overlaps([], [], [], [])
     for outcome, pair in islice(pairs, OVERLAP_LIMIT.maximum + 1):
-        getattr(ordering, outcome).append(pair)
-    return ordering if sum(map(len, ordering)) <= OVERLAP_LIMIT.maximum else None
+        getattr(overlaps, outcome).append(pair)
+    return overlaps if sum(map(len, overlaps)) <= OVERLAP_LIMIT.maximum else None
 
 
 def with_sources(
@@ -57,10 +58,8 @@ def with_sources(
     A writer that goes after the reader is no source of it.
     """
     writers, edges = Writers(footprints), dag.PartialOrder(needs)
-    for _ in islice(
-        _writer_pairs(edges, footprints, writers, can_run_together), OVERLAP_LIMIT.maximum
-    ):
-        pass
+    pairs = _writer_pairs(edges, footprints, writers, can_run_together)
+    deque(islice(pairs, OVERLAP_LIMIT.maximum), maxlen=0)  # Only the edges that it adds matter.
     pending = list(set(wanted))
     kept = dag.bit_set(pending)
     while pending:
@@ -106,6 +105,7 @@ def _reader_pairs(
     writers: Writers,
     can_run_together: Sequence[int],
 ) -> Iterator[tuple[_Outcome, Pair]]:
+    """Yields each reader with each unordered writer of its files, unless both write one place."""
     for step, footprint in sorted(footprints.items()):
         if sources := writers.of(footprint.reads) & can_run_together[step] & ~(1 << step):
             sources = needs.unordered(step, sources & ~writers.of(footprint.writes))

@@ -6,35 +6,39 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial, reduce
 from operator import or_
+from typing import TYPE_CHECKING
 
 from ..providers.shape import Access
-from .globs import Shape
+from .globs import PathShape
 from .places import ANYWHERE, Place, Region, regions
 
+if TYPE_CHECKING:
+    from .forms import OnOverlap
+
 MAX_COMPARISONS = 500_000
-_FEW = 8
+_FEW = 8  # so many regions are compared one by one, without an index
 
 
-def _lead(depth: int, side: int, shape: Shape) -> str:
+def _lead_key(depth: int, side: int, shape: PathShape) -> str:
     return shape.lead[depth][side] if depth < len(shape.lead) else ""
 
 
-def _file(side: int, shape: Shape) -> str:
+def _file_key(side: int, shape: PathShape) -> str:
     return shape.file[side] if shape.file and not shape.dotted else ""
 
 
-# Where two shapes meet, each of these gives two texts of which one starts with the other.
-_KEYS: list[Callable[[Shape], str]] = [
+# Where two shapes may overlap, each of these gives two texts of which one starts with the other.
+_KEYS: list[Callable[[PathShape], str]] = [
     lambda shape: shape.root,
-    *(partial(_file, side) for side in (1, 0)),
-    *(partial(_lead, depth, side) for depth in range(6) for side in (0, 1)),
+    *(partial(_file_key, side) for side in (1, 0)),
+    *(partial(_lead_key, depth, side) for depth in range(6) for side in (0, 1)),
 ]
 
 
 class _Column:
     """Regions, sorted by one key."""
 
-    def __init__(self, entries: Iterable[Region], key: Callable[[Shape], str]) -> None:
+    def __init__(self, entries: Iterable[Region], key: Callable[[PathShape], str]) -> None:
         self.regions = sorted(entries, key=lambda region: key(region.shape))
         self._keys = [key(region.shape) for region in self.regions]
         self._lengths = sorted(set(map(len, self._keys)))
@@ -63,7 +67,7 @@ class _Index:
         self.regions = list(entries)
         self._columns: dict[int, _Column] = {}
 
-    def search(self, shape: Shape, first_key: int = 0) -> Iterator[_Index]:
+    def search(self, shape: PathShape, first_key: int = 0) -> Iterator[_Index]:
         """Yields the groups of regions that no key rules out. Each key narrows those before it."""
         for number in range(first_key, len(_KEYS) if len(self.regions) > _FEW else 0):
             if text := _KEYS[number](shape):
@@ -72,8 +76,8 @@ class _Index:
                 column = self._columns[number]
                 rows = column.rows(text)
                 if sum(map(len, rows)) < len(self.regions):
-                    for each in filter(None, rows):
-                        yield from column.part(each).search(shape, number + 1)
+                    for run in filter(None, rows):
+                        yield from column.part(run).search(shape, number + 1)
                     return
         yield self
 
@@ -81,7 +85,7 @@ class _Index:
 class Footprint:
     """What a step touches. A removal counts as a write."""
 
-    def __init__(self, places: Mapping[Access, Sequence[Place]], on_overlap: str) -> None:
+    def __init__(self, places: Mapping[Access, Sequence[Place]], on_overlap: OnOverlap) -> None:
         self.reads = regions(places["reads"])
         self.writes = regions(places["writes"]) + regions(places["removes"])
         self.on_overlap = on_overlap
@@ -105,7 +109,7 @@ class Footprint:
 
 
 class Writers:
-    """Answers "which steps write here?". Steps are numbers, and sets of them are bit sets."""
+    """An index from regions to the steps that write them. Sets of steps are bit sets."""
 
     def __init__(self, footprints: Mapping[int, Footprint]) -> None:
         self._steps: dict[Region, int] = {}
@@ -114,14 +118,15 @@ class Writers:
             for region in footprint.writes:
                 self._steps[region] = self._steps[region] | bit if region in self._steps else bit
         self._index = _Index(self._steps)
-        self._known: dict[Region, int] = {}
-        self._doubted: dict[_Index, int] = {}
+        self._cache: dict[Region, int] = {}
+        self._group_writers: dict[_Index, int] = {}
         self._comparisons = 0
 
     def of(self, touched: Iterable[Region]) -> int:
+        """Returns the steps that write any of these regions."""
         steps = 0
         for region in touched:
-            steps |= self._known[region] if region in self._known else self._search(region)
+            steps |= self._cache[region] if region in self._cache else self._search(region)
         return steps
 
     def _search(self, region: Region) -> int:
@@ -130,16 +135,16 @@ class Writers:
         steps = 0
         for group in groups:
             if many and self._comparisons > MAX_COMPARISONS:
-                steps |= self._all_of(group)  # What there is no time to rule out is in doubt.
+                steps |= self._all_of(group)  # Past the budget, all are taken to overlap.
                 continue
             for other in group.regions:
                 steps |= self._steps[other] if region.overlaps(other) else 0
                 self._comparisons += many * (1 + len(region.exclusions) + len(other.exclusions))
         if many:
-            self._known[region] = steps
+            self._cache[region] = steps
         return steps
 
     def _all_of(self, group: _Index) -> int:
-        if group not in self._doubted:
-            self._doubted[group] = reduce(or_, map(self._steps.__getitem__, group.regions), 0)
-        return self._doubted[group]
+        if group not in self._group_writers:
+            self._group_writers[group] = reduce(or_, map(self._steps.__getitem__, group.regions), 0)
+        return self._group_writers[group]

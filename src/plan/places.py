@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from . import globs
+from .workspace_paths import glob_escapes, path_escapes
 
 Form: TypeAlias = Literal["path", "tree", "glob"]
 
@@ -27,35 +28,37 @@ ANYWHERE = Place("glob", "**")
 class Region(NamedTuple):
     """The files that match a shape, but none of the exclusions."""
 
-    shape: globs.Shape
+    shape: globs.PathShape
     exclusions: tuple[globs.Exclusion, ...]
     text: str  # of the place that it comes from
 
     def overlaps(self, other: "Region") -> bool:
         return (
-            globs.meet(self.shape, other.shape)
-            and not any(globs.covers(each, other.shape) for each in self.exclusions)
-            and not any(globs.covers(each, self.shape) for each in other.exclusions)
+            globs.may_overlap(self.shape, other.shape)
+            and not any(globs.covers(ours, other.shape) for ours in self.exclusions)
+            and not any(globs.covers(theirs, self.shape) for theirs in other.exclusions)
         )
 
 
 def is_exclusion(text: str) -> bool:
-    """`!(a|b)` is a pattern for names, and takes nothing out."""
+    """Whether the text takes files out of its list. `!(a|b)` is a pattern, and does not."""
     return text.startswith("!") and not text.startswith("!(")
 
 
 def looks_like_glob(text: str) -> bool:
+    """Whether the text has a wildcard, a character class or a choice in braces."""
     return bool(re.search(r"[*?]|^[^\[]*\[.*\]|^[^{]*\{[^,]*,.*\}", text[:4096]))
 
 
 @lru_cache(maxsize=256)
-def place(form: Form, written: str) -> Place | None:
+def parse_place(form: Form, written: str) -> Place | None:
     """Returns the tidied place, or None if it may lie outside the workspace."""
     text = unicodedata.normalize("NFC", written).replace("\\", "/")
-    tidy = _tidy(text)
-    if tidy is None:
+    if _escapes(form, text):
         return None
-    if is_exclusion(tidy) and not is_exclusion(text):
+    tidy = _tidy(text)
+    # Without its `./`, the text could come to mean an exclusion or an absolute path.
+    if (is_exclusion(tidy) and not is_exclusion(text)) or _escapes(form, tidy):
         tidy = f"./{tidy}"
     return Place(form, tidy or ".", form == "glob" and text.endswith("/"))
 
@@ -66,28 +69,30 @@ def regions(places: Iterable[Place]) -> list[Region]:
     An exclusion holds for the entries before it. One that opens the list has none, and so holds
     for all the entries that it does not undo.
     """
-    shapes: list[tuple[globs.Shape, str, int]] = []  # each with how many exclusions precede it
+    shapes: list[tuple[globs.PathShape, str, int]] = []  # each with how many exclusions precede it
     exclusions: list[globs.Exclusion] = []
-    for each in places:
-        if is_exclusion(each.text):
-            exclusions += _exclusions(each)
+    for place in places:
+        if is_exclusion(place.text):
+            exclusions += _exclusions(place)
             del exclusions[_MAX_EXCLUSIONS:]
         else:
-            shapes += ((shape, each.text, len(exclusions)) for shape in _shapes(each))
+            shapes += ((shape, place.text, len(exclusions)) for shape in _shapes(place))
     opening = exclusions[: shapes[0][2]] if shapes else []
     return [
-        Region(shape, (*_sparing(opening, shape), *exclusions[before:]), text)
+        Region(shape, (*_not_covering(opening, shape), *exclusions[before:]), text)
         for shape, text, before in shapes
         if not any(globs.covers(each, shape) for each in exclusions[before:])
     ]
 
 
-def _sparing(exclusions: list[globs.Exclusion], shape: globs.Shape) -> Iterator[globs.Exclusion]:
+def _not_covering(
+    exclusions: list[globs.Exclusion], shape: globs.PathShape
+) -> Iterator[globs.Exclusion]:
     return (each for each in exclusions if not globs.covers(each, shape))
 
 
 @lru_cache(maxsize=256)
-def _shapes(entry: Place) -> list[globs.Shape]:
+def _shapes(entry: Place) -> list[globs.PathShape]:
     text = _folded("" if entry.text == "." else entry.text.removeprefix("./"))
     if entry.form == "glob":
         return globs.glob_shapes(text + "/**" * entry.folders)
@@ -96,16 +101,19 @@ def _shapes(entry: Place) -> list[globs.Shape]:
 
 def _exclusions(entry: Place) -> list[globs.Exclusion]:
     text = _tidy(_folded(entry.text[1:]))
-    if not text:
+    if not text or _escapes(entry.form, entry.text[1:]):
         return []
     if entry.form == "glob":
         return globs.glob_exclusions(text + "/**" * entry.folders)
     return [globs.path_exclusion(text)]
 
 
-def _tidy(text: str) -> str | None:
-    names = [name for name in text.split("/") if name not in ("", ".")]
-    return None if re.match(r"/|[A-Za-z]:(/|$)", text) or ".." in names else "/".join(names)
+def _escapes(form: Form, text: str) -> bool:
+    return glob_escapes(text) if form == "glob" else path_escapes(text)
+
+
+def _tidy(text: str) -> str:
+    return "/".join(name for name in text.split("/") if name not in ("", "."))
 
 
 def _folded(text: str) -> str:

@@ -115,7 +115,8 @@ def test_file_keeps_its_mode_and_its_link(cli, write, tmp_path):
 @pytest.mark.parametrize(("wrong", "right"), PAIRS)
 def test_diff_writes_nothing_and_can_be_applied(wrong, right, cli, write, tmp_path):
     result = cli("check", "--diff", write("w.yaml", block(wrong, ending="")))
-    assert (result.exit_code, (tmp_path / "w.yaml").read_text()) == (1, block(wrong, ending=""))
+    assert result.exit_code == 1
+    assert (tmp_path / "w.yaml").read_text() == block(wrong, ending="")
     subprocess.run(["git", "apply", "-"], input=result.stdout_bytes, check=True)
     assert (tmp_path / "w.yaml").read_text() == block(right, ending="")
 
@@ -194,4 +195,5 @@ def test_pipe_is_not_fixed():
 
 def test_standard_input_is_fixed_to_standard_output(cli):
     result = cli("check", "--fix", "-", stdin=block(PAIRS[0][0]))
-    assert (result.exit_code, result.stdout) == (0, block(PAIRS[0][1]))
+    assert result.exit_code == 0
+    assert result.stdout == block(PAIRS[0][1])

@@ -53,5 +53,6 @@ def test_explain(cli):
     assert "Steps wait for each other" in cli("explain", "cycle").stdout
     assert len(cli("explain").stdout.splitlines()) == len(CODES)
     unknown = cli("explain", "cylce")
-    assert (unknown.exit_code, unknown.stdout) == (2, "")
+    assert unknown.exit_code == 2
+    assert unknown.stdout == ""
     assert 'did you mean "cycle"?' in unknown.stderr

@@ -86,9 +86,23 @@ def test_invalid_effects(fields):
     assert codes(manifest(touch("a", fields)), TEAM) == ["invalid-effects"]
 
 
+@pytest.mark.parametrize("field", "rwx")
+@pytest.mark.parametrize("glob", ["{../dist,out}/a", "{/etc,a}/b", "{..\\dist,out}"])
+def test_braces_hide_no_path_outside_the_workspace(field, glob):
+    text = manifest(touch("a", f"{field}: '{glob}'"))
+    assert marked(text, TEAM) == [("invalid-effects", f"'{glob}'")]
+
+
+def test_tidying_makes_no_path_absolute():
+    [only] = plan_of(manifest(touch("a", "w: './{,a}/b'")), TEAM).steps
+    assert only.effects["writes"] == ({"glob": "./{,a}/b"},)
+
+
 def test_loop_names_the_reader_the_path_and_the_writer():
     [found] = findings(manifest(touch("a", "r: f, w: g"), touch("b", "r: g, w: f")), TEAM)
-    assert (found.code, found.stage, found.steps) == ("cycle", "plan", ("a", "b"))
+    assert found.code == "cycle"
+    assert found.stage == "plan"
+    assert found.steps == ("a", "b")
     assert 'step "a" reads "f", which "b" writes' in found.message
 
 
@@ -231,7 +245,7 @@ def test_placeholders(entry, fields, expected):
     assert written(entry, fields) == expected
 
 
-@pytest.mark.parametrize("value", ["..", "x/../../y"])
+@pytest.mark.parametrize("value", ["..", "x/../../y", "'{..,z}'"])
 def test_value_that_leaves_the_workspace_is_pointed_at(value):
     text = manifest(step("s", "fill", f"with: {{a: x, b: [y, {value}]}}"))
     team = filling("tree: '${{ with.a }}/${{ with.b }}/dist'")

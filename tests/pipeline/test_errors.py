@@ -5,14 +5,12 @@ import pytest
 from support import (
     HEAD,
     RELEASE,
-    catalogue,
     codes,
     findings,
     manifest,
     marked,
     output,
     plan_of,
-    provider,
     spec,
     step,
 )
@@ -166,14 +164,6 @@ def test_help_says_what_to_write(text, advice):
     assert advice in found.help
 
 
-def test_cycle_lists_its_group_and_what_it_blocks():
-    needs = {"late": "b", "a": "c, ghost", "b": "a", "c": "b", "later": "late", "free": ""}
-    cycle, unknown = findings(manifest(*(step(k, more=f"needs: [{v}]") for k, v in needs.items())))
-    assert (cycle.steps, cycle.blocked) == (("a", "b", "c"), ("late", "later"))
-    assert [cycle.at.written, *(each.at.written for each in cycle.related)] == ["c", "b", "a"]
-    assert (unknown.step_id, unknown.unknown_id) == ("a", "ghost")
-
-
 def test_values_are_read_as_the_engine_reads_them():
     plan = plan_of(
         spec("""
@@ -195,36 +185,11 @@ def test_values_are_read_as_the_engine_reads_them():
     )
     [only] = plan.steps
     assert dict(plan.execution) == {"maxParallel": 2, "failFast": False, "timeoutSeconds": None}
-    assert (only.id, only.needs, only.input, only.attempts) == ("no", (), None, 1)
+    assert only.id == "no"
+    assert only.needs == ()
+    assert only.input is None
+    assert only.attempts == 1
     assert plan.to_dict()["steps"][0]["with"] == {
         "binaryName": {"value": "${{ variables.v }} ${X} {{ }"},
         "goVersion": {"value": "1.10"},
     }
-
-
-@pytest.mark.parametrize(
-    ("version", "code"), [(", version: v1", "unsupported-version"), ("", "missing-field")]
-)
-def test_wrong_version_hides_no_mistake_in_with(version, code):
-    text = manifest(step("a", more='with: {go-version: "1.26"}').replace(', version: "1"', version))
-    assert codes(text) == [code, "with-unknown"]
-
-
-@pytest.mark.parametrize(
-    ("version", "unknown"),
-    [("v1", ["two"]), ("1.0", ["two"]), ("1.4", ["two"]), ("v2", ["one"]), ("3", []), ("new", [])],
-)
-def test_with_is_held_against_the_version_that_is_meant(version, unknown):
-    first = provider("own", "with: {properties: {one: {}}}")
-    second = provider("own", "with: {properties: {two: {}}}").replace('"1"', '"2"')
-    text = manifest(step("a", "own", "with: {one: x, two: x}").replace('"1"', version))
-    assert marked(text, catalogue(first, second)) == [
-        ("unsupported-version", version),
-        *[("with-unknown", name) for name in unknown],
-    ]
-
-
-def test_go_command_is_not_taken_for_a_slip():
-    [error] = findings(manifest(step("a", "go-command", capability="test")))
-    assert error.fix is None
-    assert 'no release is known to offer it; use "go-integration-test"' in error.help

@@ -46,7 +46,8 @@ def each_of(folder):
 @each_of("valid")
 def test_valid_manifest_gives_its_plan(path, cli, snapshot):
     result = cli("compile", path, *PROVIDERS)
-    assert (result.exit_code, result.stderr) == (0, "")
+    assert result.exit_code == 0
+    assert result.stderr == ""
     assert result.stdout == snapshot(extension_class=Plan)
     validate(json.loads(result.stdout), schema("plan"))
 
@@ -73,4 +74,5 @@ def test_files_of_a_release_still_open_whole(folder):
     assert waveplan.compile_file(folder / "site.yaml") == waveplan.load_plan(stored)
     plan = waveplan.load_plan(folder / "release.plan.json")
     run = waveplan.simulate_plan(plan, waveplan.load_scenario(folder / "flaky-test.yaml", plan))
-    assert (run.unmet, run.events[-1].time_ms) == ((), 155_000)
+    assert run.unmet == ()
+    assert run.events[-1].time_ms == 155_000

@@ -30,7 +30,8 @@ def chain(size):
 
 def test_size():
     text = manifest(step("a")).ljust(SIZE_LIMIT.maximum, "#")
-    assert (codes(text), limits(text + "#")) == ([], ["size"])
+    assert codes(text) == []
+    assert limits(text + "#") == ["size"]
 
 
 def test_depth():
@@ -54,7 +55,8 @@ def test_aliases_that_double_are_refused_before_they_are_expanded(level):
 
 def test_nodes_are_counted_with_aliases_expanded(monkeypatch):
     monkeypatch.setattr(aliases, "NODE_LIMIT", aliases.NODE_LIMIT._replace(maximum=10))
-    assert (limits("[&a [x, y], *a, *a]"), limits("[&a [x, y], *a, *a, z]")) == ([], ["nodes"])
+    assert limits("[&a [x, y], *a, *a]") == []
+    assert limits("[&a [x, y], *a, *a, z]") == ["nodes"]
 
 
 def test_bound_text():
@@ -63,13 +65,15 @@ def test_bound_text():
         big = f"variables: {{v: {'x' * 2**16}}}"
         return manifest(step("a", more=f"with: {{goVersion: {value}}}"), before=big)
 
-    assert (codes(using(1024)), limits(using(1025))) == ([], ["text"])
+    assert codes(using(1024)) == []
+    assert limits(using(1025)) == ["text"]
 
 
 def test_overlaps(monkeypatch):
     monkeypatch.setattr(ordering, "OVERLAP_LIMIT", ordering.OVERLAP_LIMIT._replace(maximum=10))
     five, six = (manifest(*(step(n, "lane") for n in range(size))) for size in (5, 6))
-    assert (limits(five), limits(six)) == ([], ["overlaps"])
+    assert limits(five) == []
+    assert limits(six) == ["overlaps"]
 
 
 @pytest.mark.parametrize("needed", [-1, 1, None])

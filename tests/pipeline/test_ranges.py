@@ -64,8 +64,15 @@ def test_mistake_in_an_anchor_is_reported_once_where_it_is_written():
 def test_mistake_of_one_use_is_reported_at_its_alias():
     text = manifest(step("a", more="with: &w {goVersion: x}"), step("b", "clippy", "with: *w"))
     [found] = findings(text)
-    assert (found.code, found.at.written) == ("with-unknown", "*w")
+    assert found.code == "with-unknown"
+    assert found.at.written == "*w"
     assert found.related[0].at.written == "goVersion"
+
+
+def test_mistake_in_an_anchor_under_an_unknown_field_is_reported_once_where_it_is_written():
+    shared = "defaults: {go: &w {goVersion: 1.20}}"
+    text = manifest(step("a", more="with: *w"), step("b", more="with: *w"), before=shared)
+    assert marked(text) == [("unknown-field", "defaults"), ("with-kind-mismatch", "1.20")]
 
 
 def test_pointer_escapes_its_parts():

@@ -9,11 +9,11 @@ import pytest
 
 from waveplan.plan import overlaps
 from waveplan.plan.overlaps import Footprint, Writers
-from waveplan.plan.places import Region, looks_like_glob, place
+from waveplan.plan.places import Place, Region, looks_like_glob, parse_place, regions
 
 
 def writing(*texts):
-    places = [place("glob" if looks_like_glob(text) else "path", text) for text in texts]
+    places = [parse_place("glob" if looks_like_glob(text) else "path", text) for text in texts]
     return Footprint({"reads": [], "writes": places, "removes": []}, "serialize")
 
 
@@ -43,8 +43,6 @@ OVERLAPPING = [
     ("!(a)/*", "b/x"),
     ("{a/b,c}/*.js", "a/b/x.js"),
     ("{a,{b,c}}/*.js", "c/x.js"),
-    ("a/{..,b}/*.js", "a/x.js"),
-    ("a/{..,b}/*.js", "x.js"),
     ("{a,b}" * 20 + "/*.js", "a" * 20),
     ("part{1..9}/*", "part5"),
     ("./!a", "./!a/b"),
@@ -160,3 +158,14 @@ def test_what_is_left_after_the_last_comparison_overlaps(monkeypatch):
     writers = Writers({n: writing(f"out/s{n}" if n else "src") for n in range(20)})
     assert writers.of(writing("out", "!out/s1").writes) == 2**20 - 1 - 0b11
     assert writers.of(writing("out", "!out/s2").writes) == 2**20 - 1 - 0b01
+
+
+def test_absolute_alternative_of_an_exclusion_takes_nothing_out():
+    [kept] = regions([parse_place("path", "etc"), parse_place("glob", "!{/etc,a}")])
+    assert kept.text == "etc"
+
+
+@pytest.mark.parametrize("path", ["a/x.js", "x.js"])
+def test_stored_glob_that_leaves_its_folder_may_match_anything(path):
+    [stored], [other] = regions([Place("glob", "a/{..,b}/*.js")]), regions([Place("path", path)])
+    assert stored.overlaps(other)

@@ -1,13 +1,13 @@
 """Conditions that do not do what they seem to."""
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
 from itertools import chain, count
 
 from ...diagnostics import Diagnostic, Name, Related
 from ...manifest.codes.planning import SkippedOutputError
 from ...manifest.conditions import DEFAULT_BRANCH, Branches
+from ...pipeline.planning.skips import skipped_reads
 from ...pipeline.workflow import Workflow
 from ...text.wording import did_you_mean, quote, step_name
 from ...yaml.edits import guess
@@ -174,26 +174,21 @@ def _is_branch(name: str) -> bool:
     return is_ref_name(name) and not name.startswith(_FULL_REF)
 
 
-def skipped_producers(workflow: Workflow, found: list[Diagnostic]) -> Iterator[Diagnostic]:
-    steps, gap = workflow.graph.steps, cache(_branch_without_producer)
-    reported = {each.at for each in found if isinstance(each, SkippedOutputError)}
-    for read in workflow.graph.reads:
-        reader, producer = steps[read.reader], steps[read.producer]
-        if producer.branches is None or "when" in reader.unknown or "when" in producer.unknown:
-            continue
-        branch = gap(reader.branches, producer.branches)
-        if branch is not None and read.span not in reported:
-            name = read.reference.name
-            where = producer.node.entries["when"][0].use
-            related = (Related(f"{quote(name)} is skipped by this", where),)
-            yield SkippedProducerWarning(
-                reader.step_id, name, branch, at=read.span, related=related
-            )
+def skipped_producers(workflow: Workflow, diagnostics: list[Diagnostic]) -> Iterator[Diagnostic]:
+    steps = workflow.graph.steps
+    reported = {error.at for error in diagnostics if isinstance(error, SkippedOutputError)}
+    for read, branch in skipped_reads(workflow.graph, _likely_branches):
+        if read.span not in reported:
+            name, condition = read.reference.name, steps[read.producer].node.entries["when"][0]
+            related = (Related(f"{quote(name)} is skipped by this", condition.use),)
+            step_id = steps[read.reader].step_id
+            yield SkippedProducerWarning(step_id, name, branch, at=read.span, related=related)
 
 
-def _branch_without_producer(reader: Branches, producer: frozenset[str]) -> str | None:
-    if reader is not None and not all(map(_is_branch, producer)):
-        return None  # The name that matches nothing may be meant for the reader's branches.
-    any_branch = chain([DEFAULT_BRANCH, "main"], (f"feature-{number}" for number in count(1)))
-    branches = any_branch if reader is None else sorted(reader)
-    return next((each for each in branches if each not in producer and _is_branch(each)), None)
+def _likely_branches(reader: Branches, producer: frozenset[str]) -> Iterable[str]:
+    """Returns the branches on which the reader may run, the likeliest first."""
+    if reader is None:
+        return chain([DEFAULT_BRANCH, "main"], (f"feature-{number}" for number in count(1)))
+    if not all(map(_is_branch, producer)):
+        return ()  # The name that matches nothing may be meant for the reader's branches.
+    return filter(_is_branch, sorted(reader))

@@ -80,10 +80,12 @@ class NotImplementedWarning(Diagnostic):
 
 def unenforced_controls(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
     spec = workflow.manifest.spec
-    for name, environment in spec.within("environments").values.items():
-        if environment.get("approvals"):
+    environments, policies = spec.within("environments"), spec.within("policies")
+    for name in environments.values:
+        environment = environments.within(name)
+        if "approvals" in environment.values:
             yield UnenforcedControlWarning(name, at=environment.key("approvals"))
-    if any(group.values for group in spec.within("policies").values.values()):
+    if any(policies.within(group).values for group in policies.values):
         yield UnenforcedControlWarning(None, at=spec.key("policies"))
 
 

@@ -121,12 +121,12 @@ class BinaryNameMismatchWarning(Diagnostic):
         return f'set {quote(self.name_field)} to {quote(self.built)} in this step\'s "with"'
 
 
-def wrong_inputs(workflow: Workflow, diagnostics: list[Diagnostic]) -> Iterator[Diagnostic]:
-    yield from _missing_inputs(workflow, diagnostics)
-    yield from _binaries_for_source(workflow, diagnostics)
+def wrong_inputs(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
+    yield from _missing_inputs(workflow)
+    yield from _binaries_for_source(workflow)
 
 
-def _binaries_for_source(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
+def _binaries_for_source(workflow: Workflow) -> Iterator[Diagnostic]:
     for read, reader in _binary_inputs(workflow):
         step, behaviour = workflow.graph.steps[read.reader], reader.behaviour
         # A shell command of the step's own may well run the binary.
@@ -136,10 +136,13 @@ def _binaries_for_source(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Di
             yield WrongInputWarning(step.step_id, read.reference.name, "source", at=read.span)
 
 
-def _missing_inputs(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
+def _missing_inputs(workflow: Workflow) -> Iterator[Diagnostic]:
     graph, providers = workflow.graph, workflow.providers
     ordered = [
-        (index, each) for wave in workflow.waves for index in wave if (each := providers[index])
+        (index, provider)
+        for wave in workflow.waves
+        for index in wave
+        if (provider := providers[index])
     ]
     lacking = [
         index
@@ -148,23 +151,25 @@ def _missing_inputs(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnos
     ]
     if not lacking:
         return
-    builders = sum(1 << index for index, each in ordered if _builds(each) and graph.steps[index].id)
+    builders = dag.bit_set(
+        index for index, provider in ordered if _builds(provider) and graph.steps[index].id
+    )
     ancestry = dag.Ancestry(graph.needs)
     for index in lacking:
         step = graph.steps[index]
-        direct = builders & sum(1 << need for need in graph.needs[index])
+        direct = builders & dag.bit_set(graph.needs[index])
         if step.id and (candidates := direct or builders & ancestry.of(index)):
             builder = graph.name(next(dag.members(candidates)))
             yield WrongInputWarning(step.step_id, builder, "binary", at=step.id)
 
 
 def _lacks_input(step: Step) -> bool:
-    """An `input` that is broken, misspelt or put under `with` has a diagnostic of its own."""
+    """Whether it has no `input`, not even one that is broken, misspelt or put under `with`."""
     return step.input is None and "input" not in step.unknown and "input" not in step.arguments
 
 
 def _builds(provider: Provider) -> bool:
-    """A builder with effects may leave its binary in the workspace, where no `input` is needed."""
+    """Whether it builds what only `input` can pass on. With effects, it may use the workspace."""
     builds = provider.capability == "build" or provider.behaviour.output == "binary"
     return builds and not provider.effects
 

@@ -133,7 +133,9 @@ def _literal_texts(workflow: Workflow) -> Iterator[tuple[str | None, Scalar, boo
     """Yields each text with a `$` that no shell reads, its step, and whether it is in `with`."""
     manifest, steps = workflow.manifest, workflow.graph.templated
     source, read = manifest.spec.within("source"), set[str]()
-    yield from ((None, source.get(n), False) for n in manifest.source if "$" in source.text(n))
+    for name in manifest.source:
+        if (scalar := source.scalar(name)) and "$" in scalar.text:
+            yield None, scalar, False
     for (step, texts, templates), provider in zip(steps, workflow.providers, strict=True):
         yield from ((step.step_id, n, False) for n in step.when.get("branch", ()) if "$" in n.text)
         for field, node in texts:
@@ -141,11 +143,11 @@ def _literal_texts(workflow: Workflow) -> Iterator[tuple[str | None, Scalar, boo
                 yield step.step_id, node, True
                 if node.text in templates:
                     read.add(node.text)
-    references = (each for text in read for each in steps[0].templates[text].references)
-    names = {each.name for each in references if each.namespace == "variables"}
-    for name, node in manifest.variables.values.items():
-        if name in names and "$" in node.text:
-            yield None, node, False
+    references = (ref for text in read for ref in steps[0].templates[text].references)
+    names = {ref.name for ref in references if ref.namespace == "variables"}
+    for name in manifest.variables.values:
+        if name in names and (scalar := manifest.variables.scalar(name)) and "$" in scalar.text:
+            yield None, scalar, False
 
 
 def _is_literal(provider: Provider, field: str) -> bool:
@@ -158,7 +160,10 @@ def _is_literal(provider: Provider, field: str) -> bool:
 
 
 def unread_references(workflow: Workflow) -> Iterator[tuple[str | None, Scalar, Reference]]:
-    """Each with the step that it is in, if it is in a `with`. Aliases of one text count once."""
+    """Yields each placeholder or near miss that stays text, with its step if it is in a `with`.
+
+    Aliases of one text count once.
+    """
     seen = set()
     for node in workflow.manifest.placeholders:
         if node.start not in seen:
@@ -167,6 +172,7 @@ def unread_references(workflow: Workflow) -> Iterator[tuple[str | None, Scalar, 
     seen.clear()
     for step, texts, templates in workflow.graph.templated:
         for _, node in texts:
+            # Every namespace ends in "s", so this spares most text a search.
             if "s." in node.text and node.start not in seen:
                 seen.add(node.start)
                 template = templates.get(node.text)
@@ -175,7 +181,7 @@ def unread_references(workflow: Workflow) -> Iterator[tuple[str | None, Scalar, 
 
 
 def _near_misses(text: str, workflow: Workflow) -> Iterator[Reference]:
-    """Such text as `$secrets.txt` may well be meant, so it counts only if it names something."""
+    """Yields what is almost a placeholder. `$secrets.txt` counts only if it names a secret."""
     manifest = workflow.manifest
     declared = {
         "variables": manifest.variables.values,

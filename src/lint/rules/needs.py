@@ -1,4 +1,4 @@
-"""The list of steps, and their lists of needs."""
+"""A workflow without steps, and needs that are listed twice."""
 
 from collections.abc import Iterator
 
@@ -58,9 +58,11 @@ class NoStepsWarning(Diagnostic):
 
 
 def duplicate_needs(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
-    for place, step in enumerate(workflow.graph.steps):
+    for position, step in enumerate(workflow.graph.steps):
         listed = (
-            step.node.get("needs") if len(step.needs) > len(workflow.graph.needs[place]) else None
+            step.node.get("needs")
+            if len(step.needs) > len(workflow.graph.needs[position])
+            else None
         )
         if not isinstance(listed, Sequence):
             continue

@@ -52,8 +52,8 @@ def is_ref_name(name: str) -> bool:
 
 def bad_refs(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
     source = workflow.manifest.spec.within("source")
-    ref = source.text("ref")
-    if source.text("repo") and ref and not looks_interpolated(ref):
-        commit = re.fullmatch(_COMMIT_HASH, ref) is not None
-        if commit or not is_ref_name(ref):
-            yield BadRefWarning(excerpt(source.get("ref")), commit, at=source.get("ref"))
+    ref = source.scalar("ref")
+    if source.text("repo") and ref and ref.text and not looks_interpolated(ref.text):
+        commit = re.fullmatch(_COMMIT_HASH, ref.text) is not None
+        if commit or not is_ref_name(ref.text):
+            yield BadRefWarning(excerpt(ref), commit, at=ref)

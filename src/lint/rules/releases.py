@@ -1,6 +1,6 @@
 """Releases that no test can stop."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 
 from ... import dag
@@ -73,39 +73,37 @@ def ungated_releases(workflow: Workflow, diagnostics: list[Diagnostic]) -> Itera
     graph, fail_fast = workflow.graph, workflow.manifest.execution.fail_fast
     capabilities = _capabilities(workflow, diagnostics)
     releases = [index for index, capability in capabilities.items() if capability in _RELEASES]
-    tests = _bits(index for index, capability in capabilities.items() if capability == "test")
+    tests = dag.bit_set(index for index, capability in capabilities.items() if capability == "test")
     if not releases or not tests:
         return
     waits = _waits(workflow)
-    above, below = dag.Ancestry(waits), dag.Ancestry(dag.reverse(waits))
+    ancestors, descendants = dag.Ancestry(waits), dag.Ancestry(dag.reverse(waits))
     together = can_run_together([step.branches for step in graph.steps])
     certain = len(capabilities) == len(graph.steps) and _has_every_edge(workflow)
     reported = 0  # Gating one of these gates the releases that wait for it too.
     for index in releases:
         relevant = tests & together[index]
-        if needed := relevant & above.of(index):
-            powerless = needed if fail_fast is False else 0
+        if needed := relevant & ancestors.of(index):
+            ignored_tests = needed if fail_fast is False else 0
         else:
-            follows = reported & above.of(index) & together[index]
-            powerless = relevant & ~below.of(index) if certain and not follows else 0
-            reported |= bool(powerless) << index
-        if powerless and (at := graph.steps[index].id):
-            names = tuple(map(graph.name, islice(dag.members(powerless), _MOST_TESTS_NAMED)))[::-1]
+            follows = reported & ancestors.of(index) & together[index]
+            ignored_tests = relevant & ~descendants.of(index) if certain and not follows else 0
+            reported |= bool(ignored_tests) << index
+        if ignored_tests and (at := graph.steps[index].id):
+            names = tuple(map(graph.name, islice(dag.members(ignored_tests), _MOST_TESTS_NAMED)))[
+                ::-1
+            ]
             yield UngatedReleaseWarning(at.text, names, bool(needed), fail_fast is not False, at=at)
-
-
-def _bits(indexes: Iterable[int]) -> int:
-    return sum(1 << index for index in indexes)
 
 
 def _capabilities(workflow: Workflow, diagnostics: list[Diagnostic]) -> dict[int, str]:
     """Returns the capability of each step that is sound enough to judge, in the order of a run."""
-    miscast = {each.step_id for each in diagnostics if isinstance(each, WrongCapabilityError)}
+    mismatched = {each.step_id for each in diagnostics if isinstance(each, WrongCapabilityError)}
     return {
         index: step.capability.text
         for index in chain.from_iterable(workflow.schedule.waves)
         if (step := workflow.graph.steps[index]).id and step.capability
-        if step.step_id not in miscast and "when" not in step.unknown
+        if step.step_id not in mismatched and "when" not in step.unknown
     }
 
 

@@ -1,6 +1,7 @@
 """Variables and secrets that nothing reads."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from ...diagnostics import Diagnostic, Name
 from ...manifest.placeholders import placeholder_for
@@ -79,7 +80,9 @@ def unused_secrets(workflow: Workflow, diagnostics: list[Diagnostic]) -> Iterato
             yield UnusedSecretWarning(key.text, at=key)
 
 
-def _unused(workflow: Workflow, diagnostics: list[Diagnostic], namespace: str) -> list[Scalar]:
+def _unused(
+    workflow: Workflow, diagnostics: list[Diagnostic], namespace: Literal["variables", "secrets"]
+) -> list[Scalar]:
     """Returns the keys of the declarations that nothing reads, or tries to."""
     declared, steps = workflow.manifest.declared[namespace], workflow.graph.templated
     if (
@@ -89,7 +92,9 @@ def _unused(workflow: Workflow, diagnostics: list[Diagnostic], namespace: str) -
     ):
         return []
     templates = steps[0].templates.values() if steps else ()
-    used = {r.name for each in templates for r in each.references if r.namespace == namespace}
+    used = {
+        r.name for template in templates for r in template.references if r.namespace == namespace
+    }
     if unused := declared.values.keys() - used:
         # A use that does not work has a diagnostic of its own.
         unused -= {r.name for _, _, r in unread_references(workflow) if r.namespace == namespace}
@@ -99,6 +104,7 @@ def _unused(workflow: Workflow, diagnostics: list[Diagnostic], namespace: str) -
 
 
 def _may_hide_a_use(diagnostic: Diagnostic) -> bool:
+    """Whether the mistake may keep a placeholder from being read as it was meant."""
     if diagnostic.code in ("bad-placeholder", "undefined-variable", "undefined-secret"):
         return True
     unread = diagnostic.code in ("unknown-field", "wrong-type", "duplicate-key")

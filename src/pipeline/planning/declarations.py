@@ -1,20 +1,20 @@
-"""The places that a provider's effects come to, given a step's `with`."""
+"""Fills in a provider's declared effects from a step's `with`, which gives the step's places."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from math import prod
-from typing import Any, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from ...diagnostics import Diagnostic
 from ...diagnostics.base import Excerpt
 from ...manifest.codes.planning import InvalidEffectsError
 from ...manifest.model import Step
-from ...plan.places import ANYWHERE, Form, Place, is_exclusion, looks_like_glob, place
+from ...plan.places import ANYWHERE, Form, Place, is_exclusion, looks_like_glob, parse_place
 from ...providers.catalogue import Provider
 from ...providers.effects import WITH_PLACEHOLDER
 from ...providers.shape import ACCESSES, Access
-from ...providers.values import Pending, Secret, Waiting
+from ...providers.values import Pending, Secret, Value, Waiting
 from ...text.source import Span
 from ...yaml.nodes import descend
 
@@ -25,6 +25,8 @@ _Origin: TypeAlias = tuple[str, int]
 
 
 class _Declaration(NamedTuple):
+    """A place as it is filled in, before it is tidied and checked."""
+
     form: Form
     text: str | None  # None if it is not known before the run
     origin: _Origin | None = None
@@ -32,37 +34,40 @@ class _Declaration(NamedTuple):
 
 
 def places_of(
-    step: Step, provider: Provider, values: dict[str, Any], diagnostics: list[Diagnostic]
-) -> dict[Access, list[Place]]:
-    """Returns the step's places for each access. Adds its mistakes to `diagnostics`."""
+    step: Step, provider: Provider, values: Mapping[str, Value]
+) -> tuple[dict[Access, list[Place]], list[Diagnostic]]:
+    """Returns the step's places for each access, without those outside the workspace."""
+    diagnostics: list[Diagnostic] = []
     places: dict[Access, list[Place]] = {access: [] for access in ACCESSES}
     written: dict[tuple[str, bool], _Origin | None] = {}
     for access in ACCESSES:
         listed: set[tuple[Form, str]] = set()
         for form, text, origin, quoted in _declarations(provider.effects[access], values):
-            each = ANYWHERE if text is None else place(form, text)
-            if each is None:
+            place = ANYWHERE if text is None else parse_place(form, text)
+            if place is None:
                 at = _span(step, origin)
                 facts = (step.step_id, Excerpt(quoted or text or "", at), "outside")
                 diagnostics.append(InvalidEffectsError(*facts, at=at))
                 continue
-            identity = (each.text.casefold(), each.form == "glob")
+            identity = (place.text.casefold(), place.form == "glob")
             if text is not None and not is_exclusion(text):
                 if access == "writes":
                     written[identity] = origin
                 elif access == "removes" and identity in written:
                     at = _span(step, origin or written[identity])
-                    facts = (step.step_id, Excerpt(quoted or each.text, at), "contradiction")
+                    facts = (step.step_id, Excerpt(quoted or place.text, at), "contradiction")
                     diagnostics.append(InvalidEffectsError(*facts, at=at))
-            if places[access] and is_exclusion(places[access][-1].text) != is_exclusion(each.text):
+            if places[access] and is_exclusion(places[access][-1].text) != is_exclusion(place.text):
                 listed.clear()  # A repeat now undoes what came between.
-            if each[:2] not in listed:
-                listed.add(each[:2])
-                places[access].append(each)
-    return places
+            if (place.form, place.text) not in listed:
+                listed.add((place.form, place.text))
+                places[access].append(place)
+    return places, diagnostics
 
 
-def _declarations(entries: list[dict[Any, str]], values: dict[str, Any]) -> Iterator[_Declaration]:
+def _declarations(
+    entries: Iterable[Mapping[Form | Literal["field"], str]], values: Mapping[str, Value]
+) -> Iterator[_Declaration]:
     for entry in entries:
         [(form, text)] = entry.items()
         if form != "field":
@@ -75,7 +80,7 @@ def _declarations(entries: list[dict[Any, str]], values: dict[str, Any]) -> Iter
                 yield _Declaration("glob" if looks_like_glob(item) else "path", item, (text, index))
 
 
-def _filled(form: Form, template: str, values: dict[str, Any]) -> Iterator[_Declaration]:
+def _filled(form: Form, template: str, values: Mapping[str, Value]) -> Iterator[_Declaration]:
     """Yields the template with each combination of its fields' values: none if one is absent."""
     fields = {name: _items(values.get(name)) for name in WITH_PLACEHOLDER.findall(template)}
     sizes = list(map(len, fields.values()))
@@ -95,6 +100,7 @@ def _filled(form: Form, template: str, values: dict[str, Any]) -> Iterator[_Decl
 
 
 def _substituted(form: Form, template: str, texts: dict[_Origin, str]) -> _Declaration:
+    """Returns the template filled in with one value for each of its fields."""
     by_name = {name: text for (name, _), text in texts.items()}
     text = WITH_PLACEHOLDER.sub(lambda match: by_name[match[1]], template)
     # As in a `field`, a value can bring a glob or a `!`. Inside other text, a `!` is literal.
@@ -103,7 +109,7 @@ def _substituted(form: Form, template: str, texts: dict[_Origin, str]) -> _Decla
     if form != "glob" and any(map(looks_like_glob, by_name.values())):
         text += "/**" if form == "tree" else ""
         form = "glob"
-    suspects = (origin for origin, value in texts.items() if place("path", value) is None)
+    suspects = (origin for origin, value in texts.items() if parse_place(form, value) is None)
     origin = next(suspects, next(iter(texts), None))
     if origin is None or len(texts) == 1:
         return _Declaration(form, text, origin)
@@ -112,7 +118,7 @@ def _substituted(form: Form, template: str, texts: dict[_Origin, str]) -> _Decla
     return _Declaration(form, text, origin, quoted)
 
 
-def _items(value: object) -> list[tuple[int, object]]:
+def _items(value: Value) -> list[tuple[int, Value]]:
     """Returns the scalars that are not broken, each with its index in the list."""
     return [
         (index, item)
@@ -121,12 +127,13 @@ def _items(value: object) -> list[tuple[int, object]]:
     ]
 
 
-def _text(item: object) -> str:
-    """As in the plan, a whole number has no `.0`."""
+def _text(item: Value) -> str:
+    """Returns a scalar as text. As in the plan, a whole number has no `.0`."""
     return item if isinstance(item, str) else json.dumps(item).removesuffix(".0")
 
 
 def _span(step: Step, origin: _Origin | None) -> Span:
+    """Returns where the value is written, or the provider's name if the step gives none."""
     assert step.uses is not None
     if origin and origin[0] in step.arguments:
         return descend(step.node, ["with", *origin])

@@ -1,26 +1,27 @@
 """After the stages: keeps the steps that were asked for, and orders them by their effects."""
 
-from __future__ import annotations
-
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from ... import dag
 from ...diagnostics import Diagnostic
 from ...diagnostics.lookup import require
 from ...manifest.codes.planning import SkippedOutputError
-from ...manifest.conditions import runs_on
 from ...providers.catalogue import Provider
+from ...providers.values import Value
 from ..stage4_graph import Graph
-from .effects import Effects, Order
+from .skips import skipped_reads
+
+if TYPE_CHECKING:
+    from .effects import Effects
 
 
 class Schedule(NamedTuple):
-    """The mappings have the steps that have anything to say."""
+    """The selected steps in their final order. The mappings leave out steps with no entries."""
 
     branch: str | None
     waves: list[list[int]]
-    effects: Effects | None  # None if no provider declares any
+    effects: "Effects | None"  # None if no provider declares any
     after: dict[int, list[int]]
     conflicts: dict[int, list[int]]
 
@@ -29,31 +30,38 @@ def schedule(
     graph: Graph,
     waves: list[list[int]],
     providers: Sequence[Provider | None],
-    arguments: Sequence[dict[str, Any]],
+    arguments: Sequence[Mapping[str, Value]],
     wanted: Collection[str] = (),
     branch: str | None = None,
 ) -> tuple[Schedule, list[Diagnostic]]:
+    """Returns the schedule of the wanted steps and all that they rely on; by default, of all."""
     diagnostics: list[Diagnostic] = []
     effects = None
     if any(provider and provider.effects for provider in providers):
-        effects = Effects(graph, waves, providers, arguments, diagnostics)
+        # Put off, with `Compilation.masks`: together they are over 10% of a clean check.
+        from .effects import Effects
+
+        effects = Effects(graph, waves, providers, arguments)
+        diagnostics += effects.diagnostics
     kept: Collection[int] = graph.needs
     if wanted:
         for name in wanted:
             require("step", name, graph.places)
         kept = dag.ancestors(graph.needs, [graph.places[name] for name in wanted])
         kept = effects.with_sources(kept) if effects else kept
-        waves = [some for wave in waves if (some := [place for place in wave if place in kept])]
+        waves = [rest for wave in waves if (rest := [index for index in wave if index in kept])]
     if branch is not None:
         diagnostics += _skipped_outputs(graph, kept, branch)
-    order = effects.order(waves, diagnostics) if effects else Order(waves, {}, {})
-    return Schedule(branch, order.waves, effects, order.after, order.conflicts), diagnostics
+    if effects is None:
+        return Schedule(branch, waves, None, {}, {}), diagnostics
+    order, errors = effects.order(waves)
+    return Schedule(
+        branch, order.waves, effects, order.after, order.conflicts
+    ), diagnostics + errors
 
 
 def _skipped_outputs(graph: Graph, kept: Collection[int], branch: str) -> Iterator[Diagnostic]:
-    for read in graph.reads:
-        reader, producer = graph.steps[read.reader], graph.steps[read.producer]
-        if read.reader not in kept or "when" in reader.unknown or "when" in producer.unknown:
-            continue
-        if runs_on(reader.branches, branch) and not runs_on(producer.branches, branch):
-            yield SkippedOutputError(reader.step_id, read.reference.name, branch, at=read.span)
+    for read, _ in skipped_reads(graph, lambda *_: [branch]):
+        if read.reader in kept:
+            step_id = graph.steps[read.reader].step_id
+            yield SkippedOutputError(step_id, read.reference.name, branch, at=read.span)

@@ -1,0 +1,57 @@
+"""Whether a path or a glob stays inside the workspace. Separators here are `/`."""
+
+import re
+
+_OUTSIDE = re.compile(r"\A/|\A[A-Za-z]:(/|\Z)|(\A|/)\.\.(/|\Z)")
+
+
+def path_escapes(path: str) -> bool:
+    """Whether the path is absolute, or has a `..`."""
+    return _OUTSIDE.search(path) is not None
+
+
+def glob_escapes(glob: str) -> bool:
+    """Whether any alternative of the glob's braces is absolute, or has a `..`.
+
+    The alternatives can be too many to list, so those that start alike are followed as one.
+    """
+    tokens = re.findall(r"[{},]|[^{},]+", glob)
+    syntax = _brace_syntax(tokens)
+    prefixes = {""}
+    groups: list[tuple[set[str], set[str]]] = []  # the prefixes at a `{`, and after its choices
+    for index, token in enumerate(tokens):
+        if index not in syntax:
+            # The last name may go on, so a `..` there is not yet one.
+            if any(path_escapes(f"{prefix}{token}_") for prefix in prefixes):
+                return True
+            prefixes = {_representative(prefix + token) for prefix in prefixes}
+        elif token == "{":
+            groups.append((prefixes, set()))
+        elif token == ",":
+            groups[-1][1].update(prefixes)
+            prefixes = groups[-1][0]
+        else:
+            prefixes = prefixes | groups.pop()[1]
+    return any(map(path_escapes, prefixes))
+
+
+def _brace_syntax(tokens: list[str]) -> set[int]:
+    """Returns the indexes of the braces and commas of each closed group that offers a choice."""
+    syntax: set[int] = set()
+    groups: list[list[int]] = []
+    for index, token in enumerate(tokens):
+        if token == "{":
+            groups.append([index])
+        elif token == "," and groups:
+            groups[-1].append(index)
+        elif token == "}" and groups and len(group := groups.pop()) > 1:
+            syntax.update(group, [index])
+    return syntax
+
+
+def _representative(prefix: str) -> str:
+    """Returns one of six short texts, which escapes with the same endings as the prefix does."""
+    if re.fullmatch("[A-Za-z]:?", prefix):
+        return f"c{prefix[1:]}"
+    name = prefix.rpartition("/")[2]
+    return f"_/{name if name in ('', '.', '..') else '_'}"
