@@ -10,13 +10,13 @@ from .simulate import codes as scenario_codes
 from .text.wording import quote
 
 CODES: Mapping[str, type[Diagnostic]] = {
-    **{code: kind for each in FORMATS for code, kind in each.codes.items()},
+    **{code: kind for format in FORMATS for code, kind in format.codes.items()},
     **codes_in(scenario_codes),
 }
 
 
 def find_code(code: str) -> type[Diagnostic]:
-    """Raises InputError if there is no such code."""
+    """Returns a code's class. Raises InputError if there is no such code."""
     require("code", code, CODES, '"waveplan explain" lists the codes')
     return CODES[code]
 

@@ -1,14 +1,14 @@
 """The command line: one module for each command, imported only when that command runs."""
 
-import gc
+import sys
+from contextlib import nullcontext
+
+from ..project.collector import collector_paused
 
 
 def main() -> None:
-    # A run makes no garbage in cycles, and looking for it costs a large file 40% of its time.
-    gc.disable()
-    from .group import waveplan
+    # The language server lives long, so it pauses the collector for each analysis alone.
+    with nullcontext() if sys.argv[1:2] == ["lsp"] else collector_paused():
+        from .group import waveplan
 
-    try:
         waveplan(prog_name="waveplan")
-    finally:
-        gc.freeze()  # Or the interpreter looks once more as it exits.

@@ -4,8 +4,9 @@ import sys
 
 import click
 
-from ..diagnostics import Diagnostic, InputError
+from ..diagnostics import Diagnostic, InputError, Severity
 from ..project.workspace import Workspace
+from ..report.diagnostics.formats import REPORT_FORMATS, ReportFormat
 from ..report.diagnostics.totals import total
 from ..text.wording import count
 from .checker import Checker
@@ -15,7 +16,7 @@ from .inputs import STDIN, format_option, providers_option
 
 @click.command("check")
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
-@format_option("text", "concise", "json", "sarif", "github", "gitlab")
+@format_option(REPORT_FORMATS)
 @click.option(
     "--fail-on",
     type=click.Choice(["warning", "error"]),
@@ -39,8 +40,8 @@ from .inputs import STDIN, format_option, providers_option
 @providers_option
 def command(
     paths: tuple[str, ...],
-    form: str,
-    fail_on: str | None,
+    format: ReportFormat,
+    fail_on: Severity | None,
     ignore: tuple[str, ...],
     fix: bool,
     diff: bool,
@@ -62,7 +63,7 @@ def command(
     paths = tuple(dict.fromkeys(paths if paths or pre_commit else ["."]))
     if fix and not diff and STDIN in paths and len(paths) > 1:
         raise click.UsageError("--fix prints the fixed standard input, so it takes no other path")
-    codes = [code.strip() for each in ignore for code in each.split(",")]
+    codes = [code.strip() for option in ignore for code in option.split(",")]
     if codes:
         from ..codes import require_warnings
 
@@ -75,21 +76,24 @@ def command(
         raise InputError(
             'no workflow found; name a file to check it whatever it holds, or run "waveplan init"'
         )
-    found = sorted(checker.found, key=lambda each: each.file)
+    diagnostics = sorted(checker.diagnostics, key=lambda diagnostic: diagnostic.file)
     # Standard output is taken by the diff, or by the fixed manifest.
-    taken = diff or (fix and STDIN in paths)
-    if found or form not in ("text", "concise"):
-        show("diagnostics", form, found, sys.stderr if taken else sys.stdout)
-    if form == "text" and checker.checked:
-        say(_summary(checker, found, diff))
+    stdout_taken = diff or (fix and STDIN in paths)
+    if diagnostics or format not in ("text", "concise"):
+        show(REPORT_FORMATS[format], diagnostics, sys.stderr if stdout_taken else sys.stdout)
+    if format == "text" and checker.checked:
+        say(_summary(checker, diagnostics, diff))
     return UNABLE if checker.failures else FINDINGS if checker.failed else 0
 
 
-def _summary(checker: Checker, found: list[Diagnostic], diff: bool) -> str:
-    checked, findings = f"{count(checker.checked, 'file')} checked", total(found) or "no problems"
+def _summary(checker: Checker, diagnostics: list[Diagnostic], diff: bool) -> str:
+    checked, findings = (
+        f"{count(checker.checked, 'file')} checked",
+        total(diagnostics) or "no problems",
+    )
     if checker.fixed and diff:
         return f"{checked}: --fix would mend {checker.fixed:,}, and leave {findings}"
     if checker.fixed:
         return f"{checked}: {checker.fixed:,} mended, {findings} left"
-    fixable = sum(bool(each.fix and each.fix.safe) for each in found)
+    fixable = sum(bool(diagnostic.fix and diagnostic.fix.safe) for diagnostic in diagnostics)
     return f"{checked}: {findings}" + (f"; --fix can mend {fixable:,}" if fixable else "")

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from ..diagnostics import Diagnostic, has_errors
+from ..diagnostics import Diagnostic, Severity, has_errors
 from ..lint.check import check
 from ..pipeline.compilation import Compilation
 from ..project.discovery import yaml_files
@@ -16,23 +16,25 @@ from ..project.files import write_file
 from ..project.kinds import is_workflow, is_yaml
 from ..project.paths import identity
 from ..project.workspace import Workspace
-from ..report.terminal import fence
-from .console import report_failure, write, write_bytes
-from .inputs import STDIN, compile_input, read_input
+from ..text.ci_logs import fence
+from .console import report_failure, write, write_bytes, write_verbatim
+from .inputs import STDIN, read_input
 
-_PATIENCE = 0.5  # seconds before progress is shown
+_PROGRESS_DELAY = 0.5  # seconds before progress is shown
 
 
 class Checker:
+    """Checks files, and gathers their diagnostics and the failures to read them."""
+
     def __init__(
         self,
         workspace: Workspace,
         ignore: list[str],
-        fail_on: str | None,
+        fail_on: Severity | None,
         action: Literal["fix", "diff"] | None,
         only_workflows: bool,
     ) -> None:
-        self.found: list[Diagnostic] = []
+        self.diagnostics: list[Diagnostic] = []
         self.failures: set[str] = set()
         self.failed = False
         self.checked = self.fixed = 0
@@ -45,42 +47,43 @@ class Checker:
     def run(self, paths: Iterable[str], stdin_filename: str | None) -> None:
         for path, named in self._candidates(paths):
             try:
-                self._visit(path, (stdin_filename if path == STDIN else None), named)
+                self._check_file(path, (stdin_filename if path == STDIN else None), named)
             except FAILURES as error:
                 self._fail(error)
             self._progress.update(self.checked)
         self._progress.clear()
 
     def _candidates(self, paths: Iterable[str]) -> Iterator[tuple[str, bool]]:
+        """Yields each file, and whether it was named and not found in a folder."""
         for path in paths:
             if path != STDIN and os.path.isdir(path):
                 walk = yaml_files(path, self._workspace.excludes, self._fail)
-                yield from ((each, False) for each in walk)
+                yield from ((file, False) for file in walk)
             else:
                 yield path, True
 
-    def _visit(self, given: str, alias: str | None, named: bool) -> None:
-        choosy = self._only_workflows or not named
-        name, excludes = alias or given, self._workspace.excludes
-        if named and choosy and name != STDIN and (not is_yaml(name) or excludes(name)):
+    def _check_file(self, given: str, stdin_filename: str | None, named: bool) -> None:
+        only_workflows = self._only_workflows or not named
+        name, excludes = stdin_filename or given, self._workspace.excludes
+        if named and only_workflows and name != STDIN and (not is_yaml(name) or excludes(name)):
             return
         path, content = read_input(given)
-        path = alias or path
+        path = stdin_filename or path
         real = identity(path)
-        if real in self._seen or (choosy and not is_workflow(path, content)):
+        if real in self._seen or (only_workflows and not is_workflow(path, content)):
             return
         self._seen.add(real)
         settings = self._workspace.settings_for(path)
         ignore = {*settings.ignore, *self._ignore}
-        compilation = compile_input(self._workspace, path, content)
-        found = judged = check(compilation, ignore)
+        compilation = self._workspace.compile(path, content)
+        diagnostics = counted = check(compilation, ignore)
         if self._action:
-            found = self._fix(given, content, compilation, ignore, found)
-            judged = found if self._action == "fix" else judged
+            diagnostics = self._fix(given, content, compilation, ignore, diagnostics)
+            counted = diagnostics if self._action == "fix" else counted
         self.checked += 1
-        self.found += found
+        self.diagnostics += diagnostics
         only_errors = (self._fail_on or settings.fail_on) == "error"
-        self.failed |= has_errors(judged) if only_errors else bool(judged)
+        self.failed |= has_errors(counted) if only_errors else bool(counted)
 
     def _fix(
         self,
@@ -88,30 +91,32 @@ class Checker:
         content: bytes,
         compilation: Compilation,
         ignore: set[str],
-        found: list[Diagnostic],
+        diagnostics: list[Diagnostic],
     ) -> list[Diagnostic]:
+        """Writes or shows the fixed file, and returns the diagnostics that remain."""
         from ..lint.fixes import Fixed, fix
 
-        result = fix(Fixed(content, compilation, found, 0), ignore)
+        result = fix(Fixed(content, compilation, diagnostics, 0), ignore)
         if self._action == "fix" and path == STDIN:
             if any(
-                each.code == "limit-exceeded" and each.data["limit"] == "size" for each in found
+                each.code == "limit-exceeded" and each.data["limit"] == "size"
+                for each in diagnostics
             ):
-                return found  # Only a part of it was read.
+                return diagnostics  # Only a part of it was read.
             write_bytes([result.content], sys.stdout)
         elif result.applied and self._action == "diff":
             from ..report import patch
 
             self._progress.clear()
-            marked = content.startswith(codecs.BOM_UTF8)
-            text = "".join(patch.render(compilation, result.compilation, marked))
-            write([fence(text)], sys.stdout, exact=True)
+            has_bom = content.startswith(codecs.BOM_UTF8)
+            text = "".join(patch.render(compilation, result.compilation, has_bom))
+            write_verbatim([fence(text)], sys.stdout)
         elif result.applied:
             try:
                 write_file(path, result.content, replaces=content)
             except OSError as error:
                 self._fail(error)
-                return found
+                return diagnostics
         self.fixed += result.applied
         return result.diagnostics
 
@@ -126,7 +131,7 @@ class _Progress:
     """A count on standard error, for a long run on a terminal."""
 
     def __init__(self) -> None:
-        self._due = time.monotonic() + _PATIENCE
+        self._due = time.monotonic() + _PROGRESS_DELAY
         self._shown = ""
 
     def update(self, checked: int) -> None:

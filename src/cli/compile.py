@@ -8,6 +8,7 @@ import click
 from ..diagnostics import InputError, has_errors
 from ..pipeline.assembly import assemble
 from ..plan.model import MAX_PLAN_BYTES, Plan
+from ..project.commit import is_untracked
 from ..project.files import descriptor_of, read_file
 from ..project.plan_file import write_plan
 from ..text.wording import printable
@@ -47,9 +48,9 @@ def command(
         raise click.UsageError("-o needs a file's name")
     if output and any(_same_file(output, each) for each in (file, *providers)):
         raise InputError(f"{printable(output)}: the plan would replace its own input")
-    compilation, found = lint_input(file, providers, steps, branch)
-    print_diagnostics(found)
-    if has_errors(found):
+    compilation, diagnostics = lint_input(file, providers, steps, branch)
+    print_diagnostics(diagnostics)
+    if has_errors(diagnostics):
         return FINDINGS
     plan = assemble(compilation)
     content = plan.to_json().encode()
@@ -62,12 +63,9 @@ def command(
         write_plan(output, content)
     elif not _is_current(output, plan, content):
         return FINDINGS
-    if pre_commit:
-        from ..project.commit import is_untracked
-
-        if is_untracked(output):
-            say(f'{printable(output)} is not in the commit; add it with "git add"')
-            return FINDINGS
+    if pre_commit and is_untracked(output):
+        say(f'{printable(output)} is not in the commit; add it with "git add"')
+        return FINDINGS
     return 0
 
 
@@ -76,7 +74,7 @@ def _same_file(one: str, other: str) -> bool:
 
 
 def _is_current(path: str, plan: Plan, content: bytes) -> bool:
-    """Whether the stored plan is this one. If not, says how it differs."""
+    """Returns whether the stored plan is this one. If not, says how it differs."""
     if os.path.exists(path) and not os.path.isfile(path):
         raise InputError(f"{printable(path)}: --check needs the stored plan in a regular file")
     stored = read_file(path, MAX_PLAN_BYTES) if os.path.exists(path) else None
@@ -84,6 +82,7 @@ def _is_current(path: str, plan: Plan, content: bytes) -> bool:
         return True
     from ..plan.diff import diff
     from ..plan.stored import PlanMismatchError, read_plan
+    from ..report.diff.formats import DIFF_FORMATS
 
     state = "does not exist"
     if stored is not None:
@@ -92,7 +91,7 @@ def _is_current(path: str, plan: Plan, content: bytes) -> bool:
             if not changes:
                 return True
             state = "is stale"
-            show("diff", "text", changes, sys.stdout)
+            show(DIFF_FORMATS["text"], changes, sys.stdout)
         except PlanMismatchError as error:
             state = "was edited"
             write([f"{error}\n"], sys.stdout)

@@ -4,39 +4,42 @@ import errno
 import os
 import sys
 from collections.abc import Iterable
-from importlib import import_module
-from itertools import islice
-from typing import Any, TextIO
+from typing import TextIO
 
 from ..diagnostics import Diagnostic, ManifestError
 from ..project.failures import failure_text
-from ..report.terminal import Paint, coloured, defuse_stream, plain
+from ..report.diagnostics.formats import REPORT_FORMATS
+from ..report.renderer import Renderer, Subject
+from ..report.terminal import Paint, coloured, plain
+from ..text.ci_logs import defuse_stream
 
+# Exit statuses.
 FINDINGS = 1
 UNABLE = 2
 
 
 def paint_for(stream: TextIO | None) -> Paint:
+    """Returns colour for a terminal, unless NO_COLOR or FORCE_COLOR says otherwise."""
     if os.environ.get("NO_COLOR"):
         return plain
     terminal = stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
     return coloured if terminal or os.environ.get("FORCE_COLOR", "0") not in ("", "0") else plain
 
 
-def write(pieces: Iterable[str], stream: TextIO | None, *, exact: bool = False) -> None:
-    """A terminal gets its own encoding; files and pipes get UTF-8 whatever the locale.
+def write(pieces: Iterable[str], stream: TextIO | None) -> None:
+    """Writes text, with an escape wherever a CI runner would read a command."""
+    write_verbatim(defuse_stream(pieces), stream)
 
-    Unless the text must be `exact`, what a CI runner would obey is escaped.
-    """
+
+def write_verbatim(chunks: Iterable[str], stream: TextIO | None) -> None:
+    """Writes text in a terminal's own encoding, and to a file or a pipe in UTF-8."""
     if stream is not None:
-        encoding, rest = stream.encoding if stream.isatty() else "utf-8", iter(pieces)
-        batches = map("".join, iter(lambda: list(islice(rest, 500)), []))
-        texts = batches if exact else defuse_stream(batches)
-        write_bytes((text.encode(encoding, "backslashreplace") for text in texts), stream)
+        encoding = stream.encoding if stream.isatty() else "utf-8"
+        write_bytes((chunk.encode(encoding, "backslashreplace") for chunk in chunks), stream)
 
 
 def write_bytes(chunks: Iterable[bytes], stream: TextIO | None) -> None:
-    """A reader that has gone away, such as `head`, is no failure."""
+    """Writes and flushes. A reader that has gone away, such as `head`, is no failure."""
     if stream is None:
         return
     try:
@@ -51,21 +54,19 @@ def write_bytes(chunks: Iterable[bytes], stream: TextIO | None) -> None:
             raise OSError(error.errno, error.strerror, "standard output") from None
 
 
-def show(kind: str, form: str, subject: Any, stream: TextIO | None) -> None:
-    """Writes the subject as the module `report.<kind>.<form>` renders it."""
-    render = import_module(f"..report.{kind}.{form}", __package__).render
-    for_people = form in ("text", "tree")
-    pieces = render(subject, paint_for(stream)) if for_people else render(subject)
-    write(pieces, stream, exact=form == "github")
+def show(renderer: Renderer[Subject], subject: Subject, stream: TextIO | None) -> None:
+    """Writes a report, in colour if the stream takes it."""
+    write_verbatim(renderer(subject, paint_for(stream)), stream)
 
 
 def say(message: str) -> None:
+    """Writes a line to standard error."""
     write([f"{message}\n"], sys.stderr)
 
 
 def print_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
     if diagnostics := list(diagnostics):
-        show("diagnostics", "text", diagnostics, sys.stderr)
+        show(REPORT_FORMATS["text"], diagnostics, sys.stderr)
 
 
 def report_failure(error: Exception) -> None:

@@ -7,16 +7,18 @@ import click
 from ..plan.diff import diff
 from ..project.settings import Settings
 from ..project.workspace import Workspace
+from ..report.diff.formats import DIFF_FORMATS, DiffFormat
 from .console import FINDINGS, print_diagnostics, show
-from .inputs import STDIN, format_option, plan_input, providers_option
+from .inputs import STDIN, format_option, providers_option
+from .plan_input import plan_input
 
 
 @click.command("diff")
 @click.argument("old")
 @click.argument("new")
-@format_option("text", "json", "markdown")
+@format_option(DIFF_FORMATS)
 @providers_option
-def command(old: str, new: str, form: str, providers: tuple[str, ...]) -> int:
+def command(old: str, new: str, format: DiffFormat, providers: tuple[str, ...]) -> int:
     """Say what a change does to a plan.
 
     OLD and NEW are manifests or plans, and one may be - for standard input. A manifest at OLD is
@@ -31,10 +33,11 @@ def command(old: str, new: str, form: str, providers: tuple[str, ...]) -> int:
     old_workspace = Workspace([*borrowed.providers, *providers])
     old_plan, old_warnings = plan_input(old, old_workspace, borrowed.ignore)
     new_plan, new_warnings = plan_input(new, workspace)
-    kept = {(each.code, each.message) for each in new_warnings}
+    kept = {(warning.code, warning.message) for warning in new_warnings}
     print_diagnostics(
-        [each for each in old_warnings if (each.code, each.message) not in kept] + new_warnings
+        [warning for warning in old_warnings if (warning.code, warning.message) not in kept]
+        + new_warnings
     )
     changes = diff(old_plan, new_plan)
-    show("diff", form, changes, sys.stdout)
+    show(DIFF_FORMATS[format], changes, sys.stdout)
     return FINDINGS if changes else 0

@@ -2,13 +2,14 @@
 
 import os
 from importlib import import_module
-from typing import Any
+from typing import NoReturn
 
 import click
 
 from .. import __version__
 from ..project.failures import FAILURES
-from ..report.terminal import defuse
+from ..text.ci_logs import defuse
+from ..text.urls import without_passwords
 from .console import UNABLE, report_failure
 
 COMMANDS = (
@@ -19,7 +20,7 @@ _INTERRUPTED = 130
 
 
 def _is_dashed_file(argument: str) -> bool:
-    """No option's name holds a dot, so no file can take the place of one."""
+    """Returns whether it is a file whose name starts with a dash. No option has a dot."""
     return argument.startswith("-") and "." in argument and os.path.isfile(argument)
 
 
@@ -34,19 +35,20 @@ class _Commands(click.Group):
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """pre-commit puts file names after a user's own options, with no `--` between them."""
+        """Takes a dashed file name for a path: pre-commit puts no `--` before its files."""
         paths = [os.path.join(os.curdir, each) if _is_dashed_file(each) else each for each in args]
         return super().parse_args(ctx, paths)
 
-    def invoke(self, ctx: click.Context) -> Any:
-        """A command returns its exit status, or nothing for 0."""
+    def invoke(self, ctx: click.Context) -> NoReturn:
+        """Runs a command and exits. A command returns its exit status, or nothing for 0."""
         try:
             status = super().invoke(ctx)
         except FAILURES as error:
             report_failure(error)
             status = UNABLE
         except click.UsageError as error:
-            raise click.UsageError(defuse(error.format_message()), error.ctx) from None
+            message = defuse(without_passwords(error.format_message()))
+            raise click.UsageError(message, error.ctx) from None
         except KeyboardInterrupt:
             status = _INTERRUPTED
         ctx.exit(status or 0)

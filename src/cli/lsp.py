@@ -1,6 +1,5 @@
 """`waveplan lsp`"""
 
-import gc
 from importlib.util import find_spec
 
 import click
@@ -24,8 +23,6 @@ def command(providers: tuple[str, ...]) -> int:
         )
     from ..editor.server.server import Server
 
-    gc.freeze()  # What the imports made lives on, so later collections need not look at it.
-    gc.enable()
     server = Server(providers)
     server.start_io()
     return 0 if server.was_shut_down else 1

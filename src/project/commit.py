@@ -41,7 +41,7 @@ def affected_files(named: Iterable[str], workspace: Workspace) -> Iterator[str]:
 
 
 def _holds_settings(path: str, root: str) -> bool:
-    """Whether it does, or did. Most changes to a pyproject.toml are not to ours."""
+    """Returns whether the file holds settings, or did. Most pyproject.toml files hold none."""
     folder, name = os.path.split(path)
     if name != "pyproject.toml":
         return name in FILE_NAMES
@@ -52,7 +52,7 @@ def _holds_settings(path: str, root: str) -> bool:
 
 
 def is_untracked(path: str) -> bool:
-    """Whether it is a file of the current repository that git has not been told to add."""
+    """Returns whether it is a file of the current repository that git has not been told to add."""
     root, real = repository_root(os.getcwd()), os.path.realpath(path)
     if root is None or not os.path.isfile(real) or not relative_to(real, root):
         return False

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 
 from .git import ignored_files
 from .kinds import is_yaml
-from .paths import ancestors, is_checkout, repository_root
+from .paths import ancestors, is_broken_link, is_checkout, repository_root
 
+_HOME = ".shipwright"
 _SKIPPED = frozenset([".git", "node_modules", ".venv", "venv"])
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
@@ -14,7 +15,7 @@ _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 def yaml_files(
     folder: str, excluded: Callable[[str], bool], on_error: Callable[[OSError], None]
 ) -> Iterator[str]:
-    """Links to folders are not followed, so they cannot loop.
+    """Yields the YAML files in and below a folder. Links to folders are not followed.
 
     A checkout inside another is skipped. Checkouts in a plain folder are each walked.
     """
@@ -42,6 +43,16 @@ def yaml_files(
             for name in folders
             if name not in _SKIPPED and not skipped(os.path.join(parent, name))
         )
-        for path in (os.path.join(parent, name) for name in sorted(files) if is_yaml(name)):
-            if os.path.isfile(path) and not skipped(path):
+        for name in sorted(files):
+            path = os.path.join(parent, name)
+            is_file = is_yaml(name) and os.path.isfile(path)
+            if (is_file or _is_lost_workflow(parent, name)) and not skipped(path):
                 yield path
+
+
+def _is_lost_workflow(folder: str, name: str) -> bool:
+    """Returns whether it is a broken link where workflows are kept, which must fail a check."""
+    is_ours = name == _HOME or (
+        is_yaml(name) and os.path.basename(os.path.abspath(folder)) == _HOME
+    )
+    return is_ours and is_broken_link(os.path.join(folder, name))

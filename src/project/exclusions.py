@@ -21,16 +21,16 @@ class Exclusion(NamedTuple):
 
 
 def is_excluded(path: str, exclusions: tuple[Exclusion, ...]) -> bool:
-    """As in git, the last match decides, and nothing returns from an excluded folder.
+    """Returns whether the patterns exclude an absolute path, whose links to folders are resolved.
 
-    The path is absolute, with links to folders resolved.
+    As in git, the last match decides, and nothing returns from an excluded folder.
     """
     if not exclusions:
         return False
     is_folder, ignore_case = os.path.isdir(path), os.path.normcase("A") == "a"
     return any(
-        _matches(each, is_folder or each != path, exclusions, ignore_case)
-        for each in ancestors(path)
+        _matches(ancestor, is_folder or ancestor != path, exclusions, ignore_case)
+        for ancestor in ancestors(path)
     )
 
 

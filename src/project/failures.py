@@ -1,17 +1,75 @@
-"""The ways in which a job can fail that are no fault of ours, and the words for them."""
+"""The failures that are no fault of waveplan's, and their messages."""
 
 import errno
+import os
+import re
 
-from ..diagnostics import InputError, ManifestError
+from ..diagnostics import FileError, InputError, ManifestError
+from ..text.urls import MASK, without_passwords
 from ..text.wording import printable
 
 FAILURES = (InputError, ManifestError, OSError)
 
-_CAUSES = {errno.ENOENT: "no such file or folder", errno.EISDIR: "this is a folder, not a file"}
+# One letter is a drive. A URL that was taken for a path may have lost a slash.
+_SCHEME = r"(?<![^/\\])[A-Za-z][\w+.:-]+:[/\\]{1,2}"
+
+
+class _NotFoundError(FileError, FileNotFoundError): ...
+
+
+class _PermissionError(FileError, PermissionError): ...
+
+
+class _IsADirectoryError(FileError, IsADirectoryError): ...
+
+
+class _NotADirectoryError(FileError, NotADirectoryError): ...
+
+
+_FILE_ERRORS: dict[type[OSError], type[FileError]] = {
+    FileNotFoundError: _NotFoundError,
+    PermissionError: _PermissionError,
+    IsADirectoryError: _IsADirectoryError,
+    NotADirectoryError: _NotADirectoryError,
+}
+
+
+def as_file_error(error: OSError) -> FileError:
+    """Returns a FileError that `except FileNotFoundError` and its like still catch."""
+    kind = _FILE_ERRORS.get(type(error), FileError)
+    if error.filename is None:
+        return kind(*error.args)
+    return kind(error.errno, error.strerror, _without_credentials(str(error.filename)))
 
 
 def failure_text(error: Exception) -> str:
+    """Returns the message for one of FAILURES, with passwords masked."""
     if not isinstance(error, OSError):
-        return str(error)
-    cause = _CAUSES.get(error.errno or 0) or (error.strerror or str(error)).lower()
-    return f"{printable(str(error.filename))}: {cause}" if error.filename else cause
+        return without_passwords(str(error))
+    if not error.filename:
+        return _cause(error)
+    return f"{printable(_without_credentials(str(error.filename)))}: {_cause(error)}"
+
+
+def _cause(error: OSError) -> str:
+    path = str(error.filename)
+    if error.errno == errno.EISDIR:
+        return "this is a folder, not a file"
+    if error.errno != errno.ENOENT:
+        return (error.strerror or str(error)).lower()
+    if os.path.islink(path):
+        return "this is a link to something that does not exist"
+    if re.match(_SCHEME, path):
+        return "this is a URL, and waveplan reads only files; download it first"
+    return "no such file or folder"
+
+
+def _without_credentials(path: str) -> str:
+    """Returns the path with the user, password and query masked, if it holds a URL."""
+    scheme = re.search(_SCHEME, path)
+    if scheme is None:
+        return re.sub(r"(?<![^/\\])([^/\\:@]+:)[^/\\]+@", rf"\1{MASK}@", path)
+    _, at, address = path[scheme.end() :].rpartition("@")
+    return (
+        path[: scheme.end()] + (at and MASK + at) + re.sub(r"(?s)([?#]).+", rf"\1{MASK}", address)
+    )

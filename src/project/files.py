@@ -12,7 +12,7 @@ _MOST_LINKS = 40
 
 
 def read_file(path: str, limit: int = SIZE_LIMIT.maximum) -> bytes:
-    """At most one byte more than the limit, which is enough to tell that the file is past it."""
+    """Returns the content, up to one byte past the limit, which shows that it is too large."""
     with open(path, "rb") as file:
         # A read of the whole limit would first allocate that much.
         size = min(os.fstat(file.fileno()).st_size, limit)
@@ -21,7 +21,7 @@ def read_file(path: str, limit: int = SIZE_LIMIT.maximum) -> bytes:
 
 
 def write_file(path: str, content: bytes, replaces: bytes | None = None) -> None:
-    """Leaves the old file or the new one, never a part. Its mode stays, and symbolic links to it.
+    """Writes a file atomically. Its mode stays, and so do symbolic links to it.
 
     `replaces` is what was read from the file, or None for a new file. Raises OSError if that no
     longer holds, or if the file is read-only.

@@ -30,7 +30,7 @@ def staged_files(root: str, holding: str | None = None) -> list[str]:
 
 
 def _paths(root: str, *arguments: str, environment: dict[str, str] | None = None) -> list[str]:
-    """Raises OSError if git fails."""
+    """Runs git, and returns the paths that it prints. Raises OSError if it fails."""
     import subprocess
 
     # The file system monitor is a program that the repository's own configuration names.

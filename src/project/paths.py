@@ -16,7 +16,7 @@ def located(path: str) -> str:
 
 
 def relative_to(path: str, folder: str) -> str | None:
-    """With `/` separators; None if the path is not in the folder. Both are absolute."""
+    """Returns the path within the folder, with `/` separators, or None. Both are absolute."""
     prefix = os.path.join(folder, "")
     inside = os.path.normcase(path[: len(prefix)]) == os.path.normcase(prefix)
     return path[len(prefix) :].replace(os.sep, "/") if inside else None
@@ -29,8 +29,13 @@ def ancestors(path: str) -> Iterator[str]:
         yield path
 
 
+def is_broken_link(path: str) -> bool:
+    """Returns whether it is a symbolic link that leads to nothing, or round in a loop."""
+    return os.path.islink(path) and not os.path.exists(path)
+
+
 def is_checkout(folder: str) -> bool:
-    """Whether it is the root of a repository, a worktree or a submodule."""
+    """Returns whether it is the root of a repository, a worktree or a submodule."""
     return os.path.exists(os.path.join(folder, ".git"))
 
 
@@ -39,7 +44,7 @@ def repository_root(folder: str) -> str | None:
 
 
 def report_name(path: str) -> str:
-    """The real name, from the root of the repository that we are in, or else that the file is in.
+    """Returns the real path from the root of the current repository, or else of the file's own.
 
     Outside any repository, the path stays as it was given, unless it is a link to a file.
     """

@@ -14,7 +14,7 @@ from .settings import FILE_NAMES
 
 
 def write_plan(path: str, content: bytes) -> None:
-    """Raises InputError if the path holds something else than a plan, and OSError."""
+    """Writes a plan. Raises InputError if the path holds anything else, or OSError."""
     descriptor = descriptor_of(path)
     if descriptor == 0:
         raise InputError(f"{printable(path)}: a plan cannot be written to standard input")
@@ -39,5 +39,5 @@ def write_plan(path: str, content: bytes) -> None:
 
 
 def _is_unused(path: str, content: bytes) -> bool:
-    """Whether the file is empty. Empty settings still hide those above them."""
+    """Returns whether the file is empty. Empty settings still hide those above them."""
     return not decode(content).strip() and os.path.basename(identity(path)) not in FILE_NAMES

@@ -2,17 +2,18 @@
 
 import os
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict, cast
 
-from ..diagnostics import InputError
+from ..diagnostics import InputError, Severity
 from ..text.source import encoding_of
 from ..text.spelling import Speller
+from ..text.urls import without_passwords
 from ..text.wording import did_you_mean, join, printable, quote
 from ..yaml.limits import SIZE_LIMIT
 from ..yaml.reader import decode
 from .exclusions import Exclusion, is_excluded
 from .files import read_file
-from .paths import located, report_name
+from .paths import is_broken_link, located, report_name
 
 FILE_NAMES = ("waveplan.toml", "pyproject.toml")
 _LISTS = ("providers", "ignore", "exclude")
@@ -21,12 +22,19 @@ _OUR_TABLE = (
     r"""(?m)^[ \t]*+(\[?[ \t"']*+tool[ .\t"']+waveplan\b|["']?waveplan["' \t]*[.=]"""
     r"""|["']?tool["' \t]*=.*\bwaveplan\b)"""
 )
+_Table = TypedDict(
+    "_Table",
+    {"providers": list[str], "ignore": list[str], "exclude": list[str], "fail-on": Severity},
+    total=False,
+)
 
 
 class SettingsError(InputError):
+    """A settings file has a mistake."""
+
     def __init__(self, path: str, problem: str) -> None:
         super().__init__(path, problem)
-        self.path, self.problem = path, problem
+        self.path, self.problem = path, without_passwords(problem)
 
     def __str__(self) -> str:
         return f"{printable(report_name(self.path))}: {self.problem}"
@@ -37,17 +45,17 @@ class Settings(NamedTuple):
     providers: tuple[str, ...] = ()  # absolute paths
     ignore: tuple[str, ...] = ()
     exclude: tuple[Exclusion, ...] = ()  # from a Workspace, with those of the settings above
-    fail_on: str = "warning"
+    fail_on: Severity = "warning"
 
     def excludes(self, path: str) -> bool:
         return is_excluded(located(path), self.exclude)
 
 
 def read_settings(folder: str) -> Settings | None:
-    """Those that this very folder has."""
+    """Returns the settings that the folder itself has, or None. Raises SettingsError or OSError."""
     for name in FILE_NAMES:
         path = os.path.join(folder, name)
-        if not os.path.isfile(path):
+        if not (os.path.isfile(path) or (name == "waveplan.toml" and is_broken_link(path))):
             continue
         content = read_file(path)
         if name == "waveplan.toml":
@@ -65,7 +73,7 @@ def read_settings(folder: str) -> Settings | None:
     return None
 
 
-def _parse(path: str, content: bytes) -> dict[str, Any]:
+def _parse(path: str, content: bytes) -> dict[str, object]:
     import tomllib
 
     if len(content) > SIZE_LIMIT.maximum:
@@ -78,22 +86,28 @@ def _parse(path: str, content: bytes) -> dict[str, Any]:
         raise SettingsError(path, f"this is not valid TOML: {printable(str(error))}") from None
 
 
-def _settings(path: str, table: Any) -> Settings:
+def _settings(path: str, data: object) -> Settings:
     try:
-        _check(table)
+        table = _validated(data)
     except InputError as error:
         raise SettingsError(path, str(error)) from None
     folder = os.path.dirname(path)
     return Settings(
         folder,
-        tuple(os.path.normpath(os.path.join(folder, each)) for each in table.get("providers", ())),
+        tuple(_catalogue_path(folder, entry) for entry in table.get("providers", ())),
         tuple(table.get("ignore", ())),
         tuple(Exclusion(folder, pattern) for pattern in table.get("exclude", ())),
         table.get("fail-on", "warning"),
     )
 
 
-def _check(table: Any) -> None:
+def _catalogue_path(folder: str, entry: str) -> str:
+    """Returns an absolute path. A URL stays as it is, so that the failure to read it says so."""
+    return entry if "://" in entry else os.path.normpath(os.path.join(folder, entry))
+
+
+def _validated(table: object) -> _Table:
+    """Returns the table. Raises InputError for its first mistake."""
     if not isinstance(table, dict):
         raise InputError("the settings must be a table, [tool.waveplan]")
     for name, value in table.items():
@@ -110,6 +124,7 @@ def _check(table: Any) -> None:
         from ..codes import require_warnings
 
         require_warnings(table["ignore"])
+    return cast(_Table, table)
 
 
 def _is_text(value: object) -> bool:

@@ -32,7 +32,7 @@ spec:
 
 
 def manifest_path(given: str) -> str:
-    """Raises InputError if that manifest exists."""
+    """Returns the manifest's path for a file or a project. Raises InputError if it exists."""
     names = [given]
     if os.path.isdir(given) or not (is_yaml(given) or os.path.lexists(given)):
         stem = os.path.normpath(os.path.join(given, ".shipwright", "workflow"))
@@ -43,7 +43,7 @@ def manifest_path(given: str) -> str:
 
 
 def write_starter(path: str, schema: str) -> bool:
-    """Returns whether a schema was there already, which is then kept."""
+    """Writes the manifest and its schema. Returns whether an older schema was kept instead."""
     folder = os.path.dirname(os.path.abspath(path))
     project = os.path.dirname(folder) if os.path.basename(folder) == ".shipwright" else folder
     language = "rust" if os.path.exists(os.path.join(project, "Cargo.toml")) else "go"

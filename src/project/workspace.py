@@ -16,7 +16,7 @@ from .settings import Settings, read_settings
 
 
 def load_catalogue(paths: Collection[str]) -> Catalogue:
-    """The built-in providers and those of the files. Raises CatalogueError or OSError."""
+    """Returns the built-in providers and those of the files. Raises CatalogueError or OSError."""
     if not paths:
         return builtin_catalogue()
     return _catalogue_of(tuple((read_file(path), report_name(path)) for path in paths))
@@ -41,24 +41,24 @@ class Workspace:
         self._catalogues: dict[tuple[str, ...], Catalogue | Exception] = {}
 
     def settings_in(self, folder: str) -> Settings:
-        """The nearest at or above a real path, within its repository. Raises SettingsError."""
+        """Returns the nearest settings at or above a real path. Raises SettingsError."""
         nearest = next(filter(None, map(self._own_settings, self._chain(folder))), Settings())
         return nearest._replace(exclude=self._exclusions(folder))
 
     def settings_for(self, path: str) -> Settings:
-        """Those of the real file or, if it has none, those of the link to it."""
+        """Returns the settings of the real file or, if it has none, of the link to it."""
         settings = self.settings_in(os.path.dirname(os.path.realpath(path)))
         if not settings.folder and os.path.islink(path):
             return self.settings_in(os.path.dirname(located(path)))
         return settings
 
     def excludes(self, path: str) -> bool:
-        """Whether any settings above the path do. Broken ones exclude nothing."""
+        """Returns whether any settings above the path exclude it. Broken ones exclude nothing."""
         path = located(path)
         return is_excluded(path, self._exclusions(os.path.dirname(path)))
 
     def _chain(self, folder: str) -> tuple[str, ...]:
-        """The folder and those above it, up to the root of its repository."""
+        """Returns the folder and those above it, up to the root of its repository."""
         if folder not in self._chains:
             above = tuple(ancestors(folder))
             root = repository_root(folder) or above[-1]
@@ -71,7 +71,7 @@ class Workspace:
         return self._settings[folder]
 
     def _exclusions(self, folder: str) -> tuple[Exclusion, ...]:
-        """The outermost come first, so that nearer settings can overrule them."""
+        """Returns all exclusions above, outermost first, so that nearer ones overrule them."""
         exclusions: tuple[Exclusion, ...] = ()
         for each in self._chain(folder):
             with suppress(*FAILURES):
@@ -80,7 +80,7 @@ class Workspace:
         return exclusions
 
     def catalogues(self, path: str) -> tuple[str, ...]:
-        """The catalogue files that apply to a manifest."""
+        """Returns the catalogue files that apply to a manifest."""
         return (*self.settings_for(path).providers, *self._providers)
 
     def _catalogue(self, paths: tuple[str, ...]) -> Catalogue:
@@ -89,10 +89,10 @@ class Workspace:
                 self._catalogues[paths] = load_catalogue(paths)
             except FAILURES as error:
                 self._catalogues[paths] = error
-        found = self._catalogues[paths]
-        if isinstance(found, Exception):
-            raise found
-        return found
+        catalogue = self._catalogues[paths]
+        if isinstance(catalogue, Exception):
+            raise catalogue
+        return catalogue
 
     def catalogue_for(self, path: str) -> Catalogue:
         return self._catalogue(self.catalogues(path))

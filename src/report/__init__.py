@@ -1,1 +1,1 @@
-"""One module for each output format. Each has `render`, which yields pieces of text."""
+"""Output formats: a folder for each subject, with a module a format and a table, `formats.py`."""

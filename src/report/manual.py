@@ -30,7 +30,7 @@ class Page(NamedTuple):
 
 
 def page(rule: type[Diagnostic]) -> Page:
-    """In a docstring, an example of a manifest may be just what stands under `spec`."""
+    """Returns the parts of a code's docstring, where an example may be just the body of `spec`."""
     prose, *parts = re.split(r"\n\n([A-Z].*):\n(?=    )", cleandoc(rule.__doc__ or ""))
     summary, _, explanation = prose.partition("\n\n")
     examples = {}

@@ -6,14 +6,14 @@ from ..text.wording import printable
 
 
 def code(text: str) -> str:
-    """In a code span, nothing is markup, a link or a mention. The text must be printable."""
+    """Returns printable text as a code span, in which nothing is markup, a link or a mention."""
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     space = " " if len(fence) > 1 or text != text.strip() or not text else ""
     return f"{fence}{space}{text}{space}{fence}"
 
 
 def prose(text: str) -> str:
-    """On one line."""
+    """Returns the text on one line, with its markup escaped."""
     return re.sub(r"[\\`*_\[\]<>&~|$]|^[#+=-]", r"\\\g<0>", printable(" ".join(text.split())))
 
 

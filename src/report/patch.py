@@ -10,9 +10,9 @@ from ..diagnostics.masks import masked_text
 from ..pipeline.compilation import Compilation
 
 
-def render(before: Compilation, after: Compilation, marked: bool = False) -> Iterator[str]:
-    """`marked` says that the file starts with a byte-order mark, which is a part of line 1."""
-    (old, old_shown), (new, new_shown) = _lines(before, marked), _lines(after, marked)
+def render(before: Compilation, after: Compilation, has_bom: bool = False) -> Iterator[str]:
+    """Yields the patch. `has_bom` says that line 1 starts with a byte-order mark."""
+    (old, old_shown), (new, new_shown) = _lines(before, has_bom), _lines(after, has_bom)
     name = before.document.source.name.lstrip("/")
     yield f"--- {_label(f'a/{name}')}\n+++ {_label(f'b/{name}')}\n"
     for hunk in _LocalMatcher(old, new).get_grouped_opcodes():
@@ -20,13 +20,13 @@ def render(before: Compilation, after: Compilation, marked: bool = False) -> Ite
         yield f"@@ -{old_start + 1},{old_end - old_start} "
         yield f"+{new_start + 1},{new_end - new_start} @@\n"
         for change, i, i_end, j, j_end in hunk:
-            were, are = old_shown[i:i_end], new_shown[j:j_end]
+            old_lines, new_lines = old_shown[i:i_end], new_shown[j:j_end]
             if change == "equal":
                 # The file may not have parsed before, and then more of it was masked.
-                yield from (_row(" ", line) for line in are)
+                yield from (_row(" ", line) for line in new_lines)
             else:
-                yield from (_row("-", line) for line in were)
-                yield from (_row("+", line) for line in are)
+                yield from (_row("-", line) for line in old_lines)
+                yield from (_row("+", line) for line in new_lines)
 
 
 def _label(name: str) -> str:
@@ -42,10 +42,10 @@ def _label(name: str) -> str:
     return name + "\t" * (" " in name)
 
 
-def _lines(compilation: Compilation, marked: bool) -> tuple[list[str], list[str]]:
+def _lines(compilation: Compilation, has_bom: bool) -> tuple[list[str], list[str]]:
     text = compilation.document.source.text
     raw, shown = (
-        re.findall(r".*\n|.+", "\ufeff" * marked + each)
+        re.findall(r".*\n|.+", "\ufeff" * has_bom + each)
         for each in (text, masked_text(text, compilation.masks()))
     )
     return raw, shown
@@ -64,13 +64,13 @@ class _LocalMatcher(SequenceMatcher[str]):
 
     def get_matching_blocks(self) -> list[Match]:
         old, new, blocks = self._old, self._new, []
-        place = self._next_shared(0, 0)
-        while place:
-            (i, j), size = place, 0
+        shared = self._next_shared(0, 0)
+        while shared:
+            (i, j), size = shared, 0
             while i + size < len(old) and j + size < len(new) and old[i + size] == new[j + size]:
                 size += 1
             blocks.append(Match(i, j, size))
-            place = self._next_shared(i + size, j + size)
+            shared = self._next_shared(i + size, j + size)
         return [*blocks, Match(len(old), len(new), 0)]
 
     def _next_shared(self, old_start: int, new_start: int) -> tuple[int, int] | None:

@@ -51,7 +51,7 @@ def test_console_that_is_not_utf8(write):
 
 
 def test_progress_is_shown_on_a_terminal(cli, write, monkeypatch):
-    monkeypatch.setattr(checker, "_PATIENCE", 0)
+    monkeypatch.setattr(checker, "_PROGRESS_DELAY", 0)
     assert "checking" not in cli("check", write("w.yaml", RELEASE)).stderr
     monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda _: True, raising=False)
     assert "checking: 1 done" in cli("check", "w.yaml").stderr

@@ -6,5 +6,5 @@ from ...diagnostics import Diagnostic
 
 
 def render(diagnostics: Iterable[Diagnostic]) -> Iterator[str]:
-    for each in diagnostics:
-        yield f"{each} ({each.help})\n"
+    for diagnostic in diagnostics:
+        yield f"{diagnostic} ({diagnostic.help})\n"

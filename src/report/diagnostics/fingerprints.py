@@ -1,6 +1,6 @@
-"""What lets a CI system know a finding again after the file has changed.
+"""Fingerprints, by which a CI system knows a finding again after the file has changed.
 
-All is made of a diagnostic's message and source, in which passwords are already masked.
+They are made of a diagnostic's message and source, in which passwords are already masked.
 """
 
 import re
@@ -20,8 +20,8 @@ _WINDOW = 100  # UTF-16 code units
 def fingerprints(diagnostics: Iterable[Diagnostic]) -> Iterator[str]:
     """Yields one for each diagnostic. No position goes into it, and alike ones are numbered."""
     seen: Counter[tuple[str, str, str]] = Counter()
-    for each in diagnostics:
-        identity = (each.file, each.code, each.message)
+    for diagnostic in diagnostics:
+        identity = (diagnostic.file, diagnostic.code, diagnostic.message)
         seen[identity] += 1
         yield fingerprint([*identity, seen[identity]]).removeprefix("sha256:")
 
@@ -32,15 +32,17 @@ def line_hashes(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
     It is worked out as the upload-sarif action does, which warns of any other value. Only a
     rule's further findings on one line differ, or they would share an alert.
     """
-    lines = [each.range.start.line for each in diagnostics]
+    lines = [diagnostic.range.start.line for diagnostic in diagnostics]
     wanted: dict[Source, set[int]] = {}
-    for each, line in zip(diagnostics, lines, strict=True):
-        wanted.setdefault(each.at.source, set()).add(line)
+    for diagnostic, line in zip(diagnostics, lines, strict=True):
+        wanted.setdefault(diagnostic.at.source, set()).add(line)
     hashes = {source: _hash_lines(source.text, numbers) for source, numbers in wanted.items()}
     seen: Counter[tuple[str, str, int]] = Counter()
-    for each, line in zip(diagnostics, lines, strict=True):
-        seen[identity := (each.file, each.code, line)] += 1
-        yield hashes[each.at.source][line] + (f".{seen[identity]}" if seen[identity] > 1 else "")
+    for diagnostic, line in zip(diagnostics, lines, strict=True):
+        seen[identity := (diagnostic.file, diagnostic.code, line)] += 1
+        yield hashes[diagnostic.at.source][line] + (
+            f".{seen[identity]}" if seen[identity] > 1 else ""
+        )
 
 
 def _hash_lines(text: str, numbers: Collection[int]) -> dict[int, str]:

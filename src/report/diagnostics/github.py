@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ...diagnostics import Diagnostic
+from ...text.ci_logs import defuse
 from ...text.json_text import inert
 from ...text.wording import printable
-from ..terminal import defuse
 from .totals import total
 
 _MOST_SHOWN = 10  # of each severity, in one step
@@ -18,23 +18,23 @@ def render(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
     if not diagnostics:
         return
     text = f"{total(diagnostics)} in all"
-    if max(Counter(each.severity for each in diagnostics).values()) > _MOST_SHOWN:
+    if max(Counter(diagnostic.severity for diagnostic in diagnostics).values()) > _MOST_SHOWN:
         text += f'; GitHub shows only {_MOST_SHOWN} of each kind, so run "waveplan check" for all'
     # A notice has an allowance of its own, so it is shown however many the others are.
     yield f"::notice title=waveplan::{text}\n"
 
 
-def _annotation(each: Diagnostic) -> str:
-    start, end = each.range
-    place = f"file={_property(each.file)},line={start.line},endLine={end.line}"
+def _annotation(diagnostic: Diagnostic) -> str:
+    start, end = diagnostic.range
+    location = f"file={_property(diagnostic.file)},line={start.line},endLine={end.line}"
     if start.line == end.line:  # GitHub refuses columns on a range of several lines.
-        place += f",col={start.column},endColumn={end.column}"
-    text = _data(f"{each.message}\nhelp: {each.help}")
-    return f"::{each.severity} {place},title={_property(each.code)}::{text}\n"
+        location += f",col={start.column},endColumn={end.column}"
+    text = _data(f"{diagnostic.message}\nhelp: {diagnostic.help}")
+    return f"::{diagnostic.severity} {location},title={_property(diagnostic.code)}::{text}\n"
 
 
 def _data(text: str) -> str:
-    """Line breaks are the only control characters that the runner has an encoding for."""
+    """Returns a command's text, escaped. Line breaks are the only controls with an encoding."""
     text = defuse(text).replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
     # `printable` on it all would also escape a no-break space, and so name another file.
     return re.sub(r"[\0-\x1f]", lambda match: printable(match[0]), inert(text))

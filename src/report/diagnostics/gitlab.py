@@ -12,13 +12,13 @@ def render(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
     yield "\n"
 
 
-def _issue(each: Diagnostic, fingerprint: str) -> str:
-    start, end = each.range
+def _issue(diagnostic: Diagnostic, fingerprint: str) -> str:
+    start, end = diagnostic.range
     issue = {
-        "description": f"{each.message} ({each.help})",
-        "check_name": each.code,
+        "description": f"{diagnostic.message} ({diagnostic.help})",
+        "check_name": diagnostic.code,
         "fingerprint": fingerprint,
-        "severity": "major" if each.severity == "error" else "minor",
-        "location": {"path": each.file, "lines": {"begin": start.line, "end": end.line}},
+        "severity": "major" if diagnostic.severity == "error" else "minor",
+        "location": {"path": diagnostic.file, "lines": {"begin": start.line, "end": end.line}},
     }
     return dump_json(issue)

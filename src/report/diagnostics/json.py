@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any
 
 from ...diagnostics import Diagnostic
 from ...text.json_text import dump_json, json_lines
@@ -15,35 +14,37 @@ _LONGEST_DATUM = 1_000  # or one huge name would be repeated in each of many dia
 
 def render(diagnostics: Iterable[Diagnostic]) -> Iterator[str]:
     yield '{"formatVersion": 1, "diagnostics": '
-    yield from json_lines(dump_json(_diagnostic(each)) for each in diagnostics)
+    yield from json_lines(dump_json(_encode(diagnostic)) for diagnostic in diagnostics)
     yield "}\n"
 
 
-def _diagnostic(each: Diagnostic) -> dict[str, Any]:
-    fix = each.fix and {
-        "title": each.fix.title,
-        "safe": each.fix.safe,
-        "edits": [{"range": _range(at), "text": text} for at, text in each.fix.edits],
+def _encode(diagnostic: Diagnostic) -> dict[str, object]:
+    fix = diagnostic.fix and {
+        "title": diagnostic.fix.title,
+        "safe": diagnostic.fix.safe,
+        "edits": [{"range": _range(at), "text": text} for at, text in diagnostic.fix.edits],
     }
     return {
-        "code": each.code,
-        "severity": each.severity,
-        "stage": each.stage,
-        "message": each.message,
-        "help": each.help,
-        "file": each.file,
-        "pointer": each.pointer,
-        "range": _range(each.at),
-        "related": [{"message": message, "range": _range(at)} for message, at in each.related],
+        "code": diagnostic.code,
+        "severity": diagnostic.severity,
+        "stage": diagnostic.stage,
+        "message": diagnostic.message,
+        "help": diagnostic.help,
+        "file": diagnostic.file,
+        "pointer": diagnostic.pointer,
+        "range": _range(diagnostic.at),
+        "related": [
+            {"message": message, "range": _range(at)} for message, at in diagnostic.related
+        ],
         "data": {
             _camel_case(name): shorten(value, _LONGEST_DATUM) if isinstance(value, str) else value
-            for name, value in each.data.items()
+            for name, value in diagnostic.data.items()
         },
         "fix": fix,
     }
 
 
-def _range(at: Span) -> dict[str, Any]:
+def _range(at: Span) -> dict[str, object]:
     line, column = at.source.position(at.start)
     end_line, end_column = at.source.position(at.end)
     return {
@@ -54,4 +55,4 @@ def _range(at: Span) -> dict[str, Any]:
 
 @cache
 def _camel_case(name: str) -> str:
-    return re.sub("_(.)", lambda found: found[1].upper(), name)
+    return re.sub("_(.)", lambda match: match[1].upper(), name)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from ... import __version__
@@ -27,9 +26,9 @@ _MOST_RELATED = 99
 def render(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
     left_out: Sequence[Diagnostic] = ()
     if len(diagnostics) > _MOST_RESULTS:
-        ranked = sorted(diagnostics, key=lambda each: each.severity != "error")
+        ranked = sorted(diagnostics, key=lambda diagnostic: diagnostic.severity != "error")
         diagnostics, left_out = ranked[:_MOST_RESULTS], ranked[_MOST_RESULTS:]
-    codes = sorted({each.code for each in diagnostics})
+    codes = sorted({diagnostic.code for diagnostic in diagnostics})
     driver = {"name": "waveplan", "version": __version__, "rules": list(map(_rule, codes))}
     yield f'{{"$schema": "{_SCHEMA}", "version": "2.1.0", "runs": [{{\n'
     yield f'"tool": {dump_json({"driver": driver})},\n'
@@ -38,57 +37,64 @@ def render(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
     yield '"columnKind": "unicodeCodePoints",\n"results": '
     rows = zip(diagnostics, fingerprints(diagnostics), line_hashes(diagnostics), strict=True)
     yield from json_lines(
-        dump_json(_result(each, codes.index(each.code), fingerprint, line_hash))
-        for each, fingerprint, line_hash in rows
+        dump_json(_result(diagnostic, codes.index(diagnostic.code), fingerprint, line_hash))
+        for diagnostic, fingerprint, line_hash in rows
     )
     yield "}]}\n"
 
 
-def _invocation(left_out: Sequence[Diagnostic]) -> dict[str, Any]:
+def _invocation(left_out: Sequence[Diagnostic]) -> dict[str, object]:
     text = f"Left out, as GitHub takes only {_MOST_RESULTS:,} results: {total(left_out)}."
     notification = {"level": "warning", "message": _message(text)}
     return {"executionSuccessful": True, "toolExecutionNotifications": [notification]}
 
 
-def _rule(code: str) -> dict[str, Any]:
+def _rule(code: str) -> dict[str, object]:
     rule = CODES[code]
     summary, explanation, _ = page(rule)
     return {
         "id": code,
         "shortDescription": _message(summary),
         "fullDescription": _message(" ".join(f"{summary} {explanation}".split())),
-        "help": {"text": _doubled(as_text(rule)), "markdown": _doubled(as_markdown(rule))},
+        "help": {
+            "text": _escape_braces(as_text(rule)),
+            "markdown": _escape_braces(as_markdown(rule)),
+        },
         "defaultConfiguration": {"level": rule.severity},
     }
 
 
-def _result(each: Diagnostic, rule_index: int, fingerprint: str, line_hash: str) -> dict[str, Any]:
-    file, text = _artifact(each.file), f"{each.message}\nhelp: {each.help}"
-    if len(each.related) > _MOST_RELATED:
-        text += f"\nnot listed: {count(len(each.related) - _MOST_RELATED, 'more place')}"
-    result = {
-        "ruleId": each.code,
+def _result(
+    diagnostic: Diagnostic, rule_index: int, fingerprint: str, line_hash: str
+) -> dict[str, object]:
+    file, text = _artifact(diagnostic.file), f"{diagnostic.message}\nhelp: {diagnostic.help}"
+    if len(diagnostic.related) > _MOST_RELATED:
+        text += f"\nnot listed: {count(len(diagnostic.related) - _MOST_RELATED, 'more place')}"
+    result: dict[str, object] = {
+        "ruleId": diagnostic.code,
         "ruleIndex": rule_index,
-        "level": each.severity,
+        "level": diagnostic.severity,
         "message": _message(text),
-        "locations": [_location(file, each.at)],
+        "locations": [_location(file, diagnostic.at)],
         "partialFingerprints": {"waveplan/v1": fingerprint, "primaryLocationLineHash": line_hash},
         "relatedLocations": [
             {"id": number, **_location(file, at), "message": _message(message)}
-            for number, (message, at) in enumerate(each.related[:_MOST_RELATED], 1)
+            for number, (message, at) in enumerate(diagnostic.related[:_MOST_RELATED], 1)
         ],
     }
-    if each.fix and each.fix.safe:
+    if diagnostic.fix and diagnostic.fix.safe:
         replacements = [
             {"deletedRegion": _region(at), "insertedContent": {"text": text}}
-            for at, text in each.fix.edits
+            for at, text in diagnostic.fix.edits
         ]
         changes = [{"artifactLocation": file, "replacements": replacements}]
-        result["fixes"] = [{"description": _message(each.fix.title), "artifactChanges": changes}]
+        result["fixes"] = [
+            {"description": _message(diagnostic.fix.title), "artifactChanges": changes}
+        ]
     return result
 
 
-def _doubled(text: str) -> str:
+def _escape_braces(text: str) -> str:
     """A single brace would open a SARIF placeholder."""
     return text.replace("{", "{{").replace("}", "}}")
 
@@ -96,7 +102,7 @@ def _doubled(text: str) -> str:
 def _message(text: str) -> dict[str, str]:
     if "](" in text:  # That would be an embedded link.
         text = text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
-    return {"text": _doubled(text)}
+    return {"text": _escape_braces(text)}
 
 
 def _artifact(name: str) -> dict[str, str]:
@@ -105,7 +111,7 @@ def _artifact(name: str) -> dict[str, str]:
     return {"uri": quote(name, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
 
 
-def _location(file: dict[str, str], at: Span) -> dict[str, Any]:
+def _location(file: dict[str, str], at: Span) -> dict[str, object]:
     return {"physicalLocation": {"artifactLocation": file, "region": _region(at)}}
 
 

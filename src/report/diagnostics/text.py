@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from ...diagnostics import Diagnostic
+from ...text.ci_logs import defuse
 from ...text.source import Span
 from ...text.wording import count, printable
-from ..terminal import Paint, defuse, plain, width
+from ..terminal import Paint, Style, plain, width
 
 _LONGEST_LINE = 140
 _AROUND = 40
@@ -13,12 +14,12 @@ _MOST_RELATED = 8
 
 
 def render(diagnostics: Iterable[Diagnostic], paint: Paint = plain) -> Iterator[str]:
-    for each in diagnostics:
-        yield _block(each, paint)
+    for diagnostic in diagnostics:
+        yield _block(diagnostic, paint)
 
 
 def _block(diagnostic: Diagnostic, paint: Paint) -> str:
-    colour = "red" if diagnostic.severity == "error" else "yellow"
+    colour: Style = "red" if diagnostic.severity == "error" else "yellow"
     source, related = diagnostic.at.source, diagnostic.related
     marks = [(source.position(diagnostic.at.start), diagnostic.at, "^", "")]
     line, column = marks[0][0]
@@ -55,7 +56,7 @@ def _block(diagnostic: Diagnostic, paint: Paint) -> str:
 
 
 def _excerpt(at: Span) -> tuple[str, str, str]:
-    """The span's first line, in three parts. A long line is cut around the span."""
+    """Returns the text before, in and after a span on its first line, cut short if it is long."""
     text, (first, last) = at.source.text, at.source.line_around(at.start)
     start, end = min(at.start, last), min(at.end, last)
     left, right = first, last

@@ -9,5 +9,5 @@ from ...text.wording import count, join
 
 def total(diagnostics: Iterable[Diagnostic]) -> str:
     """Returns words such as `2 errors and 1 warning`, or none if there are no diagnostics."""
-    numbers = Counter(each.severity for each in diagnostics)
+    numbers = Counter(diagnostic.severity for diagnostic in diagnostics)
     return join(count(numbers[severity], severity) for severity in sorted(numbers))

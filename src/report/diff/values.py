@@ -16,17 +16,22 @@ _LONGEST = 400
 
 
 def summary(diff: Diff) -> str:
-    kinds = ("added", "removed", "renamed", "changed", "affected")
-    parts = [
-        f"{count(len(getattr(diff, kind)), 'step')} {kind}" for kind in kinds if getattr(diff, kind)
-    ]
+    """Returns words such as `1 step added, 2 steps changed`."""
+    sizes = {
+        "added": len(diff.added),
+        "removed": len(diff.removed),
+        "renamed": len(diff.renamed),
+        "changed": len(diff.changed),
+        "affected": len(diff.affected),
+    }
+    parts = [f"{count(size, 'step')} {change}" for change, size in sizes.items() if size]
     if diff.workflow:
         parts.append(f"{count(len(diff.workflow), 'workflow field')} changed")
     return ", ".join(parts) or "no changes"
 
 
 def sides(edit: FieldEdit) -> tuple[str, str]:
-    """The old and the new value. Long ones are cut to where they begin to differ."""
+    """Returns the old and the new value. Long ones are cut to where they begin to differ."""
     texts = [without_passwords(_value(edit.field, value)) for value in (edit.old, edit.new)]
     differing = (i for i, (a, b) in enumerate(zip(*texts, strict=False)) if a != b)
     shared = next(differing, min(map(len, texts)))

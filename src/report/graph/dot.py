@@ -26,6 +26,6 @@ def render(drawing: Drawing) -> Iterator[str]:
 
 
 def _text(text: str) -> str:
-    """Graphviz reads entities even in a quoted label. A CI runner reads `##[` as a command."""
+    """Returns a label, escaped: Graphviz reads entities in quotes too, and CI runners `##[`."""
     escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
     return escaped.replace("##", "#&#35;")

@@ -1,9 +1,12 @@
 """What each format of the graph shows. Unlike a Plan, it can be had for a cycle too."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from ... import dag
+from ...diagnostics import Diagnostic
 from ...manifest.model import Step
+from ...pipeline.compilation import Compilation
 from ...pipeline.workflow import Workflow
 from ...text.wording import join, printable, shorten
 
@@ -33,17 +36,27 @@ class Drawing(NamedTuple):
     waves: int
 
 
+def draw_checked(compilation: Compilation, diagnostics: Iterable[Diagnostic]) -> Drawing | None:
+    """Returns the drawing of a manifest that has no errors or has a cycle, and otherwise None."""
+    errors = {diagnostic.code for diagnostic in diagnostics if diagnostic.severity == "error"}
+    if compilation.workflow is None or (errors and "cycle" not in errors):
+        return None
+    # Beside another error, a path may be text that the report has masked.
+    return draw(compilation.workflow, paths=errors <= {"cycle"})
+
+
 def draw(workflow: Workflow, paths: bool = True) -> Drawing:
+    """Returns the workflow's drawing. With `paths`, an inferred arrow names the path behind it."""
     graph, schedule = workflow.graph, workflow.schedule
     edges = {
-        place: [*needs, *schedule.after.get(place, ())] for place, needs in graph.needs.items()
+        index: [*needs, *schedule.after.get(index, ())] for index, needs in graph.needs.items()
     }
     cycles = dag.cyclic_groups(edges)
-    cycle_of = {place: group[0] for group in cycles for place in group}
-    places = {f"wave {number}": wave for number, wave in enumerate(schedule.waves)}
-    places |= {f"cycle {number}": group for number, group in enumerate(cycles, 1)}
-    if blocked := sorted(each for some in dag.blocked_by(edges, cycles) for each in some):
-        places["blocked"] = blocked
+    cycle_of = {index: group[0] for group in cycles for index in group}
+    members = {f"wave {number}": wave for number, wave in enumerate(schedule.waves)}
+    members |= {f"cycle {number}": group for number, group in enumerate(cycles, 1)}
+    if blocked := sorted(index for group in dag.blocked_by(edges, cycles) for index in group):
+        members["blocked"] = blocked
     data = {(read.producer, read.reader) for read in graph.reads}
 
     def arrow(start: int, end: int) -> Arrow:
@@ -55,18 +68,18 @@ def draw(workflow: Workflow, paths: bool = True) -> Drawing:
 
     arrows = [arrow(start, end) for end, starts in edges.items() for start in starts]
     groups = {
-        title: [_box(place, graph.steps[place], place in cycle_of) for place in group]
-        for title, group in places.items()
+        title: [_box(index, graph.steps[index], index in cycle_of) for index in group]
+        for title, group in members.items()
     }
     return Drawing(_label(workflow.manifest.name), groups, arrows, len(schedule.waves))
 
 
-def _box(place: int, step: Step, in_cycle: bool) -> Box:
+def _box(index: int, step: Step, in_cycle: bool) -> Box:
     provider = step.uses.name.text if step.uses else ""
     condition = "never runs" if step.branches == frozenset() else ""
     if step.branches:
         condition = f"on {join((_label(node.text) for node in step.when['branch']), 'or')}"
-    return Box(place, _label(step.step_id or ""), _label(provider), condition, in_cycle)
+    return Box(index, _label(step.step_id or ""), _label(provider), condition, in_cycle)
 
 
 def _label(text: str) -> str:

@@ -39,6 +39,6 @@ def excess(drawing: Drawing) -> str | None:
 
 
 def _text(text: str) -> str:
-    """A label may hold Markdown, HTML, icons and formulas, so all else becomes an entity."""
+    """Returns a label with entities for all that could be Markdown, HTML, an icon or a formula."""
     special = r"[^A-Za-z0-9 ,/.\-\x80-\U0010ffff]|(?<![A-Za-z0-9])[.-]|(?<=^\d)\.|(?<=direction) "
-    return re.sub(special, lambda found: f"#{ord(found.group())};", text)
+    return re.sub(special, lambda match: f"#{ord(match[0])};", text)

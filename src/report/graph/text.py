@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from ...text.ci_logs import defuse
 from ...text.wording import count
-from ..terminal import Paint, defuse, pad, plain, width
+from ..terminal import Paint, pad, plain, width
 from .drawing import Drawing
 
 _LINE = 100

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from ...execution.events import Event
 from ...execution.timeline import Activity, critical_chain, time_lost, tree
 from ...shapes.durations import duration_text
+from ...text.ci_logs import defuse
 from ...text.wording import arrows, count, join, printable, quote, shorten
-from ..terminal import Paint, defuse, pad, plain, width
+from ..terminal import Paint, Style, pad, plain, width
 
 _BAR = 20
 _WIDEST_NAME = 40
 _MOST_ATTEMPTS = 10
-_COLOURS = {"succeeded": "green", "failed": "red", "cancelled": "yellow"}
+_COLOURS: dict[str, Style] = {"succeeded": "green", "failed": "red", "cancelled": "yellow"}
 
 
 def render(events: Iterable[Event], paint: Paint = plain) -> Iterator[str]:
@@ -19,59 +20,62 @@ def render(events: Iterable[Event], paint: Paint = plain) -> Iterator[str]:
     yield from _heading(run.start, paint)
     rows = [row for wave in run.children for row in _rows(wave)]
     names = min(max((width(name) for name, _ in rows), default=0), _WIDEST_NAME)
-    times = [_times(each) if each else ("", "") for _, each in rows]
+    times = [_times(activity) if activity else ("", "") for _, activity in rows]
     starts, lengths = (max((len(pair[i]) for pair in times), default=0) for i in (0, 1))
-    for (name, each), (start, length) in zip(rows, times, strict=True):
-        if each is None:
+    for (name, activity), (start, length) in zip(rows, times, strict=True):
+        if activity is None:
             yield f"{name}\n" if name.startswith(" ") else f"\n{paint('blue', name)}\n"
             continue
-        status = str(each.end.status)
+        status = str(activity.end.status)
         colour = _COLOURS.get(status, "dim")
         cells = [pad(name, names), paint(colour, status) + " " * (9 - len(status))]
-        cells += [f"{start:>{starts}} {length:<{lengths}}", f"|{_bar(each, run, colour, paint)}|"]
-        yield "  ".join([*cells, _note(each)]).rstrip() + "\n"
+        cells += [
+            f"{start:>{starts}} {length:<{lengths}}",
+            f"|{_bar(activity, run, colour, paint)}|",
+        ]
+        yield "  ".join([*cells, _note(activity)]).rstrip() + "\n"
     yield from _ending(run, paint)
 
 
 def _heading(start: Event, paint: Paint) -> Iterator[str]:
-    facts = start.details
-    yield f"{paint('bold', printable(facts['workflow']))} on branch {quote(facts['branch'])}"
-    yield f": {printable(facts['scenario'])}\n" if facts["scenario"] else "\n"
-    pace = f"{count(facts['maxParallel'], 'step')} at a time"
-    yield paint("dim", f"{pace}, failFast {'on' if facts['failFast'] else 'off'}") + "\n"
+    details = start.details
+    yield f"{paint('bold', printable(details['workflow']))} on branch {quote(details['branch'])}"
+    yield f": {printable(details['scenario'])}\n" if details["scenario"] else "\n"
+    pace = f"{count(details['maxParallel'], 'step')} at a time"
+    yield paint("dim", f"{pace}, failFast {'on' if details['failFast'] else 'off'}") + "\n"
 
 
 def _rows(wave: Activity) -> Iterator[tuple[str, Activity | None]]:
-    """A step's only attempt would repeat the step's own row."""
+    """Yields each row's label and activity. A step's only attempt gets no row of its own."""
     yield f"wave {wave.start.details['wave']}", None
     for step in wave.children:
         yield f"  {_name(step.end.step)}", step
         attempts = step.children if len(step.children) > 1 else []
-        for index, each in enumerate(attempts):
-            if index < _MOST_ATTEMPTS - 1 or each is attempts[-1]:
-                yield f"    attempt {each.end.attempt}", each
+        for index, activity in enumerate(attempts):
+            if index < _MOST_ATTEMPTS - 1 or activity is attempts[-1]:
+                yield f"    attempt {activity.end.attempt}", activity
             elif index == _MOST_ATTEMPTS - 1:
                 yield f"    ({len(attempts) - _MOST_ATTEMPTS:,} more failed)", None
 
 
-def _times(each: Activity) -> tuple[str, str]:
-    if not each.started:
+def _times(activity: Activity) -> tuple[str, str]:
+    if not activity.started:
         return "", ""
-    return duration_text(each.start.time_ns), f"+{duration_text(each.duration_ns)}"
+    return duration_text(activity.start.time_ns), f"+{duration_text(activity.duration_ns)}"
 
 
-def _bar(each: Activity, run: Activity, colour: str, paint: Paint) -> str:
-    if not each.started:
+def _bar(activity: Activity, run: Activity, colour: Style, paint: Paint) -> str:
+    if not activity.started:
         return " " * _BAR
-    first, last = (event.time_ns * _BAR // (run.duration_ns or 1) for event in each[:2])
+    first, last = (event.time_ns * _BAR // (run.duration_ns or 1) for event in activity[:2])
     first = min(first, _BAR - 1)
     filled = max(last - first, 1)
     return " " * first + paint(colour, "#" * filled) + " " * (_BAR - first - filled)
 
 
-def _note(each: Activity) -> str:
-    notes = [printable(shorten(each.end.reason, 200))] if each.end.reason else []
-    if secrets := each.start.details.get("secrets"):
+def _note(activity: Activity) -> str:
+    notes = [printable(shorten(activity.end.reason, 200))] if activity.end.reason else []
+    if secrets := activity.start.details.get("secrets"):
         notes.append(f"with secret{'s' * (len(secrets) > 1)} {join(map(quote, secrets))}")
     return "; ".join(notes)
 
@@ -86,5 +90,5 @@ def _ending(run: Activity, paint: Paint) -> Iterator[str]:
 
 
 def _name(step_id: str | None) -> str:
-    """Escaped here, so that the columns allow for the escapes."""
+    """Returns the id as it will be printed, so that the columns allow for its escapes."""
     return defuse(printable(shorten(step_id or "")))

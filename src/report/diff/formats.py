@@ -1,0 +1,16 @@
+"""The table of formats for a difference between plans. The first is the default."""
+
+from collections.abc import Mapping
+from typing import Literal, TypeAlias
+
+from ...plan.diff import Diff
+from ..renderer import Renderer, with_colour, without_colour
+from . import json, markdown, text
+
+DiffFormat: TypeAlias = Literal["text", "json", "markdown"]
+
+DIFF_FORMATS: Mapping[DiffFormat, Renderer[Diff]] = {
+    "text": with_colour(text.render),
+    "json": without_colour(json.render),
+    "markdown": without_colour(markdown.render),
+}

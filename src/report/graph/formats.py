@@ -1,0 +1,16 @@
+"""The table of formats for a workflow's graph. The first is the default."""
+
+from collections.abc import Mapping
+from typing import Literal, TypeAlias
+
+from ..renderer import Renderer, with_colour, without_colour
+from . import dot, mermaid, text
+from .drawing import Drawing
+
+GraphFormat: TypeAlias = Literal["text", "mermaid", "dot"]
+
+GRAPH_FORMATS: Mapping[GraphFormat, Renderer[Drawing]] = {
+    "text": with_colour(text.render),
+    "mermaid": without_colour(mermaid.render),
+    "dot": without_colour(dot.render),
+}
