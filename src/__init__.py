@@ -12,13 +12,15 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from .api import *  # noqa: F403
+    from .lint.rules import *  # noqa: F403
 else:
 
     def __getattr__(name: str) -> object:
         if name == "__all__" or not name.startswith("_"):
-            api = import_module(".api", __name__)
-            if name in ("__all__", *api.__all__):
-                return getattr(api, name)
+            exports = import_module(".api", __name__).EXPORTS
+            globals().update(exports, __all__=sorted(exports))
+            if name in globals():
+                return globals()[name]
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import lru_cache
+from typing import TypeAlias
 
 from ..formats import compile_manifest
 from ..pipeline.compilation import Compilation
@@ -14,31 +15,44 @@ from .files import read_file
 from .paths import ancestors, located, report_name, repository_root
 from .settings import Settings, read_settings
 
+# A catalogue's file, or a catalogue that has been read.
+CatalogueSource: TypeAlias = str | Catalogue
 
-def load_catalogue(paths: Collection[str]) -> Catalogue:
-    """Returns the built-in providers and those of the files. Raises CatalogueError or OSError."""
-    if not paths:
-        return builtin_catalogue()
-    return _catalogue_of(tuple((read_file(path), report_name(path)) for path in paths))
+
+def merge_catalogues(sources: Iterable[CatalogueSource]) -> Catalogue:
+    """Returns the built-in providers and those of the sources. Raises CatalogueError or OSError."""
+    return _merged(
+        tuple(
+            _parsed(read_file(source), report_name(source)) if isinstance(source, str) else source
+            for source in sources
+        )
+    )
+
+
+@lru_cache(maxsize=32)
+def _parsed(content: bytes, name: str) -> Catalogue:
+    """Cached by content, so that a long-lived process sees a change, and pays only for that."""
+    from ..providers.reader import catalogue_from_text  # slow to import: jsonschema
+
+    return catalogue_from_text(content, name=name)
 
 
 @lru_cache(maxsize=8)
-def _catalogue_of(files: tuple[tuple[bytes, str], ...]) -> Catalogue:
-    """By content, so that a long-lived process sees a change, and pays only for that."""
-    from ..providers.reader import read_catalogue
-
-    own = [provider for content, name in files for provider in read_catalogue(content, name)]
+def _merged(catalogues: tuple[Catalogue, ...]) -> Catalogue:
+    if not catalogues:
+        return builtin_catalogue()
+    own = (provider for catalogue in catalogues for provider in catalogue if not provider.builtin)
     return Catalogue([*builtin_catalogue(), *own])
 
 
 class Workspace:
-    """`providers` are catalogue files that come after those of the settings, and so win."""
+    """`providers` are catalogues that come after those of the settings, and so win."""
 
-    def __init__(self, providers: Iterable[str] = ()) -> None:
+    def __init__(self, providers: Iterable[CatalogueSource] = ()) -> None:
         self._providers = tuple(providers)
         self._settings: dict[str, Settings | None] = {}
         self._chains: dict[str, tuple[str, ...]] = {}
-        self._catalogues: dict[tuple[str, ...], Catalogue | Exception] = {}
+        self._catalogues: dict[tuple[CatalogueSource, ...], Catalogue | Exception] = {}
 
     def settings_in(self, folder: str) -> Settings:
         """Returns the nearest settings at or above a real path. Raises SettingsError."""
@@ -81,21 +95,22 @@ class Workspace:
 
     def catalogues(self, path: str) -> tuple[str, ...]:
         """Returns the catalogue files that apply to a manifest."""
-        return (*self.settings_for(path).providers, *self._providers)
+        files = (source for source in self._providers if isinstance(source, str))
+        return (*self.settings_for(path).providers, *files)
 
-    def _catalogue(self, paths: tuple[str, ...]) -> Catalogue:
-        if paths not in self._catalogues:
+    def _catalogue(self, sources: tuple[CatalogueSource, ...]) -> Catalogue:
+        if sources not in self._catalogues:
             try:
-                self._catalogues[paths] = load_catalogue(paths)
+                self._catalogues[sources] = merge_catalogues(sources)
             except FAILURES as error:
-                self._catalogues[paths] = error
-        catalogue = self._catalogues[paths]
+                self._catalogues[sources] = error
+        catalogue = self._catalogues[sources]
         if isinstance(catalogue, Exception):
             raise catalogue
         return catalogue
 
     def catalogue_for(self, path: str) -> Catalogue:
-        return self._catalogue(self.catalogues(path))
+        return self._catalogue((*self.settings_for(path).providers, *self._providers))
 
     def catalogue_here(self) -> Catalogue:
         return self._catalogue((*self.settings_in(os.getcwd()).providers, *self._providers))
