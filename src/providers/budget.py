@@ -8,10 +8,19 @@ OPERATION_LIMIT = Limit(
     "operations to apply providers' schemas",
     "simplify the patterns, alternatives or defaults that the catalogue has for this value",
 )
+PATTERN_LIMIT = Limit(
+    "patterns",
+    3,
+    "seconds to match providers' patterns",
+    "simplify the catalogue's pattern for this value, so that text can match it in one way only",
+)
 
 
 class OverBudgetError(Exception):
-    """Applying the schemas takes more operations than the limit."""
+    """Applying the schemas takes more than a limit allows."""
+
+    def __init__(self, limit: Limit = OPERATION_LIMIT) -> None:
+        self.limit = limit
 
 
 class Budget:

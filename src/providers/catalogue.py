@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from ..manifest.shipwright import Capability
+from ..text.urls import without_passwords
 from ..yaml.nodes import to_data
 from ..yaml.reader import read
 from .behaviour import Behaviour
@@ -22,7 +23,7 @@ class Provider:
         self.name: str = entry.get("name") or entry["module"]
         self.version: str = entry["version"]
         self.capability: Capability = entry["capability"]
-        self.description: str = entry.get("description", "")
+        self.description: str = without_passwords(entry.get("description", ""))
         self.schema: dict[str, Any] = dict(entry.get("with", {}))
         self.schema.pop("x-secret", None)  # only a field can be a secret, never the whole `with`
         self.effects: dict[str, Any] = entry.get("effects", {})

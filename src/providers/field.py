@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from ..text.urls import without_passwords
 from ..yaml.limits import DEPTH_LIMIT
 from .budget import Budget, OverBudgetError
+from .passwords import holds_password
 from .patterns import Matcher
 from .schema import ANY_KIND, Json, Schema, Subschema, intersection, names_in, union
+
+# For look-ups that bring no matcher. They need no verdict, so they give up early.
+_LOOKUP_SECONDS = 0.5
 
 
 def arguments_of(root: Json) -> Field:
@@ -22,7 +28,7 @@ class FieldTable:
     def __init__(self, root: Json) -> None:
         self.schema = Schema(root)
         self.secret = self.schema.secret_holders()
-        self.matcher = Matcher(Budget())  # for look-ups that bring no budget of their own
+        self.matcher = Matcher(Budget(), _LOOKUP_SECONDS)
         self._fields: dict[tuple[tuple[int, ...], ...], Field] = {}
 
     def field(self, certain: list[Subschema], possible: list[Subschema]) -> Field:
@@ -154,9 +160,8 @@ class Field:
 
     @property
     def description(self) -> str:
-        return str(
-            next((each["description"] for each in self._possible if "description" in each), "")
-        )
+        texts = (schema["description"] for schema in self._possible if "description" in schema)
+        return without_passwords(next(texts, ""))
 
     @property
     def choices(self) -> list[Any]:
@@ -164,7 +169,21 @@ class Field:
             value
             for each in self._possible
             for value in ([each["const"]] if "const" in each else each.get("enum", ()))
+            if not holds_password(value)
         ]
+
+    def refuses_in_the_clear(self, kind: str) -> bool:
+        """Returns whether its own schemas, not just a parent's branch, want a secret instead."""
+        return kind not in self.kinds and not self._table.secret.isdisjoint(map(id, self._certain))
+
+    def children(self, matcher: Matcher) -> Iterator[Field]:
+        """Yields the field of each declared key, pattern and index, and that of any other key."""
+        keys: list[str | int] = [*self._named, *range(self._prefix_length + 1)]
+        yield from filter(None, (self.child(key, matcher) for key in keys))
+        for patterns in ([], *([pattern] for pattern in self._patterns)):
+            matcher.budget.spend(len(self._possible))
+            if child := self._child(None, frozenset(patterns)):
+                yield child
 
     def child(self, part: str | int, matcher: Matcher | None = None) -> Field | None:
         """Returns the field under a key or index, if the schema declares one.

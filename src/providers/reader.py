@@ -18,15 +18,15 @@ from ..text.spelling import Speller
 from ..text.wording import did_you_mean
 from ..yaml.limits import DEPTH_LIMIT
 from ..yaml.nodes import Mapping, Node, Scalar, descend, scalars_in, to_data, walk
-from ..yaml.scalars import kind_of
 from .behaviour import check_behaviour, read_behaviour
-from .budget import OPERATION_LIMIT, Budget, OverBudgetError
+from .budget import Budget, OverBudgetError
 from .catalogue import Catalogue, Provider, builtin_catalogue
+from .defaults import DefaultChecker
 from .effects import check_effects, read_effects
-from .field import FieldTable, arguments_of
+from .field import arguments_of
 from .patterns import Matcher
 from .schema import Json, Schema, every_schema, subschemas
-from .schema_checks import Evaluator
+from .secrecy import hidden_defaults
 from .shape import CATALOGUE
 from .wording import rule
 
@@ -55,25 +55,19 @@ def read_catalogue(content: bytes | str, name: str) -> list[Provider]:
     document, found = loaded.document, list[Diagnostic]()
     entries: tuple[Fields, ...] = loaded.fields.get("providers") or ()
     seen: set[tuple[str, ...]] = set()
-    matcher = Matcher(Budget())
+    defaults = DefaultChecker(Matcher(Budget()))
     for entry in entries:
         try:
-            found += _check_entry(entry, seen, matcher)
-        except OverBudgetError:
-            found.append(OPERATION_LIMIT.exceeded(entry.values["with"]))
+            found += _check_entry(entry, seen, defaults)
+        except OverBudgetError as error:
+            found.append(error.limit.exceeded(entry.values["with"]))
             break
     written = (parts for e in entries for node in _planned_texts(e) for parts in written_in(node))
     passwords, errors = judge_passwords(document, written)
-    hidden = [*_secret_defaults(document.root), *(each.parts[0] for each in passwords)]
+    hidden = [*hidden_defaults(document, defaults.public), *(each.parts[0] for each in passwords)]
     if mistakes := loaded.mistakes(found + errors, hidden):
         raise CatalogueError(mistakes)
     return [Provider(_plain(entry)) for entry in entries]
-
-
-def _secret_defaults(root: Node | None) -> list[Node]:
-    nodes = walk(root) if root else ()
-    secrets = (node for node in nodes if isinstance(node, Mapping) and node.get("x-secret"))
-    return [default for node in secrets if (default := node.get("default"))]
 
 
 def _planned_texts(entry: Fields) -> Iterator[Scalar]:
@@ -102,7 +96,7 @@ def _invalid(at: Span, field: str, problem: str, advice: str) -> Diagnostic:
 
 
 def _check_entry(
-    entry: Fields, seen: set[tuple[str, ...]], matcher: Matcher
+    entry: Fields, seen: set[tuple[str, ...]], defaults: DefaultChecker
 ) -> Iterator[Diagnostic]:
     identity = tuple(map(entry.text, ("name", "module", "capability", "version")))
     if identity in seen and (name := entry.get("name") or entry.get("module")):
@@ -111,7 +105,7 @@ def _check_entry(
     seen.add(identity)
     node = entry.get("with")
     schema: Any = to_data(node) if node else {}
-    if node and (mistakes := _check_schema(node, schema, matcher)):
+    if node and (mistakes := _check_schema(node, schema, defaults)):
         yield from mistakes
     elif not entry.is_unknown("with"):
         arguments = arguments_of(schema)
@@ -119,14 +113,14 @@ def _check_entry(
         yield from check_behaviour(entry.within("behaviour"), arguments)
 
 
-def _check_schema(node: Node, schema: Any, matcher: Matcher) -> list[Diagnostic]:
+def _check_schema(node: Node, schema: Any, defaults: DefaultChecker) -> list[Diagnostic]:
     """Each check counts on those before it."""
     if not isinstance(node, Mapping):
         return [_invalid(node, "with", "must be a mapping", _IS_SCHEMA)]
     for check in (_against_the_standard, _keywords, _references):
         if found := list(check(node, schema)):
             return found
-    return list(_defaults(node, schema, matcher))
+    return defaults.check(node, schema)
 
 
 def _against_the_standard(node: Node, schema: Any) -> Iterator[Diagnostic]:
@@ -234,24 +228,3 @@ def _leads_to_a_schema(schema: Schema, reference: str, schemas: dict[int, Any]) 
     except LookupError:
         return False
     return isinstance(target, bool) or id(target) in schemas
-
-
-def _defaults(node: Node, schema: Json, matcher: Matcher) -> Iterator[Diagnostic]:
-    table = FieldTable(schema)
-    evaluator = Evaluator(table.schema, matcher)
-
-    def problems(each: Json, value: object) -> list[str]:
-        # Text in a secret part is reported where a step relies on it.
-        violations = evaluator.violations(each, value)
-        return [rule(v.keyword, v.schema) for v in violations if v.keyword != "x-secret"]
-
-    for path, each in every_schema(schema):
-        if "default" not in each:
-            continue
-        at, default = descend(node, [*path, "default"]), each["default"]
-        if id(each) in table.secret and kind_of(default) not in table.field([each], []).kinds:
-            yield _invalid(at, "default", "would put a secret into every plan", "remove it")
-        elif problems(each, default) and (
-            left := problems(each, table.field([each], []).filled(default, matcher))
-        ):
-            yield _invalid(at, "default", left[0], "write a value that the field takes")

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from ..yaml.scalars import kind_of
 
 Json = dict[str, Any]
+SchemaObject = Json
 Subschema = Json | bool
 Path = tuple[str | int, ...]
 Kinds = frozenset[str] | None  # None where a schema says nothing of kinds
@@ -25,33 +26,29 @@ _HOLD_NAMED = ("properties", "patternProperties", "dependentSchemas", "$defs", "
 class Schema:
     def __init__(self, root: Json) -> None:
         self.root = root
-        self._targets: dict[str, Any] = {}
+        self._targets: dict[str, Subschema] = {}
         self._kinds: dict[int, Kinds] = {}
 
-    def follow(self, reference: str) -> Any:
+    def follow(self, reference: str) -> Subschema:
         """Returns the target of a `$ref` inside the schema. Raises LookupError if there is none."""
         if reference not in self._targets:
-            from urllib.parse import unquote
+            from referencing.exceptions import Unresolvable
 
-            pointer = unquote(reference[1:])
-            named = pointer[:1] not in ("", "/")
-            self._targets[reference] = self._anchors[pointer] if named else self._at(pointer)
+            try:
+                self._targets[reference] = self._resolve(reference)
+            except (Unresolvable, TypeError, ValueError):  # the last two: a pointer into a scalar
+                raise LookupError(reference) from None
         return self._targets[reference]
 
     @cached_property
-    def _anchors(self) -> dict[str | None, Json]:
-        return {each.get("$anchor"): each for _, each in every_schema(self.root)}
+    def _resolve(self) -> Callable[[str], Subschema]:
+        from referencing import Registry  # slow to import, and no built-in provider has a `$ref`
+        from referencing.jsonschema import DRAFT202012
 
-    def _at(self, pointer: str) -> Any:
-        target: Any = self.root
-        for part in pointer.split("/")[1:]:
-            if isinstance(target, list) and part.isdecimal():
-                target = target[int(part)]
-            elif isinstance(target, dict):
-                target = target[part.replace("~1", "/").replace("~0", "~")]
-            else:
-                raise LookupError(pointer)
-        return target
+        resolver = (
+            Registry().with_resource("", DRAFT202012.create_resource(self.root)).crawl().resolver()
+        )
+        return lambda reference: cast(Subschema, resolver.lookup(reference).contents)
 
     def in_place(self, schema: Json, maybe: bool) -> list[Json]:
         """Returns the subschemas that apply, or with `maybe` may apply, to the same value."""

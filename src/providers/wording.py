@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from ..text.urls import without_passwords
 from ..text.wording import join, kind_name, printable, quote, quote_all, shorten
 from .field import Field
 
@@ -43,11 +44,11 @@ _LISTED = {"enum", "const", "pattern", "multipleOf"} | {
 def literal(value: Any) -> str:
     """A JSON value as it would be written in a manifest."""
     if isinstance(value, str):
-        return quote(value)
+        return quote(without_passwords(value))
     if isinstance(value, list | tuple):
         return shorten(f"[{', '.join(map(literal, value))}]")
     if isinstance(value, dict):
-        return shorten(f"{{{', '.join(f'{quote(k)}: {literal(v)}' for k, v in value.items())}}}")
+        return shorten(f"{{{', '.join(f'{literal(k)}: {literal(v)}' for k, v in value.items())}}}")
     return "null" if value is None else shorten(str(value).lower())
 
 
@@ -55,7 +56,7 @@ def rule(keyword: str, schema: dict[str, Any]) -> str:
     """What the keyword asks of a value, to follow the value's name."""
     demand: Any = schema.get(keyword)
     if keyword == "pattern" and "patternErrorMessage" in schema:
-        return printable(str(schema["patternErrorMessage"]))
+        return printable(without_passwords(str(schema["patternErrorMessage"])))
     if keyword == "enum" and demand:
         return f"must be {join(map(literal, demand), 'or')}"
     if keyword == "type":

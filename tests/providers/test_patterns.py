@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from waveplan.editor.schema.ecma import is_portable
-from waveplan.providers import budget
+from waveplan.providers import budget, patterns
 from waveplan.providers.patterns import Matcher
 
 
@@ -47,18 +47,55 @@ def test_rarer_syntax(pattern):
     assert [search(pattern, t) for t in texts] == [bool(re.search(pattern, t)) for t in texts]
 
 
+@pytest.mark.filterwarnings("ignore::FutureWarning")
 @pytest.mark.parametrize(
-    "pattern", ["^([a-z0-9]+-?)+$", "^(a|aa)*$", "^(a*)*$", "a*a*a*a*a*a*b", "^(?=(a+)+$)"]
+    "pattern",
+    [
+        *("^(?:ab){e<=1}$", "a{e}", "^[[:alpha:]]$", "[a&&b]", "[a||b]", "[+--]", "[]-a]", "[^]a]"),
+        *("(?x)a{1, 2}", "(?x)a # [ ( \n b", "(?#[)a{e}", "(?x:a b) ", "(?x)a\xa0b", "^a{}$"),
+        *(
+            r"^\w$",
+            r"^[\W]$",
+            r"^[^\W\d]$",
+            r"^\s$",
+            r"^[\Sa]$",
+            r"(?a)\s",
+            r"(?a)^(?u:\w)",
+            r"a\b",
+        ),
+        *(r"\B", "(?i)^ß$", r"\N{DIGIT ONE}{2}", r"[\x61-\x62-]", r"[\w-]", r"[\b]", "[^^]"),
+    ],
 )
+def test_syntax_that_the_regex_package_reads_otherwise(pattern):
+    texts = ["", "a", "ab", "ab ", "ac", "a{e}", "ab{e<=1}", "a]", "a{1,2}", "a{}", "a\xa0b", "11"]
+    texts += [*"&|,-]^é²\x1c\b\u0301", "a\u0301", "ss"]
+    assert [search(pattern, t) for t in texts] == [bool(re.search(pattern, t)) for t in texts]
+
+
+@pytest.mark.parametrize("pattern", ["^([a-z0-9]+-?)+$", "^(a*)*$", "a*a*a*a*a*a*b", "^(?=(a+)+$)"])
 def test_pattern_that_backtracks_gets_a_verdict(pattern):
-    assert not search(pattern, "a" * 2_000 + "_")
+    assert not search(pattern, "a" * 200 + "_")
 
 
-@pytest.mark.parametrize("pattern", [r"^(a*)*(a*)*(a*)*\1\2\3$", "(){1000000000}"])
-def test_what_remembering_cannot_shorten_ends_at_the_budget(pattern, monkeypatch):
-    monkeypatch.setattr(budget, "OPERATION_LIMIT", budget.OPERATION_LIMIT._replace(maximum=10_000))
+def test_pattern_that_backtracks_without_end_is_stopped():
+    with pytest.raises(budget.OverBudgetError) as raised:
+        Matcher(budget.Budget(), seconds=0.01).search("^(a|aa)*$", "a" * 200 + "_")
+    assert raised.value.limit is budget.PATTERN_LIMIT
+
+
+def test_matches_share_one_allowance(monkeypatch):
+    monkeypatch.setattr(patterns, "process_time", iter(range(0, 100, 2)).__next__)
+    matcher = Matcher(budget.Budget())
+    assert matcher.search("a", "a")
+    assert matcher.search("b", "b")
     with pytest.raises(budget.OverBudgetError):
-        search(pattern, "a" * 200 + "_")
+        matcher.search("c", "c")
+
+
+@pytest.mark.parametrize("pattern", ["(){300000}", "(?:a{600}){600}", "(?x)(a{600}) {600}"])
+def test_pattern_that_is_too_large_to_unroll_is_refused(pattern):
+    with pytest.raises(budget.OverBudgetError):
+        search(pattern, "a")
 
 
 @pytest.mark.parametrize(

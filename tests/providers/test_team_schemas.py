@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 import waveplan
 from support import catalogue, findings, manifest, output, plan_of, provider, step
 from waveplan.editor.schema.workflow import workflow_schema
-from waveplan.providers import budget
+from waveplan.providers import budget, patterns
 from waveplan.providers.catalogue import Provider
 from waveplan.providers.patterns import Matcher
 from waveplan.providers.schema import Schema
@@ -55,9 +55,18 @@ TAGGED = field("""{oneOf: [{properties: {is: {const: a}, n: {maximum: 1}, t: {ty
         {properties: {is: {const: b}, n: {minimum: 5}, t: {type: string}}}]}""")
 CLOSED = """{unevaluatedProperties: false,
         if: {required: [a]}, then: {properties: {a: true, b: true}}}"""
+EITHER = """{unevaluatedProperties: false, if: {properties: {mode: {const: x}}},
+        then: {required: [a], properties: {a: true}},
+        else: {required: [b], properties: {mode: true, b: true}}}"""
 TAKEN = [
     (SIZED, "mode: auto, size: large"),
     (SIZED, f"mode: {WAITING}, size: large"),
+    (EITHER, f"mode: {WAITING}, a: 1"),
+    (EITHER, f"mode: {WAITING}, b: 1"),
+    (EITHER, "mode: x, a: 1"),
+    (EITHER, "mode: z, b: 1"),
+    (field("{$ref: '#n'}", "$id: 'urn:a', $defs: {n: {$anchor: n, minimum: 1}}"), "v: 1"),
+    (field("{$ref: '#/$defs/a~1b%20c'}", "$defs: {a/b c: {minimum: 1}}"), "v: 1"),
     ("{dependentSchemas: {a: {properties: {b: {type: integer}}}}}", "b: x"),
     ("{anyOf: [{properties: {a: {type: integer}}}, {required: [b]}]}", "a: x, b: y"),
     (field("{multipleOf: 0.01}"), "v: 0.07"),
@@ -120,6 +129,15 @@ def test_editor_applies_a_pattern_to_ascii_text(text, taken):
         (SIZED, f"mode: fixed, size: {WAITING}", "with-kind-mismatch", WAITING[1:-1], "whole"),
         (TAGGED, "v: {is: b, n: 2}", "with-invalid", "2", "5 or more"),
         (TAGGED, "v: {t: 1.20}", "with-kind-mismatch", "1.20", "must be text"),
+        (EITHER, "mode: x", "with-missing", "with", '"a"'),
+        (EITHER, "mode: z", "with-missing", "with", '"b"'),
+        (
+            field("{$ref: '#n'}", "$defs: {n: {$anchor: n, minimum: 1}}"),
+            "v: 0",
+            "with-invalid",
+            "0",
+            "1 or more",
+        ),
         (CLOSED, "b: 2", "with-invalid", "b", "is not a key"),
         ("{unevaluatedProperties: {type: string}}", "k: 1", "with-kind-mismatch", "1", "text"),
         (field("{uniqueItems: true}"), "v: [[1], [1.0]]", "with-invalid", "[[1], [1.0]]", "repeat"),
@@ -144,6 +162,15 @@ def test_text_for_a_secret_is_refused_and_not_shown(schema, fields):
     [diagnostic] = reported(schema, fields)
     assert "must be a secret" in diagnostic.message
     assert "hunter2" not in diagnostic.message + diagnostic.at.written
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "advice"),
+    [("object", "[A=b]", "a mapping"), ("array", "{A: b}", "a list"), ("string", "[a]", "single")],
+)
+def test_help_names_the_shape_that_the_field_takes(kind, value, advice):
+    [diagnostic] = reported(field(f"{{type: {kind}}}"), f"v: {value}")
+    assert advice in diagnostic.help
 
 
 def test_field_of_text_or_a_secret_takes_nothing_else():
@@ -220,6 +247,7 @@ def test_deep_schema_is_read():
 @pytest.fixture
 def small_budget(monkeypatch):
     monkeypatch.setattr(budget, "OPERATION_LIMIT", budget.OPERATION_LIMIT._replace(maximum=20_000))
+    monkeypatch.setattr(patterns, "PATTERN_LIMIT", budget.PATTERN_LIMIT._replace(maximum=0.05))
 
 
 SLOW, LONG = r"'^(a*)*(a*)*(a*)*\1\2\3$'", "a" * 60 + "_"
@@ -247,7 +275,10 @@ def test_key_that_cannot_be_matched_may_be_secret():
 
 @pytest.mark.usefixtures("small_budget")
 def test_budget_is_for_the_file():
-    schema, steps = field("{pattern: '^(a|b|[0-9]x?)*$'}"), [f"v: {'a' * 99}{n}" for n in range(99)]
+    schema, steps = (
+        field("{items: {minimum: 0}}"),
+        [f"v: {[*range(n * 50, n * 50 + 50)]}" for n in range(50)],
+    )
     assert reported(schema, *steps[:5]) == []
     assert [each.code for each in reported(schema, *steps)] == ["limit-exceeded"]
 
@@ -309,7 +340,7 @@ def schemas_of(inner):
     return st.lists(entries, min_size=1, max_size=3).map(dict)
 
 
-@settings(max_examples=200)
+@settings(max_examples=200, derandomize=True)
 @given(
     schemas_of(st.recursive(st.sampled_from(LEAVES), schemas_of, max_leaves=4)),
     st.lists(VALUES, min_size=4, max_size=4),

@@ -8,6 +8,7 @@ from ...manifest.placeholders import NAME
 from ...providers.catalogue import Provider
 from ...providers.field import Field
 from ...providers.interner import Interner
+from ...providers.passwords import holds_password, masked
 from ...providers.schema import Schema, every_schema, names_in, types_of
 from .ecma import is_portable
 from .shapes import END, Json, number
@@ -110,7 +111,7 @@ class Translator:
         return schema
 
     def _schema(self, given: Json) -> Json:
-        schema = {key: given[key] for key in _KEPT if key in given}
+        schema = {key: masked(given[key]) for key in _KEPT if key in given}
         parts = [self._any(each) for each in given.get("allOf", ())]
         if "$ref" in given:
             parts.append(self._reference(self._graph.follow(given["$ref"])))
@@ -167,7 +168,7 @@ class Translator:
 
     def _by_pattern(self, given: Json) -> Iterator[Json]:
         if patterns := given.get("patternProperties"):
-            portable = {each: patterns[each] for each in filter(is_portable, patterns)}
+            portable = {each: patterns[each] for each in filter(_is_kept, patterns)}
             rules: Json = {"patternProperties": self._each(portable)}
             if "additionalProperties" in given and len(portable) == len(patterns):
                 rules["properties"] = dict.fromkeys(given.get("properties", ()), True)
@@ -213,9 +214,10 @@ class Translator:
         counts_keys = any(key in given for key in ("maxProperties", *_ANY_KEY))
         if (
             any(key in given for key in _LOOSENED)
-            or not all(map(is_portable, patterns))
+            or not all(map(_is_kept, patterns))
             or ("multipleOf" in given and not _has_whole_divisor(given))
             or given.get("enum") == []
+            or any(holds_password(given.get(key)) for key in _READ_TEXT)
             or not self._defaulted.isdisjoint(names_in(given))
             or (self._defaulted and counts_keys)
         ):
@@ -230,23 +232,29 @@ def _only_for(exact: _Exact, schema: Json) -> Json:
     return {"if": definition(exact.name.lower()), "then": schema}
 
 
+def _is_kept(pattern: str) -> bool:
+    return is_portable(pattern) and not holds_password(pattern)
+
+
 def _has_whole_divisor(given: Json) -> bool:
     """An editor divides in binary, where 0.07 is no multiple of 0.01."""
     return "multipleOf" in given and given["multipleOf"] % 1 == 0
 
 
 def _text_rules(given: Json) -> Iterator[Json]:
-    values = {key: given[key] for key in _READ_TEXT if key in given}
+    values = {
+        key: given[key] for key in _READ_TEXT if key in given and not holds_password(given[key])
+    }
     if choices := values.pop("enum", None):  # draft-07 wants one at least, and none twice
         interner = Interner()
         values["enum"] = list({interner.number(each): each for each in choices}.values())
     if values:
         yield _only_for(_Exact.LITERAL, values)
     characters = {key: given[key] for key in _READ_CHARACTERS if key in given}
-    if not is_portable(given.get("pattern", "")):
+    if not _is_kept(given.get("pattern", "")):
         del characters["pattern"]
     if "pattern" in characters and "patternErrorMessage" in given:
-        characters["patternErrorMessage"] = given["patternErrorMessage"]
+        characters["patternErrorMessage"] = masked(given["patternErrorMessage"])
     if characters:
         yield _only_for(_Exact.PLAIN, characters)
 

@@ -10,7 +10,7 @@ from ...manifest.codes.binding import WithInvalidError, WithMissingError, WithUn
 from ...manifest.model import Step
 from ...manifest.shipwright import STEP
 from ...providers import simple_checks
-from ...providers.budget import OPERATION_LIMIT, Budget, OverBudgetError
+from ...providers.budget import Budget, OverBudgetError
 from ...providers.catalogue import Provider
 from ...providers.patterns import Matcher
 from ...providers.schema import Json, Path, Schema, kinds_of_type
@@ -45,8 +45,8 @@ def bind(
                 if (kinds := _branch_kinds(violations)) and step.arguments:
                     values = binder.narrow(values, step.node.entries["with"], kinds, ())
                     violations = checker(provider)(values)
-            except OverBudgetError:
-                binder.found.append(OPERATION_LIMIT.exceeded(at))
+            except OverBudgetError as error:
+                binder.found.append(error.limit.exceeded(at))
                 return bound + [{} for _ in providers[len(bound) :]], binder.found
             if violations or strays:
                 binder.found += reporter.report(step, provider, violations, strays)

@@ -239,7 +239,12 @@ def _remedy(node: Node, kind: str, kinds: tuple[str, ...]) -> tuple[str, Fix | N
     if kind == "null":
         return "give it a value, or remove it", None
     if not isinstance(node, Scalar):
-        return "write a single value" if "array" not in kinds else 'write a list in "[ ]"', None
+        if "array" in kinds:
+            return 'write a list in "[ ]"', None
+        return (
+            "write a mapping, as in {KEY: value}" if "object" in kinds else "write a single value",
+            None,
+        )
     if "string" in kinds:
         certain = isinstance(node.value, int | float | date) and kind != "boolean"
         fix = Fix("put it in quotes", certain, (put_in_quotes(node),))
