@@ -44,7 +44,7 @@ def test_placeholder_inside_any_scalar(value, newline):
 
 
 def test_ranges_stay_exact_after_a_surrogate_pair():
-    first, second = read(r'["\ud83d\ude80 one", two]', "x.json", "catalogue")[0].root.items
+    first, second = read(r'["\ud83d\ude80 one", two]', "x.json")[0].root.items
     assert locate(first, 0, 1).written == r"\ud83d\ude80"
     assert locate(first, 2, 5).written == "one"
     assert second.written == "two"
