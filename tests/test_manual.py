@@ -37,7 +37,8 @@ def test_links_lead_somewhere(page):
 def test_library_example(monkeypatch):
     monkeypatch.chdir(ROOT)
     result = doctest.testfile("docs/library.md", module_relative=False)
-    assert (result.failed, result.attempted > 5) == (0, True)
+    assert result.failed == 0
+    assert result.attempted > 5
 
 
 def test_readmes_graph(cli):

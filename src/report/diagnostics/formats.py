@@ -5,19 +5,34 @@ from typing import Literal, TypeAlias
 
 from ...diagnostics import Diagnostic
 from ..renderer import Renderer, with_colour, without_colour
-from . import concise, github, json, text
+from ..terminal import Paint
+from . import concise, text
 
 ReportFormat: TypeAlias = Literal["text", "concise", "json", "sarif", "github", "gitlab"]
 
 
+# These are imported on use: json, hashlib and the manual would slow the start of every check.
+def _json(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
+    from . import json
+
+    return json.render(diagnostics)
+
+
 def _sarif(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
-    from . import sarif  # slow to import: hashlib, pathlib, inspect and all the codes
+    from . import sarif
 
     return sarif.render(diagnostics)
 
 
+def _github(diagnostics: Sequence[Diagnostic], _paint: Paint) -> Iterator[str]:
+    """Yields commands that are meant to act, so the module itself defuses the text in them."""
+    from . import github
+
+    return github.render(diagnostics)
+
+
 def _gitlab(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
-    from . import gitlab  # slow to import: hashlib
+    from . import gitlab
 
     return gitlab.render(diagnostics)
 
@@ -25,8 +40,8 @@ def _gitlab(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
 REPORT_FORMATS: Mapping[ReportFormat, Renderer[Sequence[Diagnostic]]] = {
     "text": with_colour(text.render),
     "concise": without_colour(concise.render),
-    "json": without_colour(json.render),
+    "json": without_colour(_json),
     "sarif": without_colour(_sarif),
-    "github": lambda diagnostics, _paint: github.render(diagnostics),  # Its commands must act.
+    "github": _github,
     "gitlab": without_colour(_gitlab),
 }
