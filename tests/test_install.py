@@ -99,7 +99,8 @@ def test_hooks_check_and_fix(commit, tmp_path):
     assert {name: (tmp_path / name).read_text() for name in unrelated} == unrelated
     assert commit({MANIFEST: RELEASE}, "waveplan").returncode == 0
     broken = commit({MANIFEST: RELEASE.replace('"1.26"', "1.27")}, "waveplan")
-    assert (broken.returncode, "with-kind-mismatch" in broken.stderr) == (1, True)
+    assert broken.returncode == 1
+    assert "with-kind-mismatch" in broken.stderr
     assert commit({}, "waveplan-fix").returncode == 1
     assert (tmp_path / MANIFEST).read_text() == RELEASE.replace("1.26", "1.27")
 

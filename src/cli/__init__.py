@@ -1,5 +1,6 @@
 """The command line: one module for each command, imported only when that command runs."""
 
+import gc
 import sys
 from contextlib import nullcontext
 
@@ -11,4 +12,7 @@ def main() -> None:
     with nullcontext() if sys.argv[1:2] == ["lsp"] else collector_paused():
         from .group import waveplan
 
-        waveplan(prog_name="waveplan")
+        try:
+            waveplan(prog_name="waveplan")
+        finally:
+            gc.freeze()  # The interpreter's last collection would take 12% of a small check.

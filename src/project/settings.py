@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple, TypedDict, cast
 
 from ..diagnostics import InputError, Severity
+from ..text.ci_logs import defuse
 from ..text.source import encoding_of
 from ..text.spelling import Speller
 from ..text.urls import without_passwords
@@ -37,7 +38,7 @@ class SettingsError(InputError):
         self.path, self.problem = path, without_passwords(problem)
 
     def __str__(self) -> str:
-        return f"{printable(report_name(self.path))}: {self.problem}"
+        return defuse(f"{printable(report_name(self.path))}: {self.problem}")
 
 
 class Settings(NamedTuple):

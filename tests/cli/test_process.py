@@ -34,7 +34,9 @@ def test_version():
 @pytest.mark.parametrize(("path", "words"), [("gone.yaml", "no such file"), (".", "a folder")])
 def test_unreadable_input(command, path, words, cli):
     result = cli(command, path)
-    assert (result.exit_code, result.stdout, words in result.stderr) == (2, "", True)
+    assert result.exit_code == 2
+    assert result.stdout == ""
+    assert words in result.stderr
 
 
 @posix
@@ -64,7 +66,8 @@ def test_closed_pipe(command, status, write):
     os.close(reading)
     result = subprocess.run([*COMMAND, command], stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
-    assert (result.returncode, b"Error" in result.stderr) == (status, False)
+    assert result.returncode == status
+    assert b"Error" not in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -86,7 +89,8 @@ def test_closed_pipe_is_einval_on_windows_alone(platform, outcome, tmp_path, mon
 def test_endless_standard_input():
     with open("/dev/zero", "rb") as endless:
         result = process("check", "-", stdin=endless, timeout=60)
-    assert (result.returncode, b"limit-exceeded" in result.stdout) == (1, True)
+    assert result.returncode == 1
+    assert b"limit-exceeded" in result.stdout
 
 
 @posix
@@ -102,7 +106,8 @@ def test_full_disk_leaves_no_half_written_file(arguments, write, tmp_path):
     result = process(
         *arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))
     )
-    assert (result.returncode, b"too large" in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert b"too large" in result.stderr
     assert {path.name: path.read_text() for path in tmp_path.iterdir() if path.is_file()} == files
 
 

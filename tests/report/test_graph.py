@@ -44,8 +44,10 @@ def test_cycle_is_drawn(form, cli):
         step("c", more="needs: [b]"),
     )
     result = cli("graph", "-", "--format", form, stdin=manifest(*steps))
-    assert (result.exit_code, "error[cycle]" in result.stderr) == (1, True)
-    assert ("cycle 1" in result.stdout, "blocked" in result.stdout) == (True, True)
+    assert result.exit_code == 1
+    assert "error[cycle]" in result.stderr
+    assert "cycle 1" in result.stdout
+    assert "blocked" in result.stdout
 
 
 def test_any_id_stays_text(cli):
@@ -67,7 +69,8 @@ def test_wide_graph_fits_a_terminal(cli):
     names = [f"check-{n}" for n in range(50)]
     text = manifest(*map(step, names), step("all", more=f"needs: [{', '.join(names)}]"))
     lines = cli("graph", "-", stdin=text).stdout.splitlines()
-    assert (lines[0], max(map(len, lines)) <= 100) == ("example: 51 steps in 2 waves", True)
+    assert lines[0] == "example: 51 steps in 2 waves"
+    assert max(map(len, lines)) <= 100
 
 
 @pytest.fixture
@@ -120,5 +123,6 @@ def test_chart_that_mermaid_refuses_says_so(size, length, warning, cli):
     ids = [f"s{n}".ljust(length, "x") for n in range(size)]
     text = manifest(step(ids[0]), *(step(b, more=f"needs: [{a}]") for a, b in pairwise(ids)))
     result = cli("graph", "-", "--format", "mermaid", stdin=text)
-    assert (result.exit_code, result.stdout.count("-->")) == (0, size - 1)
+    assert result.exit_code == 0
+    assert result.stdout.count("-->") == size - 1
     assert warning in result.stderr if warning else result.stderr == ""

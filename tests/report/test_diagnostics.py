@@ -183,7 +183,8 @@ def test_carets_allow_for_wide_characters(report):
     *_, line, carets, _, _ = report(
         "text", manifest(step("日本e\u0301", more="needs: [語]"))
     ).splitlines()
-    assert (carets.index("^"), carets.count("^")) == (line.index("語") + 2 - 1, 2)
+    assert carets.index("^") == line.index("語") + 2 - 1
+    assert carets.count("^") == 2
 
 
 def test_long_line_is_cut_around_its_range(report):

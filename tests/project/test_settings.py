@@ -1,0 +1,79 @@
+"""Which settings apply to a file, and bad ones."""
+
+import os
+
+import pytest
+
+import waveplan
+from support import manifest, provider, step
+
+UNUSED = manifest(step("a"), before="variables: {v: x}")
+
+
+def test_settings_end_at_the_root_of_the_repository_as_it_is_now(cli, write):
+    write("waveplan.toml", 'ignore = ["unused-variable"]\nexclude = ["inner"]')
+    name = write("inner/w.yaml", UNUSED)
+    assert waveplan.check_file(name) == ()
+    os.mkdir("inner/.git")
+    assert [each.file for each in waveplan.check_file(name)] == [name]
+    assert cli("check", "inner").exit_code == 1
+
+
+def test_a_linked_file_without_settings_has_those_of_the_link(reported, write):
+    write("svc/waveplan.toml", 'ignore = ["unused-variable"]')
+    os.symlink("../" + write("w.yaml", UNUSED), "svc/w.yaml")
+    assert reported("svc") == set()
+
+
+@pytest.mark.parametrize(
+    ("files", "flags", "status"),
+    [
+        ({}, [], 1),
+        ({}, ["--fail-on", "error"], 0),
+        ({}, ["--ignore", "unused-variable"], 0),
+        ({}, ["--ignore", "cycle"], 2),
+        ({"waveplan.toml": 'ignore = ["unused-variable"]'}, [], 0),
+        ({"waveplan.toml": '\ufefffail-on = "error"\r\n'}, [], 0),
+        ({"pyproject.toml": '[tool.waveplan]\nfail-on = "error"'}, [], 0),
+        ({"pyproject.toml": 'tool = {waveplan = {fail-on = "error"}}'}, [], 0),
+        ({"pyproject.toml": '["tool"."waveplan"]\nfail-on = "error"'}, [], 0),
+        ({"pyproject.toml": '[tool]\n"waveplan".fail-on = "error"'}, [], 0),
+        ({"pyproject.toml": 'tool = {waveplan = {fail-on = "error"}'}, [], 2),
+        ({"pyproject.toml": '[project]\ndependencies = [\n  "waveplan",\n'}, [], 1),
+        ({"waveplan.toml": 'fail-on = "error"'}, ["--fail-on", "warning"], 1),
+        ({"waveplan.toml": 'fail-on = "error"', "ci/waveplan.toml": ""}, [], 1),
+        ({"waveplan.toml": 'fail-on = "error"', "ci/pyproject.toml": "[other"}, [], 0),
+    ],
+)
+def test_nearest_settings_apply_and_flags_win(files, flags, status, cli, write):
+    for name, content in files.items():
+        write(name, content)
+    assert cli("check", write("ci/w.yaml", UNUSED), *flags).exit_code == status
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ('fail_on = "error"', 'did you mean "fail-on"?'),
+        ('fail-on = "never"', '"warning" or "error"'),
+        ('ignore = "no-steps"', "must be a list"),
+        ('ignore = ["no-step"]', 'did you mean "no-steps"?'),
+        ('providers = ["gone.yaml"]', "gone.yaml: no such file"),
+        ("[tool.waveplan]", "no [heading]"),
+        ("ignore = [", "not valid TOML"),
+    ],
+)
+def test_bad_settings(settings, words, cli, write):
+    write("waveplan.toml", settings)
+    result = cli("check", write("w.yaml", UNUSED))
+    assert result.exit_code == 2
+    assert words in result.stderr
+
+
+def test_providers_are_relative_to_the_settings(cli, write):
+    write("team/waveplan.toml", 'providers = ["own.yaml"]')
+    write("team/own.yaml", "providers:\n" + provider("own", ""))
+    name = write("team/ci/w.yaml", text := manifest(step("a", "own")))
+    assert waveplan.check_file(name) == ()
+    assert cli("check", "-", "--stdin-filename", name, stdin=text).exit_code == 0
+    assert cli("check", "-", stdin=text).exit_code == 1

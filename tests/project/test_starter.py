@@ -1,0 +1,27 @@
+"""`waveplan init`"""
+
+import json
+
+import pytest
+from jsonschema import validate
+from ruamel.yaml import YAML
+
+
+def test_init_writes_a_clean_manifest_and_its_schema(cli, write, tmp_path):
+    assert cli("init").exit_code == 0
+    assert cli("check").exit_code == 0
+    text = (tmp_path / ".shipwright" / "workflow.yaml").read_text()
+    beside = text.splitlines()[0].removeprefix("# yaml-language-server: $schema=")
+    validate(
+        YAML(typ="safe").load(text), json.loads((tmp_path / ".shipwright" / beside).read_text())
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [(".shipwright/workflow.yaml", []), (".shipwright/workflow.yml", []), ("w.yaml", ["w.yaml"])],
+)
+def test_init_never_overwrites(name, arguments, cli, write, tmp_path):
+    write(name, "mine")
+    assert cli("init", *arguments).exit_code == 2
+    assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["mine"]
