@@ -169,3 +169,10 @@ def test_absolute_alternative_of_an_exclusion_takes_nothing_out():
 def test_stored_glob_that_leaves_its_folder_may_match_anything(path):
     [stored], [other] = regions([Place("glob", "a/{..,b}/*.js")]), regions([Place("path", path)])
     assert stored.overlaps(other)
+
+
+@pytest.mark.parametrize(("length", "overlap"), [(1024, False), (1025, True)])
+def test_long_glob_is_compared_by_its_leading_folders_alone(length, overlap):
+    [long] = writing("d/*.js".rjust(length, "d")).writes
+    [other] = writing("*/*.css").writes
+    assert long.overlaps(other) == overlap
