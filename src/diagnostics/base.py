@@ -1,6 +1,4 @@
-"""What every diagnostic has."""
-
-from __future__ import annotations
+"""The base class of diagnostics, and the types of their fields."""
 
 from collections.abc import Iterable
 from typing import (
@@ -14,6 +12,7 @@ from typing import (
     dataclass_transform,
 )
 
+from ..text.ci_logs import defuse
 from ..text.source import Range, Span
 from ..text.wording import printable
 
@@ -58,6 +57,8 @@ Wording: TypeAlias = Annotated[str, "our own words"]
 
 
 class Related(NamedTuple):
+    """Another span that helps to explain a diagnostic."""
+
     message: str
     at: Span
 
@@ -70,7 +71,7 @@ class Edit(NamedTuple):
 
 
 class Fix(NamedTuple):
-    """A `safe` fix is the one right answer. Any other is a guess, and is never applied."""
+    """Edits for a mistake. A `safe` fix is the one right answer; any other is never applied."""
 
     title: str
     safe: bool
@@ -123,7 +124,7 @@ class Diagnostic(_Frozen):
     stage: ClassVar[Stage]
     severity: ClassVar[Severity] = "error"
 
-    _: KW_ONLY
+    _: "KW_ONLY"
     at: Span
     related: tuple[Related, ...] = ()
     fix: Fix | None = None
@@ -143,11 +144,12 @@ class Diagnostic(_Frozen):
 
     @property
     def rests_on(self) -> Premise | None:
-        """What it takes for true. It is dropped if another diagnostic upsets that."""
+        """The premise that it assumes. It is dropped if another diagnostic `upsets` that."""
         return None
 
     @property
     def upsets(self) -> Premise | None:
+        """The premise that this mistake makes doubtful."""
         return None
 
     @property
@@ -164,8 +166,8 @@ class Diagnostic(_Frozen):
 
     def __str__(self) -> str:
         line, column = self.at.source.position(self.at.start)
-        place = f"{printable(self.file)}:{line}:{column}"
-        return f"{place}: {self.severity}[{self.code}]: {self.message}"
+        location = f"{printable(self.file)}:{line}:{column}"
+        return defuse(f"{location}: {self.severity}[{self.code}]: {self.message}")
 
     def __repr__(self) -> str:
         fields = "".join(f"{name}={value!r}, " for name, value in self.data.items())
@@ -183,4 +185,4 @@ class Diagnostic(_Frozen):
 
 
 def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
-    return any(each.severity == "error" for each in diagnostics)
+    return any(diagnostic.severity == "error" for diagnostic in diagnostics)

@@ -3,42 +3,53 @@
 from collections.abc import Collection, Iterable
 
 from ..text.source import Path, Regions, Span, Via
-from . import Diagnostic, Fix, Related
+from .base import Diagnostic, Fix, Related
 
 _IN_PLACE = -1
 
 
-def dedupe(found: list[Diagnostic], anchored: Collection[Span]) -> list[Diagnostic]:
-    """`anchored` are the nodes that an alias uses."""
+def dedupe(diagnostics: list[Diagnostic], anchored: Collection[Span]) -> list[Diagnostic]:
+    """Returns one diagnostic a mistake, in order. `anchored` are the nodes that aliases use."""
     if anchored:
         shared = Regions((span.start, span.end) for span in anchored)
-        found = [_sparing(each, shared) for each in _place_once(found)]
-    return sorted(found, key=lambda each: each.at.start)
+        diagnostics = [
+            _unsafe_in_anchor(diagnostic, shared) for diagnostic in _locate_once(diagnostics)
+        ]
+    return sorted(diagnostics, key=lambda diagnostic: diagnostic.at.start)
 
 
-def _place_once(found: list[Diagnostic]) -> Iterable[Diagnostic]:
-    """A mistake stays where it is written if it is one there too; else it moves to the alias."""
-    unread = {each.at.path for each in found if each.code == "unknown-field"}
-    uses = {(_mistake(each), _alias_start(each.at.via)) for each in found}
+def _locate_once(diagnostics: list[Diagnostic]) -> Iterable[Diagnostic]:
+    """Yields each mistake where it is written if it is one there too, or else at the alias."""
+    unread = {
+        diagnostic.at.path for diagnostic in diagnostics if diagnostic.code == "unknown-field"
+    }
+    uses = {
+        (_mistake_key(diagnostic), _alias_start(diagnostic.at.via)) for diagnostic in diagnostics
+    }
     reported = set()
-    for each in found:
-        via, mistake = each.at.via, _mistake(each)
+    for diagnostic in diagnostics:
+        via, mistake = diagnostic.at.via, _mistake_key(diagnostic)
         if via is None:
-            yield each
+            yield diagnostic
         elif any((mistake, start) in uses for start in _inner_uses(via)):
             continue
-        elif _under(each.at.path, unread):
+        elif _is_under(diagnostic.at.path, unread):
             if mistake not in reported:
                 reported.add(mistake)
-                yield each
+                yield diagnostic
         else:
-            origin = Related("it is written here", each.at)
-            yield each.replace(at=via[0], related=(origin, *each.related), fix=None)
+            origin = Related("it is written here", diagnostic.at)
+            yield diagnostic.replace(at=via[0], related=(origin, *diagnostic.related), fix=None)
 
 
-def _mistake(each: Diagnostic) -> tuple[object, ...]:
-    field = getattr(each, "field", None) if each.code.endswith(("missing", "-field")) else None
-    return each.code, each.at.start, each.at.end, field
+def _mistake_key(diagnostic: Diagnostic) -> tuple[object, ...]:
+    """Returns what is equal for two diagnostics of the same mistake."""
+    field = (
+        getattr(diagnostic, "field", None)
+        if diagnostic.code.endswith(("missing", "-field"))
+        else None
+    )
+    return diagnostic.code, diagnostic.at.start, diagnostic.at.end, field
 
 
 def _alias_start(via: Via) -> int:
@@ -46,13 +57,14 @@ def _alias_start(via: Via) -> int:
 
 
 def _inner_uses(via: Via) -> Iterable[int]:
+    """Yields the start of each alias but the outermost, and _IN_PLACE for the text itself."""
     yield _IN_PLACE
     while via:
         via = via[1]
         yield _alias_start(via)
 
 
-def _under(path: Path, parents: set[Path]) -> bool:
+def _is_under(path: Path, parents: set[Path]) -> bool:
     """Whether it is written under an unknown field, where only aliases make the engine read it."""
     while path and parents:
         path = path[0]
@@ -61,12 +73,12 @@ def _under(path: Path, parents: set[Path]) -> bool:
     return False
 
 
-def _sparing(each: Diagnostic, shared: Regions) -> Diagnostic:
-    """Editing an anchor would change its other uses too, so that fix is never safe."""
-    fix = each.fix
+def _unsafe_in_anchor(diagnostic: Diagnostic, shared: Regions) -> Diagnostic:
+    """Returns it with an unsafe fix, if that edits an anchor and so changes its other uses."""
+    fix = diagnostic.fix
     if fix and fix.safe and any(_touches(edit.at, shared) for edit in fix.edits):
-        return each.replace(fix=Fix(fix.title, False, fix.edits))
-    return each
+        return diagnostic.replace(fix=Fix(fix.title, False, fix.edits))
+    return diagnostic
 
 
 def _touches(span: Span, regions: Regions) -> bool:

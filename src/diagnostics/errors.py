@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ..text.ci_logs import defuse
 from .base import Diagnostic
 
 
@@ -31,6 +32,9 @@ class ScenarioError(ManifestError):
 class InputError(WaveplanError, ValueError):
     """The job cannot be done as it was asked for. The message is for the user."""
 
+    def __str__(self) -> str:
+        return defuse(ValueError.__str__(self))  # KeyError's would put the message in quotes.
+
 
 class FileError(WaveplanError, OSError):
     """A file cannot be read or written."""
@@ -38,5 +42,3 @@ class FileError(WaveplanError, OSError):
 
 class NoSuchStepError(InputError, KeyError):
     """A plan was asked for a step that it does not have."""
-
-    __str__ = InputError.__str__  # KeyError's would put the message in quotes.

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from ..text.spelling import Speller
 from ..text.wording import did_you_mean, quote, quote_all
-from . import InputError
+from .errors import InputError
 
 
 def require(noun: str, name: str, known: Collection[str], otherwise: str = "") -> None:

@@ -10,6 +10,7 @@ Branches: TypeAlias = frozenset[str] | None
 
 
 def branches_of(when: Mapping[str, Iterable[str]]) -> Branches:
+    """Returns the branches that a `when` allows: none, if it has any other key."""
     if not when:
         return None
     return frozenset(when["branch"] if when.keys() == {"branch"} else ())
@@ -20,7 +21,7 @@ def runs_on(branches: Branches, branch: str) -> bool:
 
 
 def can_run_together(conditions: Sequence[Branches]) -> list[int]:
-    """For each step, a bit set of the steps that can be in the same run."""
+    """Returns, for each step, a bit set of the steps that can be in the same run."""
     always = ever = 0
     by_branch: dict[str, int] = {}
     for index, branches in enumerate(conditions):
@@ -29,9 +30,9 @@ def can_run_together(conditions: Sequence[Branches]) -> list[int]:
         ever |= bit if branches is None or branches else 0
         for branch in branches or ():
             by_branch[branch] = by_branch.get(branch, 0) | bit
-    found: dict[Branches, int] = {None: ever, frozenset(): 0}
-    for branches in set(conditions) - found.keys():
-        found[branches] = always
+    masks: dict[Branches, int] = {None: ever, frozenset(): 0}
+    for branches in set(conditions) - masks.keys():
+        masks[branches] = always
         for branch in branches or ():
-            found[branches] |= by_branch[branch]
-    return [found[branches] for branches in conditions]
+            masks[branches] |= by_branch[branch]
+    return [masks[branches] for branches in conditions]

@@ -7,11 +7,13 @@ from typing import cast
 from ..manifest.shipwright import API_VERSION, KIND, WORKFLOW
 from ..shapes.declarations import Record
 from ..yaml.reader import decode
+from ..yaml.tolerant import RoughNode, read_roughly
 
 _USUAL_PATH = r"[/\\]\.shipwright[/\\]workflow\.ya?ml$"
 _OTHER_SYSTEM = r"""apiVersion["']?[ \t]*:[ \t]*["']?(\{\{|(?!shipwright\.dev/)[\w.-]+/v\d)"""
 _TEMPLATE = r"""(?m)^(apiVersion:)?[ \t"']*\{\{"""
 _SPEC_KEYS = cast(Record, WORKFLOW.fields["spec"]).fields.keys()
+_STEP_KEYS = ("id", "capability", "uses", "needs")
 
 _MARKER_OR_COMMENT = r"(?m)^(([<=>|])\2{6}|//).*"
 _PLAN_START = '{"formatVersion":'
@@ -24,57 +26,69 @@ def is_yaml(path: str) -> bool:
 
 
 def is_workflow(path: str, content: bytes) -> bool:
-    """Whether the file is meant as one, even if it cannot be read."""
+    """Whether the file is meant as a manifest, even if it cannot be read."""
     if re.search(_USUAL_PATH, os.path.normcase(os.path.abspath(path))):
         return True
     # Without its NULs, UTF-16 that lacks its mark is recognised, and can then be refused.
     text = decode(content).replace("\0", "")
-    if re.search(r"(?m)^apiVersion: shipwright\.dev/v1\r?$", text):
+    # A pattern that begins with plain text is searched far faster than one that begins with "^".
+    text = "\n" + text
+    if re.search(r"\napiVersion: shipwright\.dev/v1\r?(?:\n|$)", text):
         return True
-    return any(map(_resembles_workflow, re.split(r"(?m)^---(?!\S)", text)))
+    return any(map(_resembles_workflow, re.split(r"\n---(?!\S)", text)))
 
 
 def _resembles_workflow(document: str) -> bool:
     """Whether its version, its kind and its steps say so, where any one may be wrong."""
     lowered = document.lower()
     unclaimed = "workflow" in lowered and not re.search(_OTHER_SYSTEM, document)
-    # One slip leaves a half of the group's name whole. Most YAML is not read further.
+    # Most YAML is not read further: one slip leaves a half of the group's name whole.
     named = "shipw" in lowered or "ight.dev" in lowered
     if not (unclaimed or named or re.search(r"""capability["']?[ \t]*:""", document)):
         return False
-    from .outline import ITEM, outline
 
-    entries: set[str] = set()  # the top-level ones, as letters alone
-    keys: dict[tuple[str, ...], set[str]] = {(): set(), ("spec",): set()}
-    step_keys = keys["spec", "steps", ITEM] = keys["steps", ITEM] = set()
-    for path, text, is_key in outline(document):
-        if is_key and path in keys:
-            keys[path].add(text)
-        if len(path) <= 1 and path != (ITEM,):
-            if path and not is_key and text == API_VERSION:
-                return True
-            entries.add(re.sub("[^a-z]", "", "".join((*path, text)).lower())[:40])
-
+    root = read_roughly(document)
+    if any(API_VERSION in value.lines for value in root.children.values()):
+        return True
+    spec, entries = root.get("spec"), _entry_letters(root)
+    items = [*spec.get("steps").children.items(), *root.get("steps").children.items()]
+    steps = [step for index, step in items if isinstance(index, int)]
+    step_keys = {key for step in steps for key in _STEP_KEYS if key in step.children}
     has_kind = _has_close("kind" + KIND.lower(), entries)
-    has_steps = bool(step_keys & {"id", "capability", "uses", "needs"})
+    has_steps = bool(step_keys)
     if _has_close("apiversionshipwright", {entry[:20] for entry in entries}):
-        return has_kind or has_steps or ("kind" not in keys[()] and API_VERSION in document)
+        return has_kind or has_steps or ("kind" not in root.children and API_VERSION in document)
     if step_keys >= {"capability", "uses"}:
         return not re.search(_TEMPLATE, document)
-    nothing_foreign = keys[()] <= WORKFLOW.fields.keys() and keys["spec",] <= _SPEC_KEYS
-    return unclaimed and has_kind and (has_steps or ("metadata" in keys[()] and nothing_foreign))
+    nothing_foreign = _keys(root) <= WORKFLOW.fields.keys() and _keys(spec) <= _SPEC_KEYS
+    return (
+        unclaimed and has_kind and (has_steps or ("metadata" in root.children and nothing_foreign))
+    )
+
+
+def _keys(node: RoughNode) -> set[str]:
+    return {key for key in node.children if isinstance(key, str)}
+
+
+def _entry_letters(root: RoughNode) -> set[str]:
+    """Returns the top-level entries as letters alone, so that no slip in punctuation counts."""
+    entries = list(root.lines)
+    for key in _keys(root):
+        value = root.children[key]
+        entries += [
+            key + text for text in ("", *value.lines[:1], str(next(iter(value.children), "")))
+        ]
+    return {re.sub("[^a-z]", "", entry.lower())[:40] for entry in entries}
 
 
 def _has_close(wanted: str, entries: set[str]) -> bool:
-    from difflib import get_close_matches
+    from difflib import get_close_matches  # Slow to import, and seldom needed.
 
     return bool(get_close_matches(wanted, entries, cutoff=0.9))
 
 
 def is_plan(content: bytes) -> bool:
-    """Whether the file is one, or was before it was cut off, edited or merged."""
-    from .outline import outline
-
+    """Whether the file is a plan, or was before it was cut off, edited or merged."""
     # A cut may go through a character.
     text = decode(content[:_PLAN_HEAD]).removesuffix("\ufffd")
     text = re.sub(_MARKER_OR_COMMENT, "", text).strip()
@@ -82,7 +96,7 @@ def is_plan(content: bytes) -> bool:
         return False
     if _PLAN_START.startswith("".join(text.split())):
         return True
-    keys = {scalar.text for scalar in outline(text) if scalar.is_key and not scalar.path}
+    keys = _keys(read_roughly(text))
     if keys & {"apiVersion", "spec"}:
         return False
     cut_early = keys - {"name"} == {"formatVersion"} and not _is_json(text)
@@ -90,7 +104,7 @@ def is_plan(content: bytes) -> bool:
 
 
 def _is_json(text: str) -> bool:
-    import json
+    import json  # Slow to import, and seldom needed.
 
     try:
         json.loads(text)

@@ -1,7 +1,5 @@
 """The terms in which a file format is declared. Validation and a JSON Schema follow from them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
@@ -50,7 +48,7 @@ class Anything(NamedTuple):
 
 
 class ListOf(NamedTuple):
-    item: Shape
+    item: "Shape"
     description: str = ""
     example: str = "[a, b]"
     filled: bool = False
@@ -59,7 +57,7 @@ class ListOf(NamedTuple):
 class MapOf(NamedTuple):
     """A mapping whose keys the user chooses."""
 
-    value: Shape
+    value: "Shape"
     description: str = ""
     example: str = "{name: value}"
 
@@ -67,7 +65,7 @@ class MapOf(NamedTuple):
 class Record(NamedTuple):
     """A mapping with a fixed set of fields."""
 
-    fields: Mapping[str, Shape]
+    fields: Mapping[str, "Shape"]
     description: str = ""
     example: str = ""
     required: tuple[str, ...] = ()

@@ -20,7 +20,7 @@ PATTERN = rf"[-+]?(?:0|(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:{_UNIT}))+)"
 
 
 def nanoseconds(text: str) -> int | None:
-    """None for text that is no duration, or one too long for Go's 64 bits."""
+    """Returns a duration's length, or None if it is malformed or too long for Go's 64 bits."""
     if not re.fullmatch(PATTERN, text):
         return None
     total = 0
@@ -33,7 +33,7 @@ def nanoseconds(text: str) -> int | None:
 
 
 def duration_text(length: int) -> str:
-    """Nanoseconds, not negative, as a manifest would give them."""
+    """Returns a length of zero or more nanoseconds as a duration, such as `1h30m`."""
     if 0 < length < 10**9:
         return f"{length / 10**6:f}".rstrip("0").rstrip(".") + "ms"
     minutes, rest = divmod(length, _UNITS["m"])

@@ -1,7 +1,5 @@
 """The valid part of a mapping, with typed access to its fields."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from ..yaml.nodes import Mapping, Node, Scalar
@@ -39,7 +37,7 @@ class Fields(NamedTuple):
         """Returns the items of a list of text."""
         return self._of_type(name, tuple) or ()
 
-    def records(self, name: str) -> tuple[Fields, ...]:
+    def records(self, name: str) -> tuple["Fields", ...]:
         """Returns the items of a list of mappings."""
         return self._of_type(name, tuple) or ()
 
@@ -52,7 +50,7 @@ class Fields(NamedTuple):
         scalar = self.scalar(name)
         return scalar.text if scalar else default
 
-    def within(self, name: str) -> Fields:
+    def within(self, name: str) -> "Fields":
         """Returns the mapping under a name, or an empty one if there is none."""
         inner = self._of_type(name, Fields) or Fields(None, {}, {})
         return inner._replace(whole=False) if self.is_unknown(name) else inner

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 # A fixed list, so that the bytes do not depend on Python's version of Unicode.
-_ACTIVE = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_ACTIVE = "[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def dump_json(value: object) -> str:
-    """On one line."""
+    """Returns the value as JSON on one line."""
     return inert(_encode(value))
 
 
@@ -18,11 +18,11 @@ def inert(text: str) -> str:
     """Returns the text with an escape for each active character that JSON itself lets pass."""
     if text.isascii() and "\x7f" not in text:
         return text
-    return _ACTIVE.sub(lambda found: f"\\u{ord(found.group()):04x}", text)
+    return re.sub(_ACTIVE, lambda match: f"\\u{ord(match.group()):04x}", text)
 
 
 def json_lines(items: Iterable[str], indent: str = "") -> Iterator[str]:
-    """An array of JSON texts, each on a line of its own."""
+    """Yields the pieces of an array of JSON texts, each on a line of its own."""
     separator = "["
     for item in items:
         yield f"{separator}\n{indent}  {item}"

@@ -1,6 +1,4 @@
-"""A file's text, and places in it."""
-
-from __future__ import annotations
+"""A file's text, and spans of it."""
 
 import codecs
 import re
@@ -19,21 +17,21 @@ _LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Position(NamedTuple):
-    """Both start at 1, and columns count code points."""
+    """A line and a column. Both start at 1, and columns count code points."""
 
     line: int
     column: int
 
 
 class Range(NamedTuple):
-    """The end is exclusive."""
+    """A start and an exclusive end."""
 
     start: Position
     end: Position
 
 
 def encoding_of(data: bytes) -> str:
-    """The format's rule: UTF-16 if a byte-order mark says so, else UTF-8."""
+    """Returns UTF-16 if a byte-order mark says so, else UTF-8."""
     marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
     return marks.get(data[:2], "utf-8")
 
@@ -60,29 +58,29 @@ class Source:
 
     @cached_property
     def newline(self) -> str:
-        found = _LINE_END.search(self.text)
-        return found.group() if found else "\n"
+        match = _LINE_END.search(self.text)
+        return match.group() if match else "\n"
 
     def position(self, offset: int) -> tuple[int, int]:
-        """The fields of a Position, which would take longer to make than these to work out."""
+        """Returns the offset's line and column, from 1."""
         line = bisect_right(self.line_starts, offset)
         return line, offset - self.line_starts[line - 1] + 1
 
     def line_around(self, offset: int) -> tuple[int, int]:
-        """The start and end of the offset's line, without its line break."""
+        """Returns the start and end of the offset's line, without its line break."""
         starts = self.line_starts
         line = bisect_right(starts, offset)
         if line == len(starts):
             return starts[-1], len(self.text)
         return starts[line - 1], starts[line] - 1 - self.text.endswith("\r\n", 0, starts[line])
 
-    def span(self, start: int, end: int) -> Span:
+    def span(self, start: int, end: int) -> "Span":
         size = len(self.text)
         return Span(self, min(start, size), min(end, size), None, None)
 
 
 class Span:
-    """A half-open stretch of a source, and the way to it through the document."""
+    """A half-open range of offsets in a source, with the path of its node."""
 
     __slots__ = ("end", "path", "source", "start", "via")
 
@@ -114,7 +112,7 @@ class Span:
 
     @property
     def pointer(self) -> str:
-        """The JSON Pointer of the place where this is written, or of one above if it is huge."""
+        """The JSON Pointer of the node as it is written, or of an ancestor if that is too long."""
         parts, path = [], self.path
         while path:
             path, part = path
@@ -129,12 +127,12 @@ class Span:
         return self.source.text[self.start : self.end]
 
     @property
-    def use(self) -> Span:
+    def use(self) -> "Span":
         """The alias that brought this here, or else the span itself."""
         return self.via[0] if self.via else self
 
-    def part(self, start: int, end: int) -> Span:
-        """Another stretch of the source that belongs to the same node."""
+    def part(self, start: int, end: int) -> "Span":
+        """Returns another span of the source that belongs to the same node."""
         return Span(self.source, start, end, self.path, self.via)
 
 

@@ -9,7 +9,10 @@ _FULL_COMPARISONS = 2_000
 
 
 class Speller:
-    """Compares with every name at first. Once that has cost enough, it finds single slips only."""
+    """Suggests names for misspelt words.
+
+    It compares with every name until its budget is spent, and then finds single slips only.
+    """
 
     def __init__(self, names: Iterable[str]) -> None:
         self._given = names
@@ -17,6 +20,7 @@ class Speller:
         self._answers: dict[str, list[str]] = {}
 
     def closest(self, word: str, other_than: str | None = None) -> str | None:
+        """Returns the most similar name, or None if none is close."""
         if word not in self._answers:
             plain = normalize("NFKC", word).lower() if len(word) <= _LONGEST else ""
             self._answers[word] = self._two_best(plain) if plain else []
@@ -30,7 +34,7 @@ class Speller:
         lower = word.lower()
         if lower in self._names or not 4 <= len(word) <= _LONGEST:
             return self._names.get(lower)
-        for name in filter(None, map(self._slips.get, _variants(lower))):
+        for name in filter(None, map(self._by_variant.get, _variants(lower))):
             if len(name) != len(lower) or sorted(name) == sorted(lower):
                 return self._names[name]
         return None
@@ -41,7 +45,9 @@ class Speller:
         candidates: Iterable[str] = self._names
         if self._budget >= len(self._names):
             self._budget -= len(self._names)
-        elif not (candidates := dict.fromkeys(filter(None, map(self._slips.get, _variants(word))))):
+        elif not (
+            candidates := dict.fromkeys(filter(None, map(self._by_variant.get, _variants(word))))
+        ):
             return []
         scores = {name: score for name in candidates if (score := _score(word, name))}
         return [self._names[name] for name in sorted(scores, key=scores.__getitem__)[:2]]
@@ -51,8 +57,8 @@ class Speller:
         return {name.lower(): name for name in self._given if 0 < len(name) <= _LONGEST}
 
     @cached_property
-    def _slips(self) -> dict[str, str]:
-        """Two words one slip apart share a variant with one character less."""
+    def _by_variant(self) -> dict[str, str]:
+        """The names by their variants, one of which two words that are one slip apart share."""
         index = {variant: name for name in reversed(self._names) for variant in _variants(name)}
         return index | {name: name for name in self._names}
 
@@ -62,7 +68,7 @@ def _variants(word: str) -> list[str]:
 
 
 def _score(word: str, name: str) -> float | None:
-    """Lower is closer; None is too far to suggest."""
+    """Returns a score that is lower for a closer name, or None if it is too far to suggest."""
     longer, gap = max(len(word), len(name)), abs(len(word) - len(name))
     allowed = min(max(longer // 3, 1), longer - 1)
     if gap <= allowed and (distance := _distance(word, name)) <= allowed:
@@ -73,7 +79,7 @@ def _score(word: str, name: str) -> float | None:
 
 
 def _distance(one: str, other: str) -> float:
-    """Edit distance, in which swapping two neighbours is the cheapest slip."""
+    """Returns the edit distance, in which swapping two neighbours is the cheapest slip."""
     start, end, shorter = 0, 0, min(len(one), len(other))
     while start < shorter and one[start] == other[start]:
         start += 1

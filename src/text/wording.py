@@ -24,7 +24,7 @@ _NOUNS = {"integer": "number", "string": "text"}
 
 
 def printable(text: str) -> str:
-    """The text with an escape for each character that could move a cursor or hide other text."""
+    """Returns the text with an escape for each character that could move a cursor or hide text."""
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
@@ -41,7 +41,7 @@ def quote(text: str) -> str:
 
 
 def join(words: Iterable[str], last: str = "and", most: int = 12) -> str:
-    """`a, b and c`, cut short if there are many."""
+    """Returns `a, b and c`, cut short if there are many."""
     items = list(words)
     if len(items) > most:
         items[most - 1 :] = [f"{len(items) - most + 1:,} more"]
@@ -53,7 +53,7 @@ def quote_all(names: Iterable[str], last: str = "and") -> str:
 
 
 def arrows(names: Iterable[str]) -> str:
-    """`a -> b -> c`, without its middle if it is long."""
+    """Returns `a -> b -> c`, without its middle if it is long."""
     links = list(names)
     if len(links) > 12:
         links[8:-2] = [f"({len(links) - 10:,} more)"]
@@ -69,7 +69,7 @@ def step_name(step_id: str | None) -> str:
 
 
 def field_name(field: str, step_id: str | None) -> str:
-    """A field, with its step if it has one. The empty name is the whole file's."""
+    """Returns a field's name, with its step if it has one. The empty name is the whole file's."""
     if not field:
         return "the file"
     return quote(field) + ("" if step_id is None else f" of {step_name(step_id)}")
@@ -84,7 +84,7 @@ def kind_name(kind: str) -> str:
 
 
 def describe(kind: str, text: str | None) -> str:
-    """A value as found, such as `the number 1.20`; by its kind alone if the text is withheld."""
+    """Returns words such as `the number 1.20`, or the kind alone if the text is withheld."""
     if kind == "boolean" and text in (None, MASK):
         return "a boolean"
     if text is None or text == MASK or kind == "null":

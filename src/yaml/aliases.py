@@ -8,30 +8,32 @@ from .nodes import Entry, Mapping, Node, Scalar, Sequence
 
 
 class Alias(Scalar):
-    """Stands in the tree between reading and expanding."""
+    """An alias, which stands in the tree until `expand` replaces it."""
 
     __slots__ = ("target",)
 
     def __init__(self, at: Span, target: Node) -> None:
-        super().__init__(at.source, at.start, at.end, at.path, "", "*")
+        super().__init__(at.source, at.start, at.end, at.path, "", "'")
         self.target = target
 
 
 def expand(root: Node) -> None:
-    """Works in place. Raises ManifestError, before any copy, if the result would be too large."""
+    """Expands in place. Raises ManifestError, before any copy, if the result is too large."""
     ExpansionBudget().charge(root)
     _resolve(root, 1)
 
 
 class ExpansionBudget:
+    """Counts the nodes and bytes that a tree would have with its aliases expanded."""
+
     def __init__(self) -> None:
         self._nodes = self._bytes = 0
-        self._weights: dict[int, tuple[int, int]] = {}
+        self._sizes: dict[int, tuple[int, int]] = {}
 
     def charge(self, node: Node) -> None:
         nodes, size = self._nodes, self._bytes
         if isinstance(node, Alias):
-            more_nodes, more_bytes = self._weights[id(node.target)]
+            more_nodes, more_bytes = self._sizes[id(node.target)]
             self._nodes += more_nodes
             self._bytes += more_bytes
         else:
@@ -43,11 +45,11 @@ class ExpansionBudget:
             raise ManifestError([NODE_LIMIT.exceeded(node)])
         if self._bytes > TEXT_LIMIT.maximum:
             raise ManifestError([TEXT_LIMIT.exceeded(node)])
-        self._weights[id(node)] = (self._nodes - nodes, self._bytes - size)
+        self._sizes[id(node)] = (self._nodes - nodes, self._bytes - size)
 
 
 def _written_entries(node: Mapping) -> list[Entry]:
-    """In the order of the text, so that an anchor comes before its aliases."""
+    """Returns the entries in the order of the text, so that an anchor comes before its aliases."""
     entries = node.all_entries() + ([node.merge] if node.merge else [])
     return sorted(entries, key=lambda entry: entry[0].start)
 
@@ -91,24 +93,24 @@ def _merge(node: Mapping, merged: Node) -> None:
 
 
 def _copy(node: Node, alias: Alias, depth: int) -> Node:
-    """A copy keeps the place where it is written, and notes the alias that it came through."""
-    twin: Node
+    """Returns a deep copy that keeps the original's span, and notes the alias in `via`."""
+    copy: Node
     if isinstance(node, Scalar):
         return _copy_scalar(node, alias)
     if depth > DEPTH_LIMIT.maximum:
         raise ManifestError([DEPTH_LIMIT.exceeded(alias)])
     if isinstance(node, Sequence):
-        twin = Sequence(node.source, node.start, node.end, node.path, node.flow)
-        twin.items = [_copy(item, alias, depth + 1) for item in node.items]
+        copy = Sequence(node.source, node.start, node.end, node.path, node.flow)
+        copy.items = [_copy(item, alias, depth + 1) for item in node.items]
     else:
-        twin = Mapping(node.source, node.start, node.end, node.path, node.flow)
+        copy = Mapping(node.source, node.start, node.end, node.path, node.flow)
         for name, (key, value) in node.entries.items():
-            twin.entries[name] = (_copy_scalar(key, alias), _copy(value, alias, depth + 1))
-    twin.via = (alias, node.via)
-    return twin
+            copy.entries[name] = (_copy_scalar(key, alias), _copy(value, alias, depth + 1))
+    copy.via = (alias, node.via)
+    return copy
 
 
 def _copy_scalar(node: Scalar, alias: Alias) -> Scalar:
-    twin = Scalar(node.source, node.start, node.end, node.path, node.text, node.style)
-    twin.tag, twin.via = node.tag, (alias, node.via)
-    return twin
+    copy = Scalar(node.source, node.start, node.end, node.path, node.text, node.style)
+    copy.tag, copy.via = node.tag, (alias, node.via)
+    return copy

@@ -27,7 +27,7 @@ def ignores_in(document: Document) -> Iterator[Ignore]:
     source, text = document.source, document.source.text
     entries: dict[int, int] = {}
     scalars: list[tuple[int, int]] = []
-    _survey(document.root, entries, scalars)
+    _collect_spans(document.root, entries, scalars)
     starts, quoted = sorted(entries), Regions(scalars)
     covers: dict[int, tuple[int, int]] = {}
     for comment in re.compile(IGNORE_COMMENT).finditer(text, 0, document.end):
@@ -41,14 +41,14 @@ def ignores_in(document: Document) -> Iterator[Ignore]:
             covers[line] = (line, max(map(entries.__getitem__, covered), default=comment.start()))
         start, end = (0, len(text)) if comment[1] else covers[line]
         codes = list(re.compile(r"[^\s,]+").finditer(text, *comment.span(2))) if comment[2] else []
-        for each in codes or [comment]:
+        for code in codes or [comment]:
             # A comment's own line is in its reach, so that `bad-ignore` can be silenced too.
-            at = source.span(*each.span())
+            at = source.span(*code.span())
             yield Ignore(at, start, max(end, comment.end()), bool(comment[1]))
 
 
-def _survey(node: Node, entries: dict[int, int], scalars: list[tuple[int, int]]) -> None:
-    """Notes where each entry and list item is written, and the text of each scalar."""
+def _collect_spans(node: Node, entries: dict[int, int], scalars: list[tuple[int, int]]) -> None:
+    """Collects the start and end of each entry or list item, and of each scalar's text."""
     if node.via:
         return
     if isinstance(node, Scalar):
@@ -64,5 +64,5 @@ def _survey(node: Node, entries: dict[int, int], scalars: list[tuple[int, int]])
     for first, value in pairs:
         entries[first.use.start] = max(value.use.end, entries.get(first.use.start, 0))
         if first is not value:
-            _survey(first, entries, scalars)
-        _survey(value, entries, scalars)
+            _collect_spans(first, entries, scalars)
+        _collect_spans(value, entries, scalars)

@@ -1,4 +1,4 @@
-"""The events of libyaml, bent where the engine's scanner takes what libyaml refuses.
+"""libyaml's events, adjusted where the engine's scanner takes what libyaml refuses.
 
 Such a character is replaced by an unused one for the parser, and put back in each scalar. The text
 keeps its length, so marks stay exact.
@@ -29,7 +29,7 @@ class WrittenScalar(NamedTuple):
 
 
 def events_of(text: str, json_escapes: bool = False) -> Iterator[Any]:
-    """With `json_escapes`, an escaped surrogate pair is its character."""
+    """Returns the text's events. With `json_escapes`, an escaped surrogate pair is read."""
     text = _untab_comments(text)
     escapes = _JSON_ESCAPES if json_escapes else _APOSTROPHE
     if ("\\" in text and re.search(escapes, text)) or re.search(_LAST_COLON, text):
@@ -48,9 +48,8 @@ def scalars_of(text: str) -> Iterator[WrittenScalar]:
             if type(token) is ScalarToken:
                 yield WrittenScalar(*marks_of(token), token.style or "")
             depth = max(0, depth + _NESTING.get(getattr(token, "id", ""), 0))
-            if (
-                depth > DEPTH_LIMIT.maximum
-            ):  # The scanner's time for each token grows with the depth.
+            # The scanner's time for each token grows with the depth.
+            if depth > DEPTH_LIMIT.maximum:
                 return
 
 
@@ -60,7 +59,7 @@ def marks_of(event: Any) -> tuple[int, int]:
 
 
 def _untab_comments(text: str) -> str:
-    """From one comment line to the next, the engine passes over tabs, and libyaml does not."""
+    """Returns the text with spaces for tabs between comment lines, which libyaml refuses."""
     if "\n\t" not in text:
         return text
     comments = r"(?m)^ *+#.*+(?:\n\s*+#.*+)+"
@@ -102,7 +101,7 @@ def _unescape(match: re.Match[str]) -> str:
 
 
 def _hide_colons(text: str, stand_in: str) -> str:
-    """Hides those inside a plain scalar alone: the one in `{"a":}` begins a value."""
+    """Replaces each colon that ends a plain scalar, but not the one in `{"a":}`."""
     if not re.search(_LAST_COLON, text):
         return text
     characters, colons = list(text), re.compile(_LAST_COLON)

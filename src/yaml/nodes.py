@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from ..diagnostics.base import Excerpt
+from ..text.frozen import Json
 from ..text.source import Path, Source, Span
 from .scalars import NULL_WORDS, Meaning, kind_of, read_plain, read_tagged
 
+Style: TypeAlias = Literal["", "'", '"', "|", ">"]
+
 
 class Scalar(Span):
-    """`style` is empty for a plain scalar, else its first character: a quote, `|` or `>`."""
+    """A scalar. `style` is empty for a plain one, else its first character."""
 
     __slots__ = ("style", "tag", "text")
 
     def __init__(
-        self, source: Source, start: int, end: int, path: Path, text: str, style: str
+        self, source: Source, start: int, end: int, path: Path, text: str, style: Style
     ) -> None:
         Span.__init__(self, source, start, end, path, None)
         self.text = text
@@ -45,7 +49,7 @@ class Sequence(Span):
 
 
 class Mapping(Span):
-    """`entries` holds what counts, merges included.
+    """A mapping. `entries` holds what counts, merges included.
 
     `repeated` holds the entries whose key came before, `overridden` the merged ones that lost,
     and `merge` the `<<` entry itself.
@@ -88,18 +92,18 @@ def is_null(node: Node) -> bool:
 
 
 def text_of(node: Node | None) -> str | None:
-    """The text of a scalar that is not null."""
+    """Returns the text of a scalar that is not null, or else None."""
     return node.text if isinstance(node, Scalar) and not is_null(node) else None
 
 
 def value_or_key(entry: Entry) -> Node:
-    """The entry's value, or its key where no value is written: something to underline."""
+    """Returns the entry's value, or its key where no value is written: something to underline."""
     key, value = entry
     return value if value.end > value.start else key
 
 
 def walk(root: Node) -> Iterator[Node]:
-    """The node and every value below it, in the order of the text."""
+    """Yields the node and every value below it, in the order of the text."""
     pending = [root]
     while pending:
         yield (node := pending.pop())
@@ -115,20 +119,20 @@ def scalars_in(root: Node) -> list[Scalar]:
     return [node for node in walk(root) if isinstance(node, Scalar)]
 
 
-def to_data(node: Node) -> object:
-    """The node as JSON data. What JSON cannot hold, such as a date, stays text."""
+def to_data(node: Node) -> Json:
+    """Returns the node as JSON data. What JSON cannot hold, such as a date, stays text."""
     if isinstance(node, Sequence):
         return [to_data(item) for item in node.items]
     if isinstance(node, Mapping):
         return {name: to_data(value) for name, (_, value) in node.entries.items()}
     value = node.value
     if isinstance(value, float):
-        return value if value - value == 0 else node.text
+        return value if math.isfinite(value) else node.text
     return value if value is None or isinstance(value, int) else node.text
 
 
 def descend(root: Node, path: Iterable[str | int]) -> Node:
-    """The deepest node that exists along a path of keys and indexes."""
+    """Returns the deepest node that exists along a path of keys and indexes."""
     node = root
     for part in path:
         if isinstance(node, Mapping) and part in node.entries:

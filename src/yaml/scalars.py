@@ -44,12 +44,12 @@ _TAGGED = {"null": type(None), "bool": bool, "int": int, "float": float, "timest
 
 
 def kind_of(value: object) -> str:
-    """The value's JSON Schema type, or `date`."""
+    """Returns the value's JSON Schema type, or `date`."""
     return _KINDS[type(value)]
 
 
 def read_plain(text: str) -> Meaning:
-    """The meaning of a scalar that has neither quotes nor a tag."""
+    """Returns the value of a scalar that has neither quotes nor a tag."""
     if text in _WORDS:
         return _WORDS[text]
     if text[0] not in "+-.0123456789":
@@ -66,7 +66,7 @@ def read_plain(text: str) -> Meaning:
 
 
 def read_tagged(text: str, tag: str) -> Meaning:
-    """The meaning of a scalar with a tag. Raises ValueError if the text cannot be of that type."""
+    """Returns the value of a tagged scalar. Raises ValueError if it is not of that type."""
     wanted = _TAGGED.get(tag.removeprefix("tag:yaml.org,2002:"))
     if wanted is None:
         return text
@@ -79,10 +79,10 @@ def read_tagged(text: str, tag: str) -> Meaning:
 
 
 def _read_date(text: str) -> date | None:
-    found = re.fullmatch(_DATE, text) if text[4:5] == "-" else None
+    match = re.fullmatch(_DATE, text) if text[4:5] == "-" else None
     try:
         # Go has a year 0, with the calendar of 2000.
-        return date(int(found[1]) or 2000, int(found[2]), int(found[3])) if found else None
+        return date(int(match[1]) or 2000, int(match[2]), int(match[3])) if match else None
     except ValueError:
         return None
 

@@ -34,7 +34,8 @@ async def test_diagnostics_are_those_of_check_in_utf16(document, write):
     write("waveplan.toml", 'ignore = ["unused-variable"]')
     text = manifest(step("build"), step("🚀é", more="needs: [biuld]"), before="variables: {v: x}")
     [found], [expected] = await document.open(text), waveplan.check_file(write("w.yaml", text))
-    assert (found.code, document.written(found.range)) == (expected.code, "biuld")
+    assert found.code == expected.code
+    assert document.written(found.range) == "biuld"
     assert found.message == f"{expected.message}\nhelp: {expected.help}"
     assert document.written(found.related_information[0].location.range) == "build"
     document.change(text.replace("biuld", "build"))
@@ -45,7 +46,8 @@ async def test_fix_is_a_code_action(document):
     [found] = await document.open(RELEASE.replace("[build, unit, vuln]", "[unit, vuln]"))
     params = types.CodeActionParams(document.id, found.range, types.CodeActionContext([found]))
     [action] = await document.client.text_document_code_action_async(params)
-    assert (action.is_preferred, plan_of(document.edited(action.edit))) == (True, plan_of(RELEASE))
+    assert action.is_preferred
+    assert plan_of(document.edited(action.edit)) == plan_of(RELEASE)
 
 
 async def test_no_fix_is_offered_when_another_kind_of_action_is_asked_for(document):
@@ -69,7 +71,8 @@ async def test_other_yaml_is_left_alone(document):
 async def test_completion_in_a_broken_document(document):
     await document.open(RELEASE.replace("{coverage: 80}", "{🚀: 1, cov"))
     edit = (await document.complete("1, cov"))["coverage"].text_edit
-    assert (document.written(edit.range), edit.new_text) == ("cov", "coverage: ")
+    assert document.written(edit.range) == "cov"
+    assert edit.new_text == "coverage: "
 
 
 @pytest.mark.parametrize(
@@ -87,6 +90,24 @@ async def test_hover(words, shown, document):
     await document.open(RELEASE)
     params = types.HoverParams(document.id, document.at(words, 1))
     assert shown in (await document.client.text_document_hover_async(params)).contents.value
+
+
+@pytest.mark.parametrize("words", ["key: hunter2", "variables.key"])
+async def test_hover_masks_a_variable_that_a_secret_field_reads(words, document):
+    fields = 'with: {ref: a, registryUser: b, creds: "${{ variables.key }}"}'
+    await document.open(
+        manifest(step("a", "container", fields), before="variables: {key: hunter2}")
+    )
+    params = types.HoverParams(document.id, document.at(words, 1))
+    hover = await document.client.text_document_hover_async(params)
+    assert hover.contents.value == "variable `key` = `***`"
+
+
+async def test_hover_masks_a_name_that_has_run_into_its_value(document):
+    await document.open(manifest(step("a"), before="variables: {password:hunter2}"))
+    params = types.HoverParams(document.id, document.at("password", 1))
+    hover = await document.client.text_document_hover_async(params)
+    assert "hunter2" not in hover.contents.value
 
 
 async def test_definition_and_references(document):
@@ -108,7 +129,8 @@ async def test_rename_keeps_every_key(words, count, document):
     await document.open(RELEASE)
     params = types.RenameParams(document.id, document.at(words), "renamed")
     text = document.edited(await document.client.text_document_rename_async(params))
-    assert (text.count("renamed"), waveplan.check_text(text)) == (count, ())
+    assert text.count("renamed") == count
+    assert waveplan.check_text(text) == ()
     assert [each.key for each in plan_of(text).steps] == [
         each.key for each in plan_of(RELEASE).steps
     ]
@@ -135,7 +157,8 @@ async def test_outline(document):
         "vuln",
         "publish",
     ]
-    assert (symbols[1].kind, symbols[1].detail) == (types.SymbolKind.Key, "secret")
+    assert symbols[1].kind == types.SymbolKind.Key
+    assert symbols[1].detail == "secret"
 
 
 async def test_changed_catalogue_is_picked_up_and_a_broken_one_reported(document, write, tmp_path):
@@ -169,4 +192,6 @@ async def test_burst_of_changes_is_checked_once(document):
 async def test_without_the_extra(cli, monkeypatch):
     monkeypatch.setattr("waveplan.cli.lsp.find_spec", lambda _: None)
     result = cli("lsp")
-    assert (result.exit_code, result.stderr.count("\n"), "[lsp]" in result.stderr) == (2, 1, True)
+    assert result.exit_code == 2
+    assert result.stderr.count("\n") == 1
+    assert "[lsp]" in result.stderr

@@ -55,8 +55,10 @@ async def test_diagnostics_have_no_optional_part(document):
     published = await document.published()
     unused, duplicate = published.diagnostics
     assert published.version is None
-    assert (unused.code, unused.tags) == ("unused-variable", None)
-    assert (duplicate.severity, duplicate.related_information) == (1, None)
+    assert unused.code == "unused-variable"
+    assert unused.tags is None
+    assert duplicate.severity == 1
+    assert duplicate.related_information is None
 
 
 @in_session
@@ -77,7 +79,8 @@ async def test_outline_is_flat_and_has_only_the_first_kinds(client, document):
     await document.open(RELEASE)
     params = types.DocumentSymbolParams(document.id)
     _, secret, build, *_ = await client.text_document_document_symbol_async(params)
-    assert (secret.name, secret.kind) == ("registry", types.SymbolKind.Constant)
+    assert secret.name == "registry"
+    assert secret.kind == types.SymbolKind.Constant
     assert document.written(build.location.range).startswith("id: build")
 
 

@@ -14,6 +14,8 @@ from ...providers.catalogue import Catalogue, builtin_catalogue
 
 
 class Context(NamedTuple):
+    """The settings that apply to a document."""
+
     catalogue: Catalogue
     ignore: tuple[str, ...]
     problem: str | None  # why the settings or the catalogue could not be read
@@ -26,7 +28,7 @@ class Analysis(NamedTuple):
 
 
 def context_of(path: str, text: str, providers: Collection[str]) -> Context | None:
-    """Reads the settings anew. None for a file that `check --only-workflows` would pass over."""
+    """Returns the file's current settings, or None if `check --only-workflows` would skip it."""
     if not is_workflow(path, text.encode(errors="replace")):
         return None
     workspace, ignore = Workspace(providers), tuple[str, ...]()
@@ -42,7 +44,7 @@ def context_of(path: str, text: str, providers: Collection[str]) -> Context | No
 
 def analyse(text: str, context: Context) -> Analysis:
     compilation = compile_manifest(text, "<editor>", context.catalogue)
-    found = check(compilation, context.ignore)
+    diagnostics = check(compilation, context.ignore)
     if context.problem:  # The catalogue that could not be read may well have these providers.
-        found = [each for each in found if each.stage != "providers"]
-    return Analysis(compilation, found, context)
+        diagnostics = [each for each in diagnostics if each.stage != "providers"]
+    return Analysis(compilation, diagnostics, context)

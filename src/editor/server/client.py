@@ -26,9 +26,9 @@ class Client(NamedTuple):
 
 
 def client_of(capabilities: types.ClientCapabilities) -> Client:
-    """A capability that is not stated is one that the client lacks."""
-    workspace = partial(_stated, capabilities.workspace)
-    document = partial(_stated, capabilities.text_document)
+    """Returns what the client can take. It lacks any capability that it does not state."""
+    workspace = partial(_capability, capabilities.workspace)
+    document = partial(_capability, capabilities.text_document)
     return Client(
         action_literals=bool(document("code_action.code_action_literal_support")),
         preferred_actions=bool(document("code_action.is_preferred_support")),
@@ -44,6 +44,6 @@ def client_of(capabilities: types.ClientCapabilities) -> Client:
     )
 
 
-def _stated(group: object, path: str) -> Any:
+def _capability(group: object, path: str) -> Any:
     """Returns the capability at a dotted path, or None if a part of the path is left out."""
     return reduce(lambda parent, name: parent and getattr(parent, name), path.split("."), group)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 from ... import dag
 from ...manifest.placeholders import NAME
@@ -13,7 +13,7 @@ from ...providers.field import Field
 from ...providers.wording import field_facts
 from ...shapes.declarations import Boolean, Record, Text, shape_at
 from ...yaml.edits import as_yaml
-from ...yaml.tolerant import CURSOR, Cursor, Part, Sketch
+from ...yaml.tolerant import CURSOR, Cursor, RoughNode, read_at_cursor
 
 _OPEN_PLACEHOLDER = re.compile(r"\$\{\{(\s*)([\w.-]*)$")
 
@@ -22,7 +22,7 @@ class Offer(NamedTuple):
     """`text` replaces `back` characters before the cursor and `ahead` characters after it."""
 
     label: str
-    kind: str  # field, value or reference
+    kind: Literal["field", "value", "reference"]
     description: str
     text: str
     back: int
@@ -30,16 +30,17 @@ class Offer(NamedTuple):
 
 
 def complete(text: str, offset: int, catalogue: Catalogue) -> list[Offer]:
-    sketch = Sketch(text, offset)
-    return list(_Completer(sketch.root, sketch.cursor, catalogue).offers()) if sketch.cursor else []
+    """Returns what can be written at the offset."""
+    root, cursor = read_at_cursor(text, offset)
+    return list(_Completer(root, cursor, catalogue).offers()) if cursor else []
 
 
 class _Completer:
-    def __init__(self, root: Part, cursor: Cursor, catalogue: Catalogue) -> None:
+    def __init__(self, root: RoughNode, cursor: Cursor, catalogue: Catalogue) -> None:
         self._spec, self._cursor, self._catalogue = root.get("spec"), cursor, catalogue
-        self._path = path = cursor.part.path
+        self._path = path = cursor.node.path
         in_step = path[:2] == ("spec", "steps") and len(path) > 2
-        self._step = root.get(*path[:3]) if in_step else Part()
+        self._step = root.get(*path[:3]) if in_step else RoughNode()
         self._inner = path[3:] if in_step else ()
 
     def offers(self) -> Iterator[Offer]:
@@ -58,7 +59,7 @@ class _Completer:
             fitting = (each for each in self._providers() if each.by == inner[1])
             yield from self._texts({each.name: each.description for each in fitting})
         elif inner == ("uses", "version"):
-            yield from self._texts({each.version: "" for each in self._namesakes()})
+            yield from self._texts({each.version: "" for each in self._versions()})
         elif isinstance(shape := shape_at(WORKFLOW, self._path), Record):
             yield from self._keys({name: each.description for name, each in shape.fields.items()})
         elif isinstance(shape, Text):
@@ -68,7 +69,7 @@ class _Completer:
 
     def _in_with(self) -> Iterator[Offer]:
         version = self._step.get("uses", "version").text
-        provider = min(self._namesakes(), key=lambda each: each.version != version, default=None)
+        provider = min(self._versions(), key=lambda each: each.version != version, default=None)
         field: Field | None = provider.arguments if provider else None
         if field and len(self._inner) == 1:
             yield from self._fields_of(field)
@@ -91,11 +92,11 @@ class _Completer:
             p for p in self._catalogue if capability not in OUTPUTS or p.capability == capability
         ]
 
-    def _namesakes(self) -> list[Provider]:
+    def _versions(self) -> list[Provider]:
         return [p for p in self._providers() if self._step.get("uses", p.by).text == p.name]
 
-    def _possible_needs(self) -> dict[str, Part]:
-        """The steps that do not wait for this one, so that needing them closes no cycle."""
+    def _possible_needs(self) -> dict[str, RoughNode]:
+        """Returns the steps that do not wait for this one, so that needing them closes no cycle."""
         listed = self._spec.get("steps").children.values()
         steps = {name: step for step in listed if (name := step.get("id").text)}
         needs = {
@@ -119,7 +120,7 @@ class _Completer:
         return {f"{namespace}.{name}": "" for name in names if re.fullmatch(NAME, name)}
 
     def _references(self, bodies: dict[str, str], whole: bool) -> Iterator[Offer]:
-        """A field that takes nothing but a placeholder is offered them before `${{` is typed."""
+        """Yields placeholders: before `${{` is typed too, if the field takes a `whole` one."""
         before, after, in_flow = self._cursor.before, self._cursor.after, self._cursor.in_flow
         if typed := _OPEN_PLACEHOLDER.search(before):
             rest = re.match(r"([\w.-]*)(\s*\}\})?", after)
@@ -142,7 +143,7 @@ class _Completer:
 
     def _keys(self, described: dict[str, str]) -> Iterator[Offer]:
         cursor = self._cursor
-        taken = {str(name) for name in cursor.part.children if CURSOR not in str(name)}
+        taken = {str(name) for name in cursor.node.children if CURSOR not in str(name)}
         for name, description in described.items():
             if cursor.is_key and name not in taken:
                 text = as_yaml(name) + ("" if cursor.has_colon else ": ")
@@ -152,7 +153,7 @@ class _Completer:
         return self._values((name, as_yaml(name), note) for name, note in described.items())
 
     def _values(self, values: Iterable[tuple[str, str, str]]) -> Iterator[Offer]:
-        """Each is a label, its YAML and its description. It replaces the whole scalar."""
+        """Yields an offer for each label, YAML and description, to replace the whole scalar."""
         before, after = self._cursor.before, self._cursor.after
         for label, text, description in values:
             if before[:1] in ("'", '"') and text in (label, f'"{label}"'):
@@ -160,11 +161,11 @@ class _Completer:
             yield Offer(label, "value", description, text, len(before), len(after))
 
 
-def _provider_name(step: Part) -> str:
+def _provider_name(step: RoughNode) -> str:
     return step.get("uses", "provider").text or step.get("uses", "module").text
 
 
-def _choice(value: Any) -> tuple[str, str, str]:
+def _choice(value: object) -> tuple[str, str, str]:
     if isinstance(value, str):
         return value, as_yaml(value), ""
     return json.dumps(value), json.dumps(value), ""

@@ -15,40 +15,43 @@ from .names import Mention, mention_at, mentions
 
 
 def hover(compilation: Compilation, offset: int) -> tuple[str, Span] | None:
+    """Returns the Markdown for the offset, and the span that it is about, or None."""
     workflow, root = compilation.workflow, compilation.document.root
     if workflow is None or root is None:
         return None
     if mention := mention_at(mentions(workflow), offset):
-        text = _of_name(compilation, workflow, mention)
+        text = _describe_name(compilation, workflow, mention)
         return (text, mention.at) if text else None
     path: list[str | int] = []
-    trail = [root]
-    while inner := _part_at(trail[-1], offset):
+    ancestors = [root]
+    while inner := _child_at(ancestors[-1], offset):
         path.append(inner[0])
-        trail.append(inner[1])
-    if not isinstance(trail[-1], Scalar):
+        ancestors.append(inner[1])
+    if not isinstance(ancestors[-1], Scalar):
         return None
     providers = zip(workflow.manifest.steps, workflow.providers, strict=True)
-    provider = next((p for step, p in providers if trail[3:] and step.node is trail[3]), None)
-    text = _of_field(path, provider)
-    return (text, trail[-1]) if text else None
+    provider = next(
+        (p for step, p in providers if ancestors[3:] and step.node is ancestors[3]), None
+    )
+    text = _describe_field(path, provider)
+    return (text, ancestors[-1]) if text else None
 
 
-def _part_at(node: Node, offset: int) -> tuple[str | int, Node] | None:
-    """The key or value that is written at the offset, and what it stands under."""
-    parts: list[tuple[str | int, Node]] = []
+def _child_at(node: Node, offset: int) -> tuple[str | int, Node] | None:
+    """Returns the name or index, and the key or value, of the child at the offset."""
+    children: list[tuple[str | int, Node]] = []
     if isinstance(node, Sequence):
-        parts = list(enumerate(node.items))
+        children = list(enumerate(node.items))
     elif isinstance(node, Mapping):
-        parts = [(name, each) for name, entry in node.entries.items() for each in entry]
-    return next((p for p in parts if not p[1].via and p[1].start <= offset <= p[1].end), None)
+        children = [(name, each) for name, entry in node.entries.items() for each in entry]
+    return next((p for p in children if not p[1].via and p[1].start <= offset <= p[1].end), None)
 
 
-def _of_name(compilation: Compilation, workflow: Workflow, mention: Mention) -> str | None:
+def _describe_name(compilation: Compilation, workflow: Workflow, mention: Mention) -> str | None:
     manifest, name = workflow.manifest, mention.name
     masks = compilation.masks()
     title = f"{mention.namespace[:-1]} {code(printable(shorten(masks.name(name))))}"
-    if mention.namespace == "variables" and (value := manifest.variables.get(name)):
+    if mention.namespace == "variables" and (value := manifest.variables.scalar(name)):
         return (
             f"{title} = {code(MASK if masks.hides(value) else printable(shorten(value.text, 500)))}"
         )
@@ -56,17 +59,17 @@ def _of_name(compilation: Compilation, workflow: Workflow, mention: Mention) -> 
         return f"{title}, from the environment variable {code(printable(shorten(origin)))}"
     if mention.namespace != "steps" or name not in workflow.graph.places:
         return None
-    place = workflow.graph.places[name]
-    waves = (f"wave {n}" for n, wave in enumerate(workflow.schedule.waves) if place in wave)
+    index = workflow.graph.places[name]
+    waves = (f"wave {n}" for n, wave in enumerate(workflow.schedule.waves) if index in wave)
     facts = [next(waves, "in no wave, because of a cycle")]
-    if provider := workflow.providers[place]:
+    if provider := workflow.providers[index]:
         facts.append(f"uses {code(printable(shorten(provider.name)))}")
     if output := workflow.graph.outputs.get(name):
         facts.append(f"outputs {'a string' if output == 'string' else kind_name(output)}")
     return f"{title}: {', '.join(facts)}"
 
 
-def _of_field(path: list[str | int], provider: Provider | None) -> str | None:
+def _describe_field(path: list[str | int], provider: Provider | None) -> str | None:
     if provider and path[3:] in (["uses", "provider"], ["uses", "module"]):
         fields = [f"- {_facts(provider, name)}" for name in provider.fields]
         name = code(printable(shorten(provider.name)))

@@ -15,18 +15,20 @@ from ...yaml.offsets import locate
 
 
 class Mention(NamedTuple):
-    namespace: str  # steps, variables or secrets
+    """A declaration or a use of a name."""
+
+    namespace: str  # as in a placeholder
     name: str
     at: Span  # a whole Scalar, or the name inside a placeholder
     declares: bool = False
 
 
 def mentions(workflow: Workflow) -> list[Mention]:
-    """In the order of the text. Aliases lead to one text, which counts once."""
-    found: dict[tuple[str, int], Mention] = {}
+    """Returns every mention in the order of the text, once however many aliases lead to it."""
+    by_start: dict[tuple[str, int], Mention] = {}
     for each in (*_declarations(workflow), *_uses(workflow)):
-        found.setdefault((each.namespace, each.at.start), each)
-    return sorted(found.values(), key=lambda each: each.at.start)
+        by_start.setdefault((each.namespace, each.at.start), each)
+    return sorted(by_start.values(), key=lambda each: each.at.start)
 
 
 def _declarations(workflow: Workflow) -> Iterator[Mention]:
@@ -46,31 +48,33 @@ def _uses(workflow: Workflow) -> Iterator[Mention]:
                 yield Mention(namespace, name, locate(node, start, start + len(name)))
 
 
-def mention_at(every: list[Mention], offset: int) -> Mention | None:
-    """Anywhere between a placeholder's braces counts as its name."""
-    for each in every:
+def mention_at(all_mentions: list[Mention], offset: int) -> Mention | None:
+    """Returns the mention at the offset, or in the placeholder around it, or None."""
+    for each in all_mentions:
         if each.at.start <= offset <= each.at.end:
             return each
-    return next((each for each in every if offset in _reach(each)), None)
+    return next((each for each in all_mentions if offset in _placeholder_offsets(each)), None)
 
 
-def _reach(mention: Mention) -> range:
+def _placeholder_offsets(mention: Mention) -> range:
     text, at = mention.at.source.text, mention.at
     if isinstance(at, Scalar):
         return range(0)
     return range(text.rfind("${{", 0, at.start), text.find("}}", at.end) + 2)
 
 
-def namesakes(every: list[Mention], mention: Mention) -> list[Mention]:
-    return [each for each in every if each[:2] == mention[:2]]
+def occurrences(all_mentions: list[Mention], mention: Mention) -> list[Mention]:
+    return [each for each in all_mentions if each[:2] == mention[:2]]
 
 
-def rename(every: list[Mention], mention: Mention, new: str) -> list[Edit]:
-    """Raises InputError if the new name would break the manifest."""
-    noun, same = mention.namespace.removesuffix("s"), namesakes(every, mention)
+def rename(all_mentions: list[Mention], mention: Mention, new: str) -> list[Edit]:
+    """Returns the edits. Raises InputError if the new name would break the manifest."""
+    noun, same = mention.namespace.removesuffix("s"), occurrences(all_mentions, mention)
     if not new:
         raise InputError(f"a {noun} needs a name")
-    if new != mention.name and any(e.declares and e[:2] == (mention.namespace, new) for e in every):
+    if new != mention.name and any(
+        e.declares and e[:2] == (mention.namespace, new) for e in all_mentions
+    ):
         raise InputError(f"there is a {noun} {quote(new)} already")
     if not re.fullmatch(NAME, new) and not all(isinstance(each.at, Scalar) for each in same):
         raise InputError(

@@ -11,14 +11,14 @@ from ...text.source import Source, Span
 
 
 class Positions:
-    """`units` gives the length of text as the client counts it, usually in UTF-16."""
+    """One document's positions. `units` measures text as the client does, usually in UTF-16."""
 
     def __init__(self, text: str, units: Callable[[str], int]) -> None:
         self.source = source = Source(text.removeprefix("\ufeff"), "")
-        self._mark = units(text[: len(text) - len(source.text)])
+        self._bom_units = units(text[: len(text) - len(source.text)])
         wide = list(re.finditer(r"[^\0-\x7f]", source.text))
-        self._wide = [each.start() for each in wide]
-        self._surplus = [0, *accumulate(units(each.group()) - 1 for each in wide)]
+        self._wide = [match.start() for match in wide]
+        self._surplus = [0, *accumulate(units(match.group()) - 1 for match in wide)]
 
     def position(self, offset: int) -> types.Position:
         line = self.source.position(offset)[0] - 1
@@ -28,7 +28,7 @@ class Positions:
         return types.Range(self.position(span.start), self.position(span.end))
 
     def offset(self, position: types.Position) -> int:
-        """A position past the end of its line, or of the text, stands for that end."""
+        """Returns the offset. A position past the end of a line or the text stands for that end."""
         line, starts = position.line, self.source.line_starts
         if line >= len(starts):
             return len(self.source.text)
@@ -40,7 +40,7 @@ class Positions:
         return (
             self._units(offset)
             - self._units(self.source.line_starts[line])
-            + self._mark * (not line)
+            + self._bom_units * (not line)
         )
 
     def _units(self, offset: int) -> int:

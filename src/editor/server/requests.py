@@ -26,7 +26,7 @@ _KINDS = {
 }
 
 
-class Opened(NamedTuple):
+class OpenDocument(NamedTuple):
     uri: str
     positions: Positions
     context: Context
@@ -34,7 +34,7 @@ class Opened(NamedTuple):
     analysis: Callable[[], Analysis]  # on demand, as completion does without
 
 
-def _completion(opened: Opened, params: types.CompletionParams) -> list[types.CompletionItem]:
+def _completion(opened: OpenDocument, params: types.CompletionParams) -> list[types.CompletionItem]:
     positions, source = opened.positions, opened.positions.source
     offset = positions.offset(params.position)
     kinds = {name: kind for name, kind in _KINDS.items() if kind in opened.client.completion_kinds}
@@ -53,17 +53,17 @@ def _completion(opened: Opened, params: types.CompletionParams) -> list[types.Co
     ]
 
 
-def _hover(opened: Opened, params: types.HoverParams) -> types.Hover | None:
-    found = hover(opened.analysis().compilation, opened.positions.offset(params.position))
-    if found is None:
+def _hover(opened: OpenDocument, params: types.HoverParams) -> types.Hover | None:
+    answer = hover(opened.analysis().compilation, opened.positions.offset(params.position))
+    if answer is None:
         return None
-    (markdown, span), kind = found, opened.client.hover_format
+    (markdown, span), kind = answer, opened.client.hover_format
     text = markdown if kind == types.MarkupKind.Markdown else plain_text(markdown)
     return types.Hover(types.MarkupContent(kind, text), opened.positions.range(span))
 
 
 def _code_actions(
-    opened: Opened, params: types.CodeActionParams
+    opened: OpenDocument, params: types.CodeActionParams
 ) -> list[types.CodeAction] | list[types.Command]:
     only, client = params.context.only, opened.client
     if only and not {types.CodeActionKind.QuickFix, types.CodeActionKind.Empty} & set(only):
@@ -82,7 +82,7 @@ def _code_actions(
 
 
 def _outline(
-    opened: Opened, _: types.DocumentSymbolParams
+    opened: OpenDocument, _: types.DocumentSymbolParams
 ) -> list[types.DocumentSymbol] | list[types.SymbolInformation] | None:
     workflow = opened.analysis().compilation.workflow
     if workflow is None:
@@ -96,33 +96,35 @@ def _outline(
 
 
 def _mentions(
-    opened: Opened, position: types.Position
+    opened: OpenDocument, position: types.Position
 ) -> tuple[list[names.Mention], names.Mention | None]:
-    """All that the document has, and the one at the position."""
+    """Returns the document's mentions, and the one at the position."""
     workflow = opened.analysis().compilation.workflow
-    every = names.mentions(workflow) if workflow else []
-    return every, names.mention_at(every, opened.positions.offset(position))
+    mentions = names.mentions(workflow) if workflow else []
+    return mentions, names.mention_at(mentions, opened.positions.offset(position))
 
 
 def _locations(
-    opened: Opened, position: types.Position, wanted: Callable[[names.Mention], bool]
+    opened: OpenDocument, position: types.Position, wanted: Callable[[names.Mention], bool]
 ) -> list[types.Location] | None:
-    every, mention = _mentions(opened, position)
-    found = filter(wanted, names.namesakes(every, mention)) if mention else ()
-    return [types.Location(opened.uri, opened.positions.range(each.at)) for each in found] or None
+    mentions, mention = _mentions(opened, position)
+    matches = filter(wanted, names.occurrences(mentions, mention)) if mention else ()
+    return [types.Location(opened.uri, opened.positions.range(each.at)) for each in matches] or None
 
 
-def _definition(opened: Opened, params: types.DefinitionParams) -> list[types.Location] | None:
+def _definition(
+    opened: OpenDocument, params: types.DefinitionParams
+) -> list[types.Location] | None:
     return _locations(opened, params.position, lambda each: each.declares)
 
 
-def _references(opened: Opened, params: types.ReferenceParams) -> list[types.Location] | None:
+def _references(opened: OpenDocument, params: types.ReferenceParams) -> list[types.Location] | None:
     with_declaration = params.context.include_declaration
     return _locations(opened, params.position, lambda each: with_declaration or not each.declares)
 
 
 def _prepare_rename(
-    opened: Opened, params: types.PrepareRenameParams
+    opened: OpenDocument, params: types.PrepareRenameParams
 ) -> types.PrepareRenamePlaceholder | None:
     mention = _mentions(opened, params.position)[1]
     if mention is None:
@@ -130,18 +132,18 @@ def _prepare_rename(
     return types.PrepareRenamePlaceholder(opened.positions.range(mention.at), mention.name)
 
 
-def _rename(opened: Opened, params: types.RenameParams) -> types.WorkspaceEdit | None:
-    every, mention = _mentions(opened, params.position)
+def _rename(opened: OpenDocument, params: types.RenameParams) -> types.WorkspaceEdit | None:
+    mentions, mention = _mentions(opened, params.position)
     if mention is None:
         return None
     try:
-        edits = names.rename(every, mention, params.new_name)
+        edits = names.rename(mentions, mention, params.new_name)
     except InputError as error:
         raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
     return diagnostics.workspace_edit(edits, opened.uri, opened.positions)
 
 
-def features(client: Client) -> dict[str, tuple[Callable[[Opened, Any], Any], Any]]:
+def features(client: Client) -> dict[str, tuple[Callable[[OpenDocument, Any], Any], Any]]:
     """Returns, for each method, its answer and the options that the client is told of."""
     triggers = types.CompletionOptions(trigger_characters=[" ", ".", "[", "{"])
     kinds = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix])

@@ -12,9 +12,9 @@ from ...project.collector import collector_paused
 from ...project.settings import FILE_NAMES
 from .analysis import Analysis, Context, analyse, context_of
 from .client import client_of
-from .diagnostics import published
+from .diagnostics import protocol_diagnostics
 from .positions import Positions
-from .requests import APPLY_FIX, Opened, features
+from .requests import APPLY_FIX, OpenDocument, features
 
 _WATCHED = ("**/*.{yaml,yml,json}", *(f"**/{name}" for name in FILE_NAMES))
 
@@ -30,7 +30,7 @@ class Server(LanguageServer):
         self._analyses: dict[str, tuple[str, Analysis]] = {}  # by URI, with the text
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._shown: dict[str, Context | None] = {}  # by URI, for each open document
-        self._on(types.INITIALIZE, lambda p: self._offer(p.capabilities))
+        self._on(types.INITIALIZE, lambda p: self._register_features(p.capabilities))
         self._on(types.SHUTDOWN, lambda _: self._shut_down())
         self._on(types.INITIALIZED, lambda _: self._watch_files())
         self._on(types.TEXT_DOCUMENT_DID_OPEN, lambda p: self._publish(p.text_document.uri))
@@ -39,11 +39,11 @@ class Server(LanguageServer):
         self._on(types.TEXT_DOCUMENT_DID_SAVE, lambda _: self._refresh())
         self._on(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, lambda _: self._refresh())
 
-    def _offer(self, capabilities: types.ClientCapabilities) -> None:
+    def _register_features(self, capabilities: types.ClientCapabilities) -> None:
         """Registers the features, which pygls then announces in its answer to `initialize`."""
         self._client = client = client_of(capabilities)
         for method, (answer, options) in features(client).items():
-            self._on(method, self._asking(answer), options)
+            self._on(method, self._with_document(answer), options)
         if client.applies_edits and not client.action_literals:
 
             @self.command(APPLY_FIX)
@@ -58,15 +58,15 @@ class Server(LanguageServer):
     def _on(self, method: str, handle: Callable[[Any], Any], options: Any = None) -> None:
         self.feature(method, options)(lambda params: handle(params))  # pygls marks the function.
 
-    def _asking(self, answer: Callable[[Opened, Any], Any]) -> Callable[[Any], Any]:
+    def _with_document(self, answer: Callable[[OpenDocument, Any], Any]) -> Callable[[Any], Any]:
         def handle(params: Any) -> Any:
             opened = self._opened(params.text_document.uri)
             return answer(opened, params) if opened else None
 
         return handle
 
-    def _opened(self, uri: str) -> Opened | None:
-        """None unless the document is an open workflow."""
+    def _opened(self, uri: str) -> OpenDocument | None:
+        """Returns the document if it is an open workflow, or else None."""
         if uri not in self._shown:
             return None
         document = self.workspace.get_text_document(uri)
@@ -74,19 +74,19 @@ class Server(LanguageServer):
         if (context := context_of(document.path, text, self._providers)) is None:
             return None
         positions = Positions(text, self.workspace.position_codec.client_num_units)
-        return Opened(
+        return OpenDocument(
             uri, positions, context, self._client, lambda: self._analysis(uri, text, context)
         )
 
     def _analysis(self, uri: str, text: str, context: Context) -> Analysis:
-        known = self._analyses.get(uri)
-        if known is None or (known[0], known[1].context) != (text, context):
+        cached = self._analyses.get(uri)
+        if cached is None or (cached[0], cached[1].context) != (text, context):
             with collector_paused():
-                known = self._analyses[uri] = text, analyse(text, context)
-        return known[1]
+                cached = self._analyses[uri] = text, analyse(text, context)
+        return cached[1]
 
     def _publish_soon(self, uri: str) -> None:
-        """The longer a check would take, the longer it waits for further changes."""
+        """Publishes after a wait for further changes, which is longer for a larger document."""
         self._cancel(uri)
         size = len(self.workspace.get_text_document(uri).source)
         delay = min(0.005 + size / 2e6, 0.4)
@@ -107,13 +107,19 @@ class Server(LanguageServer):
         if context and context.problem and context.problem != (before and before.problem):
             message = f"waveplan: {context.problem}"
             self.window_show_message(types.ShowMessageParams(types.MessageType.Error, message))
-        found = published(opened.analysis(), uri, opened.positions, self._client) if opened else []
+        diagnostics = (
+            protocol_diagnostics(opened.analysis(), uri, opened.positions, self._client)
+            if opened
+            else []
+        )
         document = self.workspace.get_text_document(uri)
         version = document.version if self._client.diagnostic_versions else None
-        self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found, version))
+        self.text_document_publish_diagnostics(
+            types.PublishDiagnosticsParams(uri, diagnostics, version)
+        )
 
     def _refresh(self) -> None:
-        """Some file has changed, which may be a catalogue or the settings."""
+        """Checks again each document whose settings or catalogue have changed."""
         for uri in list(self._shown):
             self._publish(uri, only_if_new=True)
 
@@ -127,5 +133,7 @@ class Server(LanguageServer):
         if self._client.watches_files:
             watchers = [types.FileSystemWatcher(pattern) for pattern in _WATCHED]
             options = types.DidChangeWatchedFilesRegistrationOptions(watchers)
-            wish = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
-            self.client_register_capability(types.RegistrationParams([wish]))
+            registration = types.Registration(
+                "files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options
+            )
+            self.client_register_capability(types.RegistrationParams([registration]))

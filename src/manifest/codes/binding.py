@@ -1,4 +1,4 @@
-"""What stage 7 finds."""
+"""The diagnostics of stage 7."""
 
 from ...diagnostics import Premise
 from ...diagnostics.base import Diagnostic, Excerpt, Name, Wording

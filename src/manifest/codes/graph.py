@@ -1,4 +1,4 @@
-"""What stages 4 and 5 find."""
+"""The diagnostics of stages 4 and 5."""
 
 from typing import ClassVar
 

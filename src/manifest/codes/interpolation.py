@@ -1,4 +1,4 @@
-"""What stage 3 finds."""
+"""The diagnostics of stage 3."""
 
 from ...diagnostics import Premise
 from ...diagnostics.base import Diagnostic, Excerpt, Name
@@ -41,8 +41,8 @@ class BadPlaceholderError(Diagnostic):
     @property
     def message(self) -> str:
         text = "text" if self.found == MASK else quote(self.found)
-        place = f"{quote(self.field)} of {step_name(self.step_id)}"
-        return f"{text} in {place} {_FLAWS[self.flaw][0]}"
+        subject = f"{quote(self.field)} of {step_name(self.step_id)}"
+        return f"{text} in {subject} {_FLAWS[self.flaw][0]}"
 
     @property
     def help(self) -> str:
@@ -180,8 +180,8 @@ class SecretInTextError(Diagnostic):
 
     @property
     def message(self) -> str:
-        place = f"{quote(self.field)} of {step_name(self.step_id)}"
-        return f"secret {quote(self.name)} is joined to other text in {place}"
+        subject = f"{quote(self.field)} of {step_name(self.step_id)}"
+        return f"secret {quote(self.name)} is joined to other text in {subject}"
 
     @property
     def help(self) -> str:

@@ -1,4 +1,4 @@
-"""What the making of the plan finds."""
+"""The diagnostics of planning."""
 
 from ...diagnostics.base import Diagnostic, Excerpt, Name, Wording
 from ...text.wording import quote, step_name

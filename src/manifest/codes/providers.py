@@ -1,7 +1,9 @@
-"""What stage 6 finds."""
+"""The diagnostics of stage 6."""
+
+from typing import Literal
 
 from ...diagnostics import Premise
-from ...diagnostics.base import Diagnostic, Name, Wording
+from ...diagnostics.base import Diagnostic, Name
 from ...text.wording import did_you_mean, join, quote, quote_all, step_name
 
 # Providers in the engine's source that no release is known to register, and what to use instead.
@@ -29,7 +31,7 @@ class UnknownProviderError(Diagnostic):
     stage = "providers"
     step_id: Name | None
     provider: Name
-    by: Wording  # provider or module
+    by: Literal["provider", "module"]
     suggestion: Name | None = None
 
     @property

@@ -1,4 +1,4 @@
-"""What stage 2 finds."""
+"""The diagnostics of stage 2."""
 
 from ...diagnostics.base import Diagnostic, Excerpt, Name
 from ...text.wording import field_name, quote

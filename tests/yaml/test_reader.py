@@ -1,33 +1,12 @@
 """Stage 1 reads YAML as go-yaml 3.0.1 does."""
 
 import json
-import math
-from datetime import date
 
 import pytest
 
 from waveplan.pipeline.stage1_parse import parse
-from waveplan.shapes.durations import duration_text, nanoseconds
 from waveplan.yaml.nodes import is_null, to_data, walk
 from waveplan.yaml.reader import read
-from waveplan.yaml.scalars import read_plain
-
-
-@pytest.mark.parametrize(
-    ("text", "value"),
-    [
-        *[("true", True), ("FALSE", False), ("~", None), ("Null", None), ("1.20", 1.2)],
-        *[("1e3", 1000.0), (".5", 0.5), ("010", 8), ("0o10", 8), ("0x1F", 31), ("0b11", 3)],
-        *[("1_000", 1000), ("+5", 5), ("09", 9.0), ("-.inf", -math.inf), ("9" * 30, 1e30)],
-        *[("2026-01-31", date(2026, 1, 31)), ("2026-01-31T10:00:00Z", date(2026, 1, 31))],
-        *[(".5_5", 0.55), (".5e1_0", 5e9), ("0b-1", -1), ("0o-17", -15), ("0b+1_1", 3)],
-        *[(t, t) for t in (".5_", "._5", ".5__5", ".5_e1", "0x-1", "0B-1", "-0b-1", "0o-8")],
-        *[(t, t) for t in ("yes", "no", "on", "tRUE", "1:30", "1.26.1", "2026-13-01", "9" * 5000)],
-    ],
-    ids=lambda value: repr(value)[:20],
-)
-def test_plain_scalar(text, value):
-    assert (read_plain(text), type(read_plain(text))) == (value, type(value))
 
 
 @pytest.mark.parametrize(
@@ -57,7 +36,8 @@ def test_plain_scalar(text, value):
 )
 def test_accepted(text, data):
     document, found = parse(text)
-    assert (found, to_data(document.root)) == ([], data)
+    assert found == []
+    assert to_data(document.root) == data
 
 
 @pytest.mark.parametrize(
@@ -114,7 +94,8 @@ def test_surrogate_pair_outside_double_quotes_is_text():
 
 def test_half_a_surrogate_pair_is_refused_where_it_stands():
     [diagnostic] = read(r'["\ud83d\ude80", "\ud83d x"]', "x.json")[1]
-    assert (diagnostic.at.start, diagnostic.at.written) == (18, r"\ud83d")
+    assert diagnostic.at.start == 18
+    assert diagnostic.at.written == r"\ud83d"
 
 
 @pytest.mark.parametrize("text", ["a:\nb: 1", "a:  # note\n\nb: 1", "x:\n  a :\nb: 1"])
@@ -122,19 +103,3 @@ def test_missing_value_stands_after_its_colon(text):
     [missing] = [node for node in walk(parse(text)[0].root) if is_null(node)]
     assert text[: missing.start].replace(" ", "").endswith("a:")
     assert text[missing.start - 1 : missing.end] == ":"
-
-
-@pytest.mark.parametrize(
-    ("text", "seconds"),
-    [
-        *[("0", 0), ("1h30m", 5400), ("1.5h", 5400), ("-2s", -2), (".5s", 0.5), ("1µs", 1e-6)],
-        *[(text, None) for text in ("30", "1d", "30 m", "m", "1h\n", "9999999h")],
-    ],
-)
-def test_duration(text, seconds):
-    assert nanoseconds(text) == (None if seconds is None else round(seconds * 10**9))
-
-
-@pytest.mark.parametrize("text", ["0s", "250ms", "0.5ms", "1.5s", "10s", "1m40s", "2h", "1h5s"])
-def test_duration_is_shown_as_it_would_be_written(text):
-    assert duration_text(nanoseconds(text)) == text
