@@ -6,7 +6,7 @@ from support import compiled, manifest, step
 
 
 def only_finding(fields):
-    [diagnostic] = compiled(manifest(step("a"), step("b"), step("c", more=fields))).diagnostics
+    [diagnostic] = compiled(manifest(step("a"), step("b"), step("c", more=fields))).unmasked
     return diagnostic
 
 
