@@ -38,7 +38,7 @@ class Compilation(NamedTuple):
 
     def masks(self) -> Masks:
         """Returns the text that may be a password."""
-        # Put off, with the effects in `schedule`: together they are over 10% of a clean check.
+        # Put off, with the effects in `schedule`: the two would add 7% to a clean check.
         from .secrecy import find_masks
 
         by_node = {id(step.node): provider for step, provider in self._providers()}

@@ -38,7 +38,7 @@ def schedule(
     diagnostics: list[Diagnostic] = []
     effects = None
     if any(provider and provider.effects for provider in providers):
-        # Put off, with `Compilation.masks`: together they are over 10% of a clean check.
+        # Put off, with `Compilation.masks`: the two would add 7% to a clean check.
         from .effects import Effects
 
         effects = Effects(graph, waves, providers, arguments)

@@ -1,0 +1,29 @@
+"""Imports PyYAML without compiling the patterns of its Python parser.
+
+We use only its C parser, which cannot be imported alone. Those patterns would take 17% of the
+instructions of a small check. This replaces `re.compile` for a moment, so it is for the command's
+own process, before any thread starts, and never for the library.
+"""
+
+import re
+from importlib import import_module
+
+
+class _LazyPattern:
+    """A pattern that is compiled when it is first used."""
+
+    def __init__(self, pattern: str, flags: int = 0) -> None:
+        self._source = pattern, flags
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(re.compile(*self._source), name)
+
+
+def import_yaml() -> None:
+    """Imports `yaml`, which then works as usual."""
+    compile_now = re.compile
+    re.compile = _LazyPattern  # type: ignore[assignment]
+    try:
+        import_module("yaml")
+    finally:
+        re.compile = compile_now

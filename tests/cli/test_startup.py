@@ -1,0 +1,38 @@
+"""A clean check loads only what it uses."""
+
+import subprocess
+import sys
+
+import pytest
+
+from support import manifest, step
+
+
+def printed(program, *arguments):
+    command = [sys.executable, "-c", program, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("type(yaml.reader.Reader.NON_PRINTABLE).__name__", "_LazyPattern"),
+        ("yaml.safe_load('[1.5, no, x]')", "[1.5, False, 'x']"),
+        ("type(re.compile('a')).__name__", "Pattern"),
+    ],
+)
+def test_yaml_is_imported_with_its_patterns_put_off(expression, expected):
+    start = "from waveplan.cli.startup import import_yaml; import_yaml(); import re, yaml"
+    assert printed(f"{start}; print({expression})") == expected
+
+
+def test_clean_check_loads_no_plan_effects_or_masking(tmp_path):
+    path = tmp_path / "w.yaml"
+    path.write_text(manifest(step("a")))
+    program = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules));"
+        "from waveplan.cli import main; main()"
+    )
+    loaded = set(printed(program, "check", path).split())
+    assert "waveplan.lint.check" in loaded
+    assert not loaded & {"waveplan.plan", "waveplan.pipeline.secrecy", "hashlib", "json"}
