@@ -1,49 +1,84 @@
 """Providers, and how one is found."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self, cast
 
 from ..manifest.shipwright import Capability
+from ..text.frozen import FrozenMap, freeze
 from ..text.urls import without_passwords
 from ..yaml.nodes import to_data
 from ..yaml.reader import read
 from .behaviour import Behaviour
-from .field import Field, arguments_of
+from .field import Field, WithSchema
+from .keywords import SchemaObject
 from .schema import Schema, every_schema
 from .simple_checks import require_simple
 
+if TYPE_CHECKING:
+    from .effects import Effects
+    from .entry import Entry
 
-class Provider:
-    """One entry of a catalogue, from its data in the catalogue format."""
 
-    def __init__(self, entry: dict[str, Any], builtin: bool = False) -> None:
-        self.by = "provider" if entry.get("name") else "module"  # the field of `uses` that finds it
-        self.name: str = entry.get("name") or entry["module"]
-        self.version: str = entry["version"]
-        self.capability: Capability = entry["capability"]
-        self.description: str = without_passwords(entry.get("description", ""))
-        self.schema: dict[str, Any] = dict(entry.get("with", {}))
-        self.schema.pop("x-secret", None)  # only a field can be a secret, never the whole `with`
-        self.effects: dict[str, Any] = entry.get("effects", {})
-        self.behaviour = Behaviour.from_data(entry.get("behaviour", {}))
-        self.builtin = builtin
+class Provider(NamedTuple):
+    """One entry of a catalogue."""
+
+    by: Literal["provider", "module"]  # the field of `uses` that finds it
+    name: str
+    version: str
+    capability: Capability
+    description: str
+    with_schema: WithSchema
+    effects: "Effects"
+    behaviour: Behaviour
+    builtin: bool
+
+    @classmethod
+    def from_entry(cls, entry: "Entry", builtin: bool = False) -> Self:
+        """Returns the provider that sound data in the catalogue format declares."""
+        schema = entry.get("with", {}).copy()
+        schema.pop("x-secret", None)  # only a field can be a secret, never the whole `with`
         if builtin:
-            require_simple(self.schema)
+            require_simple(schema)
+        behaviour = entry.get("behaviour", {})
+        return cls(
+            "provider" if entry.get("name") else "module",
+            entry.get("name") or entry["module"],
+            entry["version"],
+            entry["capability"],
+            without_passwords(entry.get("description", "")),
+            WithSchema(schema),
+            cast("Effects", freeze(entry["effects"]) if "effects" in entry else FrozenMap()),
+            Behaviour(
+                behaviour.get("input"),
+                behaviour.get("output"),
+                tuple(behaviour.get("binaryFields", ())),
+                behaviour.get("defaultBinary") or None,
+                frozenset(behaviour["shellFields"]) if "shellFields" in behaviour else None,
+                behaviour.get("implemented", True),
+            ),
+            builtin,
+        )
 
-    @cached_property
+    @property
+    def schema(self) -> SchemaObject:
+        """The JSON Schema of `with`, to be read only."""
+        return self.with_schema.root
+
+    @property
     def arguments(self) -> Field:
-        return arguments_of(self.schema)
+        """The field that stands for the whole of `with`."""
+        return self.with_schema.arguments
 
-    @cached_property
-    def fields(self) -> dict[str, Field]:
-        named = ((name, self.arguments.child(name)) for name in self.arguments.names)
-        return {name: field for name, field in named if field}
+    @property
+    def fields(self) -> Mapping[str, Field]:
+        """The declared fields of `with`."""
+        return self.with_schema.fields
 
 
 class Catalogue:
-    """A later provider replaces an earlier one of the same capability, name and version."""
+    """Providers by capability, name and version. A later one replaces an earlier namesake."""
 
     def __init__(self, providers: Iterable[Provider]) -> None:
         self._providers: dict[tuple[str, ...], Provider] = {
@@ -79,9 +114,10 @@ class Catalogue:
 
 @cache
 def builtin_catalogue() -> Catalogue:
+    """Returns the engine's own providers."""
     # importlib.resources would cost more to import than this file does to read.
     with open(os.path.join(os.path.dirname(__file__), "builtin.yaml"), "rb") as file:
         root = read(file.read(), "builtin.yaml")[0].root
     assert root is not None
-    data: Any = to_data(root)
-    return Catalogue(Provider(entry, builtin=True) for entry in data["providers"])
+    data = cast("dict[str, list[Entry]]", to_data(root))
+    return Catalogue(Provider.from_entry(entry, builtin=True) for entry in data["providers"])

@@ -6,8 +6,9 @@ from ..diagnostics import Diagnostic
 from ..shapes.codes import InvalidValueError
 from ..yaml.nodes import Mapping, Node, Sequence, descend, value_or_key
 from .field import Field, FieldTable
+from .keywords import SchemaObject
 from .patterns import Matcher
-from .schema import SchemaObject, every_schema
+from .schema import every_schema
 from .schema_checks import Evaluator
 from .values import Value
 from .wording import rule

@@ -1,67 +1,20 @@
-"""The `effects` of a catalogue's entry."""
+"""The files that a provider declares it touches."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Mapping
+from typing import Literal, TypeAlias, TypedDict
 
-from ..diagnostics import Diagnostic
-from ..shapes.codes import InvalidValueError
-from ..shapes.validated import Fields
-from ..text.source import Span
-from ..text.spelling import Speller
-from ..text.wording import did_you_mean, quote
-from ..yaml.nodes import Scalar
-from ..yaml.offsets import locate
-from .field import Field
-from .shape import ACCESSES
+Access: TypeAlias = Literal["reads", "writes", "removes"]
+ACCESSES: tuple[Access, ...] = ("reads", "writes", "removes")
+EffectForm: TypeAlias = Literal["path", "tree", "glob", "field"]
 
 WITH_PLACEHOLDER = re.compile(r"\$\{\{\s*with\.([\w-]+)\s*\}\}")
-# What can only be meant as a placeholder. `{{name}}` and `${name}` may be a folder's name.
-_ATTEMPT = re.compile(r"\$\{\{[^{}/$]*\}{0,2}|\$?\{\{?\s*with\.[\w-]+\s*\}\}?")
 
 
-def read_effects(effects: Fields) -> dict[str, Any]:
-    data: dict[str, Any] = {"onOverlap": effects.text("onOverlap", "serialize")}
-    for access in ACCESSES:
-        data[access] = [
-            {form: node.text for form, node in each.values.items() if node.text}
-            for each in effects.get(access) or ()
-        ]
-    return data
+class Effects(TypedDict, total=False):
+    """An entry's `effects`: empty if it has none, and else with every key. A place has one key."""
 
-
-def check_effects(effects: Fields, arguments: Field) -> Iterator[Diagnostic]:
-    for entry in (each for access in ACCESSES for each in effects.get(access) or ()):
-        if entry.text("field"):
-            node = entry.get("field")
-            yield from _check_name("field", node.text, node, arguments)
-        for form in filter(entry.text, ("path", "tree", "glob")):
-            yield from _check_placeholders(form, entry.get(form), arguments)
-
-
-def _check_placeholders(form: str, node: Scalar, arguments: Field) -> Iterator[Diagnostic]:
-    for attempt in _ATTEMPT.finditer(node.text):
-        at = locate(node, *attempt.span())
-        if match := WITH_PLACEHOLDER.fullmatch(attempt[0]):
-            yield from _check_name(form, match[1], at, arguments)
-            continue
-        words = re.findall(r"[\w-]+", attempt[0])
-        names = (w if w in arguments.names else Speller(arguments.names).closest(w) for w in words)
-        meant = next(filter(None, reversed(list(names))), None)
-        advice = did_you_mean(meant and f"${{{{ with.{meant} }}}}", 'name a field of "with"')
-        problem = "takes no placeholder but ${{ with.NAME }}"
-        yield InvalidValueError(form, None, problem, None, advice, at=at)
-
-
-def _check_name(form: str, name: str, at: Span, arguments: Field) -> Iterator[Diagnostic]:
-    kinds = {"string", "array", *(() if form == "field" else ("number", "integer", "boolean"))}
-    field = arguments.child(name)
-    if field is None:
-        problem = f'names {quote(name)}, which "with" does not declare'
-        advice = did_you_mean(Speller(arguments.names).closest(name), "declare it there")
-    elif kinds.isdisjoint(field.kinds):
-        problem = f"names {quote(name)}, which cannot hold a path"
-        advice = "name a field of text, or of a list of text"
-    else:
-        return
-    yield InvalidValueError(form, None, problem, None, advice, at=at)
+    reads: tuple[Mapping[EffectForm, str], ...]
+    writes: tuple[Mapping[EffectForm, str], ...]
+    removes: tuple[Mapping[EffectForm, str], ...]
+    onOverlap: Literal["serialize", "lane", "fail"]

@@ -4,28 +4,51 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Final
 
+from ..text.frozen import FrozenMap
 from ..text.urls import without_passwords
 from ..yaml.limits import DEPTH_LIMIT
 from .budget import Budget, OverBudgetError
+from .keywords import SchemaObject, Subschema
 from .passwords import holds_password
 from .patterns import Matcher
-from .schema import ANY_KIND, Json, Schema, Subschema, intersection, names_in, union
+from .schema import ANY_KIND, Schema, intersection, names_in, union
+from .values import Value
 
 # For look-ups that bring no matcher. They need no verdict, so they give up early.
 _LOOKUP_SECONDS = 0.5
 
 
-def arguments_of(root: Json) -> Field:
-    """Returns the field for a provider's whole `with`."""
-    return FieldTable(root).field([root], [])
+class WithSchema:
+    """A provider's `with` as a value. Its fields are worked out on first use."""
+
+    def __init__(self, root: SchemaObject) -> None:
+        self.root = root
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, WithSchema) and self.root == other.root
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.root))
+
+    def __reduce__(self) -> tuple[type[WithSchema], tuple[SchemaObject]]:
+        return WithSchema, (self.root,)  # its caches go by ids, which a copy does not keep
+
+    @cached_property
+    def arguments(self) -> Field:
+        return FieldTable(self.root).field([self.root], [])
+
+    @cached_property
+    def fields(self) -> FrozenMap[Field]:
+        named = ((name, self.arguments.child(name)) for name in self.arguments.names)
+        return FrozenMap({name: field for name, field in named if field})
 
 
 class FieldTable:
     """The fields of one schema. Values that the same subschemas describe share one."""
 
-    def __init__(self, root: Json) -> None:
+    def __init__(self, root: SchemaObject) -> None:
         self.schema = Schema(root)
         self.secret = self.schema.secret_holders()
         self.matcher = Matcher(Budget(), _LOOKUP_SECONDS)
@@ -39,7 +62,10 @@ class FieldTable:
 
 
 class Field:
-    """`certain` holds the subschemas that apply to the value, `possible` those that may."""
+    """What a schema says of one value.
+
+    `certain` holds the subschemas that apply to the value, and `possible` those that may.
+    """
 
     def __init__(
         self, table: FieldTable, certain: list[Subschema], possible: list[Subschema]
@@ -54,7 +80,7 @@ class Field:
         self.secret = not table.secret.isdisjoint(map(id, certain + possible))
 
     @cached_property
-    def _possible(self) -> list[Json]:
+    def _possible(self) -> list[SchemaObject]:
         return self._schema.reach(self._certain + self._conditional, maybe=True)
 
     @cached_property
@@ -113,14 +139,14 @@ class Field:
         return any(child and child.secret for child in map(self.child, self.names))
 
     @cached_property
-    def defaults(self) -> dict[str, Any]:
+    def defaults(self) -> dict[str, Value]:
         """The defaults of a mapping's keys, as they are written."""
         return {name: holder["default"] for name, holder in self._default_holders.items()}
 
     @cached_property
-    def _default_holders(self) -> dict[str, Json]:
+    def _default_holders(self) -> dict[str, SchemaObject]:
         listed = (
-            each.get(key, ()) for each in self._possible for key in ("properties", "required")
+            [*each.get("properties", ()), *each.get("required", ())] for each in self._possible
         )
         children = ((name, self.child(name)) for names in listed for name in names)
         return {
@@ -130,12 +156,12 @@ class Field:
             if "default" in each
         }
 
-    def default(self, name: str, matcher: Matcher, within: tuple[int, ...] = ()) -> Any:
+    def default(self, name: str, matcher: Matcher, within: tuple[int, ...] = ()) -> Value:
         """Returns a key's default, filled. `within` has the ids of the defaults around it."""
         holder = self._default_holders[name]
         return self._filled_part(name, holder["default"], matcher, (*within, id(holder)))
 
-    def filled(self, value: Any, matcher: Matcher, within: tuple[int, ...] = ()) -> Any:
+    def filled(self, value: Value, matcher: Matcher, within: tuple[int, ...] = ()) -> Value:
         """Returns the value with defaults at every depth. None is filled in inside itself."""
         deeper = (*within, 0)
         if isinstance(value, list):
@@ -150,11 +176,11 @@ class Field:
         }
 
     def _filled_part(
-        self, at: str | int, value: Any, matcher: Matcher, within: tuple[int, ...]
-    ) -> Any:
+        self, key: str | int, value: Value, matcher: Matcher, within: tuple[int, ...]
+    ) -> Value:
         if len(within) > DEPTH_LIMIT.maximum:
             raise OverBudgetError
-        field = self.child(at, matcher)
+        field = self.child(key, matcher)
         matcher.budget.spend(10 + len(field.defaults if field else ()))
         return field.filled(value, matcher, within) if field else value
 
@@ -164,7 +190,8 @@ class Field:
         return without_passwords(next(texts, ""))
 
     @property
-    def choices(self) -> list[Any]:
+    def choices(self) -> list[Value]:
+        """The values of `enum` and `const` that may be shown."""
         return [
             value
             for each in self._possible
@@ -192,9 +219,9 @@ class Field:
         """
         matched: frozenset[str] = frozenset()
         if isinstance(part, int):
-            at: str | int | None = min(part, self._prefix_length)
+            key: str | int | None = min(part, self._prefix_length)
         else:
-            at = name = part if part in self._named else None
+            key = name = part if part in self._named else None
             search = (matcher or self._table.matcher).search
             try:
                 matched = frozenset(each for each in self._patterns if search(each, part))
@@ -202,22 +229,26 @@ class Field:
                 if matcher:
                     raise
                 return self._unmatched_child(name)
-        if (at, matched) not in self._children:
+        if (key, matched) not in self._children:
             if matcher:
                 matcher.budget.spend(len(self._possible))
-            self._children[at, matched] = self._child(at, matched)
-        return self._children[at, matched]
+            self._children[key, matched] = self._child(key, matched)
+        return self._children[key, matched]
 
-    def _child(self, at: str | int | None, matched: frozenset[str]) -> Field | None:
-        certain = [sub for each in self.schemas for sub in _declared(each, at, matched)]
-        possible = [sub for each in self._possible for sub in _declared(each, at, matched)]
-        rest = "unevaluatedItems" if isinstance(at, int) else "unevaluatedProperties"
+    def _child(self, key: str | int | None, matched: frozenset[str]) -> Field | None:
+        certain = [sub for each in self.schemas for sub in _declared(each, key, matched)]
+        possible = [sub for each in self._possible for sub in _declared(each, key, matched)]
         for each in self._possible:
-            if each.get(rest, False) is not False:
+            rest = (
+                each.get("unevaluatedItems", False)
+                if isinstance(key, int)
+                else each.get("unevaluatedProperties", False)
+            )
+            if rest is not False:
                 beside = self._schema.reach([each], maybe=False)
-                if not any(_declared(other, at, matched) for other in beside):
-                    possible.append(each[rest])
-        return self._table.field(certain, possible) if possible or at in self._named else None
+                if not any(_declared(other, key, matched) for other in beside):
+                    possible.append(rest)
+        return self._table.field(certain, possible) if possible or key in self._named else None
 
     def _unmatched_child(self, name: str | None) -> Field | None:
         """Returns the field for a key that any pattern may match, so that no secret is missed."""
@@ -242,19 +273,21 @@ class Field:
         return max((len(each.get("prefixItems", ())) for each in self._possible), default=0)
 
 
-_OTHER_KEYS = ("additionalProperties", "unevaluatedProperties")
+_OTHER_KEYS: Final = ("additionalProperties", "unevaluatedProperties")
 
 
-def _declared(schema: Json, at: str | int | None, matched: frozenset[str]) -> list[Subschema]:
+def _declared(
+    schema: SchemaObject, key: str | int | None, matched: frozenset[str]
+) -> list[Subschema]:
     """Returns the subschemas that a schema itself has for an index, or for a key."""
-    if isinstance(at, int):
-        prefix = schema.get("prefixItems", ())
-        item = prefix[at] if at < len(prefix) else schema.get("items", False)
+    if isinstance(key, int):
+        prefix = schema.get("prefixItems", [])
+        item = prefix[key] if key < len(prefix) else schema.get("items", False)
         return [] if item is False else [item]
     patterns = schema.get("patternProperties", {})
     declared = [each for pattern, each in patterns.items() if pattern in matched]
-    if at in schema.get("properties", ()):
-        declared.append(schema["properties"][at])
+    if key is not None and key in schema.get("properties", ()):
+        declared.append(schema["properties"][key])
     if not declared and schema.get("additionalProperties", False) is not False:
         declared.append(schema["additionalProperties"])
     return declared

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
 from ..yaml.scalars import kind_of
+from .keywords import SchemaObject, Subschema
 
-Json = dict[str, Any]
-SchemaObject = Json
-Subschema = Json | bool
 Path = tuple[str | int, ...]
 Kinds = frozenset[str] | None  # None where a schema says nothing of kinds
 
@@ -24,7 +22,9 @@ _HOLD_NAMED = ("properties", "patternProperties", "dependentSchemas", "$defs", "
 
 
 class Schema:
-    def __init__(self, root: Json) -> None:
+    """A whole schema, with what has been worked out about its subschemas."""
+
+    def __init__(self, root: SchemaObject) -> None:
         self.root = root
         self._targets: dict[str, Subschema] = {}
         self._kinds: dict[int, Kinds] = {}
@@ -50,9 +50,9 @@ class Schema:
         )
         return lambda reference: cast(Subschema, resolver.lookup(reference).contents)
 
-    def in_place(self, schema: Json, maybe: bool) -> list[Json]:
+    def in_place(self, schema: SchemaObject, maybe: bool) -> list[SchemaObject]:
         """Returns the subschemas that apply, or with `maybe` may apply, to the same value."""
-        inner = [*schema.get("allOf", ())]
+        inner: list[Subschema | None] = [*schema.get("allOf", ())]
         if "$ref" in schema:
             inner.append(self.follow(schema["$ref"]))
         if maybe:
@@ -61,9 +61,9 @@ class Schema:
             inner += schema.get("dependentSchemas", {}).values()
         return [each for each in inner if isinstance(each, dict)]
 
-    def reach(self, starts: Iterable[Subschema], maybe: bool) -> list[Json]:
-        """Returns the schemas, and all that is in place below them, each once."""
-        reached: dict[int, Json] = {}
+    def reach(self, starts: Iterable[Subschema], maybe: bool) -> list[SchemaObject]:
+        """Returns the schemas and, at any depth, their `in_place` subschemas, each once."""
+        reached: dict[int, SchemaObject] = {}
         pending = [each for each in starts if isinstance(each, dict)][::-1]
         while pending:
             if id(schema := pending.pop()) not in reached:
@@ -75,7 +75,7 @@ class Schema:
         """Returns the ids of the subschemas whose value may be a secret."""
         return self.holders(lambda each: each.get("x-secret") is True, maybe=True)
 
-    def holders(self, test: Callable[[Json], bool], maybe: bool) -> set[int]:
+    def holders(self, test: Callable[[SchemaObject], bool], maybe: bool) -> set[int]:
         """Returns the ids of the subschemas that pass the test, or have one in place that does."""
         users: dict[int, list[int]] = {}
         pending = []
@@ -103,26 +103,29 @@ class Schema:
             if "enum" in schema or "const" in schema:
                 values = schema["enum"] if "enum" in schema else [schema["const"]]
                 limits.append(_with_whole_numbers(map(kind_of, values)))
-            for choice in filter(schema.__contains__, ("anyOf", "oneOf")):
-                limits.append(union([self.kinds(option) for option in schema[choice]]))
+            for options in filter(None, (schema.get("anyOf"), schema.get("oneOf"))):
+                limits.append(union(list(map(self.kinds, options))))
             self._kinds[id(schema)] = intersection(limits)
         return self._kinds[id(schema)]
 
 
-def names_in(schema: Json) -> Iterator[str]:
+def names_in(schema: SchemaObject) -> Iterator[str]:
     """Yields the keys that a schema's own keywords name."""
-    for keyword in ("properties", "required", "dependentRequired", "dependentSchemas"):
-        yield from schema.get(keyword, ())
+    yield from schema.get("properties", ())
+    yield from schema.get("required", ())
+    yield from schema.get("dependentRequired", ())
+    yield from schema.get("dependentSchemas", ())
     for names in schema.get("dependentRequired", {}).values():
         yield from names
 
 
-def types_of(schema: Json) -> list[str]:
+def types_of(schema: SchemaObject) -> list[str]:
+    """Returns a schema's own `type` as a list."""
     named = schema.get("type", [])
     return [named] if isinstance(named, str) else list(named)
 
 
-def kinds_of_type(schema: Json) -> tuple[str, ...]:
+def kinds_of_type(schema: SchemaObject) -> tuple[str, ...]:
     """Returns the kinds that a schema's own `type` takes, in the usual order."""
     kinds = _with_whole_numbers(types_of(schema))
     return tuple(kind for kind in (*ANY_KIND, "null") if kind in kinds)
@@ -134,28 +137,29 @@ def _with_whole_numbers(kinds: Iterable[str]) -> frozenset[str]:
 
 
 def union(options: list[Kinds]) -> Kinds:
+    """Returns the kinds that any option takes."""
     return frozenset(kind for each in options for kind in (ANY_KIND if each is None else each))
 
 
 def intersection(limits: list[Kinds]) -> Kinds:
-    """A secret needs the leave of one limit only: the others speak of its text."""
+    """Returns the kinds that all limits take. One suffices for a secret: the rest see its text."""
     given = [each for each in limits if each is not None]
     if not given:
         return None
     return frozenset.intersection(*given) | (ONLY_SECRET & frozenset[str]().union(*given))
 
 
-def every_schema(schema: object) -> Iterator[tuple[Path, Json]]:
+def every_schema(schema: object) -> Iterator[tuple[Path, SchemaObject]]:
     """Yields a schema and each one written inside it, with its path. It need not be valid."""
     pending: list[tuple[Path, object]] = [((), schema)]
     while pending:
         path, schema = pending.pop()
         if isinstance(schema, dict):
-            yield path, schema
-            pending += reversed([((*path, *at), each) for at, each in subschemas(schema)])
+            yield path, (typed := cast(SchemaObject, schema))
+            pending += reversed([((*path, *at), each) for at, each in subschemas(typed)])
 
 
-def subschemas(schema: Json) -> Iterator[tuple[Path, object]]:
+def subschemas(schema: SchemaObject) -> Iterator[tuple[Path, object]]:
     """Yields what stands directly in a schema where a subschema belongs, with its path."""
     for keyword, value in schema.items():
         if keyword in _HOLD_ONE:

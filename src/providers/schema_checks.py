@@ -7,16 +7,17 @@ Here each subschema is applied once to each distinct value of a file.
 import operator
 from collections.abc import Callable, Generator, Iterable
 from fractions import Fraction
-from typing import Any
+from typing import Literal
 
 from ..yaml.scalars import kind_of
 from .interner import Interner
+from .keywords import SchemaObject, Subschema
 from .patterns import Matcher
-from .schema import Json, Schema, Subschema, types_of
+from .schema import Schema, types_of
 from .simple_checks import Violation, missing_keys
-from .values import Broken, Pending, Secret, Waiting
+from .values import Broken, Pending, Secret, Value, Waiting
 
-_MOST_IN_A_STEP = 1_000
+_MAX_VIOLATIONS = 1_000
 _APPLICATION = 8  # the operations that applying a subschema counts for, beside its keywords
 
 
@@ -32,17 +33,18 @@ _NUMBER_BOUNDS: dict[str, Callable[[float, float], bool]] = {
     "exclusiveMaximum": operator.lt,
     "multipleOf": _is_multiple,
 }
-_SIZE_BOUNDS: dict[str, tuple[type, Callable[[int, int], bool]]] = {
+_SIZE_BOUNDS: dict[str, tuple[type, Callable[[float, float], bool]]] = {
     f"{end}{size}": (kind, holds)
     for end, holds in (("min", operator.ge), ("max", operator.le))
     for size, kind in (("Length", str), ("Items", list), ("Properties", dict))
 }
 _READ_TEXT = ("pattern", "minLength", "maxLength")
+_RestKeyword = Literal["additionalProperties", "unevaluatedProperties", "items", "unevaluatedItems"]
 _PRECEDENCE = {"x-secret": 2, "type": 1}
 
 
 class _Verdict:
-    """What a subschema makes of a value."""
+    """The result of applying a subschema to a value."""
 
     __slots__ = ("evaluated", "sure", "violations")
 
@@ -69,7 +71,7 @@ class _Verdict:
 
 
 # Yields a subschema and a value, and is sent their verdict. Recursion would outgrow the stack.
-_Task = Generator[tuple[Subschema, Any], _Verdict, None]
+_Task = Generator[tuple[Subschema, Value], _Verdict, None]
 
 
 class Evaluator:
@@ -81,8 +83,8 @@ class Evaluator:
         self._verdicts: dict[tuple[int, int], _Verdict] = {}
         self._enums: dict[int, set[int]] = {}
 
-    def violations(self, schema: Subschema, value: Any) -> list[Violation]:
-        """Returns those that hold whatever the pending values become. Raises OverBudgetError."""
+    def violations(self, schema: Subschema, value: Value) -> list[Violation]:
+        """Returns the violations that no pending value can undo. Raises OverBudgetError."""
         stack: list[tuple[tuple[int, int], _Verdict, _Task]] = []
         while True:
             key = (id(schema), self._values.number(value))
@@ -98,10 +100,10 @@ class Evaluator:
                     break
                 except StopIteration:
                     stack.pop()
-                    verdict.violations = _one_each(verdict.violations)
+                    verdict.violations = _one_per_value(verdict.violations)
                     answer = self._verdicts[key] = verdict
 
-    def _apply(self, schema: Subschema, value: Any, verdict: _Verdict) -> _Task:
+    def _apply(self, schema: Subschema, value: Value, verdict: _Verdict) -> _Task:
         if value is Broken.VALUE:
             verdict.sure = False
             return
@@ -119,15 +121,16 @@ class Evaluator:
         elif isinstance(value, list):
             yield from self._list(schema, value, verdict)
         yield from self._in_place(schema, value, verdict)
-        rest = "unevaluatedProperties" if isinstance(value, dict) else "unevaluatedItems"
-        if rest in schema and isinstance(value, dict | list):
-            parts = value if isinstance(value, dict) else range(len(value))
-            left = [at for at in parts if at not in verdict.evaluated]
-            yield from self._rest(rest, schema, value, left, verdict)
+        if "unevaluatedProperties" in schema and isinstance(value, dict):
+            keys = [entry for entry in value.items() if entry[0] not in verdict.evaluated]
+            yield from self._rest("unevaluatedProperties", schema, value, keys, verdict)
+        if "unevaluatedItems" in schema and isinstance(value, list):
+            items = [entry for entry in enumerate(value) if entry[0] not in verdict.evaluated]
+            yield from self._rest("unevaluatedItems", schema, value, items, verdict)
 
-    def _holds(self, keyword: str, schema: Json, value: Any) -> bool | None:
+    def _holds(self, keyword: str, schema: SchemaObject, value: Value) -> bool | None:
         """Returns whether a keyword without subschemas holds; None if that is not known yet."""
-        demand = schema[keyword]
+        demand = schema.get(keyword)
         if keyword == "type":
             return _has_type(value, types_of(schema))
         if keyword == "x-secret":
@@ -138,7 +141,7 @@ class Evaluator:
             if keyword == "const":
                 return self._values.number(value) == self._values.number(demand)
             if id(demand) not in self._enums:
-                self._enums[id(demand)] = set(map(self._values.number, demand))
+                self._enums[id(demand)] = set(map(self._values.number, schema["enum"]))
             return self._values.number(value) in self._enums[id(demand)]
         if keyword == "uniqueItems" and demand and isinstance(value, list):
             self._spend(len(value))
@@ -147,19 +150,24 @@ class Evaluator:
         if keyword in _READ_TEXT and isinstance(value, Pending):
             return None
         if keyword == "pattern" and isinstance(value, str):
-            return self._matcher.search(demand, value)
+            return self._matcher.search(schema["pattern"], value)
+        if not isinstance(demand, int | float):
+            return True
         if keyword in _SIZE_BOUNDS and isinstance(value, str | list | dict):
             kind, holds = _SIZE_BOUNDS[keyword]
             return not isinstance(value, kind) or holds(len(value), demand)
-        if keyword in _NUMBER_BOUNDS and type(value) in (int, float):
+        if (
+            keyword in _NUMBER_BOUNDS
+            and isinstance(value, int | float)
+            and not isinstance(value, bool)
+        ):
             return _NUMBER_BOUNDS[keyword](value, demand)
         return True
 
-    def _mapping(self, schema: Json, value: Json, verdict: _Verdict) -> _Task:
+    def _mapping(self, schema: SchemaObject, value: dict[str, Value], verdict: _Verdict) -> _Task:
         needs = schema.get("dependentRequired", {}).values()
         self._spend(len(value) + (len(schema.get("required", ())) + sum(map(len, needs))) // 4)
-        for keyword in ("required", "dependentRequired"):
-            verdict.violations += missing_keys(keyword, schema, value, ())
+        verdict.violations += missing_keys(schema, value)
         properties, patterns = schema.get("properties", {}), schema.get("patternProperties", {})
         others = []
         for name, each in value.items():
@@ -171,7 +179,7 @@ class Evaluator:
                 else:
                     verdict.add_part(name, (yield sub, each))
             if not declared:
-                others.append(name)
+                others.append((name, each))
             if "propertyNames" in schema and (yield schema["propertyNames"], name).violations:
                 verdict.violations.append(Violation((), "propertyNames", {}, value, name))
             if name in schema.get("dependentSchemas", ()):
@@ -179,12 +187,13 @@ class Evaluator:
         if "additionalProperties" in schema:
             yield from self._rest("additionalProperties", schema, value, others, verdict)
 
-    def _list(self, schema: Json, value: list[Any], verdict: _Verdict) -> _Task:
+    def _list(self, schema: SchemaObject, value: list[Value], verdict: _Verdict) -> _Task:
         prefix = schema.get("prefixItems", ())
         for index, (sub, item) in enumerate(zip(prefix, value, strict=False)):
             verdict.add_part(index, (yield sub, item))
         if "items" in schema:
-            yield from self._rest("items", schema, value, range(len(prefix), len(value)), verdict)
+            others = enumerate(value[len(prefix) :], len(prefix))
+            yield from self._rest("items", schema, value, others, verdict)
         if "contains" in schema:
             possible = certain = 0
             for index, item in enumerate(value):
@@ -199,19 +208,24 @@ class Evaluator:
                 verdict.violations.append(Violation((), "maxContains", schema, value))
 
     def _rest(
-        self, keyword: str, schema: Json, value: Any, parts: Iterable[str | int], verdict: _Verdict
+        self,
+        keyword: _RestKeyword,
+        schema: SchemaObject,
+        value: Value,
+        parts: Iterable[tuple[str | int, Value]],
+        verdict: _Verdict,
     ) -> _Task:
         """Applies the keyword that covers the keys or items which others have left."""
-        for at in parts:
+        for at, part in parts:
             if schema[keyword] is False:
                 self._spend(2)
                 key = at if isinstance(at, str) else None
                 verdict.violations.append(Violation((), keyword, schema, value, key))
                 verdict.evaluated.add(at)
             else:
-                verdict.add_part(at, (yield schema[keyword], value[at]))
+                verdict.add_part(at, (yield schema[keyword], part))
 
-    def _in_place(self, schema: Json, value: Any, verdict: _Verdict) -> _Task:
+    def _in_place(self, schema: SchemaObject, value: Value, verdict: _Verdict) -> _Task:
         if "$ref" in schema:
             verdict.add((yield self._schema.follow(schema["$ref"]), value))
         for each in schema.get("allOf", ()):
@@ -223,44 +237,54 @@ class Evaluator:
             verdict.sure &= match.sure
             verdict.violations += [Violation((), "not", schema, value)] if match.sure else []
         if "if" in schema:
-            condition = yield schema["if"], value
-            if condition.violations:
-                verdict.add((yield schema.get("else", True), value))
-                return
-            verdict.add(condition)
-            then = yield schema.get("then", True), value
-            if condition.sure:
-                verdict.add(then)
-            else:
-                otherwise = yield schema.get("else", True), value
-                verdict.evaluated |= then.evaluated | otherwise.evaluated
+            yield from self._conditional(schema, value, verdict)
 
-    def _choice(self, keyword: str, schema: Json, value: Any, verdict: _Verdict) -> _Task:
+    def _conditional(self, schema: SchemaObject, value: Value, verdict: _Verdict) -> _Task:
+        """Applies `then` or `else`; neither, if the condition turns on a pending value."""
+        condition = yield schema["if"], value
+        if condition.violations:
+            verdict.add((yield schema.get("else", True), value))
+            return
+        verdict.add(condition)
+        then = yield schema.get("then", True), value
+        if condition.sure:
+            verdict.add(then)
+        else:
+            otherwise = yield schema.get("else", True), value
+            verdict.evaluated |= then.evaluated | otherwise.evaluated
+
+    def _choice(
+        self,
+        keyword: Literal["anyOf", "oneOf"],
+        schema: SchemaObject,
+        value: Value,
+        verdict: _Verdict,
+    ) -> _Task:
         options = []
         for each in schema[keyword]:
             options.append((yield each, value))
         matches = [each for each in options if not each.violations]
-        for each in matches:
-            verdict.add(each)
+        for match in matches:
+            verdict.add(match)
         whole = [Violation((), keyword, schema, value)]
         if not matches:
-            verdict.violations += _blame([each.violations for each in options]) or whole
+            verdict.violations += _shared_violations([each.violations for each in options]) or whole
             # So that one mistake is not reported again as keys that nothing has evaluated.
             verdict.evaluated.update(*(each.evaluated for each in options))
         elif keyword == "oneOf" and sum(each.sure for each in matches) > 1:
             verdict.violations += whole
 
 
-def _has_type(value: Any, types: list[str]) -> bool | None:
+def _has_type(value: Value, types: list[str]) -> bool | None:
     if isinstance(value, Secret):
         return None
     kind = "string" if isinstance(value, Waiting) else kind_of(value)
-    if kind in ("integer", "number"):
+    if isinstance(value, int | float) and kind != "boolean":
         return "number" in types or ("integer" in types and value == int(value))
     return kind in types
 
 
-def _blame(options: list[list[Violation]]) -> list[Violation]:
+def _shared_violations(options: list[list[Violation]]) -> list[Violation]:
     """Returns the violations that all the options which may have been meant agree on."""
     typed = [v for each in options for v in each if v.keyword == "type" and not v.path]
     if len(typed) == len(options):
@@ -284,16 +308,17 @@ def _is_of_another_tag(violation: Violation) -> bool:
 
 
 def _demand(violation: Violation) -> tuple[object, ...]:
+    """Returns a key that is equal for violations which ask the same of the same value."""
     demand = violation.schema.get(violation.keyword) if violation.key is None else None
     same = demand if isinstance(demand, str | int | float) else id(demand)
     return violation.path, violation.key, violation.keyword, same
 
 
-def _one_each(violations: list[Violation]) -> list[Violation]:
+def _one_per_value(violations: list[Violation]) -> list[Violation]:
     """Keeps one violation for each value or key: that of its kind, or else the first."""
     kept: dict[tuple[object, ...], Violation] = {}
     for each in violations:
         first = kept.setdefault((each.path, each.key), each)
         if _PRECEDENCE.get(each.keyword, 0) > _PRECEDENCE.get(first.keyword, 0):
             kept[each.path, each.key] = each
-    return list(kept.values())[:_MOST_IN_A_STEP]
+    return list(kept.values())[:_MAX_VIOLATIONS]

@@ -1,13 +1,37 @@
 """The catalogue format, declared once for its reader and for its schema."""
 
-from typing import Literal, TypeAlias
-
 from ..manifest.shipwright import CAPABILITY
-from ..shapes.declarations import Anything, ListOf, Record, Text
-from .behaviour import BEHAVIOUR
+from ..shapes.declarations import Anything, Boolean, ListOf, Record, Text
+from .effects import ACCESSES as ACCESSES
+from .effects import Access as Access
 
-Access: TypeAlias = Literal["reads", "writes", "removes"]
-ACCESSES: tuple[Access, ...] = ("reads", "writes", "removes")
+_FIELD = Text("A field of `with`.", "command", filled=True)
+
+_BEHAVIOUR = Record(
+    {
+        "input": Text(
+            "What it needs in its input: source code, or a builder's binary.",
+            "source",
+            choices=("source", "binary"),
+        ),
+        "output": Text(
+            "`binary` if its output is one binary and nothing else.", "binary", choices=("binary",)
+        ),
+        "binaryFields": ListOf(
+            _FIELD,
+            "The `with` fields that name the binary that it makes or takes. The first given wins.",
+            "[binaryName]",
+        ),
+        "defaultBinary": Text("The binary's name when none of those is given.", "app"),
+        "shellFields": ListOf(
+            _FIELD, "The `with` fields in which `$NAME` is expanded; `[]` if none.", "[command]"
+        ),
+        "implemented": Boolean("False if each of its steps fails. Default: true.", "false"),
+    },
+    "What the warnings may assume of the provider. They assume nothing that is left out.",
+    "{input: source, shellFields: [command]}",
+    synonyms={"shell": "shellFields"},
+)
 
 _PLACE = Record(
     {
@@ -49,7 +73,7 @@ _PROVIDER = Record(
             "JSON Schema 2020-12 for a step's `with`. `x-secret: true` marks a secret field."
         ),
         "effects": _EFFECTS,
-        "behaviour": BEHAVIOUR,
+        "behaviour": _BEHAVIOUR,
     },
     "A provider. It replaces a built-in one of the same capability, name and version.",
     '{name: esbuild, version: "1", capability: build}',

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from .values import Pending
+from .keywords import SchemaObject, Subschema
+from .values import Value
 
 _OF_WITH = {"properties", "required", "dependentRequired", "dependentSchemas"}
 _OF_FIELD = {"type", "description", "x-secret", "maximum", "pattern", "patternErrorMessage"}
@@ -16,50 +17,49 @@ class Violation(NamedTuple):
 
     path: tuple[str | int, ...]  # of the value, or of the mapping that lacks a key
     keyword: str
-    schema: dict[str, Any]  # the one that holds the keyword
-    value: Any
+    schema: SchemaObject  # the one that holds the keyword
+    value: Value
     key: str | None = None  # the key that is missing or not allowed
-    because_of: str | None = None
+    because_of: str | None = None  # the key that makes a missing one required
 
 
-def require_simple(schema: dict[str, Any]) -> None:
+def require_simple(schema: SchemaObject) -> None:
     """Raises ValueError if the schema has a keyword that `violations` would pass over."""
-    fields = schema.get("properties", {}).values()
+    fields = list(map(_as_object, schema.get("properties", {}).values()))
     unchecked = (schema.keys() - _OF_WITH).union(*(field.keys() - _OF_FIELD for field in fields))
     if unchecked:
         raise ValueError(f"a built-in provider cannot use {', '.join(sorted(unchecked))}")
     if any(field.get("type") not in _SCALARS for field in fields):
         raise ValueError("each field of a built-in provider has one scalar type")
-    for each in schema.get("dependentSchemas", {}).values():
-        require_simple(each)
+    for dependent in schema.get("dependentSchemas", {}).values():
+        require_simple(_as_object(dependent))
 
 
-def violations(schema: dict[str, Any], values: dict[str, Any]) -> Iterator[Violation]:
-    """Kinds have been checked before."""
-    yield from missing_keys("required", schema, values, ())
-    yield from missing_keys("dependentRequired", schema, values, ())
+def violations(schema: SchemaObject, values: dict[str, Value]) -> Iterator[Violation]:
+    """Yields the constraints that values of the right kinds break."""
+    yield from missing_keys(schema, values)
     for name, value in values.items():
         if name in schema.get("dependentSchemas", ()):
-            yield from violations(schema["dependentSchemas"][name], values)
-        field = schema.get("properties", {}).get(name, {})
-        if isinstance(value, Pending):
-            continue
-        if "maximum" in field and value > field["maximum"]:
+            yield from violations(_as_object(schema["dependentSchemas"][name]), values)
+        field = _as_object(schema.get("properties", {}).get(name, {}))
+        if isinstance(value, int | float) and value > field.get("maximum", value):
             yield Violation((name,), "maximum", field, value)
-        if "pattern" in field and not re.search(field["pattern"], value):
+        if isinstance(value, str) and "pattern" in field and not re.search(field["pattern"], value):
             yield Violation((name,), "pattern", field, value)
 
 
-def missing_keys(
-    keyword: str, schema: dict[str, Any], values: dict[str, Any], path: tuple[str | int, ...]
-) -> list[Violation]:
-    if keyword not in schema:
-        return []
-    wanted = {None: schema[keyword]} if keyword == "required" else schema[keyword]
-    return [
-        Violation(path, keyword, schema, values, name, cause)
-        for cause, names in wanted.items()
-        if cause is None or cause in values
-        for name in names
-        if name not in values
-    ]
+def missing_keys(schema: SchemaObject, values: dict[str, Value]) -> Iterator[Violation]:
+    """Yields a violation for each key that `required` or `dependentRequired` finds missing."""
+    for name in schema.get("required", ()):
+        if name not in values:
+            yield Violation((), "required", schema, values, name)
+    for cause, names in schema.get("dependentRequired", {}).items():
+        for name in names if cause in values else ():
+            if name not in values:
+                yield Violation((), "dependentRequired", schema, values, name, cause)
+
+
+def _as_object(schema: Subschema) -> SchemaObject:
+    if isinstance(schema, bool):
+        raise ValueError("a built-in provider cannot use true or false as a schema")
+    return schema

@@ -1,7 +1,5 @@
 """A bound value: JSON data in which some parts may not be known at compile time."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from enum import Enum
 from typing import NamedTuple, TypeAlias
@@ -32,11 +30,11 @@ Value: TypeAlias = "bool | int | float | str | Pending | list[Value] | dict[str,
 
 
 def replace_pending(value: Value, replace: Callable[[Pending], Value]) -> Value:
-    """Returns a copy of the value, with what `replace` gives in the place of each pending part."""
+    """Returns a copy of the value, with what `replace` gives in the place of item pending part."""
     if isinstance(value, list):
-        return [replace_pending(each, replace) for each in value]
+        return [replace_pending(item, replace) for item in value]
     if isinstance(value, dict):
-        return {name: replace_pending(each, replace) for name, each in value.items()}
+        return {name: replace_pending(item, replace) for name, item in value.items()}
     return replace(value) if isinstance(value, Pending) else value
 
 

@@ -1,11 +1,10 @@
 """JSON Schema's keywords in our own words."""
 
-import re
-from typing import Any
-
 from ..text.urls import without_passwords
 from ..text.wording import join, kind_name, printable, quote, quote_all, shorten
 from .field import Field
+from .keywords import SchemaObject, Subschema
+from .schema import types_of
 
 _RULES = {
     "minimum": "must be {} or more",
@@ -37,12 +36,12 @@ _RULES = {
     "not": "has a form that the provider forbids",
 }
 _LISTED = {"enum", "const", "pattern", "multipleOf"} | {
-    keyword for keyword in _RULES if re.search("(?i)min|max", keyword)
+    keyword for keyword in _RULES if keyword.startswith(("min", "max", "exclusive"))
 }
 
 
-def literal(value: Any) -> str:
-    """A JSON value as it would be written in a manifest."""
+def literal(value: object) -> str:
+    """Returns a JSON value as it would be written in a manifest."""
     if isinstance(value, str):
         return quote(without_passwords(value))
     if isinstance(value, list | tuple):
@@ -52,33 +51,33 @@ def literal(value: Any) -> str:
     return "null" if value is None else shorten(str(value).lower())
 
 
-def rule(keyword: str, schema: dict[str, Any]) -> str:
-    """What the keyword asks of a value, to follow the value's name."""
-    demand: Any = schema.get(keyword)
+def rule(keyword: str, schema: SchemaObject) -> str:
+    """Returns what the keyword asks of a value, in words that follow the value's name."""
     if keyword == "pattern" and "patternErrorMessage" in schema:
         return printable(without_passwords(str(schema["patternErrorMessage"])))
-    if keyword == "enum" and demand:
-        return f"must be {join(map(literal, demand), 'or')}"
+    if keyword == "enum" and schema["enum"]:
+        return f"must be {join(map(literal, schema['enum']), 'or')}"
     if keyword == "type":
-        return (
-            f"must be {join(map(kind_name, [demand] if isinstance(demand, str) else demand), 'or')}"
-        )
-    if keyword in ("anyOf", "oneOf") and all(map(_only_requires, demand)):
-        options = join((quote_all(option["required"]) for option in demand), "or")
-        return f"must have {'exactly one of ' if keyword == 'oneOf' else ''}{options}"
-    if keyword == "not" and _only_requires(demand):
-        together = " together" if len(demand["required"]) > 1 else ""
-        return f"must not have {quote_all(demand['required'])}{together}"
-    return _RULES.get(keyword, "is not allowed by the provider").format(literal(demand))
+        return f"must be {join(map(kind_name, types_of(schema)), 'or')}"
+    if keyword in ("anyOf", "oneOf"):
+        options = list(map(_bare_required, schema["oneOf" if keyword == "oneOf" else "anyOf"]))
+        if all(options):
+            listed = join(map(quote_all, options), "or")
+            return f"must have {'exactly one of ' if keyword == 'oneOf' else ''}{listed}"
+    if keyword == "not" and (names := _bare_required(schema["not"])):
+        return f"must not have {quote_all(names)}{' together' if len(names) > 1 else ''}"
+    return _RULES.get(keyword, "is not allowed by the provider").format(
+        literal(schema.get(keyword))
+    )
 
 
 def kind_names(kinds: tuple[str, ...]) -> str:
-    """A number may be whole, so that is not said again."""
+    """Returns the kinds in words. "A number" covers whole ones."""
     return join((kind_name(k) for k in kinds if k != "integer" or "number" not in kinds), "or")
 
 
 def field_facts(parent: Field, name: str) -> str:
-    """A declared field's kind and constraints, on one line."""
+    """Returns a declared field's kind and constraints, on one line."""
     field = parent.child(name)
     assert field is not None
     facts = [kind_names(field.kinds)]
@@ -90,5 +89,6 @@ def field_facts(parent: Field, name: str) -> str:
     return "; ".join(facts)
 
 
-def _only_requires(schema: Any) -> bool:
-    return isinstance(schema, dict) and schema.keys() == {"required"} and bool(schema["required"])
+def _bare_required(schema: Subschema) -> list[str]:
+    """Returns the keys that a schema requires, if that is all it says."""
+    return schema["required"] if isinstance(schema, dict) and list(schema) == ["required"] else []

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 
 from ..manifest.shipwright import OUTPUTS
 from ..providers.catalogue import Provider
-from ..providers.shape import ACCESSES
+from ..providers.effects import ACCESSES
 from ..providers.wording import field_facts
 from ..text.wording import join, kind_name, printable
 from .terminal import Paint, pad, width
 
 
 def listing(providers: Iterable[Provider], paint: Paint) -> Iterator[str]:
+    """Yields a table with a line for each provider."""
     rows = [("NAME", "VERSION", "CAPABILITY", "DESCRIPTION")]
     for each in sorted(providers, key=lambda each: list(OUTPUTS).index(each.capability)):
         rows.append(
@@ -28,6 +29,7 @@ def listing(providers: Iterable[Provider], paint: Paint) -> Iterator[str]:
 
 
 def details(provider: Provider, paint: Paint) -> Iterator[str]:
+    """Yields the lines that describe a provider, its fields and its effects."""
     yield f"{paint('bold', printable(provider.name))}, version {printable(provider.version)}\n"
     if provider.description:
         yield f"{_line(provider.description)}\n"

@@ -191,7 +191,8 @@ def test_published_schema_is_draft_07_and_describes_every_field(name):
 )
 def test_examples_fit_their_schemas(name, path):
     data, validator = YAML(typ="safe").load(path), Draft7Validator(schema(name))
-    assert (validator.is_valid(data), validator.is_valid(data | {"other": 1})) == (True, False)
+    assert validator.is_valid(data)
+    assert not validator.is_valid(data | {"other": 1})
 
 
 def test_schema_command_includes_the_teams_providers(cli, monkeypatch):

@@ -1,5 +1,8 @@
 """A team's own providers."""
 
+import pickle
+from copy import deepcopy
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -55,9 +58,10 @@ def using(fields):
     ],
 )
 def test_mistake_is_reported_at_its_value(fields, code, at, words):
-    [found] = findings(using(fields), TEAM)
-    assert (found.code, found.at.written) == (code, at)
-    assert words in found.message
+    [diagnostic] = findings(using(fields), TEAM)
+    assert diagnostic.code == code
+    assert diagnostic.at.written == at
+    assert words in diagnostic.message
 
 
 def test_values_are_bound_at_any_depth():
@@ -127,6 +131,34 @@ def test_providers_command(cli, write):
     assert 'did you mean "clippy"?' in cli("providers", "clipy").stderr
 
 
+def own_provider():
+    body = "with: {properties: {key: {x-secret: true}}}, effects: {writes: [{path: a}]}"
+    return catalogue(provider("own", body)).named("provider", "own")[0]
+
+
+@pytest.mark.parametrize("copy", [deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
+def test_provider_is_a_value(copy):
+    original = own_provider()
+    assert original.fields["key"].secret
+    assert copy(original) in {own_provider()}
+    assert copy(original).arguments.child("key").secret
+
+
+def test_providers_with_other_schemas_differ():
+    [*_, text], [*_, flag] = (
+        catalogue(provider("own", f"with: {{properties: {{v: {{type: {kind}}}}}}}"))
+        for kind in ("string", "boolean")
+    )
+    assert text != flag
+
+
+def test_provider_cannot_be_edited():
+    with pytest.raises(AttributeError):
+        own_provider().name = "other"
+    with pytest.raises(TypeError):
+        own_provider().effects["writes"][0]["path"] = "b"
+
+
 def test_every_built_in_provider_and_field_is_described():
     for each in builtin_catalogue():
         assert each.description
@@ -158,5 +190,7 @@ def test_built_in_providers_need_no_slow_import(command, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     result = process(command, "-", input=manifest(step("a")).encode())
     imported = {line.split("|")[-1].strip() for line in result.stderr.decode().splitlines()}
-    assert (result.returncode, "click" in imported) == (0, True)
+    assert result.returncode == 0
+    assert "click" in imported
+    assert not imported & {"regex", "referencing"}
     assert not imported & {"jsonschema", "pygls", "importlib.metadata", "sqlite3", "subprocess"}

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import cached_property
+from typing import Final
 
 from ...manifest.placeholders import NAME
 from ...providers.catalogue import Provider
 from ...providers.field import Field
 from ...providers.interner import Interner
+from ...providers.keywords import SchemaObject, Subschema
 from ...providers.passwords import holds_password, masked
 from ...providers.schema import Schema, every_schema, names_in, types_of
 from .ecma import is_portable
-from .shapes import END, Json, number
+from .shapes import END, Draft7, inside, number
 
 _OPEN, _CLOSE = r"\$\{\{\s*", r"\s*\}\}"
 STEP_OUTPUT = rf"{_OPEN}steps\.{NAME}\.output{_CLOSE}"
@@ -19,11 +21,11 @@ _SECRET = rf"{_OPEN}secrets\.{NAME}{_CLOSE}"
 _TEXT = rf"(?:(?!\$\{{\{{|\}}\}})[\s\S]|{_OPEN}variables\.{NAME}{_CLOSE}|{STEP_OUTPUT})*"
 
 
-def definition(name: str) -> Json:
+def definition(name: str) -> Draft7:
     return {"$ref": f"#/definitions/{name}"}
 
 
-def _at_any_depth(name: str, pattern: str) -> Json:
+def _at_any_depth(name: str, pattern: str) -> Draft7:
     return {"pattern": pattern, "items": definition(name), "additionalProperties": definition(name)}
 
 
@@ -62,7 +64,8 @@ _LOOSENED = (
 )
 _ANY_KEY = ("patternProperties", "additionalProperties", "propertyNames")
 # Taking more inside one of these could make the whole take less.
-_CONDITIONS = {"not": ("not",), "oneOf": ("oneOf",), "if": ("if", "then", "else")}
+_CONDITIONS: Final = ("not", "oneOf", "if")
+_BRANCHES: Final = ("if", "then", "else")
 
 
 class _Exact(IntEnum):
@@ -75,14 +78,17 @@ class _Exact(IntEnum):
 
 
 class Translator:
-    """Adds the targets of references to `definitions`. What draft-07 cannot say is left out."""
+    """Translates one provider's schema, and adds the targets of its references to `definitions`.
 
-    def __init__(self, provider: Provider, definitions: Json) -> None:
+    What draft-07 cannot say is left out.
+    """
+
+    def __init__(self, provider: Provider, definitions: Draft7) -> None:
         self._provider = provider
         self._graph = Schema(provider.schema)
         self._definitions = definitions
         self._targets: dict[int, str] = {}
-        self._untranslated: list[Json] = []
+        self._untranslated: list[SchemaObject] = []
         # `check` fills these in before it judges, and an editor does not.
         holders = self._graph.holders(lambda each: "default" in each, maybe=False)
         self._defaulted = {
@@ -92,14 +98,15 @@ class Translator:
             if id(field) in holders
         }
 
-    def arguments(self) -> Json:
+    def arguments(self) -> Draft7:
         provider = self._provider
         schema = self._schema(provider.schema)
         while self._untranslated:
             target = self._untranslated.pop()
             self._definitions[self._targets[id(target)]] = self._schema(target)
         schema.pop("type", None)
-        properties = schema.setdefault("properties", {})
+        schema.setdefault("properties", {})
+        properties = inside(schema, "properties")
         for name, field in provider.fields.items():
             own = properties.setdefault(name, {})
             if isinstance(own, dict):
@@ -110,8 +117,8 @@ class Translator:
             schema["additionalProperties"] = False
         return schema
 
-    def _schema(self, given: Json) -> Json:
-        schema = {key: masked(given[key]) for key in _KEPT if key in given}
+    def _schema(self, given: SchemaObject) -> Draft7:
+        schema = {key: masked(given.get(key)) for key in _KEPT if key in given}
         parts = [self._any(each) for each in given.get("allOf", ())]
         if "$ref" in given:
             parts.append(self._reference(self._graph.follow(given["$ref"])))
@@ -130,20 +137,20 @@ class Translator:
         parts += [*_text_rules(given), *self._by_pattern(given), *self._conditions(given)]
         return schema | ({"allOf": parts} if parts else {})
 
-    def _any(self, given: Json | bool) -> Json | bool:
+    def _any(self, given: Subschema) -> Draft7 | bool:
         return given if isinstance(given, bool) else self._schema(given)
 
-    def _each(self, given: Json) -> Json:
+    def _each(self, given: dict[str, Subschema]) -> Draft7:
         return {name: self._any(each) for name, each in given.items()}
 
-    def _options(self, keyword: str, options: list[Json | bool]) -> list[Json | bool]:
-        """A `oneOf` is written twice, so one inside it would double with each level."""
+    def _options(self, keyword: str, options: list[Subschema]) -> list[Draft7 | bool]:
+        """Returns the options. A `oneOf` is written twice, so nested ones become references."""
         nested = keyword == "oneOf" and any(
             "oneOf" in inner for each in options for _, inner in every_schema(each)
         )
         return list(map(self._reference if nested else self._any, options))
 
-    def _reference(self, target: Json | bool) -> Json | bool:
+    def _reference(self, target: Subschema) -> Draft7 | bool:
         if isinstance(target, bool):
             return target
         if id(target) not in self._targets:
@@ -152,24 +159,24 @@ class Translator:
             self._untranslated.append(target)
         return definition(self._targets[id(target)])
 
-    def _of_mappings(self, given: Json) -> Json:
-        schema: Json = {}
+    def _of_mappings(self, given: SchemaObject) -> Draft7:
+        schema: Draft7 = {}
         if "properties" in given:
             schema["properties"] = self._each(given["properties"])
         if "additionalProperties" in given and not given.get("patternProperties"):
             schema["additionalProperties"] = self._any(given["additionalProperties"])
         if "minProperties" in given and not self._defaulted:
             schema["minProperties"] = given["minProperties"]
-        if required := self._demanded(given.get("required", ())):
+        if required := self._demanded(given.get("required", [])):
             schema["required"] = required
         if dependencies := given.get("dependentRequired"):
             schema["dependencies"] = {k: self._demanded(v) for k, v in dependencies.items()}
         return schema
 
-    def _by_pattern(self, given: Json) -> Iterator[Json]:
+    def _by_pattern(self, given: SchemaObject) -> Iterator[Draft7]:
         if patterns := given.get("patternProperties"):
             portable = {each: patterns[each] for each in filter(_is_kept, patterns)}
-            rules: Json = {"patternProperties": self._each(portable)}
+            rules: Draft7 = {"patternProperties": self._each(portable)}
             if "additionalProperties" in given and len(portable) == len(patterns):
                 rules["properties"] = dict.fromkeys(given.get("properties", ()), True)
                 rules["additionalProperties"] = self._any(given["additionalProperties"])
@@ -178,8 +185,8 @@ class Translator:
     def _demanded(self, names: list[str]) -> list[str]:
         return [name for name in names if name not in self._defaulted]
 
-    def _of_lists(self, given: Json) -> Json:
-        schema: Json = {}
+    def _of_lists(self, given: SchemaObject) -> Draft7:
+        schema: Draft7 = {}
         if "prefixItems" in given:
             schema["items"] = list(map(self._any, given["prefixItems"]))
         if "items" in given:
@@ -188,28 +195,32 @@ class Translator:
             schema["contains"] = self._any(given["contains"])
         return schema
 
-    def _conditions(self, given: Json) -> Iterator[Json]:
-        for keyword in filter(given.__contains__, _CONDITIONS):
-            tested = given[keyword] if keyword == "oneOf" else [given[keyword]]
+    def _conditions(self, given: SchemaObject) -> Iterator[Draft7]:
+        for keyword in _CONDITIONS:
+            if keyword not in given:
+                continue
+            tested = given["oneOf"] if keyword == "oneOf" else [given[keyword]]
             schemas = [inner for each in tested for _, inner in every_schema(each)]
             exact = min(map(self._exactness, schemas), default=_Exact.ALL)
             if any("$ref" in each for each in schemas):
                 exact = self._least_exactness
             if exact is _Exact.NONE:
                 continue
-            condition = {
-                key: self._options(key, value) if key == "oneOf" else self._any(value)
-                for key, value in given.items()
-                if key in _CONDITIONS[keyword]
-            }
+            condition: Draft7
+            if keyword == "oneOf":
+                condition = {keyword: self._options(keyword, tested)}
+            elif keyword == "not":
+                condition = {keyword: self._any(given["not"])}
+            else:
+                condition = {key: self._any(given[key]) for key in _BRANCHES if key in given}
             yield condition if exact is _Exact.ALL else _only_for(exact, condition)
 
     @cached_property
     def _least_exactness(self) -> _Exact:
         return min(self._exactness(each) for _, each in every_schema(self._provider.schema))
 
-    def _exactness(self, given: Json) -> _Exact:
-        """Of the schema's own keywords."""
+    def _exactness(self, given: SchemaObject) -> _Exact:
+        """Returns the values for which the schema's own keywords are translated exactly."""
         patterns = [*given.get("patternProperties", ()), given.get("pattern", "")]
         counts_keys = any(key in given for key in ("maxProperties", *_ANY_KEY))
         if (
@@ -228,7 +239,7 @@ class Translator:
         return _Exact.LITERAL if reads_value else _Exact.ALL
 
 
-def _only_for(exact: _Exact, schema: Json) -> Json:
+def _only_for(exact: _Exact, schema: Draft7) -> Draft7:
     return {"if": definition(exact.name.lower()), "then": schema}
 
 
@@ -236,21 +247,23 @@ def _is_kept(pattern: str) -> bool:
     return is_portable(pattern) and not holds_password(pattern)
 
 
-def _has_whole_divisor(given: Json) -> bool:
-    """An editor divides in binary, where 0.07 is no multiple of 0.01."""
+def _has_whole_divisor(given: SchemaObject) -> bool:
+    """Returns whether `multipleOf` is whole. To an editor, 0.07 is no multiple of 0.01."""
     return "multipleOf" in given and given["multipleOf"] % 1 == 0
 
 
-def _text_rules(given: Json) -> Iterator[Json]:
+def _text_rules(given: SchemaObject) -> Iterator[Draft7]:
     values = {
-        key: given[key] for key in _READ_TEXT if key in given and not holds_password(given[key])
+        key: given.get(key)
+        for key in _READ_TEXT
+        if key in given and not holds_password(given.get(key))
     }
-    if choices := values.pop("enum", None):  # draft-07 wants one at least, and none twice
-        interner = Interner()
+    if isinstance(choices := values.pop("enum", None), list) and choices:
+        interner = Interner()  # draft-07 wants one choice at least, and none twice
         values["enum"] = list({interner.number(each): each for each in choices}.values())
     if values:
         yield _only_for(_Exact.LITERAL, values)
-    characters = {key: given[key] for key in _READ_CHARACTERS if key in given}
+    characters = {key: given.get(key) for key in _READ_CHARACTERS if key in given}
     if not _is_kept(given.get("pattern", "")):
         del characters["pattern"]
     if "pattern" in characters and "patternErrorMessage" in given:
@@ -259,15 +272,15 @@ def _text_rules(given: Json) -> Iterator[Json]:
         yield _only_for(_Exact.PLAIN, characters)
 
 
-def _type(given: Json) -> Json:
+def _type(given: SchemaObject) -> Draft7:
     types = types_of(given)
     if {"integer", "number"} & set(types) and "string" not in types:
         return number(types)
     return {"type": given["type"]} if types else {}
 
 
-def _kind_rules(field: Field, schema: Json) -> list[Json]:
-    """A null fails the step even where the provider's schema has nothing against it."""
+def _kind_rules(field: Field, schema: Draft7) -> list[Draft7]:
+    """Returns the rules that refuse a secret or a null where the provider's schema is silent."""
     rules = [] if field.secret else [definition("public")]
     if "type" not in schema and not field.secret:
         rules.append(_type({"type": list(field.possible_kinds)}))

@@ -1,7 +1,7 @@
 """A shape as a JSON Schema. It takes what the shape's checker takes, as an editor reads YAML."""
 
 import json
-from typing import Any
+from typing import TypeAlias
 
 from ...shapes.declarations import (
     Boolean,
@@ -17,36 +17,46 @@ from ...shapes.declarations import (
 from ...shapes.durations import PATTERN
 from ...yaml.scalars import BOOLEAN_WORDS, read_plain
 
-Json = dict[str, Any]
+# A schema that is being written. Its values are JSON data.
+Draft7: TypeAlias = dict[str, object]
 
 END = r"$(?!\n)"  # In Python's dialect, `$` alone allows a line break after it.
-EMPTY = {"enum": [None, ""]}
-FILLED = {"not": EMPTY}
+EMPTY: Draft7 = {"enum": [None, ""]}
+FILLED: Draft7 = {"not": EMPTY}
 
 
-def document(shape: Record, title: str) -> Json:
+def document(shape: Record, title: str) -> Draft7:
     head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": title}
     return head | schema_of(shape, nullable=False)
 
 
-def as_text(schema: Json) -> str:
+def as_text(schema: Draft7) -> str:
     return json.dumps(schema, indent=2) + "\n"
 
 
-def schema_of(shape: Shape, nullable: bool) -> Json:
-    schema: Json = {"description": shape.description} if shape.description else {}
+def inside(schema: Draft7, *keys: str) -> Draft7:
+    """Returns the object under a path of keys, to be edited in place."""
+    for key in keys:
+        part = schema[key]
+        assert isinstance(part, dict)
+        schema = part
+    return schema
+
+
+def schema_of(shape: Shape, nullable: bool) -> Draft7:
+    schema: Draft7 = {"description": shape.description} if shape.description else {}
     if isinstance(shape, Text) and not shape.choices:
         # Any scalar will do. Were their types listed, editors would offer true, false and null.
         others = ["object", "array", *([] if nullable else ["null"])]
         schema |= {"if": {"type": others}, "then": {"type": "string"}}
     rules = _rules(shape)
-    if nullable:
-        rules |= {"type": [*rules["type"], "null"]} if "type" in rules else {}
-        rules |= {"enum": [*rules["enum"], None]} if "enum" in rules else {}
+    for keyword, null in (("type", "null"), ("enum", None)):
+        if nullable and isinstance(listed := rules.get(keyword), list):
+            rules[keyword] = [*listed, null]
     return schema | rules
 
 
-def _rules(shape: Shape) -> Json:
+def _rules(shape: Shape) -> Draft7:
     match shape:
         case Text(choices=choices) if choices:
             return {"enum": list(choices)}
@@ -64,7 +74,7 @@ def _rules(shape: Shape) -> Json:
             text = _or_text(["integer"], pattern, advice)
             return text | {"if": {"type": "number"}, "then": {"const": 0, "errorMessage": advice}}
         case ListOf(item=item, filled=filled):
-            schema = {"type": ["array"], "items": schema_of(item, nullable=True)}
+            schema: Draft7 = {"type": ["array"], "items": schema_of(item, nullable=True)}
             return schema | ({"minItems": 1} if filled else {})
         case MapOf(value=value):
             demands = getattr(value, "required", ()) or getattr(value, "choices", ())
@@ -74,8 +84,8 @@ def _rules(shape: Shape) -> Json:
     return {}
 
 
-def _record(shape: Record) -> Json:
-    schema: Json = {"type": ["object"], "additionalProperties": False}
+def _record(shape: Record) -> Draft7:
+    schema: Draft7 = {"type": ["object"], "additionalProperties": False}
     if shape.required:
         schema["required"] = list(shape.required)
     schema["properties"] = {
@@ -87,8 +97,8 @@ def _record(shape: Record) -> Json:
     return schema
 
 
-def _exactly_one(left: tuple[str, ...], names: tuple[str, ...]) -> Json:
-    """With `if`, a mistake is blamed on its own key, where `oneOf` would blame the others."""
+def _exactly_one(left: tuple[str, ...], names: tuple[str, ...]) -> Draft7:
+    """Returns a chain of `if`s, which blames a mistake on its own key as `oneOf` would not."""
     name = left[0]
     refusal = EMPTY | {"errorMessage": f"Give only one of {', '.join(names)}."}
     if len(left) == 1:
@@ -97,23 +107,23 @@ def _exactly_one(left: tuple[str, ...], names: tuple[str, ...]) -> Json:
     return {"if": given(name), "then": others, "else": _exactly_one(left[1:], names)}
 
 
-def given(name: str, schema: Json = FILLED) -> Json:
-    """Holds for a mapping that has this field, with such a value."""
+def given(name: str, schema: Draft7 = FILLED) -> Draft7:
+    """Returns the schema of a mapping that has this field, with such a value."""
     return {"required": [name], "properties": {name: schema}}
 
 
-def number(types: list[str]) -> Json:
-    """An editor reads `1_000` and `0b11` as text, and the engine as numbers."""
+def number(types: list[str]) -> Draft7:
+    """Returns the schema of a number. It takes `1_000` and `0b11`, which editors read as text."""
     advice = f"Write a {'' if 'number' in types else 'whole '}number, without quotes."
     return _or_text(types, r"[-+]?(?:0[bB][01_]+|0[xXoO][\da-fA-F_]+|\d+_[\d_.]*)", advice)
 
 
-def _or_text(types: list[str], pattern: str, advice: str) -> Json:
+def _or_text(types: list[str], pattern: str, advice: str) -> Draft7:
     messages = {"errorMessage": advice, "patternErrorMessage": advice}
     return {"type": [*types, "string"], "pattern": f"^(?:{pattern}){END}", **messages}
 
 
-def spellings(text: str) -> list[Any]:
-    """What an editor may read where the engine reads this text, as in `version: 1`."""
+def spellings(text: str) -> list[str | float]:
+    """Returns what an editor may read where the engine reads this text, as in `version: 1`."""
     value = read_plain(text)
     return [text, value] if isinstance(value, int | float) and value - value == 0 else [text]

@@ -6,7 +6,7 @@ from itertools import groupby
 from ...manifest.shipwright import OUTPUTS, WORKFLOW
 from ...providers.catalogue import Catalogue, Provider
 from .arguments import DEFINITIONS, STEP_OUTPUT, Translator, definition
-from .shapes import EMPTY, END, Json, document, given, spellings
+from .shapes import EMPTY, END, Draft7, document, given, inside, spellings
 
 _SNIPPET = {
     "label": "New step",
@@ -19,22 +19,26 @@ _SNIPPET = {
 }
 
 
-def workflow_schema(catalogue: Catalogue) -> Json:
-    """A warning can be silenced, so most are shown as deprecations, which refuse nothing."""
+def workflow_schema(catalogue: Catalogue) -> Draft7:
+    """Returns the manifest's schema. As a warning can be silenced, most are only deprecations."""
     schema = document(WORKFLOW, "A shipwright.dev/v1 workflow")
-    schema["definitions"] = definitions = dict(DEFINITIONS)
-    spec = schema["properties"]["spec"]["properties"]
-    _refine_source(spec["source"])
-    _refine_step(spec["steps"]["items"], catalogue, definitions)
-    environment = spec["environments"]["additionalProperties"]["properties"]
-    flags = [f for g in spec["policies"]["properties"].values() for f in g["properties"].values()]
-    for each in (environment["approvals"], *flags):
+    definitions: Draft7 = dict(DEFINITIONS)
+    schema["definitions"] = definitions
+    spec = inside(schema, "properties", "spec", "properties")
+    _refine_source(inside(spec, "source"))
+    _refine_step(inside(spec, "steps", "items"), catalogue, definitions)
+    refused = [inside(spec, "environments", "additionalProperties", "properties", "approvals")]
+    for group in (policies := inside(spec, "policies", "properties")):
+        flags = inside(policies, group, "properties")
+        refused += [inside(flags, name) for name in flags]
+    for each in refused:
         each["deprecationMessage"] = "Current engines refuse this, and older ones ignore it."
     return schema
 
 
-def _refine_source(source: Json) -> None:
-    source["properties"]["repo"] |= {
+def _refine_source(source: Draft7) -> None:
+    repo = inside(source, "properties", "repo")
+    repo |= {
         # The plain cases. It takes `check` to tell the others from a port.
         "pattern": r"^(?![a-z+]+://[A-Za-z0-9_-]+:(?!true@|false@)[A-Za-z0-9_-]+@(?!sha))",
         "patternErrorMessage": "Take the password out of the URL.",
@@ -44,26 +48,27 @@ def _refine_source(source: Json) -> None:
     source["then"] = {"allOf": [given("ref"), {"properties": {"authSecretRef": refusal}}]}
 
 
-def _refine_step(step: Json, catalogue: Catalogue, definitions: Json) -> None:
-    fields = step["properties"]
-    fields["input"] |= {
+def _refine_step(step: Draft7, catalogue: Catalogue, definitions: Draft7) -> None:
+    fields = inside(step, "properties")
+    fields["input"] = inside(fields, "input") | {
         "if": {"not": {"type": "null"}},
         "pattern": f"^(?:{STEP_OUTPUT})?{END}",
         "patternErrorMessage": "Write ${{ steps.ID.output }} with nothing around it.",
     }
-    fields["with"]["additionalProperties"] = definition("template")
-    condition = fields["when"]["additionalProperties"]
-    fields["when"]["properties"] = {"branch": dict(condition)}
+    inside(fields, "with")["additionalProperties"] = definition("template")
+    condition = inside(fields, "when", "additionalProperties")
+    inside(fields, "when")["properties"] = {"branch": dict(condition)}
     condition["deprecationMessage"] = "The engine knows branch alone, so this step never runs."
     step["defaultSnippets"] = [_SNIPPET]
-    step["allOf"] = [{"if": {"required": ["capability"]}, "else": _offer(list(catalogue))}]
+    branches: list[Draft7] = [{"if": {"required": ["capability"]}, "else": _offer(list(catalogue))}]
     for capability in OUTPUTS:
         providers = [each for each in catalogue if each.capability == capability]
         rules = _offer(providers) | {"allOf": list(_by_provider(providers, definitions))}
-        step["allOf"].append({"if": given("capability", {"const": capability}), "then": rules})
+        branches.append({"if": given("capability", {"const": capability}), "then": rules})
+    step["allOf"] = branches
 
 
-def _offer(providers: list[Provider]) -> Json:
+def _offer(providers: list[Provider]) -> Draft7:
     by_module, by_name = (
         {"properties": {by: _choices([each for each in providers if each.by == by], by)}}
         for by in ("module", "provider")
@@ -71,18 +76,18 @@ def _offer(providers: list[Provider]) -> Json:
     return _uses({"if": given("module"), "then": by_module, "else": by_name})
 
 
-def _choices(providers: list[Provider], by: str) -> Json:
+def _choices(providers: list[Provider], by: str) -> Draft7:
     described = {name: each.description for each in providers for name in spellings(each.name)}
     if not described:
         return {"not": {}, "errorMessage": f"No {by} is known for this capability."}
     return {"enum": list(described), "enumDescriptions": list(described.values())}
 
 
-def _uses(schema: Json) -> Json:
+def _uses(schema: Draft7) -> Draft7:
     return {"properties": {"uses": schema}}
 
 
-def _by_provider(providers: list[Provider], definitions: Json) -> Iterator[Json]:
+def _by_provider(providers: list[Provider], definitions: Draft7) -> Iterator[Draft7]:
     def identity(provider: Provider) -> tuple[str, str]:
         return provider.by, provider.name
 
@@ -98,15 +103,15 @@ def _by_provider(providers: list[Provider], definitions: Json) -> Iterator[Json]
         yield {"if": _using(by, name), "then": rules}
 
 
-def _texts(texts: list[str]) -> Json:
+def _texts(texts: list[str]) -> Draft7:
     return {"enum": list(dict.fromkeys(each for text in texts for each in spellings(text)))}
 
 
-def _using(field: str, text: str) -> Json:
+def _using(field: str, text: str) -> Draft7:
     return given("uses", {"type": "object", **given(field, _texts([text]))})
 
 
-def _arguments(provider: Provider, definitions: Json) -> Json:
+def _arguments(provider: Provider, definitions: Draft7) -> Draft7:
     schema = Translator(provider, definitions).arguments()
     if provider.arguments.defaults.keys() >= set(provider.arguments.required):
         return {"properties": {"with": schema}}

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping as Table
 from datetime import date
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from ...diagnostics import Diagnostic, Fix
 from ...manifest.codes.binding import WithKindMismatchError, WithTruncatedWarning
@@ -12,14 +12,18 @@ from ...manifest.placeholders import Reference, Template
 from ...providers.field import Field
 from ...providers.patterns import Matcher
 from ...providers.schema import ANY_KIND, Path
-from ...providers.values import Broken, Output, Secret, Waiting
+from ...providers.values import Broken, Output, Secret, Value, Waiting
 from ...shapes.validated import Fields
 from ...yaml.edits import make_list, put_in_quotes
 from ...yaml.limits import TEXT_LIMIT
-from ...yaml.nodes import Entry, Mapping, Node, Scalar, Sequence, excerpt, value_or_key
+from ...yaml.nodes import Entry, Mapping, Node, Scalar, Sequence, excerpt
 from ...yaml.scalars import BOOLEAN_WORDS, kind_of, read_plain
 
 _UNDECLARED = ("string", "number", "integer", "boolean", "secret")
+
+# A value with its key. An item of a list has none, and stands in for it.
+_Slot: TypeAlias = tuple[Node, Node]
+_KindsByPath: TypeAlias = Table[Path, tuple[str, ...]]
 
 
 class Stray(NamedTuple):
@@ -33,15 +37,17 @@ class Stray(NamedTuple):
 
 
 class Binder:
+    """Binds the `with` of one file's steps, one at a time, and collects their diagnostics."""
+
     def __init__(self, variables: Fields, outputs: Table[str, str], matcher: Matcher) -> None:
-        self.found: list[Diagnostic] = []
-        self._variables = {name: node.text for name, node in variables.values.items()}
+        self.diagnostics: list[Diagnostic] = []
+        self._variables = {name: variables.text(name) for name in variables.values}
         self._sizes = {name: len(text.encode()) for name, text in self._variables.items()}
         self._outputs = outputs
-        self._room = TEXT_LIMIT.maximum
+        self._bytes_left = TEXT_LIMIT.maximum
         self._substituted: dict[str, tuple[str | Waiting, int]] = {}
         self._matcher = matcher
-        self._filled: dict[Field, dict[str, tuple[Any, int]]] = {}
+        self._filled: dict[Field, dict[str, tuple[Value, int]]] = {}
         self.begin(None, {})
 
     def begin(self, step_id: str | None, templates: Table[str, Template]) -> None:
@@ -50,34 +56,42 @@ class Binder:
 
     def arguments(
         self, entries: Table[str, Entry], schema: Field, at: Node
-    ) -> tuple[dict[str, Any], list[Stray]]:
-        """The declared values, and the other keys."""
+    ) -> tuple[dict[str, Value], list[Stray]]:
+        """Returns the declared values with their defaults, and the undeclared keys."""
         values = self._defaults(schema, entries, at)
         for name, entry in entries.items():
             if field := schema.child(name, self._matcher):
                 values[name] = self._bind(entry, field.possible_kinds, field, name)
             else:
-                before = len(self.found)
+                before = len(self.diagnostics)
                 self._bind(entry, _UNDECLARED, None, name)
-                self._strays.append(Stray(entry[0], "", entries, schema, len(self.found) > before))
+                self._strays.append(
+                    Stray(entry[0], "", entries, schema, len(self.diagnostics) > before)
+                )
         return values, self._strays
 
     def narrow(
-        self, values: Any, entry: tuple[Any, Node], kinds: Table[Path, tuple[str, ...]], path: Path
-    ) -> Any:
+        self, values: dict[str, Value], node: Mapping, kinds: _KindsByPath, path: Path = ()
+    ) -> dict[str, Value]:
         """Returns the values, with some bound again to the kinds that their branch takes."""
+        return values | {
+            name: self._narrow_part(values[name], entry, kinds, (*path, name))
+            for name, entry in node.entries.items()
+            if name in values
+        }
+
+    def _narrow_part(self, value: Value, entry: _Slot, kinds: _KindsByPath, path: Path) -> Value:
         node = entry[1]
         if path in kinds:
             return self._bind(entry, kinds[path], None, dotted(path))
-        if isinstance(node, Sequence) and isinstance(values, list):
-            items = enumerate(zip(values, node.items, strict=True))
-            return [self.narrow(v, (item, item), kinds, (*path, i)) for i, (v, item) in items]
-        if isinstance(node, Mapping) and isinstance(values, dict):
-            written = ((k, e) for k, e in node.entries.items() if k in values)
-            return values | {k: self.narrow(values[k], e, kinds, (*path, k)) for k, e in written}
-        return values
+        if isinstance(node, Sequence) and isinstance(value, list):
+            items = enumerate(zip(value, node.items, strict=True))
+            return [self._narrow_part(v, (item, item), kinds, (*path, i)) for i, (v, item) in items]
+        if isinstance(node, Mapping) and isinstance(value, dict):
+            return self.narrow(value, node, kinds, path)
+        return value
 
-    def _defaults(self, field: Field, given: Table[str, Entry], at: Node) -> dict[str, Any]:
+    def _defaults(self, field: Field, given: Table[str, Entry], at: Node) -> dict[str, Value]:
         """Returns the defaults of the keys that are not given, with the defaults inside them."""
         defaults, filled = {}, self._filled.setdefault(field, {})
         for name in field.defaults:
@@ -91,9 +105,7 @@ class Binder:
             defaults[name] = value if self._fits(size, at) else Broken.VALUE
         return defaults
 
-    def _bind(
-        self, entry: tuple[Any, Node], kinds: tuple[str, ...], field: Field | None, name: str
-    ) -> Any:
+    def _bind(self, entry: _Slot, kinds: tuple[str, ...], field: Field | None, name: str) -> Value:
         node = entry[1]
         if isinstance(node, Scalar):
             if template := self._templates.get(node.text):
@@ -115,11 +127,11 @@ class Binder:
                 given[key] = self._part(each, field, key, f"{name}.{key}")
         return self._defaults(field, node.entries, node) | given if field else given
 
-    def _part(self, entry: tuple[Any, Node], parent: Field | None, at: str | int, name: str) -> Any:
+    def _part(self, entry: _Slot, parent: Field | None, at: str | int, name: str) -> Value:
         field = parent.child(at, self._matcher) if parent else None
         return self._bind(entry, field.possible_kinds if field else ANY_KIND, field, name)
 
-    def _literal(self, entry: Entry, node: Scalar, kinds: tuple[str, ...], name: str) -> Any:
+    def _literal(self, entry: _Slot, node: Scalar, kinds: tuple[str, ...], name: str) -> Value:
         value = node.value
         kind = kind_of(value)
         if isinstance(value, float) and "integer" in kinds and kinds is not _UNDECLARED:
@@ -130,18 +142,22 @@ class Binder:
                 return int(value)
             if "number" not in kinds:
                 if not value.is_integer():
-                    self.found.append(
+                    self.diagnostics.append(
                         WithTruncatedWarning(name, self._step_id, excerpt(node), at=node)
                     )
                 return int(value)
         if kind not in kinds:
             is_blank = node.start == node.end  # or has only a tag
-            return self._mismatch(value_or_key(entry), "null" if is_blank else kind, kinds, name)
-        return (
-            value if kind != "string" or self._fits(len(node.text.encode()), node) else Broken.VALUE
-        )
+            return self._mismatch(
+                entry[0] if is_blank else node, "null" if is_blank else kind, kinds, name
+            )
+        assert not isinstance(value, date), "no field takes a date"
+        fits = kind != "string" or self._fits(len(node.text.encode()), node)
+        return value if fits else Broken.VALUE
 
-    def _template(self, node: Scalar, template: Template, kinds: tuple[str, ...], name: str) -> Any:
+    def _template(
+        self, node: Scalar, template: Template, kinds: tuple[str, ...], name: str
+    ) -> Value:
         if not template.sound:
             return Broken.VALUE
         only = template.only
@@ -162,6 +178,7 @@ class Binder:
         return value
 
     def _reads_text(self, node: Scalar, template: Template, name: str) -> bool:
+        """Returns whether each output that the template reads is text, and reports the others."""
         sound = True
         for each in template.references:
             output = self._outputs.get(each.name, "string")
@@ -169,7 +186,7 @@ class Binder:
                 advice = "only artifact, deploy and runtime-inspect steps output text"
                 advice += "" if output == "file" else '; pass this one as "input"'
                 facts = (self._step_id, name, ("string",), output, None, advice, each.name)
-                self.found.append(WithKindMismatchError(*facts, at=each.span(node)))
+                self.diagnostics.append(WithKindMismatchError(*facts, at=each.span(node)))
                 sound = False
         return sound
 
@@ -179,11 +196,12 @@ class Binder:
         return self._sizes[part.name] if part.namespace == "variables" else 0
 
     def _fits(self, size: int, node: Node) -> bool:
-        if 0 <= self._room < size:
+        """Counts bytes of text against the file's limit, and reports the first excess."""
+        if 0 <= self._bytes_left < size:
             at = node.use
-            self.found.append(TEXT_LIMIT.exceeded(at.part(at.start, at.end)))
-        self._room -= size
-        return self._room >= 0
+            self.diagnostics.append(TEXT_LIMIT.exceeded(at.part(at.start, at.end)))
+        self._bytes_left -= size
+        return self._bytes_left >= 0
 
     def _substitute(self, template: Template) -> str | Waiting:
         parts = [
@@ -221,15 +239,17 @@ class Binder:
         expected = tuple(each for each in expected if each != "integer" or "number" not in kinds)
         at = only.span(node) if only and isinstance(node, Scalar) else node
         facts = (self._step_id, name, expected, kind, text, advice)
-        self.found.append(WithKindMismatchError(*facts, at=at, fix=fix))
+        self.diagnostics.append(WithKindMismatchError(*facts, at=at, fix=fix))
         return Broken.VALUE
 
 
 def dotted(path: Path) -> str:
+    """Returns a path as messages name a field, such as `auth.keys[0]`."""
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
 
 
 def _remedy(node: Node, kind: str, kinds: tuple[str, ...]) -> tuple[str, Fix | None]:
+    """Returns the advice, and the fix if there is one, for a value of the wrong kind."""
     if kinds == ("secret",):
         return 'declare it under spec.secrets with "fromEnv", and write "${{ secrets.NAME }}"', None
     if kind == "secret":

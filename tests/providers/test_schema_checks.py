@@ -308,7 +308,7 @@ def test_default_past_the_limit():
 def test_built_in_provider_cannot_use_what_is_not_checked(schema):
     entry = {"name": "x", "version": "1", "capability": "run", "with": schema}
     with pytest.raises(ValueError, match="built-in provider"):
-        Provider(entry, builtin=True)
+        Provider.from_entry(entry, builtin=True)
 
 
 KEYS = st.sampled_from("abc")

@@ -1,0 +1,113 @@
+"""For stage 7: turns violations and undeclared keys into diagnostics."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from ...diagnostics import Diagnostic
+from ...diagnostics.base import Excerpt
+from ...manifest.codes.binding import WithInvalidError, WithMissingError, WithUnknownWarning
+from ...manifest.model import Step
+from ...manifest.shipwright import STEP
+from ...providers.catalogue import Provider
+from ...providers.keywords import SchemaObject
+from ...providers.schema import Path
+from ...providers.simple_checks import Violation
+from ...providers.values import Pending
+from ...providers.wording import literal, rule
+from ...text.spelling import Speller
+from ...yaml.edits import guess
+from ...yaml.nodes import Mapping, Node, Scalar, descend
+from .binder import Stray, dotted
+
+
+class Reporter:
+    """Reports the steps of one file. What depends on a schema alone is worked out once."""
+
+    def __init__(self) -> None:
+        self._speller = cache(Speller)
+        self._wordings: dict[tuple[int, str], tuple[SchemaObject, str, Speller]] = {}
+
+    def report(
+        self, step: Step, provider: Provider, violations: list[Violation], strays: list[Stray]
+    ) -> Iterator[Diagnostic]:
+        meant = {stray.key: self._meant(stray) for stray in strays}
+        misspelt = {(each.within, name): each.key for each in strays if (name := meant[each.key])}
+        explained = {stray.key for stray in strays if stray.reported}
+        for each in violations:
+            if each.keyword not in ("required", "dependentRequired"):
+                yield self._invalid(step, provider, each)
+            elif key := misspelt.get((dotted(each.path), each.key or "")):
+                # The step fails, so the one diagnostic for this typo is the error, not the warning.
+                if key not in explained:
+                    yield _missing(step, provider, each, key)
+                explained.add(key)
+            elif "with" not in step.unknown and not _is_misplaced(step, each):
+                yield _missing(step, provider, each, None)
+        for stray in (stray for stray in strays if stray.key not in explained):
+            key, name = stray.key, meant[stray.key]
+            field = f"{stray.within}.{key.text}" if stray.within else key.text
+            facts, fix = (step.step_id, provider.name, field), guess(key, name)
+            if stray.parent.closed:
+                problem = rule("additionalProperties", {})
+                yield WithInvalidError(*facts, problem, None, name, at=key, fix=fix)
+            else:
+                yield WithUnknownWarning(*facts, name, at=key, fix=fix)
+
+    def _meant(self, stray: Stray) -> str | None:
+        name = self._speller(stray.parent.names).closest(stray.key.text.partition(":")[0])
+        return None if name in stray.entries else name
+
+    def _invalid(self, step: Step, provider: Provider, violation: Violation) -> Diagnostic:
+        path, excerpt, meant = violation.path, None, None
+        problem, speller = self._wording(violation.schema, violation.keyword)
+        at: Node
+        if violation.key is not None:
+            path, at = (*path, violation.key), key_at(step, (*path, violation.key))
+            meant = speller.closest(violation.key)
+        elif isinstance(violation.value, dict | Pending) or violation.keyword == "x-secret":
+            at = key_at(step, path)
+        else:
+            at = descend(step.node, ["with", *path])
+            excerpt = (
+                None if isinstance(violation.value, list) else Excerpt(literal(violation.value), at)
+            )
+            if violation.keyword == "enum" and isinstance(violation.value, str):
+                meant = speller.closest(violation.value)
+        facts = (step.step_id, provider.name, dotted(path) or "with", problem)
+        return WithInvalidError(*facts, excerpt, meant, at=at, fix=guess(at, meant))
+
+    def _wording(self, schema: SchemaObject, keyword: str) -> tuple[str, Speller]:
+        """Returns what the keyword asks, and a speller for the values or keys that it takes."""
+        if (key := (id(schema), keyword)) not in self._wordings:
+            words = schema["enum"] if keyword == "enum" else schema.get("properties", {})
+            speller = Speller(word for word in words if isinstance(word, str))
+            self._wordings[key] = schema, rule(keyword, schema), speller  # the schema keeps its id
+        return self._wordings[key][1:]
+
+
+def _is_misplaced(step: Step, missing: Violation) -> bool:
+    """Whether the key stands beside `with`, where stage 2 has reported it."""
+    return missing.key in step.node.entries and missing.key not in STEP.fields
+
+
+def _missing(
+    step: Step, provider: Provider, violation: Violation, typo: Scalar | None
+) -> Diagnostic:
+    at = typo or key_at(
+        step,
+        violation.path if violation.because_of is None else (*violation.path, violation.because_of),
+    )
+    field = dotted((*violation.path, violation.key or ""))
+    facts = (step.step_id, provider.name, field, violation.because_of, typo.text if typo else None)
+    return WithMissingError(*facts, at=at, fix=guess(at, violation.key) if typo else None)
+
+
+def key_at(step: Step, path: Path) -> Node:
+    """Returns the key of a value in `with`, or the provider's name if there is no `with`."""
+    *parents, last = "with", *path
+    parent = descend(step.node, parents)
+    if isinstance(parent, Mapping) and last in parent.entries:
+        return parent.entries[str(last)][0]
+    if "with" in step.node.entries or step.uses is None:
+        return descend(step.node, ["with", *path])
+    return step.uses.name

@@ -1,0 +1,65 @@
+"""A catalogue's entry as plain data."""
+
+from typing import Literal, TypedDict, cast
+
+from ..manifest.shipwright import Capability
+from ..shapes.validated import Fields
+from ..yaml.nodes import to_data
+from .effects import ACCESSES, Effects
+from .keywords import SchemaObject
+
+
+class _BehaviourData(TypedDict, total=False):
+    input: Literal["source", "binary"]
+    output: Literal["binary"]
+    binaryFields: list[str]
+    defaultBinary: str
+    shellFields: list[str]
+    implemented: bool
+
+
+_With = TypedDict("_With", {"with": SchemaObject}, total=False)
+
+
+class Entry(_With, total=False):
+    name: str
+    module: str
+    version: str
+    capability: Capability
+    description: str
+    effects: Effects
+    behaviour: _BehaviourData
+
+
+def entry_data(entry: Fields) -> Entry:
+    """Returns the data of an entry in which no mistake was found."""
+    texts = ("name", "module", "version", "capability", "description")
+    data: dict[str, object] = {name: entry.text(name) for name in texts}
+    if "with" in entry.values:
+        data["with"] = to_data(entry.written("with"))
+    if "effects" in entry.values:
+        data["effects"] = _effects(entry.within("effects"))
+    data["behaviour"] = _behaviour(entry.within("behaviour"))
+    return cast(Entry, data)
+
+
+def _effects(effects: Fields) -> dict[str, object]:
+    data: dict[str, object] = {"onOverlap": effects.text("onOverlap", "serialize")}
+    for access in ACCESSES:
+        data[access] = [
+            {form: place.text(form) for form in place.values if place.text(form)}
+            for place in effects.records(access)
+        ]
+    return data
+
+
+def _behaviour(behaviour: Fields) -> dict[str, object]:
+    data: dict[str, object] = {}
+    for name in behaviour.values:
+        if name == "implemented":
+            data[name] = behaviour.flag(name)
+        elif name in ("binaryFields", "shellFields"):
+            data[name] = [node.text for node in behaviour.scalars(name)]
+        else:
+            data[name] = behaviour.text(name)
+    return data
