@@ -19,6 +19,7 @@ _WORD, _SPACE = r"\p{L}\p{N}_", r"\s\x1c-\x1f"
 _CLASSES = {r"\w": f"[{_WORD}]", r"\W": f"[^{_WORD}]", r"\s": f"[{_SPACE}]", r"\S": f"[^{_SPACE}]"}
 _BOUNDARY = f"(?<=[{_WORD}])(?![{_WORD}])|(?<![{_WORD}])(?=[{_WORD}])"
 _ESCAPES = _CLASSES | {r"\b": f"(?:{_BOUNDARY})", r"\B": rf"(?!{_BOUNDARY}|\A\Z)"}
+_ASCII_ESCAPES = {r"\B": r"(?!\b|\A\Z)"}  # `\B` does not match the empty text
 
 
 class Translation(NamedTuple):
@@ -66,7 +67,7 @@ def _rewritten(token: re.Match[str], is_ascii: bool) -> str:
         ranges = ("-".join(_member(end, is_ascii) for end in each if end) for each in members)
         return f"{opening}{''.join(ranges)}]"
     if token["escape"]:
-        return text if is_ascii else _ESCAPES.get(text, text)
+        return (_ASCII_ESCAPES if is_ascii else _ESCAPES).get(text, text)
     # A brace may begin a fuzzy match, as in `{e<=1}`, and any space is dropped under `(?x)`.
     return f"\\{text}" if text == "{" or text.isspace() else text
 

@@ -62,7 +62,16 @@ def test_rarer_syntax(pattern):
             r"(?a)^(?u:\w)",
             r"a\b",
         ),
-        *(r"\B", "(?i)^ß$", r"\N{DIGIT ONE}{2}", r"[\x61-\x62-]", r"[\w-]", r"[\b]", "[^^]"),
+        *(
+            r"\B",
+            r"(?a)\B",
+            "(?i)^ß$",
+            r"\N{DIGIT ONE}{2}",
+            r"[\x61-\x62-]",
+            r"[\w-]",
+            r"[\b]",
+            "[^^]",
+        ),
     ],
 )
 def test_syntax_that_the_regex_package_reads_otherwise(pattern):
