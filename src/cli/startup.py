@@ -8,6 +8,8 @@ own process, before any thread starts, and never for the library.
 import re
 from importlib import import_module
 
+_compile = re.compile
+
 
 class _LazyPattern:
     """A pattern that is compiled when it is first used."""
@@ -16,14 +18,13 @@ class _LazyPattern:
         self._source = pattern, flags
 
     def __getattr__(self, name: str) -> object:
-        return getattr(re.compile(*self._source), name)
+        return getattr(_compile(*self._source), name)
 
 
 def import_yaml() -> None:
     """Imports `yaml`, which then works as usual."""
-    compile_now = re.compile
     re.compile = _LazyPattern  # type: ignore[assignment]
     try:
         import_module("yaml")
     finally:
-        re.compile = compile_now
+        re.compile = _compile

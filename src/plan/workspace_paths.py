@@ -1,6 +1,7 @@
 """Whether a path or a glob stays inside the workspace. Separators here are `/`."""
 
 import re
+from functools import lru_cache
 
 _OUTSIDE = re.compile(r"\A/|\A[A-Za-z]:(/|\Z)|(\A|/)\.\.(/|\Z)")
 
@@ -21,9 +22,6 @@ def glob_escapes(glob: str) -> bool:
     groups: list[tuple[set[str], set[str]]] = []  # the prefixes at a `{`, and after its choices
     for index, token in enumerate(tokens):
         if index not in syntax:
-            # The last name may go on, so a `..` there is not yet one.
-            if any(path_escapes(f"{prefix}{token}_") for prefix in prefixes):
-                return True
             prefixes = {_representative(prefix + token) for prefix in prefixes}
         elif token == "{":
             groups.append((prefixes, set()))
@@ -49,8 +47,11 @@ def _brace_syntax(tokens: list[str]) -> set[int]:
     return syntax
 
 
+@lru_cache(maxsize=256)
 def _representative(prefix: str) -> str:
-    """Returns one of six short texts, which escapes with the same endings as the prefix does."""
+    """Returns one of seven short texts, which escapes with the same endings as the prefix does."""
+    if path_escapes(f"{prefix}_"):  # The last name may go on, so a `..` there is not yet one.
+        return "/"
     if re.fullmatch("[A-Za-z]:?", prefix):
         return f"c{prefix[1:]}"
     name = prefix.rpartition("/")[2]
