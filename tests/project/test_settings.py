@@ -77,3 +77,9 @@ def test_providers_are_relative_to_the_settings(cli, write):
     assert waveplan.check_file(name) == ()
     assert cli("check", "-", "--stdin-filename", name, stdin=text).exit_code == 0
     assert cli("check", "-", stdin=text).exit_code == 1
+
+
+def test_a_pyproject_of_other_tools_is_not_parsed(write, monkeypatch):
+    monkeypatch.setattr("tomllib.loads", lambda _: pytest.fail("parsed"))
+    write("pyproject.toml", "[tool.other]")
+    assert waveplan.compile_file(write("w.yaml", UNUSED)).waves == (("a",),)
