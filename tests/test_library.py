@@ -219,3 +219,17 @@ def test_a_cycle_is_drawn():
 def test_colour_is_for_terminal_formats_on_request(format, colour, painted):
     text = waveplan.render_report(waveplan.check_text(BROKEN), format, colour=colour)
     assert ("\x1b[" in text) == painted
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: waveplan.compile_text(manifest(step("a", more='needs: ["##[error]x"]'))),
+        lambda: PLAN.step("##[error]x"),
+        lambda: waveplan.parse_plan("{", name="##[error]x"),
+    ],
+    ids=["manifest", "step", "plan"],
+)
+def test_an_exceptions_text_holds_no_ci_command(call):
+    with pytest.raises(waveplan.WaveplanError, match=r"##\\u005berror"):
+        call()

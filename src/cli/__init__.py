@@ -5,11 +5,13 @@ import sys
 from contextlib import nullcontext
 
 from ..project.collector import collector_paused
+from .startup import import_yaml
 
 
 def main() -> None:
     # The language server lives long, so it pauses the collector for each analysis alone.
     with nullcontext() if sys.argv[1:2] == ["lsp"] else collector_paused():
+        import_yaml()
         from .group import waveplan
 
         try:
