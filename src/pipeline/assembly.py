@@ -23,7 +23,7 @@ from ..plan.keys import digest_of, key_of
 from ..plan.model import Plan, PlanStep, encode
 from ..plan.places import Place
 from ..providers.catalogue import Provider
-from ..providers.shape import Access
+from ..providers.effects import Access
 from ..shapes.durations import SECOND
 from ..shapes.validated import Fields
 from ..text.frozen import FrozenMap, freeze

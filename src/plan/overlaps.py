@@ -8,7 +8,7 @@ from functools import cached_property, partial, reduce
 from operator import or_
 from typing import TYPE_CHECKING
 
-from ..providers.shape import Access
+from ..providers.effects import Access
 from .globs import PathShape
 from .places import ANYWHERE, Place, Region, regions
 

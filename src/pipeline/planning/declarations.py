@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from math import prod
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ...diagnostics import Diagnostic
 from ...diagnostics.base import Excerpt
@@ -12,8 +12,7 @@ from ...manifest.codes.planning import InvalidEffectsError
 from ...manifest.model import Step
 from ...plan.places import ANYWHERE, Form, Place, is_exclusion, looks_like_glob, parse_place
 from ...providers.catalogue import Provider
-from ...providers.effects import WITH_PLACEHOLDER
-from ...providers.shape import ACCESSES, Access
+from ...providers.effects import ACCESSES, WITH_PLACEHOLDER, Access, EffectForm
 from ...providers.values import Pending, Secret, Value, Waiting
 from ...text.source import Span
 from ...yaml.nodes import descend
@@ -66,7 +65,7 @@ def places_of(
 
 
 def _declarations(
-    entries: Iterable[Mapping[Form | Literal["field"], str]], values: Mapping[str, Value]
+    entries: Iterable[Mapping[EffectForm, str]], values: Mapping[str, Value]
 ) -> Iterator[_Declaration]:
     for entry in entries:
         [(form, text)] = entry.items()

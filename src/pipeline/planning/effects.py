@@ -12,7 +12,7 @@ from ...plan.ordering import OVERLAP_LIMIT, Overlaps, find_overlaps, with_source
 from ...plan.overlaps import Footprint
 from ...plan.places import Place
 from ...providers.catalogue import Provider
-from ...providers.shape import Access
+from ...providers.effects import Access
 from ...providers.values import Value
 from ...yaml.limits import TEXT_LIMIT
 from ..stage4_graph import Graph
