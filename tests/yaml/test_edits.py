@@ -1,8 +1,40 @@
-"""A fix that may cut a list in two is a guess."""
+"""Edits change one thing, and a fix that may cut a list in two is a guess."""
 
 import pytest
 
 from support import compiled, manifest, step
+from waveplan.yaml.edits import add_to_list, put_in_quotes, remove_item
+from waveplan.yaml.reader import read
+
+
+def root_of(text):
+    return read(text, "x.yaml")[0].root
+
+
+def edited(text, *edits):
+    for at, new in reversed(edits):
+        text = text[: at.start] + new + text[at.end :]
+    return text
+
+
+@pytest.mark.parametrize("text", ["a'b", 'a"b', r"a\n", "a\"'b"])
+def test_quotes_keep_the_text(text):
+    assert root_of(put_in_quotes(root_of(text)).text).text == text
+
+
+@pytest.mark.parametrize(
+    ("text", "result"),
+    [("a: []", "a: [x]"), ("a: [b]", "a: [b, x]"), ("a:\n- b # c", "a:\n- b # c\n- x")],
+)
+def test_add_to_list(text, result):
+    assert edited(text, add_to_list(root_of(text), "a", "x", "")) == result
+
+
+@pytest.mark.parametrize(
+    ("text", "result"), [("[a, b]", "[a]"), ("[a, # c\n b]", "[a # c\n ]"), ("- a\n- b", "- a")]
+)
+def test_remove_item(text, result):
+    assert edited(text, *remove_item(root_of(text), 1)) == result
 
 
 def only_finding(fields):

@@ -56,10 +56,12 @@ def test_slip_is_named_at_its_own_line(cases, message, newline):
         ('{"a": 1,\n "b" 2}', '"b"', "colon is missing"),
         ('with: {ref "${{ variables.a }}"}', "ref", "colon is missing"),
         ("a: |\n\xa0\xa0text\nb: 1", "\xa0", "no-break space"),
+        ("{a: !!null, b: 1}", ",", "part of the tag"),
         # What stands before another mistake is not blamed for it.
         ('a: "one\n  two"\nb: c: d', ":", "colon cannot begin"),
         ("a: |\n  \xa0b: c\nd: e: f", ":", "colon cannot begin"),
         ("a:\n  - build\n    with: b", ":", "colon cannot begin"),
+        ("a: b\n  c {d: e}", ":", "colon cannot begin"),
         ("a: b\n  c: d", ":", "colon cannot begin"),
         ("a:\n  b:\n    some text\n c: d", "c", "indentation"),
         ("a: 'it's'", "s", "more text"),
