@@ -1,6 +1,6 @@
 """The valid part of a mapping, with typed access to its fields."""
 
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from ..yaml.nodes import Mapping, Node, Scalar
 
@@ -16,12 +16,9 @@ class Fields(NamedTuple):
     """
 
     node: Mapping | None
-    values: dict[str, Any]
+    values: dict[str, "FieldValue"]
     unknown: dict[str, Node | None]
     whole: bool = True  # False if nothing is known of any name
-
-    def get(self, name: str) -> Any:
-        return self.values.get(name)
 
     def scalar(self, name: str) -> Scalar | None:
         return self._of_type(name, Scalar)
