@@ -108,8 +108,7 @@ from .shapes.codes import (
 from .simulate.codes import ShadowedRuleError, UnknownStepError
 from .simulate.play import Run, Unmet, play
 from .simulate.reader import read_scenario
-from .simulate.scenario import Outcome, Scenario
-from .simulate.scenario import Rule as ScenarioRule
+from .simulate.scenario import Outcome, Scenario, ScenarioRule
 from .text.frozen import FrozenJson, FrozenMap, Json, JsonObject
 from .text.source import Position, Range, Source, Span
 from .yaml.codes import (

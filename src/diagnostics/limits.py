@@ -12,7 +12,8 @@ class LimitExceededError(Diagnostic):
     A manifest may have 1,048,576 bytes, 100 levels of nesting, 1,000,000 nodes with its aliases
     expanded, and 10,000 steps. Its text may come to 64 MiB with aliases expanded and variables
     substituted, and 250,000 unordered pairs of its steps may have effects that overlap. Applying a
-    team's schemas to it may take 5,000,000 operations. Of a file's mistakes, 150,000 are listed.
+    team's schemas to it may take 5,000,000 operations, and matching their patterns 3 seconds. Of a
+    file's mistakes, 150,000 are listed.
 
     Wrong:
         variables:

@@ -43,7 +43,7 @@ class Graph(NamedTuple):
 
     steps: list[Step]
     templated: list[TemplatedStep]
-    places: dict[str, int]  # by id
+    indexes: dict[str, int]  # by id
     needs: dict[int, dict[int, Scalar]]  # each edge, with the entry that makes it
     reads: list[Read]
     outputs: dict[str, OutputKind]  # each id's kind of output, where that is certain
@@ -82,14 +82,14 @@ class _Linker:
         self.meant: dict[int, set[int]] = {}  # the edges that misspelt entries would make
         self._graph = graph
         self._doubtful_ids = doubtful_ids
-        self._speller = Speller(graph.places)
+        self._speller = Speller(graph.indexes)
 
     def index_steps(self) -> Iterator[Diagnostic]:
         graph = self._graph
         for index, step in enumerate(graph.steps):
             if step.id is None:
                 continue
-            first = graph.places.setdefault(step.id.text, index)
+            first = graph.indexes.setdefault(step.id.text, index)
             if first != index:
                 graph.outputs.pop(step.id.text, None)
                 related = self._declaration_note(step.id.text, "first used here")
@@ -98,13 +98,13 @@ class _Linker:
                 graph.outputs[step.id.text] = OUTPUTS[step.capability.text]
 
     def link_needs(self) -> Iterator[Diagnostic]:
-        graph, places = self._graph, self._graph.places
+        graph, indexes = self._graph, self._graph.indexes
         for index, step in enumerate(graph.steps):
             edges = graph.needs[index] = {}
             unknown: dict[str, Scalar] = {}
             for entry in step.needs:
-                if entry.text in places:
-                    edges.setdefault(places[entry.text], entry)
+                if entry.text in indexes:
+                    edges.setdefault(indexes[entry.text], entry)
                 else:
                     unknown.setdefault(entry.text, entry)
             if unknown or "needs" in step.unknown:
@@ -112,7 +112,7 @@ class _Linker:
                 yield from self._unknown_needs(index, unknown.values())
 
     def _unknown_needs(self, index: int, entries: Iterable[Scalar]) -> Iterator[Diagnostic]:
-        step, places = self._graph.steps[index], self._graph.places
+        step, indexes = self._graph.steps[index], self._graph.indexes
         broken = step.unknown.get("needs")
         guesses = [node.text for node in scalars_in(broken)] if broken else []
         for entry in entries:
@@ -123,7 +123,7 @@ class _Linker:
                 yield UnknownNeedsError(
                     step.step_id, entry.text, meant, at=entry, related=related, fix=fix
                 )
-        self.meant[index] = {places[name] for name in guesses if name in places}
+        self.meant[index] = {indexes[name] for name in guesses if name in indexes}
 
     def link_reads(self) -> Iterator[Diagnostic]:
         graph = self._graph
@@ -135,8 +135,8 @@ class _Linker:
                     name = reference.name
                     if reference.namespace != "steps":
                         continue
-                    if name in graph.places:
-                        graph.reads.append(Read(index, graph.places[name], field, node, reference))
+                    if name in graph.indexes:
+                        graph.reads.append(Read(index, graph.indexes[name], field, node, reference))
                     elif self._is_surely_undefined(name):
                         meant, at = self._closest(name, step), reference.span(node)
                         related, fix = (
@@ -154,7 +154,7 @@ class _Linker:
         return self._speller.closest(name, other_than=referrer.step_id)
 
     def _declaration_note(self, name: str | None, note: str = "") -> tuple[Related, ...]:
-        at = self._graph.steps[self._graph.places[name]].id if name else None
+        at = self._graph.steps[self._graph.indexes[name]].id if name else None
         return (Related(note or f"{quote(at.text)} is declared here", at.use),) if at else ()
 
 
@@ -168,7 +168,7 @@ def _check_input(
     only = template.only if template else None
     if only is None or only.namespace == "variables":
         read = [r.name for r in template.references if r.namespace == "steps"] if template else []
-        named = read if read or node.text not in graph.places else [node.text]
+        named = read if read or node.text not in graph.indexes else [node.text]
         meant = placeholder_for("steps", named[0]) if len(named) == 1 else None
         return InvalidInputError(step_id, excerpt(node), meant, at=node)
     if only.namespace == "secrets":

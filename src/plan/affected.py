@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 
 from .. import dag
 from ..manifest.conditions import branches_of, can_run_together
-from ..providers.shape import ACCESSES
+from ..providers.effects import ACCESSES
 from .forms import PlanEffects
 from .model import PlanStep
 from .overlaps import Footprint, Writers

@@ -2,8 +2,7 @@
 
 from ..manifest.shipwright import CAPABILITY
 from ..shapes.declarations import Anything, Boolean, ListOf, Record, Text
-from .effects import ACCESSES as ACCESSES
-from .effects import Access as Access
+from .effects import ACCESSES
 
 _FIELD = Text("A field of `with`.", "command", filled=True)
 

@@ -15,7 +15,7 @@ from ..yaml.edits import guess
 from ..yaml.nodes import Scalar
 from ..yaml.scalars import BOOLEAN_WORDS
 from .codes import IdleRuleError, ShadowedRuleError, UnknownStepError, UnusedProviderError
-from .scenario import Match, Outcome, Rule, Scenario, traits, wider
+from .scenario import Match, Outcome, Scenario, ScenarioRule, traits, wider
 from .shape import SCENARIO
 
 
@@ -23,7 +23,7 @@ def read_scenario(content: bytes | str, name: str, plan: Plan) -> Scenario:
     """A scenario is sound only for a plan that has its steps and providers."""
     loaded = load(content, name, "scenario", SCENARIO)
     top = loaded.fields
-    rules: tuple[Fields, ...] = top.get("rules") or ()
+    rules = top.records("rules")
     expected = top.within("expect").within("steps")
     checker = _Checker(plan)
     found: list[Diagnostic] = []
@@ -50,23 +50,24 @@ def _match(fields: Fields) -> Match:
     return frozenset((name, fields.text(name)) for name in fields.values)
 
 
-def _rule(fields: Fields, unmatched: Outcome) -> Rule:
-    outcomes = tuple(map(_outcome, fields.get("outcomes")))
+def _rule(fields: Fields, unmatched: Outcome) -> ScenarioRule:
+    outcomes = tuple(map(_outcome, fields.records("outcomes")))
     further = {
         "repeat-last": outcomes[-1],
         "unmatched": unmatched,
         "fail": Outcome(0, "the scenario has no outcome for this attempt"),
     }[fields.text("exhausted", "repeat-last")]
-    return Rule(_match(fields.within("match")), (*outcomes, further))
+    return ScenarioRule(_match(fields.within("match")), (*outcomes, further))
 
 
 def _outcome(fields: Fields) -> Outcome:
-    fail: Scalar | None = fields.get("fail")
+    fail = fields.scalar("fail")
     reason = fail.text if fail else None
     if fail and not fail.style:  # `fail: false` is no failure whose reason is "false".
         flag = BOOLEAN_WORDS.get(fail.text, fail.value)
         reason = None if flag is False else "the scenario says so" if flag is True else reason
-    return Outcome(fields.values.get("duration", SECOND), reason)
+    duration = fields.integer("duration")
+    return Outcome(SECOND if duration is None else duration, reason)
 
 
 class _Checker:
@@ -92,7 +93,7 @@ class _Checker:
 
     def rule(self, rule: Fields) -> list[Diagnostic]:
         fields = rule.within("match")
-        unknown = [each for name in self._spellers for each in self.name(name, fields.get(name))]
+        unknown = [each for name in self._spellers for each in self.name(name, fields.scalar(name))]
         if unknown or fields.node is None or len(fields.values) < len(fields.node.entries):
             return unknown
         match, at = _match(fields), fields.node

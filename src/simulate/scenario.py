@@ -18,7 +18,7 @@ class Outcome(NamedTuple):
     fail: str | None = None  # the reason
 
 
-class Rule(NamedTuple):
+class ScenarioRule(NamedTuple):
     match: Match
     outcomes: tuple[Outcome, ...]  # the last stands for all further attempts
 
@@ -26,7 +26,7 @@ class Rule(NamedTuple):
 class Scenario(NamedTuple):
     name: str | None = None
     branch: str | None = None
-    rules: tuple[Rule, ...] = ()
+    rules: tuple[ScenarioRule, ...] = ()
     unmatched: Outcome = Outcome()
     expected_run: RunStatus | None = None
     expected_steps: Mapping[str, Status] = FrozenMap()

@@ -197,3 +197,8 @@ def test_standard_input_is_fixed_to_standard_output(cli):
     result = cli("check", "--fix", "-", stdin=block(PAIRS[0][0]))
     assert result.exit_code == 0
     assert result.stdout == block(PAIRS[0][1])
+
+
+def test_number_that_a_comma_may_have_cut_is_not_quoted():
+    text = manifest(step("a", more="with: {goVersion: 1,20}")).encode()
+    assert fixed(text).content == text

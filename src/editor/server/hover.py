@@ -57,9 +57,9 @@ def _describe_name(compilation: Compilation, workflow: Workflow, mention: Mentio
         )
     if mention.namespace == "secrets" and (origin := manifest.secrets.within(name).text("fromEnv")):
         return f"{title}, from the environment variable {code(printable(shorten(origin)))}"
-    if mention.namespace != "steps" or name not in workflow.graph.places:
+    if mention.namespace != "steps" or name not in workflow.graph.indexes:
         return None
-    index = workflow.graph.places[name]
+    index = workflow.graph.indexes[name]
     waves = (f"wave {n}" for n, wave in enumerate(workflow.schedule.waves) if index in wave)
     facts = [next(waves, "in no wave, because of a cycle")]
     if provider := workflow.providers[index]:

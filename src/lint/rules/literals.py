@@ -1,7 +1,7 @@
 """Text that looks as if it were interpolated, and is not."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain
 
 from ...diagnostics import Diagnostic, Excerpt, Name
@@ -183,10 +183,10 @@ def unread_references(workflow: Workflow) -> Iterator[tuple[str | None, Scalar, 
 def _near_misses(text: str, workflow: Workflow) -> Iterator[Reference]:
     """Yields what is almost a placeholder. `$secrets.txt` counts only if it names a secret."""
     manifest = workflow.manifest
-    declared = {
+    declared: dict[str, Collection[str]] = {
         "variables": manifest.variables.values,
         "secrets": manifest.secrets.values,
-        "steps": workflow.graph.places,
+        "steps": workflow.graph.indexes,
     }
     blanked = PLACEHOLDER.sub(lambda valid: " " * len(valid.group()), text)
     for pattern in (_NEAR_MISS, _WITHOUT_BRACKETS):

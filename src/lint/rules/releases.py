@@ -119,7 +119,7 @@ def _waits(workflow: Workflow) -> dict[int, list[int]]:
 def _has_every_edge(workflow: Workflow) -> bool:
     """Whether no step, id or entry of `needs` is broken or missing."""
     graph = workflow.graph
-    if graph.incomplete or len(graph.places) < len(graph.steps):
+    if graph.incomplete or len(graph.indexes) < len(graph.steps):
         return False
     declared = all(read.producer in graph.needs[read.reader] for read in graph.reads)
     return declared and not workflow.manifest.spec.is_unknown("steps")

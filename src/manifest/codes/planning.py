@@ -1,6 +1,8 @@
 """The diagnostics of planning."""
 
-from ...diagnostics.base import Diagnostic, Excerpt, Name, Wording
+from typing import Literal
+
+from ...diagnostics.base import Diagnostic, Excerpt, Name
 from ...text.wording import quote, step_name
 from . import graph
 
@@ -37,7 +39,7 @@ class InvalidEffectsError(Diagnostic):
     stage = "plan"
     step_id: Name | None
     found: Excerpt
-    reason: Wording  # outside or contradiction
+    reason: Literal["outside", "contradiction"]
 
     @property
     def message(self) -> str:

@@ -38,7 +38,7 @@ def find_passwords(
         if (field := provider.arguments.child(name) if provider else None) or not provider
         for node in _planned_scalars(value, field)
     )
-    name = manifest.metadata.get("name")
+    name = manifest.metadata.scalar("name")
     written = chain(
         written_in(name) if name else (),
         _in_fields(manifest.spec),
@@ -80,7 +80,7 @@ class _Substituter:
     """Searches text with its variables substituted, as a URL may be joined from several."""
 
     def __init__(self, variables: Fields) -> None:
-        self._variables: dict[str, Scalar] = variables.values
+        self._variables = {name: variables.scalar(name) for name in variables.values}
         self._room = TEXT_LIMIT.maximum  # past which the manifest has another error
         self._harmless: set[str] = set()
         self._seen: set[int] = set()

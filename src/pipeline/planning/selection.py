@@ -46,8 +46,8 @@ def schedule(
     kept: Collection[int] = graph.needs
     if wanted:
         for name in wanted:
-            require("step", name, graph.places)
-        kept = dag.ancestors(graph.needs, [graph.places[name] for name in wanted])
+            require("step", name, graph.indexes)
+        kept = dag.ancestors(graph.needs, [graph.indexes[name] for name in wanted])
         kept = effects.with_sources(kept) if effects else kept
         waves = [rest for wave in waves if (rest := [index for index in wave if index in kept])]
     if branch is not None:

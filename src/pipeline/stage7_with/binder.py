@@ -14,7 +14,7 @@ from ...providers.patterns import Matcher
 from ...providers.schema import ANY_KIND, Path
 from ...providers.values import Broken, Output, Secret, Value, Waiting
 from ...shapes.validated import Fields
-from ...yaml.edits import make_list, put_in_quotes
+from ...yaml.edits import make_list, put_in_quotes, uncut_end
 from ...yaml.limits import TEXT_LIMIT
 from ...yaml.nodes import Entry, Mapping, Node, Scalar, Sequence, excerpt
 from ...yaml.scalars import BOOLEAN_WORDS, kind_of, read_plain
@@ -267,6 +267,7 @@ def _remedy(node: Node, kind: str, kinds: tuple[str, ...]) -> tuple[str, Fix | N
         )
     if "string" in kinds:
         certain = isinstance(node.value, int | float | date) and kind != "boolean"
+        certain &= uncut_end(node) == node.end  # Not so in `{goVersion: 1,20}`.
         fix = Fix("put it in quotes", certain, (put_in_quotes(node),))
         return ("remove its tag", None) if node.tag else ("put it in quotes", fix)
     if "array" in kinds:
