@@ -20,7 +20,7 @@ SHIPWRIGHT = Format(
     structure=structure,
     finders=tuple(rule.find for rule in RULES),
     codes=MANIFEST_CODES,
-    engine_rules=EngineRules("wave", "runs", "runs", DEFAULT_BRANCH),
+    engine_rules=EngineRules("wave", "runs", "runs", "branch", DEFAULT_BRANCH),
 )
 
 # A file that none of them claims is read as the first, which says what is wrong with it.

@@ -50,7 +50,9 @@ def test_installed_package(origin, clone, tmp_path):
     [installed] = tmp_path.glob("env/**/site-packages/waveplan")
     wanted = {p.relative_to(clone / "src") for p in (clone / "src").rglob("*") if p.is_file()}
     assert [name for name in wanted if not (installed / name).exists()] == []
-    assert len(list(installed.glob("schemas/*.schema.json"))) == 5
+    assert len(list(installed.glob("schemas/*.schema.json"))) == len(
+        list((clone / "schemas").glob("*.json"))
+    )
     assert "[lsp]" in run(scripts / "waveplan", "lsp", check=False).stderr
 
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, TypedDict, Unpack, cast
 
 from ..text.frozen import FrozenMap, JsonObject, thaw
 
 if TYPE_CHECKING:
-    from typing_extensions import ReadOnly
+    from collections.abc import Mapping
+from typing_extensions import ReadOnly
 
-RunStatus: TypeAlias = Literal["succeeded", "failed"]
+RunStatus: TypeAlias = Literal["succeeded", "failed", "interrupted"]
 Status: TypeAlias = Literal["succeeded", "failed", "skipped", "cancelled", "not-run"]
 EventType: TypeAlias = Literal[
     "run-started",
@@ -29,16 +31,20 @@ class Details(TypedDict, total=False):
     # of `run-started`
     workflow: ReadOnly[str]
     scenario: ReadOnly[str | None]
-    branch: ReadOnly[str]
-    maxParallel: ReadOnly[int]
+    branch: ReadOnly[str | None]
+    maxParallel: ReadOnly[int | None]
     failFast: ReadOnly[bool]
     timeoutSeconds: ReadOnly[float | None]
+    parameters: ReadOnly[Mapping[str, str]]
     # of a wave's events
     wave: ReadOnly[int]
     # of `step-started`
     provider: ReadOnly[str]
     needs: ReadOnly[tuple[str, ...]]
     secrets: ReadOnly[tuple[str, ...]]
+    # of `step-finished`
+    output: ReadOnly[str]
+    cached: ReadOnly[bool]
 
 
 def details(**fields: Unpack[Details]) -> Details:
@@ -58,7 +64,7 @@ class Event(NamedTuple):
     parent: str | None
     step: str | None = None
     attempt: int | None = None
-    status: Status | None = None
+    status: Status | RunStatus | None = None
     reason: str | None = None
     details: Details = NO_DETAILS
 

@@ -1,43 +1,68 @@
 """Numbers a run's events, and gives each its id and parent."""
 
-from ..plan.model import PlanStep
-from .events import NO_DETAILS, Details, Event, EventType, Status, details
+from typing import cast
+
+from ..plan.model import Plan, PlanStep
+from ..text.frozen import FrozenMap
+from .events import NO_DETAILS, Details, Event, EventType, RunStatus, Status, details
+from .state import RunInputs
 
 _RUN = "run"
 
 
 class EventLog:
-    """Holds the events until they are taken. A step belongs to the open wave, or to the run."""
+    """Holds events until they are taken. A step belongs to its group, the open wave or the run."""
 
-    def __init__(self) -> None:
+    def __init__(self, first_seq: int) -> None:
         self.now_ns = 0
-        self._count = 0
+        self._count = first_seq
         self._events: list[Event] = []
-        self._group = _RUN
+        self._wave = _RUN
 
     def take(self) -> list[Event]:
         events, self._events = self._events, []
         return events
 
-    def run_started(self, facts: Details) -> None:
+    def run_started(self, plan: Plan, inputs: RunInputs, slots: int | None) -> None:
+        facts = details(
+            workflow=plan.name,
+            scenario=inputs.scenario,
+            branch=inputs.branch,
+            maxParallel=slots,
+            failFast=plan.execution["failFast"],
+            timeoutSeconds=plan.execution["timeoutSeconds"],
+        )
+        if inputs.parameters:
+            facts = cast(Details, FrozenMap({**facts, "parameters": FrozenMap(inputs.parameters)}))
         self._add("run-started", _RUN, None, facts=facts)
 
-    def run_finished(self, status: Status, reason: str | None) -> None:
+    def run_finished(self, status: RunStatus, reason: str | None) -> None:
         self._add("run-finished", _RUN, None, status=status, reason=reason)
 
     def wave_started(self, number: int) -> None:
-        self._group = f"wave:{number}"
-        self._add("wave-started", self._group, _RUN, facts=details(wave=number))
+        self._wave = f"wave:{number}"
+        self._add("wave-started", self._wave, _RUN, facts=details(wave=number))
 
     def wave_finished(self, number: int, status: Status) -> None:
-        self._add("wave-finished", self._group, _RUN, status=status, facts=details(wave=number))
+        self._add("wave-finished", self._wave, _RUN, status=status, facts=details(wave=number))
 
     def step_started(self, step: PlanStep) -> None:
         facts = details(provider=step.provider, needs=step.needs + step.after, secrets=step.secrets)
-        self._add("step-started", f"step:{step.id}", self._group, step.id, facts=facts)
+        self._add("step-started", f"step:{step.id}", self._owner(step.parent), step.id, facts=facts)
 
-    def step_finished(self, name: str, status: Status, reason: str | None) -> None:
-        self._add("step-finished", f"step:{name}", self._group, name, None, status, reason)
+    def group_started(self, name: str, parent: str | None) -> None:
+        self._add("step-started", f"step:{name}", self._owner(parent), name)
+
+    def step_finished(
+        self,
+        name: str,
+        parent: str | None,
+        status: Status,
+        reason: str | None,
+        facts: Details = NO_DETAILS,
+    ) -> None:
+        own, owner = f"step:{name}", self._owner(parent)
+        self._add("step-finished", own, owner, name, None, status, reason, facts)
 
     def attempt_started(self, name: str, number: int) -> None:
         self._add("attempt-started", f"attempt:{number}:{name}", f"step:{name}", name, number)
@@ -46,6 +71,9 @@ class EventLog:
         own, parent = f"attempt:{number}:{name}", f"step:{name}"
         self._add("attempt-finished", own, parent, name, number, status, reason)
 
+    def _owner(self, group: str | None) -> str:
+        return self._wave if group is None else f"step:{group}"
+
     def _add(
         self,
         kind: EventType,
@@ -53,7 +81,7 @@ class EventLog:
         parent: str | None,
         step: str | None = None,
         attempt: int | None = None,
-        status: Status | None = None,
+        status: Status | RunStatus | None = None,
         reason: str | None = None,
         facts: Details = NO_DETAILS,
     ) -> None:

@@ -10,4 +10,5 @@ class EngineRules(NamedTuple):
     waits_for: Literal["wave", "needs"]  # the whole wave before, or its `needs` and `after` alone
     after_failed_need: Fate  # also one that was cancelled or not run
     after_skipped_need: Fate
+    conditions: Literal["branch", "all"]  # the keys of `when` that it can tell
     default_branch: str

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from .events import Event
-from .scheduler import Attempt, Ending, Scheduler
+from .scheduler import Attempt, Decision, Ending, Scheduler
 
 
 class Runtime(Protocol):
@@ -17,21 +17,22 @@ class Runtime(Protocol):
         """Begins an attempt, without waiting for its end."""
 
     def cancel(self, attempt: Attempt) -> None:
-        """Stops an attempt. The scheduler takes no notice of its end."""
+        """Stops an attempt, by the end of the next `wait`. The scheduler ignores its ending."""
 
     def wait(self, until_ns: int | None) -> tuple[int, Sequence[Ending]]:
         """Waits until an attempt ends or that time comes. Returns the time, and what has ended."""
 
 
-def drive(scheduler: Scheduler, runtime: Runtime) -> None:
+def drive(scheduler: Scheduler, runtime: Runtime, now_ns: int = 0) -> None:
     """Runs a plan to its end."""
-    decision = scheduler.advance(0)
-    while True:
-        runtime.record(decision.events)
-        for attempt in decision.cancel:
-            runtime.cancel(attempt)
-        for attempt in decision.start:
-            runtime.start(attempt)
-        if scheduler.finished:
-            return
-        decision = scheduler.advance(*runtime.wait(decision.wake_ns))
+    carry_out(decision := scheduler.advance(now_ns), runtime)
+    while not scheduler.finished:
+        carry_out(decision := scheduler.advance(*runtime.wait(decision.wake_ns)), runtime)
+
+
+def carry_out(decision: Decision, runtime: Runtime) -> None:
+    runtime.record(decision.events)
+    for attempt in decision.cancel:
+        runtime.cancel(attempt)
+    for attempt in decision.start:
+        runtime.start(attempt)

@@ -64,7 +64,7 @@ def time_lost(run: Activity) -> int:
     running: list[tuple[int, int]] = []
     now = 0
     while ready or running:
-        while ready and len(running) < run.start.details["maxParallel"]:
+        while ready and len(running) < (run.start.details["maxParallel"] or len(steps)):
             place = heappop(ready)
             heappush(running, (now + steps[place].duration_ns, place))
         now, done = heappop(running)

@@ -1,7 +1,7 @@
 """On which branches a step's `when` lets it run."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 DEFAULT_BRANCH = "develop"  # the engine's, when it is given none
 
@@ -36,3 +36,23 @@ def can_run_together(conditions: Sequence[Branches]) -> list[int]:
         for branch in branches or ():
             masks[branches] |= by_branch[branch]
     return [masks[branches] for branches in conditions]
+
+
+class Condition(NamedTuple):
+    """What a key of `when` asks about."""
+
+    subject: Literal["branch", "parameter", "status", "output"]
+    name: str  # of the parameter or the step
+
+
+def parse_condition(key: str) -> Condition | None:
+    """Reads `branch`, `parameters.NAME`, `steps.ID.status` or `steps.ID.output`."""
+    namespace, _, rest = key.partition(".")
+    step, _, subject = rest.rpartition(".")
+    if key == "branch":
+        return Condition("branch", "")
+    if namespace == "parameters" and rest:
+        return Condition("parameter", rest)
+    if namespace == "steps" and step and subject in ("status", "output"):
+        return Condition("status" if subject == "status" else "output", step)
+    return None

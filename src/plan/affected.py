@@ -78,6 +78,7 @@ def _footprint(effects: PlanEffects) -> Footprint:
             Place(cast(Form, form), str(text))
             for each in effects[access]
             for form, text in each.items()
+            if form != "pending"
         ]
         for access in ACCESSES
     }

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import cast
 
-from ..providers.values import Output, Secret, Value, Waiting, pending_in
+from ..providers.values import Output, Parameter, Secret, Value, Waiting, pending_in
 from ..text.frozen import FrozenJson, FrozenMap, thaw
 from .forms import Bound
 
@@ -16,10 +16,7 @@ def to_bound(
     if isinstance(value, Secret):
         form = {"secret": secret(value.name)}
     elif isinstance(value, Waiting):
-        parts = (
-            {"value": p} if isinstance(p, str) else {"step": step(p.step)} for p in value.parts
-        )
-        form = {"parts": tuple(map(FrozenMap, parts))}
+        form = {"parts": tuple([FrozenMap(_part(each, step)) for each in value.parts])}
     elif isinstance(value, list) and pending_in(value):
         form = {"items": tuple([to_bound(each, step, secret) for each in value])}
     elif isinstance(value, dict) and pending_in(value):
@@ -33,8 +30,7 @@ def from_bound(bound: Bound) -> Value:
     if "secret" in bound:
         return Secret(bound["secret"])
     if "parts" in bound:
-        parts = (Output(p["step"]) if "step" in p else str(p["value"]) for p in bound["parts"])
-        return Waiting(tuple(parts))
+        return Waiting(tuple(map(_from_part, bound["parts"])))
     if "items" in bound:
         return [from_bound(each) for each in bound["items"]]
     if "entries" in bound:
@@ -45,6 +41,18 @@ def from_bound(bound: Bound) -> Value:
 def renamed(bound: Bound, step: Callable[[str], object], secret: Callable[[str], object]) -> Bound:
     """Returns the value with something else for each step's id and each secret's name."""
     return bound if "value" in bound else to_bound(from_bound(bound), step, secret)
+
+
+def _part(part: str | Output | Parameter, step: Callable[[str], object]) -> dict[str, object]:
+    if isinstance(part, str):
+        return {"value": part}
+    return {"step": step(part.step)} if isinstance(part, Output) else {"parameter": part.name}
+
+
+def _from_part(part: Bound) -> str | Output | Parameter:
+    if "step" in part:
+        return Output(part["step"])
+    return Parameter(part["parameter"]) if "parameter" in part else str(part["value"])
 
 
 def _normalised(value: Value) -> FrozenJson:

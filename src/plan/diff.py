@@ -6,12 +6,23 @@ from typing import NamedTuple
 
 from ..text.frozen import FrozenJson, freeze
 from .affected import Affected, affected
-from .bound import renamed
-from .keys import canonical
+from .keys import canonical, work_of
 from .model import Plan, PlanStep, encode
 
 # A change to these re-keys nothing.
-SCHEDULE_FIELDS = ("when", "attempts", "after", "conflicts", "skipped")
+SCHEDULE_FIELDS = (
+    "when",
+    "attempts",
+    "after",
+    "conflicts",
+    "skipped",
+    "retryDelay",
+    "timeout",
+    "optional",
+    "priority",
+    "cache",
+    "passEnv",
+)
 
 
 class FieldEdit(NamedTuple):
@@ -65,7 +76,9 @@ def diff(old: Plan, new: Plan) -> Diff:
         workflow=tuple(_differences("", _head(old), _head(new))),
     )
     if not result and old != new:
-        return result._replace(workflow=(FieldEdit("waves", old.waves, new.waves),))
+        were, are = encode(old, with_steps=False), encode(new, with_steps=False)
+        name = next((n for n in ("order", "groups") if were.get(n) != are.get(n)), "waves")
+        return result._replace(workflow=(FieldEdit(name, freeze(were[name]), freeze(are[name])),))
     return result
 
 
@@ -104,24 +117,34 @@ def _comparable(step: PlanStep, plan: Plan, renames: dict[str, str]) -> dict[str
     def new_id(name: str) -> str:
         return renames.get(name, name)
 
-    return {
-        "capability": step.capability,
-        "uses": step.uses,
-        "input": step.input and {"step": new_id(step.input["step"])},
-        **{f"with.{k}": renamed(v, new_id, plan.secrets.get) for k, v in step.arguments.items()},
-        "needs": sorted(map(new_id, step.needs)),
-        "effects": step.effects,
+    fields: dict[str, object] = {}
+    for name, value in work_of(step, new_id, plan.secrets.get).items():
+        if name in ("with", "env") and isinstance(value, dict):
+            fields |= {f"{name}.{key}": each for key, each in value.items()}
+        else:
+            fields[name] = value
+    return fields | {
         "when": step.when,
         "attempts": step.attempts,
         "after": sorted(map(new_id, step.after)),
         "conflicts": sorted(map(new_id, step.conflicts)),
         "skipped": step.skipped,
+        "retryDelay": step.retry_delay_seconds,
+        "timeout": step.timeout_seconds,
+        "optional": step.optional,
+        "priority": step.priority,
+        "cache": step.cache,
+        "passEnv": step.pass_env,
     }
 
 
 def _head(plan: Plan) -> dict[str, object]:
     head = encode(plan, with_steps=False)
-    return {name: value for name, value in head.items() if name not in ("digest", "waves")}
+    return {
+        name: value
+        for name, value in head.items()
+        if name not in ("digest", "waves", "order", "groups")
+    }
 
 
 def _differences(path: str, old: object, new: object) -> Iterator[FieldEdit]:

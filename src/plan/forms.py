@@ -10,22 +10,24 @@ from ..text.frozen import FrozenJson
 if TYPE_CHECKING:
     from typing_extensions import ReadOnly
 
+Engine: TypeAlias = Literal["shipwright", "waveplan"]
 OnOverlap: TypeAlias = Literal["serialize", "lane", "fail"]
 
 
 class Bound(TypedDict, total=False):
-    """A value of `with`. It has exactly one of these keys, and `step` only inside `parts`."""
+    """A value. It has exactly one of these keys: `step` and `parameter` only inside `parts`."""
 
     value: ReadOnly[FrozenJson]
     secret: ReadOnly[str]
     step: ReadOnly[str]
+    parameter: ReadOnly[str]
     parts: ReadOnly[tuple[Bound, ...]]
     items: ReadOnly[tuple[Bound, ...]]
     entries: ReadOnly[Mapping[str, Bound]]
 
 
 class PlanUses(TypedDict, total=False):
-    """Has `version`, and one of the others."""
+    """Has `version` and one of the others, or nothing if the step has a command of its own."""
 
     provider: ReadOnly[str]
     module: ReadOnly[str]
@@ -37,11 +39,12 @@ class PlanInput(TypedDict):
 
 
 class PlanPlace(TypedDict, total=False):
-    """Has exactly one of these keys."""
+    """Has one of the first three keys. With `pending`, it is `**` until a run gives its text."""
 
     path: ReadOnly[str]
     tree: ReadOnly[str]
     glob: ReadOnly[str]
+    pending: ReadOnly[Bound]
 
 
 class PlanEffects(TypedDict):
@@ -64,7 +67,7 @@ class PlanSecret(TypedDict):
 
 
 class PlanExecution(TypedDict):
-    maxParallel: ReadOnly[int]
+    maxParallel: ReadOnly[int | None]  # None leaves it to the runner
     failFast: ReadOnly[bool]
     timeoutSeconds: ReadOnly[float | None]
 
@@ -75,3 +78,17 @@ class PlanApprovals(TypedDict, total=False):
 
 class PlanEnvironment(TypedDict, total=False):
     approvals: ReadOnly[PlanApprovals]
+
+
+class PlanCommand(TypedDict, total=False):
+    """What a step runs. It has exactly one of these keys."""
+
+    run: ReadOnly[tuple[Bound, ...]]  # a program and its arguments
+    script: ReadOnly[str]  # for `sh -e`
+    call: ReadOnly[str]  # `module:function`
+
+
+class PlanParameter(TypedDict):
+    description: ReadOnly[str]
+    default: ReadOnly[str | None]  # None if each run must give it
+    options: ReadOnly[tuple[str, ...] | None]

@@ -1,11 +1,11 @@
 """Keys and the digest. They follow from a plan's JSON alone, so anyone can check them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from hashlib import sha256
 
 from .bound import renamed
-from .forms import PlanSecret, PlanSource
+from .forms import Bound, PlanSecret, PlanSource
 from .model import PlanStep
 
 canonical = json.JSONEncoder(
@@ -23,16 +23,33 @@ def key_of(
 ) -> str:
     """`keys` has those of the steps that it needs. Raises KeyError for a name that is unknown."""
     key, secret = keys.__getitem__, secrets.__getitem__
-    return fingerprint(
-        {
-            "capability": step.capability,
-            "uses": step.uses,
-            "with": {name: renamed(bound, key, secret) for name, bound in step.arguments.items()},
-            "input": {"step": key(step.input["step"])} if step.input else {"source": source},
-            "effects": step.effects,
-            "needs": sorted(map(key, step.needs)),
-        }
-    )
+    work = work_of(step, key, secret)
+    work["input"] = work["input"] or {"source": source}
+    return fingerprint(work)
+
+
+def work_of(
+    step: PlanStep, new_id: Callable[[str], str], secret: Callable[[str], object]
+) -> dict[str, object]:
+    """Returns the fields that say what a step computes, with something else for each name."""
+
+    def each(values: Mapping[str, Bound]) -> dict[str, Bound]:
+        return {name: renamed(bound, new_id, secret) for name, bound in values.items()}
+
+    work: dict[str, object] = {
+        "capability": step.capability,
+        "uses": step.uses,
+        "input": step.input and {"step": new_id(step.input["step"])},
+        "with": each(step.arguments),
+        "needs": sorted(map(new_id, step.needs)),
+        "effects": step.effects,
+    }
+    if step.command:
+        arguments = [renamed(bound, new_id, secret) for bound in step.command.get("run", ())]
+        work["command"] = {"run": arguments} if arguments else step.command
+        work["env"] = each(step.env)
+        work["dir"] = step.dir and renamed(step.dir, new_id, secret)
+    return work
 
 
 def digest_of(data: Mapping[str, object]) -> str:

@@ -3,39 +3,50 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Never, cast
 
 from ..diagnostics.errors import NoSuchStepError
 from ..diagnostics.lookup import unknown_name
-from ..manifest.shipwright import Capability, OutputKind
-from ..providers.values import Output, Pending, Secret, Waiting, pending_in
+from ..manifest.shipwright import OutputKind
+from ..providers.effects import ACCESSES
+from ..providers.values import Output, Parameter, Pending, Secret, Waiting, pending_in
 from ..text.frozen import FrozenMap, JsonObject, freeze, thaw
 from ..text.json_text import dump_json, json_lines
+from ..text.wording import camel_case
 from .bound import from_bound
 from .forms import (
     Bound,
+    Engine,
+    PlanCommand,
     PlanEffects,
     PlanEnvironment,
     PlanExecution,
     PlanInput,
+    PlanParameter,
     PlanSecret,
     PlanSource,
     PlanUses,
 )
 
-FORMAT_VERSION = 1
+NEWEST_FORMAT_VERSION = 2
 MAX_PLAN_BYTES = 256 * 1_048_576
+
+_NOTHING: FrozenMap[Never] = FrozenMap()
+_NO_SOURCE = cast(PlanSource, _NOTHING)
 
 
 class PlanStep(NamedTuple):
-    """The fields are those of the JSON form, where `arguments` is called `with`."""
+    """The fields are those of the JSON form, where `arguments` is called `with`.
+
+    Those with a default are only in plans of `formatVersion` 2.
+    """
 
     id: str
     wave: int
     key: str
-    capability: Capability
+    capability: str | None
     uses: PlanUses
     needs: tuple[str, ...]
     after: tuple[str, ...]
@@ -47,17 +58,28 @@ class PlanStep(NamedTuple):
     when: Mapping[str, tuple[str, ...]]
     skipped: bool
     attempts: int
+    parent: str | None = None  # its group
+    command: PlanCommand = cast(PlanCommand, _NOTHING)
+    env: Mapping[str, Bound] = _NOTHING
+    dir: Bound | None = None
+    reads_from: tuple[str, ...] = ()  # of `after`, the steps that write what it reads
+    retry_delay_seconds: float = 0
+    timeout_seconds: float | None = None  # 0 is no limit, and None the workflow's
+    optional: bool = False
+    priority: int = 0
+    cache: bool = False
+    pass_env: tuple[str, ...] = ()
 
     @property
     def provider(self) -> str:
-        """The provider's name, or its module."""
-        return self.uses.get("provider") or self.uses["module"]
+        """The provider's name or module; `run` or `call` if the step has none."""
+        own = "call" if "call" in self.command else "run"
+        return self.uses.get("provider") or self.uses.get("module") or own
 
     @property
     def reads(self) -> tuple[str, ...]:
         """The steps whose output it reads."""
-        texts = (each for each in self._pending() if isinstance(each, Waiting))
-        steps = [part.step for each in texts for part in each.parts if isinstance(part, Output)]
+        steps = [part.step for part in self._parts() if isinstance(part, Output)]
         return tuple(dict.fromkeys([self.input["step"], *steps] if self.input else steps))
 
     @property
@@ -65,36 +87,59 @@ class PlanStep(NamedTuple):
         """The names of the secrets that it is given."""
         return tuple(dict.fromkeys(p.name for p in self._pending() if isinstance(p, Secret)))
 
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The names of the parameters that its values take in."""
+        return tuple(dict.fromkeys(p.name for p in self._parts() if isinstance(p, Parameter)))
+
+    def _parts(self) -> list[str | Output | Parameter]:
+        return [
+            part for each in self._pending() if isinstance(each, Waiting) for part in each.parts
+        ]
+
     def _pending(self) -> list[Pending]:
-        unknown = (bound for bound in self.arguments.values() if "value" not in bound)
+        values = [*self.arguments.values()]
+        if self.command:
+            places = (each for access in ACCESSES for each in self.effects[access])
+            values += [*self.command.get("run", ()), *self.env.values(), *filter(None, [self.dir])]
+            values += (each["pending"] for each in places if "pending" in each)
+        unknown = (bound for bound in values if "value" not in bound)
         return [each for bound in unknown for each in pending_in(from_bound(bound))]
 
 
-_STEP_KEYS = ["with" if name == "arguments" else name for name in PlanStep._fields]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Plan:
-    """All that a runner needs. Lists are tuples, and mappings are read-only."""
+    """All that a runner needs. Lists are tuples, and mappings are read-only.
+
+    A Shipwright plan has `formatVersion` 1, and any other 2. What its version lacks is empty.
+    """
 
     name: str
     digest: str
-    branch: str | None = field(repr=False)
-    source: PlanSource = field(repr=False)
-    secrets: Mapping[str, PlanSecret] = field(repr=False)
-    execution: PlanExecution = field(repr=False)
-    environments: Mapping[str, PlanEnvironment] = field(repr=False)
-    policies: Mapping[str, Mapping[str, bool]] = field(repr=False)
-    waves: tuple[tuple[str, ...], ...] = field(repr=False)
-    steps: tuple[PlanStep, ...] = field(repr=False)  # in wave order
+    branch: str | None
+    secrets: Mapping[str, PlanSecret]
+    execution: PlanExecution
+    waves: tuple[tuple[str, ...], ...]
+    steps: tuple[PlanStep, ...]  # in wave order
+    # version 1
+    source: PlanSource = _NO_SOURCE
+    environments: Mapping[str, PlanEnvironment] = _NOTHING
+    policies: Mapping[str, Mapping[str, bool]] = _NOTHING
+    # version 2
+    engine: Engine = "shipwright"  # what runs it
+    parameters: Mapping[str, PlanParameter] = _NOTHING
+    groups: Mapping[str, str | None] = _NOTHING  # each with the group that it is in
+    order: tuple[str, ...] = ()  # the steps as the manifest lists them
+
+    def __repr__(self) -> str:
+        return f"Plan(name={self.name!r}, digest={self.digest!r})"
 
     def __hash__(self) -> int:
         return hash(self.digest)
 
     @property
-    def engine(self) -> str:
-        """What runs it. A plan of `formatVersion` 1 does not say, as it has only one."""
-        return "shipwright"
+    def format_version(self) -> int:
+        return 1 if self.engine == "shipwright" else 2
 
     @cached_property
     def steps_by_id(self) -> Mapping[str, PlanStep]:
@@ -115,23 +160,62 @@ class Plan:
         head = encode(self, with_steps=False)
         texts = {name: dump_json(value) for name, value in head.items()}
         texts["waves"] = "".join(json_lines(map(dump_json, self.waves), "  "))
-        layout = "{" + ",".join(f'\n      "{key}": %s' for key in _STEP_KEYS) + "\n    }"
-        steps = (layout % tuple(map(dump_json, step)) for step in self.steps)
+        keys = _STEP_KEYS[self.format_version]
+        layout = "{" + ",".join(f'\n      "{key}": %s' for key in keys) + "\n    }"
+        steps = (layout % tuple(map(dump_json, step[: len(keys)])) for step in self.steps)
         texts["steps"] = "".join(json_lines(steps, "  "))
         return "{\n" + ",\n".join(f'  "{name}": {text}' for name, text in texts.items()) + "\n}\n"
 
 
+def _json_key(name: str) -> str:
+    return "with" if name == "arguments" else camel_case(name)
+
+
+# By format version, in the order of the text.
+_HEAD_KEYS = {
+    1: (
+        "name",
+        "digest",
+        "branch",
+        "source",
+        "secrets",
+        "execution",
+        "environments",
+        "policies",
+        "waves",
+    ),
+    2: (
+        "engine",
+        "name",
+        "digest",
+        "branch",
+        "parameters",
+        "secrets",
+        "execution",
+        "groups",
+        "order",
+        "waves",
+    ),
+}
+_STEP_KEYS = {
+    1: [_json_key(name) for name in PlanStep._fields if name not in PlanStep._field_defaults],
+    2: [_json_key(name) for name in PlanStep._fields],
+}
+
+
 def encode(plan: Plan, with_steps: bool = True) -> dict[str, object]:
     """Returns the plan's JSON form, which shares the plan's immutable parts."""
-    data: dict[str, object] = {"formatVersion": FORMAT_VERSION}
-    data |= {each.name: getattr(plan, each.name) for each in fields(plan) if each.name != "steps"}
+    version = plan.format_version
+    data: dict[str, object] = {"formatVersion": version}
+    data |= {key: getattr(plan, key) for key in _HEAD_KEYS[version]}
     if with_steps:
-        data["steps"] = [dict(zip(_STEP_KEYS, step, strict=True)) for step in plan.steps]
+        data["steps"] = [dict(zip(_STEP_KEYS[version], step, strict=False)) for step in plan.steps]
     return data
 
 
 def decode(data: Mapping[str, Any]) -> Plan:
-    """Returns the Plan of JSON data that has the shape of `plan.schema.json`."""
-    head: dict[str, Any] = {f.name: freeze(data[f.name]) for f in fields(Plan) if f.name != "steps"}
-    steps = (PlanStep._make([freeze(step[key]) for key in _STEP_KEYS]) for step in data["steps"])
-    return Plan(**head, steps=tuple(steps))
+    """Returns the Plan of JSON data that has the shape of its version's schema."""
+    version = data["formatVersion"]
+    head: dict[str, Any] = {key: freeze(data[key]) for key in _HEAD_KEYS[version]}
+    rows: Any = ([freeze(step[key]) for key in _STEP_KEYS[version]] for step in data["steps"])
+    return Plan(**head, steps=tuple(PlanStep(*row) for row in rows))

@@ -1,4 +1,4 @@
-"""Holds a stored plan against `plan.schema.json`."""
+"""Holds a stored plan against the published schema of its version."""
 
 import json
 import pkgutil
@@ -9,7 +9,7 @@ from ..text.wording import quote
 
 
 def flaw_in_shape(plan: JsonObject) -> str | None:
-    """The first that there is."""
+    """Returns the first schema violation, or None."""
     from jsonschema import Draft202012Validator, validators
 
     standard: Any = Draft202012Validator.VALIDATORS
@@ -35,9 +35,10 @@ def flaw_in_shape(plan: JsonObject) -> str | None:
     types = Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _, v: type(v) is int)
     extend: Any = validators.extend
     checker = extend(Draft202012Validator, {"properties": properties, "items": items}, None, types)
+    name = "plan.schema.json" if plan["formatVersion"] == 1 else "plan-2.schema.json"
     package = __name__.partition(".")[0]
-    schema = json.loads(pkgutil.get_data(f"{package}.schemas", "plan.schema.json") or "")
+    schema = json.loads(pkgutil.get_data(f"{package}.schemas", name) or "")
     for error in checker(schema).iter_errors(plan):
         place = quote("/" + "/".join(map(str, error.absolute_path)))
-        return f"the value at {place} is not as plan.schema.json describes it"
+        return f"the value at {place} is not as {name} describes it"
     return None

@@ -9,7 +9,7 @@ from ..text.frozen import Json, JsonObject
 from ..text.source import encoding_of
 from ..text.wording import printable
 from .keys import digest_of
-from .model import FORMAT_VERSION, MAX_PLAN_BYTES, Plan, decode
+from .model import MAX_PLAN_BYTES, NEWEST_FORMAT_VERSION, Plan, decode
 from .schema_check import flaw_in_shape
 from .verify import inconsistencies
 
@@ -66,13 +66,13 @@ def _parse(content: bytes | str) -> JsonObject:
     except ValueError:
         raise InputError("not a plan: it holds a number that is out of range") from None
     version = data.get("formatVersion") if isinstance(data, dict) else None
-    if type(version) is int and version > FORMAT_VERSION:
+    if type(version) is int and version > NEWEST_FORMAT_VERSION:
         raise InputError(
             f"the plan has formatVersion {version}, and this waveplan reads up to "
-            f"{FORMAT_VERSION}; upgrade waveplan"
+            f"{NEWEST_FORMAT_VERSION}; upgrade waveplan"
         )
-    if version != FORMAT_VERSION or not isinstance(data.get("digest"), str):
-        raise InputError(f'not a plan: it lacks "formatVersion": {FORMAT_VERSION} or its "digest"')
+    if type(version) is not int or version < 1 or not isinstance(data.get("digest"), str):
+        raise InputError('not a plan: it lacks its "formatVersion" or its "digest"')
     return dict(data)
 
 

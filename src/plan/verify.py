@@ -22,9 +22,28 @@ def inconsistencies(plan: Plan) -> Iterator[str]:
                 yield f"step {quote(name)} names {quote(other)}, which is not in the plan"
         for other in sorted(set(step.reads) - set(step.needs)):
             yield f"step {quote(name)} reads the output of {quote(other)} but does not need it"
+    yield from _unknown_names(plan)
     waves = dag.waves(graph)
     yield from _wrong_waves(plan, waves)
     yield from _wrong_keys(plan, [steps[name] for wave in waves for name in wave])
+
+
+def _unknown_names(plan: Plan) -> Iterator[str]:
+    """Covers the names that only a plan of `formatVersion` 2 has."""
+    if plan.format_version == 1:
+        return
+    if sorted(plan.order) != sorted(plan.steps_by_id):
+        yield '"order" and "steps" do not list the same steps'
+    seen: set[str | None] = {None}
+    for name, parent in plan.groups.items():
+        if parent not in seen or name in plan.steps_by_id:
+            yield f"group {quote(name)} has a step's id, or does not follow the group that it is in"
+        seen.add(name)
+    for step in plan.steps:
+        if step.parent not in seen or not set(step.reads_from) <= set(step.after):
+            yield f"step {quote(step.id)} has a group or a writer that it does not come after"
+        for name in sorted(set(step.parameters) - plan.parameters.keys()):
+            yield f"step {quote(step.id)} reads the parameter {quote(name)}, which is not declared"
 
 
 def _wrong_waves(plan: Plan, waves: list[list[str]]) -> Iterator[str]:

@@ -13,10 +13,14 @@ class Output(NamedTuple):
     step: str
 
 
-class Waiting(NamedTuple):
-    """Text that takes in other steps' outputs."""
+class Parameter(NamedTuple):
+    name: str
 
-    parts: tuple[str | Output, ...]
+
+class Waiting(NamedTuple):
+    """Text that takes in other steps' outputs, or a run's parameters."""
+
+    parts: tuple[str | Output | Parameter, ...]
 
 
 class Broken(Enum):

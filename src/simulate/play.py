@@ -7,6 +7,7 @@ from ..diagnostics.lookup import require
 from ..execution.events import Event, RunStatus, Status
 from ..execution.runtime import drive
 from ..execution.scheduler import Scheduler
+from ..execution.state import RunInputs
 from ..formats import format_of_engine
 from ..plan.model import Plan
 from ..text.frozen import FrozenMap
@@ -19,8 +20,8 @@ class Unmet(NamedTuple):
     """An expectation that failed. `step` is None for the run's own status."""
 
     step: str | None
-    expected: Status
-    actual: Status
+    expected: Status | RunStatus
+    actual: Status | RunStatus
     reason: str | None
 
 
@@ -41,7 +42,8 @@ def play(
     branches = (branch, scenario.branch, plan.branch, rules.default_branch)
     branch = next(each for each in branches if each is not None)
     runtime = VirtualRuntime(plan, Script(scenario, fail))
-    drive(Scheduler(plan, rules, branch, scenario.name), runtime)
+    scheduler = Scheduler(plan, rules, RunInputs(branch, scenario=scenario.name))
+    drive(scheduler, runtime)
     ends = {
         event.step: (event.status, event.reason)
         for event in runtime.events
@@ -50,13 +52,13 @@ def play(
     return Run(
         events=tuple(runtime.events),
         status="failed" if ends[None][0] == "failed" else "succeeded",
-        steps=FrozenMap({step.id: ends[step.id][0] for step in plan.steps}),
+        steps=FrozenMap({step.id: scheduler.state.statuses[step.id] for step in plan.steps}),
         unmet=tuple(_unmet(scenario, ends)),
     )
 
 
 def _unmet(
-    scenario: Scenario, ends: Mapping[str | None, tuple[Status, str | None]]
+    scenario: Scenario, ends: Mapping[str | None, tuple[Status | RunStatus, str | None]]
 ) -> Iterator[Unmet]:
     for name, expected in ((None, scenario.expected_run), *scenario.expected_steps.items()):
         if expected is not None and ends[name][0] != expected:

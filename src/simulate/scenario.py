@@ -35,7 +35,7 @@ class Scenario(NamedTuple):
 def traits(step: PlanStep) -> Match:
     """All that a rule can match in a step."""
     return frozenset(
-        {"step": step.id, "provider": step.provider, "capability": step.capability}.items()
+        {"step": step.id, "provider": step.provider, "capability": step.capability or ""}.items()
     )
 
 

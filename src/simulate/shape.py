@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from ..execution.events import RunStatus, Status
+from ..execution.events import Status
 from ..manifest.shipwright import CAPABILITY
 from ..shapes.declarations import Duration, ListOf, MapOf, Record, Text
 
@@ -46,7 +46,7 @@ _RULE = Record(
 
 _EXPECT = Record(
     {
-        "run": Text("How the run ends.", "failed", choices=get_args(RunStatus)),
+        "run": Text("How the run ends.", "failed", choices=("succeeded", "failed")),
         "steps": MapOf(
             Text("How the step ends.", "not-run", choices=get_args(Status)),
             "How steps end, by id.",

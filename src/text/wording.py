@@ -1,6 +1,7 @@
 """The pieces that messages are made of. Users' text enters a message through `quote` alone."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from .urls import MASK as MASK
 from .urls import without_passwords
@@ -91,3 +92,10 @@ def describe(kind: str, text: str | None) -> str:
         return kind_name(kind)
     shown = quote(text) if kind == "string" else printable(shorten(text))
     return f"the {_NOUNS.get(kind, kind)} {shown}"
+
+
+@cache
+def camel_case(name: str) -> str:
+    """Returns a Python name as JSON has it: `stepId` for `step_id`."""
+    first, *others = name.split("_")
+    return first + "".join(map(str.capitalize, others))

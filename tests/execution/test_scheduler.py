@@ -9,18 +9,19 @@ from support.strategies import as_text, workflows
 from waveplan.execution.rules import EngineRules
 from waveplan.execution.runtime import drive
 from waveplan.execution.scheduler import Ending, Scheduler
+from waveplan.execution.state import RunInputs
 from waveplan.simulate.scenario import Scenario
 from waveplan.simulate.script import Script
 from waveplan.simulate.virtual import VirtualRuntime
 
-WAVES = EngineRules("wave", "runs", "runs", "main")
-NEEDS = EngineRules("needs", "not-run", "skipped", "main")
+WAVES = EngineRules("wave", "runs", "runs", "branch", "main")
+NEEDS = EngineRules("needs", "not-run", "skipped", "all", "main")
 SECOND = 10**9
 
 
 def scheduler(*steps, execution="", rules=WAVES):
     before = f"execution: {{concurrency: {{maxParallel: 2}}, {execution}}}"
-    return Scheduler(plan_of(manifest(*steps, before=before)), rules, "main")
+    return Scheduler(plan_of(manifest(*steps, before=before)), rules, RunInputs("main"))
 
 
 def names(attempts):
@@ -46,7 +47,8 @@ def test_attempt_is_cancelled_at_its_deadline_and_its_late_end_is_ignored():
     assert first.wake_ns == 3 * SECOND
     second = run.advance(3 * SECOND)
     assert second.cancel == first.start
-    assert names(second.start) == [("a", 2)]
+    assert second.start == []
+    assert names(run.advance(second.wake_ns).start) == [("a", 2)]
     late = run.advance(4 * SECOND, [Ending(first.start[0])])
     assert late.events == []
     assert late.wake_ns == 6 * SECOND
@@ -57,7 +59,8 @@ def test_fail_fast_cancels_only_what_has_not_ended():
     a, b = run.advance(0).start
     last = run.advance(1, [Ending(a, "broken")])
     assert last.cancel == [b]
-    assert ended(last) == {"a": "failed", "b": "cancelled", "c": "not-run"}
+    assert ended(last) == {"a": "failed", "b": "cancelled"}
+    assert ended(run.advance(last.wake_ns)) == {"c": "not-run"}
     assert run.finished
 
 
@@ -93,7 +96,7 @@ def test_every_step_ends_once_and_after_its_needs(workflow, rules, data):
     plan = plan_of(as_text(workflow))
     failing = data.draw(st.lists(st.sampled_from(list(plan.steps_by_id))))
     runtime = VirtualRuntime(plan, Script(Scenario(), failing))
-    drive(Scheduler(plan, rules, "main"), runtime)
+    drive(Scheduler(plan, rules, RunInputs("main")), runtime)
     order = [event.step for event in runtime.events if event.type == "step-finished"]
     assert sorted(order) == sorted(plan.steps_by_id)
     for each in plan.steps:

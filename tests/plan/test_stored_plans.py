@@ -72,7 +72,7 @@ def test_edit_is_a_mismatch(old, new, lines, cli):
     ("content", "words"),
     [
         (PLAN[:900], "cut off"),
-        (PLAN.replace('"formatVersion": 1', '"formatVersion": 2'), "upgrade waveplan"),
+        (PLAN.replace('"formatVersion": 1', '"formatVersion": 3'), "upgrade waveplan"),
         (PLAN.replace('"name"', '"name": "x", "name"'), "a key twice"),
         (PLAN.replace("1800", "NaN"), "out of range"),
         (RELEASE, "not a plan"),

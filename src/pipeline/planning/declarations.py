@@ -45,8 +45,8 @@ def places_of(
             place = ANYWHERE if text is None else parse_place(form, text)
             if place is None:
                 at = _span(step, origin)
-                facts = (step.step_id, Excerpt(quoted or text or "", at), "outside")
-                diagnostics.append(InvalidEffectsError(*facts, at=at))
+                facts = (step.step_id, Excerpt(quoted or text or "", at))
+                diagnostics.append(InvalidEffectsError(*facts, "outside", at=at))
                 continue
             identity = (place.text.casefold(), place.form == "glob")
             if text is not None and not is_exclusion(text):
@@ -54,8 +54,8 @@ def places_of(
                     written[identity] = origin
                 elif access == "removes" and identity in written:
                     at = _span(step, origin or written[identity])
-                    facts = (step.step_id, Excerpt(quoted or place.text, at), "contradiction")
-                    diagnostics.append(InvalidEffectsError(*facts, at=at))
+                    facts = (step.step_id, Excerpt(quoted or place.text, at))
+                    diagnostics.append(InvalidEffectsError(*facts, "contradiction", at=at))
             if places[access] and is_exclusion(places[access][-1].text) != is_exclusion(place.text):
                 listed.clear()  # A repeat now undoes what came between.
             if (place.form, place.text) not in listed:

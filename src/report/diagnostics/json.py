@@ -1,13 +1,11 @@
 """The form that `schemas/diagnostics.schema.json` describes."""
 
-import re
 from collections.abc import Iterable, Iterator
-from functools import cache
 
 from ...diagnostics import Diagnostic
 from ...text.json_text import dump_json, json_lines
 from ...text.source import Span
-from ...text.wording import shorten
+from ...text.wording import camel_case, shorten
 
 _LONGEST_DATUM = 1_000  # or one huge name would be repeated in each of many diagnostics
 
@@ -37,7 +35,7 @@ def _encode(diagnostic: Diagnostic) -> dict[str, object]:
             {"message": message, "range": _range(at)} for message, at in diagnostic.related
         ],
         "data": {
-            _camel_case(name): shorten(value, _LONGEST_DATUM) if isinstance(value, str) else value
+            camel_case(name): shorten(value, _LONGEST_DATUM) if isinstance(value, str) else value
             for name, value in diagnostic.data.items()
         },
         "fix": fix,
@@ -51,8 +49,3 @@ def _range(at: Span) -> dict[str, object]:
         "start": {"line": line, "column": column},
         "end": {"line": end_line, "column": end_column},
     }
-
-
-@cache
-def _camel_case(name: str) -> str:
-    return re.sub("_(.)", lambda match: match[1].upper(), name)

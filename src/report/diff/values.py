@@ -6,7 +6,7 @@ from ...manifest.placeholders import placeholder_for
 from ...plan.bound import from_bound
 from ...plan.diff import Diff, FieldEdit
 from ...plan.forms import Bound, PlanInput
-from ...providers.values import Pending, Secret, Value, Waiting, replace_pending
+from ...providers.values import Output, Parameter, Pending, Secret, Value, Waiting, replace_pending
 from ...text.frozen import FrozenJson
 from ...text.json_text import dump_json
 from ...text.urls import without_passwords
@@ -57,6 +57,10 @@ def _as_written(pending: Pending) -> Value:
     if isinstance(pending, Secret):
         return {"secret": pending.name}  # here, its declaration
     assert isinstance(pending, Waiting)
-    return "".join(
-        p if isinstance(p, str) else placeholder_for("steps", p.step) for p in pending.parts
-    )
+    return "".join(map(_placeholder, pending.parts))
+
+
+def _placeholder(part: str | Output | Parameter) -> str:
+    if isinstance(part, Output):
+        return placeholder_for("steps", part.step)
+    return part if isinstance(part, str) else placeholder_for("parameters", part.name)

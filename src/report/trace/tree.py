@@ -39,9 +39,10 @@ def render(events: Iterable[Event], paint: Paint = plain) -> Iterator[str]:
 
 def _heading(start: Event, paint: Paint) -> Iterator[str]:
     details = start.details
-    yield f"{paint('bold', printable(details['workflow']))} on branch {quote(details['branch'])}"
+    title, branch = paint("bold", printable(details["workflow"])), details["branch"]
+    yield title if branch is None else f"{title} on branch {quote(branch)}"
     yield f": {printable(details['scenario'])}\n" if details["scenario"] else "\n"
-    pace = f"{count(details['maxParallel'], 'step')} at a time"
+    pace = f"{count(details['maxParallel'] or 1, 'step')} at a time"
     yield paint("dim", f"{pace}, failFast {'on' if details['failFast'] else 'off'}") + "\n"
 
 

@@ -1,0 +1,91 @@
+"""Decides whether a step runs, once all that it waits for has ended."""
+
+from typing import Literal, NamedTuple
+
+from ..manifest.conditions import Condition, branches_of, parse_condition, runs_on
+from ..plan.model import PlanStep
+from ..text.wording import quote, quote_all
+from .rules import EngineRules
+from .state import RunState
+
+_ENDINGS = {"failed": "failed", "skipped": "was skipped", "cancelled": "was cancelled"}
+
+
+class Refusal(NamedTuple):
+    status: Literal["skipped", "not-run"]
+    reason: str
+
+
+def refusal(step: PlanStep, state: RunState, rules: EngineRules) -> Refusal | None:
+    """Returns why the step does not run, or None if it does."""
+    if rules.conditions == "branch":
+        return Refusal("not-run", state.halt) if state.halt else _by_branch(step, state)
+    conditions = {key: parse_condition(key) for key in step.when}
+    watched = {each.name for each in conditions.values() if each and each.subject == "status"}
+    if state.halt and not watched:
+        return Refusal("not-run", state.halt)
+    return _by_needs(step, state, rules, watched) or _by_conditions(step, state, conditions)
+
+
+def missing_output(step: PlanStep, state: RunState) -> str | None:
+    """Returns why each attempt of the step fails at once, or None if it has all that it reads."""
+    missing = next((name for name in step.reads if state.statuses[name] != "succeeded"), None)
+    return None if missing is None else f"it reads the output of {_ending(missing, state)}"
+
+
+def _by_needs(
+    step: PlanStep, state: RunState, rules: EngineRules, watched: set[str]
+) -> Refusal | None:
+    """A need whose status is `watched` stops nothing. A failure counts before a skip."""
+    skipped = None
+    for verb, names in (("needs", step.needs), ("reads the files of", step.reads_from)):
+        for name in names:
+            status = state.statuses[name]
+            if status == "succeeded" or state.is_excused(name):
+                continue
+            if not watched.isdisjoint([name, *state.groups_of(name)]):
+                continue
+            reason = f"it {verb} {_ending(name, state)}"
+            if status != "skipped" and rules.after_failed_need != "runs":
+                return Refusal(rules.after_failed_need, reason)
+            if status == "skipped" and verb == "needs" and rules.after_skipped_need != "runs":
+                skipped = skipped or Refusal(rules.after_skipped_need, reason)
+    return skipped
+
+
+def _by_branch(step: PlanStep, state: RunState) -> Refusal | None:
+    branches = branches_of(step.when)
+    if runs_on(branches, state.inputs.branch or ""):
+        return None
+    return Refusal("skipped", _only("on", step, "branch") if branches else _NEVER)
+
+
+_NEVER = 'its "when" can never hold'
+
+
+def _by_conditions(
+    step: PlanStep, state: RunState, conditions: dict[str, Condition | None]
+) -> Refusal | None:
+    for key, condition in conditions.items():
+        if condition is None or not step.when[key]:
+            return Refusal("skipped", _NEVER)
+        if _value(condition, state) not in step.when[key]:
+            lead = "on" if condition.subject == "branch" else f"if {key} is"
+            return Refusal("skipped", _only(lead, step, key))
+    return None
+
+
+def _value(condition: Condition, state: RunState) -> str | None:
+    if condition.subject == "branch":
+        return state.inputs.branch
+    if condition.subject == "parameter":
+        return state.inputs.parameters.get(condition.name)
+    return (state.statuses if condition.subject == "status" else state.outputs).get(condition.name)
+
+
+def _only(lead: str, step: PlanStep, key: str) -> str:
+    return f"it runs only {lead} {quote_all(step.when[key], 'or')}"
+
+
+def _ending(name: str, state: RunState) -> str:
+    return f"{quote(name)}, which {_ENDINGS.get(state.statuses[name], 'was not run')}"
