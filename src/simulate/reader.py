@@ -19,6 +19,11 @@ from .scenario import Match, Outcome, Scenario, ScenarioRule, traits, wider
 from .shape import SCENARIO
 
 
+def check_scenario(content: bytes | str, name: str) -> list[Diagnostic]:
+    """Returns the mistakes in a scenario that show without a plan."""
+    return load(content, name, "scenario", SCENARIO).mistakes()
+
+
 def read_scenario(content: bytes | str, name: str, plan: Plan) -> Scenario:
     """A scenario is sound only for a plan that has its steps and providers."""
     loaded = load(content, name, "scenario", SCENARIO)
