@@ -33,6 +33,7 @@ class MissingFieldError(Diagnostic):
     step_id: Name | None
     example: Wording
     _in_step: bool = False  # whether the parent is the step itself
+    _advice: Wording | None = None  # in the place of the usual help
 
     @property
     def message(self) -> str:
@@ -40,9 +41,8 @@ class MissingFieldError(Diagnostic):
 
     @property
     def help(self) -> str:
-        return f"add {quote(self.field)}" + (
-            f", as in {self.field}: {self.example}" if self.example else ""
-        )
+        example = f", as in {self.field}: {self.example}" if self.example else ""
+        return self._advice or f"add {quote(self.field)}{example}"
 
 
 class UnknownFieldError(Diagnostic):
@@ -69,6 +69,7 @@ class UnknownFieldError(Diagnostic):
     belongs_in: Wording | None
     known: tuple[Name, ...]
     _in_step: bool = False
+    _advice: Wording | None = None  # in the place of the usual help
 
     @property
     def upsets(self) -> Premise | None:
@@ -80,6 +81,8 @@ class UnknownFieldError(Diagnostic):
 
     @property
     def help(self) -> str:
+        if self._advice:
+            return self._advice
         if self.field.partition(":")[0] == self.suggestion:
             return "put a space after the colon"
         if self.belongs_in is not None:

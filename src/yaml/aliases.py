@@ -111,6 +111,6 @@ def _copy(node: Node, alias: Alias, depth: int) -> Node:
 
 
 def _copy_scalar(node: Scalar, alias: Alias) -> Scalar:
-    copy = Scalar(node.source, node.start, node.end, node.path, node.text, node.style)
+    copy = type(node)(node.source, node.start, node.end, node.path, node.text, node.style)
     copy.tag, copy.via = node.tag, (alias, node.via)
     return copy

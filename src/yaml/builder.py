@@ -22,8 +22,8 @@ from .codes import DuplicateKeyError, MultipleDocumentsError, YamlSyntaxError
 from .dialect import Dialect
 from .events import events_of, marks_of
 from .limits import DEPTH_LIMIT
-from .nodes import Entry, Mapping, Node, Scalar, Sequence
-from .scalars import NULL_WORDS, read_tagged
+from .nodes import CoreScalar, Entry, Mapping, Node, Scalar, Sequence
+from .scalars import NULL_WORDS
 from .syntax import QUESTION_MARK, QUOTE_IT
 
 # An anchor and a tag, with the white space and comments after each.
@@ -43,8 +43,9 @@ class Builder:
         self.end = len(source.text)
         self._source = source
         self._dialect = dialect
-        self._has_question_mark = "?" in source.text
-        self._events = events_of(source.text, dialect.json_escapes)
+        self._scalar_type = CoreScalar if dialect.yaml_1_2 else Scalar
+        self._has_question_mark = "?" in source.text and not dialect.yaml_1_2
+        self._events = events_of(source.text, dialect.json_escapes, dialect.yaml_1_2)
         self._anchors: dict[str, Node | None] = {}  # None while the node is being read
 
     def build(self) -> None:
@@ -53,7 +54,7 @@ class Builder:
                 continue
             marks = self._source.span(*marks_of(event))
             if self.root is None:
-                if event.version not in (None, (1, 1)):
+                if event.version not in (None, (1, 1)) and not self._dialect.yaml_1_2:
                     _refuse(marks, "the engine reads YAML 1.1 alone", "remove the %YAML line")
                 self.root = self._node(next(self._events), None, 1)
             elif self._document_has_content():
@@ -96,7 +97,7 @@ class Builder:
 
     def _scalar(self, event: Any, path: Path) -> Scalar:
         start, end = event.start_mark.index, event.end_mark.index
-        node = Scalar(self._source, start, end, path, event.value, event.style or "")
+        node = self._scalar_type(self._source, start, end, path, event.value, event.style or "")
         if node.style or event.anchor or event.tag:
             self._finish_scalar(node, event)
         return node
@@ -132,7 +133,7 @@ class Builder:
             node.end = event.end_mark.index
         else:
             node.end = entry[1].end
-        if "<<" in entries and not entries["<<"][0].style and entries["<<"][0].tag in _MERGE_TAGS:
+        if "<<" in entries and _is_merge(entries["<<"][0]) and not self._dialect.yaml_1_2:
             node.merge = entries.pop("<<")
             self.needs_expanding = True
 
@@ -161,7 +162,7 @@ class Builder:
         return match.end() if match else start
 
     def _finish_scalar(self, node: Scalar, event: Any) -> None:
-        if event.tag and not (node.text or node.style):
+        if event.tag and not (node.text or node.style or self._dialect.yaml_1_2):
             _refuse_comma_after_tag(node)
         if event.anchor or event.tag:
             node.start = self._after_properties(node.start, node.end)
@@ -173,6 +174,10 @@ class Builder:
             _apply_tag(node, event.tag)
         if event.anchor:
             self._anchors[event.anchor] = node
+
+
+def _is_merge(key: Scalar) -> bool:
+    return not key.style and key.tag in _MERGE_TAGS
 
 
 def _as_key(key: Node, mapping: Mapping) -> Scalar:
@@ -212,14 +217,14 @@ def _refuse_escaped_slash(node: Scalar) -> None:
 
 
 def _apply_tag(node: Scalar, tag: str) -> None:
+    node.tag = tag
     try:
         if tag == "tag:yaml.org,2002:binary":
             data = binascii.a2b_base64(node.text.replace("\n", ""), strict_mode=True)
             node.text = data.decode(errors="replace")
-        read_tagged(node.text, tag)
+        _ = node.value
     except ValueError:
         _refuse(node, "this value is not of the type that its tag names", "remove the tag")
-    node.tag = tag
 
 
 def _refuse(at: Span, problem: str, advice: str) -> NoReturn:

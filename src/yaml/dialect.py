@@ -16,6 +16,8 @@ class Dialect(NamedTuple):
     is_free_form: Callable[[Path], bool] = lambda _: True
     duplicate_advice: Mapping[str, str] = {}  # by key, where the cause of a repeat is known
     placeholder_example: str = "${{ name }}"
+    # YAML 1.2's core schema, in the place of go-yaml's values and refusals. `<<` is a plain key.
+    yaml_1_2: bool = False
 
 
 PLAIN_YAML = Dialect()

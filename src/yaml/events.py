@@ -28,9 +28,11 @@ class WrittenScalar(NamedTuple):
     style: str
 
 
-def events_of(text: str, json_escapes: bool = False) -> Iterator[Any]:
+def events_of(text: str, json_escapes: bool = False, yaml_1_2: bool = False) -> Iterator[Any]:
     """Returns the text's events. With `json_escapes`, an escaped surrogate pair is read."""
     text = _untab_comments(text)
+    if yaml_1_2:  # `{a:}` has the key `a`, as `{a }` does.
+        text = _hide_colons(text, " ")
     escapes = _JSON_ESCAPES if json_escapes else _APOSTROPHE
     if ("\\" in text and re.search(escapes, text)) or re.search(_LAST_COLON, text):
         return _events_with_stand_ins(text, escapes)

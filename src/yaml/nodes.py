@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from ..diagnostics.base import Excerpt
 from ..text.frozen import Json
 from ..text.source import Path, Source, Span
-from .scalars import NULL_WORDS, Meaning, kind_of, read_plain, read_tagged
+from .scalars import NULL_WORDS, Meaning, kind_of, read_core, read_plain, read_tagged
 
 Style: TypeAlias = Literal["", "'", '"', "|", ">"]
 
@@ -36,6 +36,18 @@ class Scalar(Span):
     @property
     def kind(self) -> str:
         return kind_of(self.value)
+
+
+class CoreScalar(Scalar):
+    """A scalar of a YAML 1.2 file."""
+
+    __slots__ = ()
+
+    @property
+    def value(self) -> Meaning:
+        if self.tag:
+            return read_tagged(self.text, self.tag, read_core)
+        return self.text if self.style else read_core(self.text)
 
 
 class Sequence(Span):
@@ -88,7 +100,7 @@ class Document(NamedTuple):
 
 
 def is_null(node: Node) -> bool:
-    return type(node) is Scalar and node.text in NULL_WORDS and node.value is None
+    return isinstance(node, Scalar) and node.text in NULL_WORDS and node.value is None
 
 
 def text_of(node: Node | None) -> str | None:

@@ -1,7 +1,8 @@
-"""What a scalar means to the engine's YAML library, go-yaml 3."""
+"""What a scalar means to the engine's YAML library, go-yaml 3, and to YAML 1.2."""
 
 import math
 import re
+from collections.abc import Callable
 from datetime import date
 from typing import TypeAlias
 
@@ -65,12 +66,23 @@ def read_plain(text: str) -> Meaning:
     return text
 
 
-def read_tagged(text: str, tag: str) -> Meaning:
+def read_core(text: str) -> Meaning:
+    """Returns what `read_plain` does, by YAML 1.2's core schema: `010` is ten, and a date text."""
+    if text in _WORDS:
+        return _WORDS[text]
+    if re.fullmatch(r"[-+]?[0-9]{1,300}", text):
+        return int(text)
+    if re.fullmatch(r"0x[0-9a-fA-F]{1,300}|0o[0-7]{1,300}", text):
+        return int(text, 0)
+    return float(text) if re.fullmatch(_FLOAT, text) else text
+
+
+def read_tagged(text: str, tag: str, read: Callable[[str], Meaning] = read_plain) -> Meaning:
     """Returns the value of a tagged scalar. Raises ValueError if it is not of that type."""
     wanted = _TAGGED.get(tag.removeprefix("tag:yaml.org,2002:"))
     if wanted is None:
         return text
-    value = read_plain(text)
+    value = read(text)
     if wanted is float and type(value) is int and value < 2**63:
         return float(value)
     if type(value) is not wanted:
