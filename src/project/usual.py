@@ -1,0 +1,45 @@
+"""Finds the manifest that a command takes when none is named."""
+
+import os
+
+from ..diagnostics import InputError
+from ..text.wording import join, printable
+from .paths import ancestors, identity, repository_root
+
+USUAL_NAMES = (
+    ".shipwright/workflow.yaml",
+    ".shipwright/workflow.yml",
+    "waveplan.yaml",
+    "waveplan.yml",
+)
+
+
+def usual_manifests() -> list[str]:
+    """Returns the usual manifests of the nearest folder that has any, as relative paths.
+
+    The search goes from the current folder up to its repository's root. Outside a repository it
+    stays in the current folder, as a folder above may be anyone's.
+    """
+    here = os.getcwd()
+    root = repository_root(here) or here
+    for folder in ancestors(here):
+        paths = [os.path.relpath(os.path.join(folder, name)) for name in USUAL_NAMES]
+        manifests = {identity(path): path for path in paths if os.path.lexists(path)}
+        if manifests or folder == root:
+            break
+    return list(manifests.values())
+
+
+def usual_manifest() -> str:
+    """Returns the one usual manifest. Raises InputError if there is none, or there are several."""
+    paths = usual_manifests()
+    if not paths:
+        raise InputError(
+            "no file is named, and there is no .shipwright/workflow.yaml or waveplan.yaml here or "
+            'above in the repository; name a file, or run "waveplan init"'
+        )
+    if len(paths) > 1:
+        raise InputError(
+            f"no file is named, and there are several: {join(map(printable, paths))}; name one"
+        )
+    return paths[0]
