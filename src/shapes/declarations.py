@@ -52,6 +52,7 @@ class ListOf(NamedTuple):
     description: str = ""
     example: str = "[a, b]"
     filled: bool = False
+    lone: bool = False  # whether one item may be written without the list
 
 
 class MapOf(NamedTuple):

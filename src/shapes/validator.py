@@ -215,6 +215,9 @@ class ShapeValidator:
         return fields
 
     def _list(self, node: Node, shape: ListOf, name: str) -> _Outcome:
+        if shape.lone and isinstance(node, Scalar):
+            item = self._value(node, shape.item, name, node)
+            return item if isinstance(item, Diagnostic) else (item,)
         if not isinstance(node, Sequence):
             fix = make_list(node) if isinstance(shape.item, Text) else None
             return self._wrong_type(node, shape, name, "array", fix)
