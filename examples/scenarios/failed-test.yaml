@@ -1,10 +1,6 @@
-name: a failed test must not publish
-branch: main
-rules:
-  - match: {step: unit}
-    outcomes:
-      - {fail: a broken test, duration: 40s}
-unmatched: {duration: 20s}
+name: no failed test ever publishes
+branch: [develop, main]
+failEach: {capability: test}
 expect:
   run: failed
-  steps: {publish: not-run}
+  steps: {publish: [not-run, skipped]}

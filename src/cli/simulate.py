@@ -1,66 +1,97 @@
 """`waveplan simulate`"""
 
+import os
 import sys
+from typing import NoReturn
 
 import click
 
-from ..diagnostics import Diagnostic, ManifestError
+from ..diagnostics import Diagnostic, InputError, ManifestError
+from ..execution.parameters import parse_assignments
 from ..plan.model import Plan
+from ..project.discovery import yaml_files
 from ..project.paths import report_name
+from ..project.usual import usual_manifest
 from ..project.workspace import Workspace
 from ..report.trace import verdicts
 from ..report.trace.formats import RUN_FORMATS, RunFormat
-from ..simulate.play import play
+from ..simulate.play import Overrides, Simulation
 from ..simulate.reader import read_scenario
 from ..simulate.scenario import Scenario
+from ..text.wording import quote
 from .console import FINDINGS, paint_for, print_diagnostics, show, write
 from .inputs import STDIN, format_option, providers_option, read_input
 from .plan_input import plan_input
 
 
 @click.command("simulate")
-@click.argument("file")
+@click.argument("file", required=False)
 @click.option(
     "--scenario",
     "paths",
-    metavar="FILE",
+    metavar="PATH",
     multiple=True,
-    help="How attempts turn out, and what to expect. Repeatable.",
+    help="How attempts turn out, and what to expect: a file, or a folder of them. Repeatable.",
 )
-@click.option("--branch", metavar="NAME", help="The branch of the run.  [default: develop]")
+@click.option("--branch", metavar="NAME", help="The branch of the run.  [default: develop for Shipwright, else main]")
 @click.option("--fail", metavar="ID", multiple=True, help="A step that fails. Repeatable.")
+@click.option("--set", "assignments", metavar="NAME=VALUE", multiple=True, help="A parameter. Repeatable.")
 @format_option(RUN_FORMATS)
 @providers_option
 def command(
-    file: str,
+    file: str | None,
     paths: tuple[str, ...],
     branch: str | None,
     fail: tuple[str, ...],
+    assignments: tuple[str, ...],
     format: RunFormat,
     providers: tuple[str, ...],
 ) -> int:
     """Play a run in virtual time. No step is run.
 
-    FILE is a manifest or a plan. --branch and --fail win over a scenario. The exit status is 1
-    only if a scenario's expectation fails: a failed run is a result like any other.
+    FILE is a manifest or a plan; by default, the usual manifest. --branch, --fail and --set win
+    over a scenario. The exit status is 1 only if a scenario's expectation fails: a failed run is
+    a result like any other.
     """
+    file = usual_manifest() if file is None else file
     if (file, *paths).count(STDIN) > 1:
         raise click.UsageError("only one file can be standard input")
     plan, warnings = plan_input(file, Workspace(providers))
     print_diagnostics(warnings)
-    results = []
-    for scenario in _read_scenarios(paths, plan) or [Scenario()]:
-        run = play(plan, scenario, branch, fail)
-        show(RUN_FORMATS[format], run.events, sys.stdout)
-        if paths:
-            write(["\n" * (format == "tree")], sys.stdout)
-            results.append((scenario, run.unmet))
+    overrides = Overrides(branch, fail, parse_assignments(assignments))
+    files = [each for path in paths for each in _scenario_files(path, file)]
+    scenarios = _read_scenarios(files, plan)
+    simulations = [Simulation(plan, each, overrides) for each in scenarios or [Scenario()]]
+    lines: list[str] = []
     stream = sys.stdout if format == "tree" else sys.stderr
-    write(verdicts.render(results, paint_for(stream)), stream)
-    return FINDINGS if any(unmet for _, unmet in results) else 0
+    status = 0
+    for index, simulation in enumerate(simulations):
+        verdict = simulation.verdict()
+        show(RUN_FORMATS[format], verdict.run.events, sys.stdout)
+        if scenarios:
+            write(["\n" * (format == "tree")], sys.stdout)
+            lines += verdicts.render(files[index], scenarios[index], verdict, paint_for(stream))
+        if verdict.run.unmet:
+            status = FINDINGS
+    write(lines, stream)
+    return status
 
 
-def _read_scenarios(paths: tuple[str, ...], plan: Plan) -> list[Scenario]:
+def _scenario_files(path: str, manifest: str) -> list[str]:
+    """Returns the path or, for a folder, its YAML files other than the manifest."""
+    if path == STDIN or not os.path.isdir(path):
+        return [path]
+    every = yaml_files(path, excluded=lambda _: False, on_error=_raise)
+    if files := [each for each in every if os.path.realpath(each) != os.path.realpath(manifest)]:
+        return files
+    raise InputError(f"the folder {quote(path)} has no scenario: no .yaml or .yml file")
+
+
+def _raise(error: OSError) -> NoReturn:
+    raise error
+
+
+def _read_scenarios(paths: list[str], plan: Plan) -> list[Scenario]:
     """Returns the scenarios. Raises ManifestError with the mistakes of them all."""
     scenarios: list[Scenario] = []
     diagnostics: list[Diagnostic] = []

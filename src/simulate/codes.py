@@ -1,4 +1,4 @@
-"""What only a scenario can get wrong. Its other mistakes have a manifest's codes."""
+"""The diagnostics of a scenario that does not fit its plan."""
 
 from ..diagnostics.base import Diagnostic, Name
 from ..text.wording import did_you_mean, quote, quote_all
@@ -7,8 +7,9 @@ from ..text.wording import did_you_mean, quote, quote_all
 class UnknownStepError(Diagnostic):
     """A scenario names a step that the workflow does not have.
 
-    A rule for it would never apply, and an expectation of it could never be met. The examples
-    are for a workflow with the steps `build` and `unit`.
+    A rule for it would never apply, and an expectation of it could never be met. A pattern that
+    fits no step is the same mistake. The examples are for a workflow with the steps `build` and
+    `unit`.
 
     Wrong:
         rules:
@@ -33,6 +34,63 @@ class UnknownStepError(Diagnostic):
     @property
     def help(self) -> str:
         return did_you_mean(self.suggestion, '"waveplan graph" shows the steps')
+
+
+class EmptyPatternError(Diagnostic):
+    code = "unknown-step"
+    stage = "scenario"
+    help = '"*" stands for any text, and "waveplan graph" shows the steps'
+    pattern: Name
+
+    @property
+    def message(self) -> str:
+        return f"no step of the workflow fits the pattern {quote(self.pattern)}"
+
+
+class UnusedCapabilityError(Diagnostic):
+    code = "invalid-value"
+    stage = "scenario"
+    capability: Name
+    suggestion: Name | None
+
+    @property
+    def message(self) -> str:
+        return f"no step of the workflow has the capability {quote(self.capability)}"
+
+    @property
+    def help(self) -> str:
+        return did_you_mean(self.suggestion, 'match the steps by "step" or "provider"')
+
+
+class UndeclaredParameterError(Diagnostic):
+    code = "unknown-field"
+    stage = "scenario"
+    parameter: Name
+    suggestion: Name | None
+
+    @property
+    def message(self) -> str:
+        return f"the workflow has no parameter {quote(self.parameter)}"
+
+    @property
+    def help(self) -> str:
+        return did_you_mean(self.suggestion, 'remove it from "set"')
+
+
+class DisallowedSettingError(Diagnostic):
+    code = "invalid-value"
+    stage = "scenario"
+    parameter: Name
+    options: tuple[Name, ...]
+    suggestion: Name | None
+
+    @property
+    def message(self) -> str:
+        return f"parameter {quote(self.parameter)} must be {quote_all(self.options, 'or')}"
+
+    @property
+    def help(self) -> str:
+        return did_you_mean(self.suggestion, "write one of these")
 
 
 class UnusedProviderError(Diagnostic):
@@ -77,7 +135,7 @@ class ShadowedRuleError(Diagnostic):
     help = "move it above that rule, or remove it"
 
 
-class IdleRuleError(Diagnostic):
+class EmptyMatchError(Diagnostic):
     code = "invalid-value"
     stage = "scenario"
     help = "a step must fit all of them; remove or correct one"

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 
 from ..plan.model import PlanStep
-from .scenario import Match, Outcome, Scenario, traits, wider
+from .scenario import Match, Outcome, Scenario, subsets, traits
 
 
 class Script:
-    """`failing` are the steps whose every attempt fails, after the time that the scenario gives."""
+    """The outcome of each attempt. All attempts of a `failing` step fail, in their usual time."""
 
     def __init__(self, scenario: Scenario, failing: Collection[str]) -> None:
         self._scenario = scenario
@@ -21,7 +21,7 @@ class Script:
         """Returns the outcome of each attempt. The last stands for all further ones."""
         if step.id not in self._outcomes:
             rules = self._first_rule
-            matching = [rules[m] for m in wider(traits(step)) if m in rules] if rules else []
+            matching = [rules[m] for m in subsets(traits(step)) if m in rules] if rules else []
             first = self._scenario.rules[min(matching)] if matching else None
             self._outcomes[step.id] = first.outcomes if first else (self._scenario.unmatched,)
         return self._outcomes[step.id]
@@ -30,5 +30,5 @@ class Script:
         outcomes = self.outcomes(step)
         outcome = outcomes[min(number, len(outcomes)) - 1]
         if step.id in self._failing and outcome.fail is None:
-            return outcome._replace(fail="made to fail")
+            return outcome._replace(fail="made to fail", output=None)
         return outcome

@@ -3,13 +3,13 @@
 from typing import get_args
 
 from ..execution.events import Status
-from ..manifest.shipwright import CAPABILITY
 from ..shapes.declarations import Duration, ListOf, MapOf, Record, Text
 
 _OUTCOME = Record(
     {
         "fail": Text("Why the attempt fails. Without it, it succeeds.", "a flaky network", True),
         "duration": Duration("How long the attempt takes. Default: 1s.", "40s", signed=False),
+        "output": Text("The step's output, which a `when` may test. Default: empty.", "changed"),
     },
     "What one attempt does.",
     "{fail: a flaky network, duration: 40s}",
@@ -19,9 +19,9 @@ _OUTCOME = Record(
 
 _MATCH = Record(
     {
-        "step": Text("A step's id.", "unit", filled=True),
+        "step": Text("A step's id, or a pattern with `*`.", "unit", filled=True),
         "provider": Text("A provider's name or module.", "go-test", filled=True),
-        "capability": CAPABILITY,
+        "capability": Text("A step's capability.", "test", filled=True),
     },
     "The steps that have all of these. `{}` matches every step.",
     "{step: unit}",
@@ -44,12 +44,14 @@ _RULE = Record(
     required=("match", "outcomes"),
 )
 
+_STATUS = Text("How the step ends.", "not-run", choices=get_args(Status))
+
 _EXPECT = Record(
     {
         "run": Text("How the run ends.", "failed", choices=("succeeded", "failed")),
         "steps": MapOf(
-            Text("How the step ends.", "not-run", choices=get_args(Status)),
-            "How steps end, by id.",
+            ListOf(_STATUS, "How the step ends, or a list of the ways it may.", "not-run", filled=True, lone=True),
+            "How steps end, by id or by a pattern with `*`.",
             "{publish: not-run}",
         ),
     },
@@ -61,7 +63,18 @@ _EXPECT = Record(
 SCENARIO = Record(
     {
         "name": Text("What the scenario shows. Default: its file's name."),
-        "branch": Text("The branch of the run. Default: develop.", "main", filled=True),
+        "branch": ListOf(
+            Text("A branch's name.", "main", filled=True),
+            "The branch of the run, or a list of branches with a run for each.",
+            "main",
+            filled=True,
+            lone=True,
+        ),
+        "set": MapOf(Text("The parameter's value."), "The values of parameters.", "{stage: production}"),
+        "failEach": _MATCH._replace(
+            description="Plays a run for each step that matches, in which that step fails.",
+            example="{capability: test}",
+        ),
         "rules": ListOf(_RULE, "The first that matches a step decides.", f"[{_RULE.example}]"),
         "unmatched": _OUTCOME._replace(description="What an attempt does if no rule matches."),
         "expect": _EXPECT,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from heapq import heappop, heappush
 
 from ..diagnostics import InputError
-from ..execution.events import Event
+from ..execution.events import NO_DETAILS, Event, details
 from ..execution.scheduler import Attempt, Ending
 from ..plan.model import Plan
 from ..text.wording import quote
@@ -14,6 +14,8 @@ MAX_EVENTS = 1_000_000
 
 
 class VirtualRuntime:
+    """A Runtime whose clock jumps to the next end of an attempt. It keeps the run's events."""
+
     def __init__(self, plan: Plan, script: Script) -> None:
         self.events: list[Event] = []
         self._plan, self._script = plan, script
@@ -21,7 +23,7 @@ class VirtualRuntime:
         self._running: dict[tuple[str, int], Ending] = {}  # by step and attempt
         self._ends: list[tuple[int, str, int]] = []  # a heap of time, step and attempt
         self._reserved: dict[str, int] = {}  # by step, the attempts that are counted so far
-        self._room = MAX_EVENTS - 2 - 2 * len(plan.waves) - len(plan.steps)
+        self._events_left = MAX_EVENTS - 2 - 2 * len(plan.waves) - len(plan.steps)
 
     def record(self, events: Sequence[Event]) -> None:
         self.events += events
@@ -32,7 +34,11 @@ class VirtualRuntime:
     def start(self, attempt: Attempt) -> None:
         step, number = attempt
         outcome = self._script.outcome(step, number)
-        self._running[step.id, number] = Ending(attempt, outcome.fail)
+        # A plan of version 1 has outputs that are not text, so it shows only those that are given.
+        has_output = outcome.output is not None or self._plan.format_version > 1
+        succeeds = outcome.fail is None
+        facts = details(output=outcome.output or "") if succeeds and has_output else NO_DETAILS
+        self._running[step.id, number] = Ending(attempt, outcome.fail, facts)
         heappush(self._ends, (self._now_ns + outcome.duration_ns, step.id, number))
 
     def cancel(self, attempt: Attempt) -> None:
@@ -56,9 +62,9 @@ class VirtualRuntime:
         step = self._plan.step(name)
         # The last outcome repeats, so once that has failed, so will every further attempt.
         total = step.attempts if number > len(self._script.outcomes(step)) else number
-        self._room -= (number == 1) + 2 * (total - self._reserved.get(name, 0))
+        self._events_left -= (number == 1) + 2 * (total - self._reserved.get(name, 0))
         self._reserved[name] = total
-        if self._room < 0:
+        if self._events_left < 0:
             raise InputError(
                 f"limit-exceeded: step {quote(name)} takes the run past the limit of "
                 f'{MAX_EVENTS:,} events; lower "attempts", or let an attempt succeed'

@@ -41,10 +41,8 @@ def test_failure_spreads_only_to_readers():
 
 def test_skip_neither_spreads_nor_fails_the_run():
     text = manifest(step("a", more="when: {branch: [main]}"), step("b", more="needs: [a]"))
-    assert (ends(play(text)), play(text).status) == (
-        {"a": ("skipped", 0), "b": ("succeeded", 1)},
-        "succeeded",
-    )
+    assert ends(play(text)) == {"a": ("skipped", 0), "b": ("succeeded", 1)}
+    assert play(text).status == "succeeded"
     assert play(text, "branch: main").steps["a"] == "succeeded"
     assert play(text, "branch: main", branch="next").steps["a"] == "skipped"
 
@@ -109,7 +107,9 @@ def test_limit_on_events(cli, monkeypatch):
         return cli("simulate", "-", "--format", "jsonl", *more, stdin=text)
 
     refusal = simulate(10**9, "--fail", "a")
-    assert (refusal.exit_code, refusal.stdout, "limit-exceeded" in refusal.stderr) == (2, "", True)
+    assert refusal.exit_code == 2
+    assert refusal.stdout == ""
+    assert "limit-exceeded" in refusal.stderr
     assert simulate(10**9).exit_code == 0
     monkeypatch.setattr(virtual, "MAX_EVENTS", 12)
     assert len(simulate(3, "--fail", "a").stdout.splitlines()) == 12
@@ -133,7 +133,9 @@ def test_any_run(workflow, data):
     run = play(as_text(workflow), json.dumps({"rules": rules}), branch=branch)
     opened, running, finished, now = {None}, set(), [], 0
     for seq, event in enumerate(run.events):
-        assert (event.seq, event.time_ns >= now, event.parent in opened) == (seq, True, True)
+        assert event.seq == seq
+        assert event.time_ns >= now
+        assert event.parent in opened
         now = event.time_ns
         (opened.add if event.type.endswith("started") else opened.discard)(event.id)
         if event.type == "step-started":
@@ -144,11 +146,10 @@ def test_any_run(workflow, data):
         elif event.type == "step-finished":
             running.discard(event.step)
             finished.append(event.step)
-    assert (sorted(finished), opened) == (sorted(run.steps), {None})
-    assert (event.type, event.status == "failed") == (
-        "run-finished",
-        "failed" in run.steps.values(),
-    )
+    assert sorted(finished) == sorted(run.steps)
+    assert opened == {None}
+    assert event.type == "run-finished"
+    assert (event.status == "failed") == ("failed" in run.steps.values())
     assert f"\nrun {run.status} in " in "".join(tree.render(run.events))
 
 
@@ -204,14 +205,34 @@ def test_any_run(workflow, data):
             "/expect/steps/unit",
             '"cancelled"?',
         ),
+        ("expect: {steps: {'x*': failed}}", "unknown-step", "/expect/steps/x*", "any text"),
+        ("expect: {steps: {unit: []}}", "invalid-value", "/expect/steps/unit", "add an item"),
+        ("expect: {steps: {unit: }}", "invalid-value", "/expect/steps/unit", "add an item"),
+        ("expect: {steps: {unit: [failed, skiped]}}", "invalid-value", "/expect/steps/unit/1", '"skipped"?'),
+        ("branch: []", "invalid-value", "/branch", "add an item"),
+        ("failEach:", "invalid-value", "/failEach", "{capability: test}"),
+        ("failEach: {step: 'u?i*'}", "unknown-step", "/failEach/step", "any text"),
+        ("failEach: {capability: run}", "invalid-value", "/failEach/capability", '"step"'),
+        ("failEach: {capability: tset}", "invalid-value", "/failEach/capability", '"test"?'),
+        ("failEach: {step: 'p*', capability: test}", "invalid-value", "/failEach", "all"),
+        ("set: {stage: x}", "unknown-field", "/set/stage", "remove"),
+        ("unmatched: {fail: x, output: y}", "invalid-value", "/unmatched/output", "keep"),
+        (
+            "rules: [{match: {step: 'u*'}, outcomes: &o [{}]}, {match: {step: unit}, outcomes: *o}]",
+            "shadowed-rule",
+            "/rules/1/match",
+            "above",
+        ),
         ("", "empty-manifest", "", "a scenario begins"),
     ],
 )
 def test_mistake_in_a_scenario(scenario, code, pointer, words):
     with pytest.raises(waveplan.ScenarioError) as raised:
         play(RELEASE, scenario)
-    [found] = raised.value.diagnostics
-    assert (found.code, found.pointer, words in found.help) == (code, pointer, True)
+    [diagnostic] = raised.value.diagnostics
+    assert diagnostic.code == code
+    assert diagnostic.pointer == pointer
+    assert words in diagnostic.help
 
 
 def test_wide_rule_after_narrow_ones_is_not_shadowed():
@@ -223,14 +244,17 @@ def test_wide_rule_after_narrow_ones_is_not_shadowed():
 def test_scenarios_are_tests(cli, write):
     scenarios = [part for p in sorted(EXAMPLES.glob("scenarios/*")) for part in ("--scenario", p)]
     passing = cli("simulate", write("w.yaml", RELEASE), *scenarios)
-    assert (passing.exit_code, passing.stdout.count("\npass  ")) == (0, 3)
+    assert passing.exit_code == 0
+    assert passing.stdout.count("\npass  ") == 3
     write("w.yaml", RELEASE.replace("failFast: true", "failFast: false"))
     failing = cli("simulate", "w.yaml", *scenarios, "--format", "jsonl")
-    assert (failing.exit_code, failing.stderr.count("FAIL")) == (1, 1)
-    assert 'step "publish": expected not-run, got succeeded' in failing.stderr
+    assert failing.exit_code == 1
+    assert failing.stderr.count("FAIL") == 1
+    assert 'step "publish": expected not-run or skipped, got succeeded' in failing.stderr
     assert all(json.loads(line)["type"] for line in failing.stdout.splitlines())
     unsound = cli("simulate", "w.yaml", *scenarios, "--scenario", write("bad.yaml", "rule: []"))
-    assert (unsound.exit_code, unsound.stdout) == (2, "")
+    assert unsound.exit_code == 2
+    assert unsound.stdout == ""
 
 
 def test_failed_run_is_a_result(cli):
