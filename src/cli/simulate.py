@@ -33,9 +33,15 @@ from .plan_input import plan_input
     multiple=True,
     help="How attempts turn out, and what to expect: a file, or a folder of them. Repeatable.",
 )
-@click.option("--branch", metavar="NAME", help="The branch of the run.  [default: develop for Shipwright, else main]")
+@click.option(
+    "--branch",
+    metavar="NAME",
+    help="The branch of the run.  [default: develop for Shipwright, else main]",
+)
 @click.option("--fail", metavar="ID", multiple=True, help="A step that fails. Repeatable.")
-@click.option("--set", "assignments", metavar="NAME=VALUE", multiple=True, help="A parameter. Repeatable.")
+@click.option(
+    "--set", "assignments", metavar="NAME=VALUE", multiple=True, help="A parameter. Repeatable."
+)
 @format_option(RUN_FORMATS)
 @providers_option
 def command(

@@ -82,4 +82,6 @@ def _outcome(fields: Fields) -> Outcome:
         flag = BOOLEAN_WORDS.get(fail.text, fail.value)
         reason = None if flag is False else "the scenario says so" if flag is True else reason
     duration = fields.integer("duration")
-    return Outcome(SECOND if duration is None else duration, reason, output.text if output else None)
+    return Outcome(
+        SECOND if duration is None else duration, reason, output.text if output else None
+    )

@@ -50,7 +50,13 @@ _EXPECT = Record(
     {
         "run": Text("How the run ends.", "failed", choices=("succeeded", "failed")),
         "steps": MapOf(
-            ListOf(_STATUS, "How the step ends, or a list of the ways it may.", "not-run", filled=True, lone=True),
+            ListOf(
+                _STATUS,
+                "How the step ends, or a list of the ways it may.",
+                "not-run",
+                filled=True,
+                lone=True,
+            ),
             "How steps end, by id or by a pattern with `*`.",
             "{publish: not-run}",
         ),
@@ -70,7 +76,9 @@ SCENARIO = Record(
             filled=True,
             lone=True,
         ),
-        "set": MapOf(Text("The parameter's value."), "The values of parameters.", "{stage: production}"),
+        "set": MapOf(
+            Text("The parameter's value."), "The values of parameters.", "{stage: production}"
+        ),
         "failEach": _MATCH._replace(
             description="Plays a run for each step that matches, in which that step fails.",
             example="{capability: test}",

@@ -208,7 +208,12 @@ def test_any_run(workflow, data):
         ("expect: {steps: {'x*': failed}}", "unknown-step", "/expect/steps/x*", "any text"),
         ("expect: {steps: {unit: []}}", "invalid-value", "/expect/steps/unit", "add an item"),
         ("expect: {steps: {unit: }}", "invalid-value", "/expect/steps/unit", "add an item"),
-        ("expect: {steps: {unit: [failed, skiped]}}", "invalid-value", "/expect/steps/unit/1", '"skipped"?'),
+        (
+            "expect: {steps: {unit: [failed, skiped]}}",
+            "invalid-value",
+            "/expect/steps/unit/1",
+            '"skipped"?',
+        ),
         ("branch: []", "invalid-value", "/branch", "add an item"),
         ("failEach:", "invalid-value", "/failEach", "{capability: test}"),
         ("failEach: {step: 'u?i*'}", "unknown-step", "/failEach/step", "any text"),
@@ -218,7 +223,7 @@ def test_any_run(workflow, data):
         ("set: {stage: x}", "unknown-field", "/set/stage", "remove"),
         ("unmatched: {fail: x, output: y}", "invalid-value", "/unmatched/output", "keep"),
         (
-            "rules: [{match: {step: 'u*'}, outcomes: &o [{}]}, {match: {step: unit}, outcomes: *o}]",
+            "rules: [{match: {step: u*}, outcomes: &o [{}]}, {match: {step: unit}, outcomes: *o}]",
             "shadowed-rule",
             "/rules/1/match",
             "above",
