@@ -1,0 +1,7 @@
+"""The cache of steps' results, and the fingerprints of the files that steps read and write."""
+
+from .cache import Cache, Hit, Miss
+from .pruning import prune
+from .store import MAX_BYTES
+
+__all__ = ["MAX_BYTES", "Cache", "Hit", "Miss", "prune"]

@@ -1,0 +1,238 @@
+"""The files that a list of places selects, by the rules of `plan/places.py`.
+
+A path is matched name by name, so a walk knows which folders it need not enter.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache
+from hashlib import sha256
+from typing import NamedTuple, TypeAlias
+from unicodedata import normalize
+
+from ...diagnostics.errors import InputError
+from ...plan.forms import Bound, PlanPlace
+from ...plan.places import Form, Place, is_exclusion, looks_like_glob, parse_place, regions
+from ...text.wording import quote
+
+PRIVATE = ".waveplan"
+
+# How far a path has come: for each rule that may yet match, how many of its names are matched.
+Cursor: TypeAlias = frozenset[tuple[int, int]]
+EVERYTHING: Cursor = frozenset([(-1, 0)])
+NOTHING: Cursor = frozenset()
+
+_MAX_ALTERNATIVES = 10_000
+_WILDCARD = re.compile(r"[*?\[(]")
+
+
+class _Name(NamedTuple):
+    text: str
+    matches: Callable[[str], bool] | None = None  # None if it has no wildcard
+
+
+_ANY_FOLDERS = _Name("**", bool)
+
+
+class _Rule(NamedTuple):
+    names: tuple[_Name, ...]
+    exclusions: tuple[int, ...] | None  # the rules that hold for it; None if it is an exclusion
+
+
+class Area:
+    """A place selects what it matches, and all that is in a folder that it matches."""
+
+    def __init__(self, places: tuple[Place, ...]) -> None:
+        self.places = places
+        self.digest = sha256(ascii([tuple(place) for place in places]).encode()).hexdigest()
+        self.is_plain = all(
+            form != "glob" and text.isascii() and text[0] not in "!." and PRIVATE not in text
+            for form, text, _ in places
+        )
+
+    def roots(self) -> list[tuple[str, Cursor]]:
+        """Returns where a walk starts. The workspace is the empty path."""
+        if self.is_plain:
+            return [(place.text, EVERYTHING) for place in self.places]
+        return [("", self._start)]
+
+    def prefixes(self) -> list[str]:
+        """Returns paths such that each selected file is one of them, or is in one."""
+        if self.is_plain:
+            return [place.text for place in self.places]
+        return ["/".join(_literal_lead(r.names)) for r in self._rules if r.exclusions is not None]
+
+    def covers(self, path: str, is_folder: bool = False) -> bool:
+        names = path.split("/")
+        if PRIVATE in names:
+            return False
+        if self.is_plain:
+            return any(f"{path}/".startswith(f"{place.text}/") for place in self.places)
+        cursor = self._start
+        for name in names[:-1]:
+            cursor = self.enter(cursor, name, True)
+        return self.selects(self.enter(cursor, names[-1], is_folder))
+
+    def enter(self, cursor: Cursor, name: str, is_folder: bool) -> Cursor:
+        """Returns the cursor of a folder's entry, which is empty if nothing there is selected."""
+        if name == PRIVATE:
+            return NOTHING
+        if cursor is EVERYTHING:
+            return cursor
+        name = normalize("NFC", name)
+        moved = []
+        for index, position in cursor:
+            names = self._rules[index].names
+            if position == len(names):
+                moved.append((index, position))
+            elif names[position] is _ANY_FOLDERS:
+                moved.append((index, position + (position + 1 == len(names))))
+            elif self._fits(index, position, name):
+                moved.append((index, position + 1))
+        return self._settled(moved, is_folder)
+
+    def selects(self, cursor: Cursor) -> bool:
+        return cursor is EVERYTHING or any(
+            position == len(self._rules[index].names) and self._rules[index].exclusions is not None
+            for index, position in cursor
+        )
+
+    def only_names(self, cursor: Cursor) -> list[str] | None:
+        """Returns the only entries of a folder that matter, or None if it must be listed."""
+        if cursor is EVERYTHING:
+            return None
+        names = set()
+        for index, position in cursor:
+            rule = self._rules[index]
+            if rule.exclusions is not None:
+                name = rule.names[position] if position < len(rule.names) else _ANY_FOLDERS
+                if name.matches or not name.text.isascii():
+                    return None
+                names.add(name.text)
+        return sorted(names)
+
+    def leads_through(self, cursor: Cursor, name: str) -> bool:
+        """Whether a place names this entry as a folder on its way. A `**` names none."""
+        return bool(self.enter(cursor, name, True)) and any(
+            self._rules[index].exclusions is not None
+            and position + 1 < len(self._rules[index].names)
+            and self._rules[index].names[position] is not _ANY_FOLDERS
+            and self._fits(index, position, normalize("NFC", name))
+            for index, position in cursor
+        )
+
+    def _fits(self, index: int, position: int, name: str) -> bool:
+        text, matches = self._rules[index].names[position]
+        # `[id].tsx` may be meant as it is written.
+        return name == text or (matches is not None and matches(name))
+
+    def _settled(self, positions: Iterable[tuple[int, int]], is_folder: bool) -> Cursor:
+        """Lets each `**` match no name, and drops the rules that an exclusion has ended."""
+        rules, reached = self._rules, set()
+        for index, position in positions:
+            names = rules[index].names
+            reached.add((index, position))
+            while is_folder and position < len(names) and names[position] is _ANY_FOLDERS:
+                position += 1
+                reached.add((index, position))
+        matched = {index for index, position in reached if position == len(rules[index].names)}
+        alive = {index for index, _ in reached}
+        ended, is_open = set(), False
+        for index in alive:
+            if (exclusions := rules[index].exclusions) is None:
+                continue
+            if not matched.isdisjoint(exclusions):
+                ended.add(index)
+            elif index in matched and alive.isdisjoint(exclusions):
+                return EVERYTHING
+            else:
+                is_open = True
+        return frozenset(each for each in reached if each[0] not in ended) if is_open else NOTHING
+
+    @cached_property
+    def _start(self) -> Cursor:
+        return self._settled(((index, 0) for index in range(len(self._rules))), True)
+
+    @cached_property
+    def _rules(self) -> list[_Rule]:
+        listed = [(place, names) for place in self.places for names in _alternatives(place)]
+        excluding = [index for index, (place, _) in enumerate(listed) if is_exclusion(place.text)]
+
+        def exclusions(own: int, place: Place) -> Iterator[int]:
+            for rank, index in enumerate(excluding):
+                opens_the_list = rank == index
+                if index > own or (opens_the_list and regions([place, listed[index][0]])):
+                    yield index
+
+        return [
+            _Rule(names, None if is_exclusion(place.text) else tuple(exclusions(index, place)))
+            for index, (place, names) in enumerate(listed)
+        ]
+
+
+def places_in(
+    entries: Iterable[PlanPlace], resolve: Callable[[Bound], object]
+) -> tuple[Place, ...]:
+    """Returns a plan's places as a run knows them. Raises InputError for one that lies outside."""
+    places = []
+    for entry in entries:
+        form: Form
+        if "pending" in entry:
+            text = str(resolve(entry["pending"]))
+            form = "glob" if looks_like_glob(text) else "path"
+        else:
+            form = "glob" if "glob" in entry else "path"
+            text = entry.get("glob") or entry.get("path") or entry.get("tree", "")
+        place = parse_place(form, text)
+        if place is None or "\0" in text:
+            raise InputError(f"{quote(text)} is not a place inside the workspace")
+        if text:
+            places.append(place)
+    return tuple(places)
+
+
+def _alternatives(place: Place) -> Iterator[tuple[_Name, ...]]:
+    excludes = is_exclusion(place.text)
+    text = place.text[excludes:] + "/**" * place.folders
+    if text.startswith("/") or (excludes and text in ("", ".")):
+        return
+    for choice in _expanded(text) if place.form == "glob" and "{" in text else [text]:
+        written = [name for name in choice.split("/") if name not in ("", ".")]
+        if ".." in written:
+            continue
+        if place.form != "glob":
+            yield tuple(map(_Name, written))
+            continue
+        yield tuple(map(_pattern, written))
+        if not excludes and any("**" in name and name != "**" for name in written):
+            # Some tools let `**.py` reach into folders.
+            deep = re.sub(r"\*\*+", "*/**/*", "/".join(written).replace("**/", "\0"))
+            yield tuple(map(_pattern, deep.replace("\0", "**/").split("/")))
+
+
+def _expanded(text: str) -> list[str]:
+    import bracex
+
+    try:
+        return list(dict.fromkeys([*bracex.expand(text, limit=_MAX_ALTERNATIVES), text]))
+    except bracex.ExpansionLimitException:
+        raise InputError(f"{quote(text)} has over {_MAX_ALTERNATIVES:,} alternatives") from None
+
+
+@lru_cache(maxsize=1024)
+def _pattern(text: str) -> _Name:
+    if text == "**":
+        return _ANY_FOLDERS
+    if not _WILDCARD.search(text):
+        return _Name(text)
+    from wcmatch import fnmatch
+
+    flags = fnmatch.DOTMATCH | fnmatch.EXTMATCH | fnmatch.CASE | fnmatch.FORCEUNIX
+    return _Name(text, fnmatch.compile(text, flags=flags).match)
+
+
+def _literal_lead(names: tuple[_Name, ...]) -> Iterator[str]:
+    for name in names:
+        if name.matches or not name.text.isascii():
+            return
+        yield name.text

@@ -1,0 +1,287 @@
+"""The cache as a run uses it: told when each step begins and ends."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from typing import NamedTuple, Self
+
+from ...plan.forms import Bound
+from ...plan.model import Plan, PlanStep
+from ...text.wording import quote, quote_all
+from . import states
+from .entry import Entry
+from .footprints import Footprint, Footprints
+from .index import Index, Record
+from .inputs import InputReader, Inputs
+from .ledger import Ledger
+from .pruning import cache_folder, prune, size_of
+from .restore import obstacle
+from .results import Results
+from .scanner import Listing, Scanner, digest_of_file
+from .shared import SharedStore, cause
+from .states import Files
+from .store import MAX_BYTES, DamagedError
+
+
+class Hit(NamedTuple):
+    output: str
+
+
+class Miss(NamedTuple):
+    reason: str
+
+
+class _Attempt(NamedTuple):
+    """A cached step that is running, and how things stood when it began."""
+
+    inputs: Inputs
+    outputs: Listing
+    rivals: set[str]  # the steps that have run beside it, and write where it does
+
+
+class Cache:
+    """Serves one run, from one thread at a time. Leaving its context saves what it has learned.
+
+    `resolve` fills in a value's outputs and parameters, and raises KeyError for an output that is
+    not known. `store` is a team's folder or `s3://` URL; InputError says why it cannot be one.
+    """
+
+    def __init__(
+        self,
+        workspace: str,
+        plan: Plan,
+        resolve: Callable[[Bound], object],
+        environ: Mapping[str, str],
+        *,
+        warn: Callable[[str], None],
+        store: str | None = None,
+        store_read_only: bool = False,
+        enabled: bool = True,
+        dry_run: bool = False,
+        python: str = "python3",
+        max_bytes: int = MAX_BYTES,
+    ) -> None:
+        self._workspace = workspace = os.path.realpath(workspace)
+        self._plan = plan
+        self._warn = warn
+        self._enabled, self._dry_run, self._max_bytes = enabled, dry_run, max_bytes
+        shared = SharedStore(store, environ, store_read_only, warn) if store and enabled else None
+        self._results = Results(workspace, shared, dry_run)
+        self._index = Index(cache_folder(workspace))
+        self._has_recorded = False
+        self._scanner = scanner = Scanner(workspace, self._index.digests)
+        self._footprints = Footprints(plan, resolve)
+        self._inputs = InputReader(workspace, scanner, self._footprints, resolve, environ, python)
+        self._ledger = Ledger(workspace, scanner)
+        self._running: dict[str, _Attempt | None] = {}
+        self._would_run: set[str] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._dry_run:
+            return
+        if self._results.has_grown and size_of(cache_folder(self._workspace)) > self._max_bytes:
+            prune(self._workspace, self._max_bytes)
+        if self._has_recorded or self._scanner.learned:
+            try:
+                self._index.save(self._workspace)
+            except OSError as error:
+                self._warn(f"the cache cannot be written ({cause(error)})")
+
+    def environment(self, step: PlanStep) -> dict[str, str]:
+        """Returns all the variables that a cached step inherits."""
+        return self._inputs.environment(step)
+
+    def begin(self, step: PlanStep, log: str) -> Hit | Miss | None:
+        """Comes before each attempt of any step, and returns None if it is not a cached one.
+
+        A hit has restored the step's files, and its log if that is not empty. Raises InputError
+        for a place outside the workspace.
+        """
+        footprint = self._footprints.of(step)
+        rivals = self._running.keys() & step.conflicts
+        for rival in rivals:
+            if other := self._running[rival]:
+                other.rivals.add(step.id)
+        if not step.cache:
+            self._running[step.id] = None
+            return None
+        inputs = self._inputs.read(step)
+        verdict = self._look_up(step, inputs, log)
+        if isinstance(verdict, Miss):
+            self._running[step.id] = _Attempt(inputs, self._outputs(footprint, inputs), rivals)
+        return verdict
+
+    def end(self, step: PlanStep, output: str | None, log: str) -> str | None:
+        """Comes after each attempt that ran. `output` is None unless it succeeded.
+
+        Returns why the success of a cached step was not stored, or None.
+        """
+        self._scanner.forget()
+        attempt = self._running.pop(step.id, None)
+        if attempt is None:
+            return None
+        footprint = self._footprints.of(step)
+        work, kept = self._sort_outputs(step, attempt)
+        reason: str | None
+        if output is None or not self._enabled:
+            reason = "it did not succeed" if output is None else "the cache was off"
+        else:
+            entry = Entry(attempt.inputs.key, work, kept, output, None)
+            reason = self._doubt(step, attempt, footprint, entry) or self._save(entry, log)
+        self._record(step, attempt.inputs, work, reason)
+        return reason if output is not None and self._enabled else None
+
+    def explain(self, step: PlanStep) -> Hit | Miss | None:
+        """Returns what `begin` would, for the steps of a dry run in the plan's order."""
+        earlier = [
+            each
+            for each in dict.fromkeys((*step.reads, *step.reads_from, *step.needs))
+            if each in self._would_run
+            and (each in step.reads + step.reads_from or self._plan.step(each).effects["writes"])
+        ]
+        verdict: Hit | Miss | None
+        if not step.cache:
+            verdict = None
+        elif earlier and self._enabled:
+            verdict = Miss(f"what it reads may change when {quote(earlier[0])} runs")
+        else:
+            try:
+                verdict = self._look_up(step, self._inputs.read(step), "")
+            except KeyError:
+                verdict = Miss("it takes in an output that only a run gives")
+        if not isinstance(verdict, Hit):
+            self._would_run.add(step.id)
+        return verdict
+
+    def fingerprints(self, step: PlanStep, succeeded: bool) -> dict[str, str | None]:
+        """Returns what the end of a step changes in the run's table of files. None deletes."""
+        try:
+            footprint = self._footprints.of(step)
+        except (KeyError, ValueError):
+            return {}  # It never started.
+        return self._ledger.update(footprint if succeeded else footprint[1:])
+
+    def changed(
+        self, recorded: Files, succeeded: Iterable[PlanStep], interrupted: Iterable[PlanStep]
+    ) -> list[str]:
+        """Returns the files of the steps that succeeded that are not as that table has them.
+
+        What an interrupted step may have written is left out.
+        """
+        unfinished = []
+        for step in interrupted:
+            with suppress(KeyError, ValueError):
+                unfinished.append(self._footprints.of(step))
+        return self._ledger.changed(recorded, map(self._footprints.of, succeeded), unfinished)
+
+    def _look_up(self, step: PlanStep, inputs: Inputs, log: str) -> Hit | Miss:
+        if not self._enabled:
+            return Miss("the cache is off")
+        if path := inputs.unreadable():
+            return Miss(f"{quote(path)} cannot be read")
+        footprint, last = self._footprints.of(step), self._last(step)
+        try:
+            entry = self._results.find(inputs.key, footprint.writes)
+            if entry is None:
+                return Miss(self._index.explain(last, inputs))
+            present = self._outputs(footprint, inputs).files
+            if reason := obstacle(entry, present, last.work if last else {}):
+                return Miss(reason)
+            present = {path: state for path, state in present.items() if path not in entry.kept}
+            if present != entry.work:
+                self._scanner.forget()
+            self._results.bring_back(entry, present, log)
+        except DamagedError:
+            return Miss("its entry in the cache is damaged")
+        except OSError as error:
+            return Miss(f"its files cannot be restored ({cause(error)})")
+        if self._dry_run and present != entry.work:
+            self._inputs.imagined |= dict.fromkeys(present) | dict(entry.work)
+        self._record(step, inputs, entry.work, None)
+        return Hit(entry.output)
+
+    def _outputs(self, footprint: Footprint, inputs: Inputs) -> Listing:
+        """Returns what stands in the step's writes and removes, but for what its key covers."""
+        outputs = Listing({}, {})
+        for area in (footprint.removes, footprint.writes):
+            if area.places:
+                files, stamps = self._scanner.written(area)
+                outputs.stamps.update(stamps)
+                for path, state in files.items():
+                    if state == states.DETOUR or not inputs.has(path):
+                        outputs.files[path] = state
+        return outputs
+
+    def _sort_outputs(self, step: PlanStep, attempt: _Attempt) -> tuple[Files, Files]:
+        """Returns the step's work, of this attempt or an earlier one, and what it left alone."""
+        footprint, last = self._footprints.of(step), self._last(step)
+        before, after = attempt.outputs, self._outputs(footprint, attempt.inputs)
+        work, kept = {}, {}
+        for path, state in after.files.items():
+            is_folder = states.is_folder(state)
+            is_own = (
+                is_folder
+                or state != before.files.get(path)
+                or after.stamps.get(path) != before.stamps.get(path)
+                or (last and states.content_of(last.work.get(path, "")) == states.content_of(state))
+            )
+            if is_own and not attempt.rivals and footprint.writes.covers(path, is_folder):
+                work[path] = state
+            else:
+                kept[path] = state
+        return work, kept
+
+    def _doubt(
+        self, step: PlanStep, attempt: _Attempt, footprint: Footprint, entry: Entry
+    ) -> str | None:
+        """Returns why the entry may not be all that follows from its key, or None."""
+        if path := attempt.inputs.unreadable():
+            return f"{quote(path)} cannot be read"
+        inputs = self._inputs.read(step)
+        if paths := attempt.inputs.changes(inputs, footprint):
+            if footprint.changes(paths[0]):
+                return f"it changed {quote(paths[0])}, which it also reads"
+            return f"{quote(paths[0])} changed while it ran"
+        if inputs.key != entry.key:
+            return "its module changed while it ran"
+        if attempt.rivals:
+            return f"it ran beside {quote_all(sorted(attempt.rivals))}, whose writes overlap"
+        for path, state in sorted({**entry.work, **entry.kept}.items()):
+            if state in (states.SPECIAL, states.UNREADABLE):
+                return f"{quote(path)} is not a file that can be read"
+            if state == states.DETOUR or (
+                path in entry.kept and states.is_link(state) and self._leads_out(path, footprint)
+            ):
+                return f"it may have written through the link {quote(path)}"
+        return None
+
+    def _leads_out(self, link: str, footprint: Footprint) -> bool:
+        target = os.path.relpath(os.path.realpath(f"{self._workspace}/{link}"), self._workspace)
+        return target.split("/")[0] == ".." or not footprint.changes(target)
+
+    def _save(self, entry: Entry, log: str) -> str | None:
+        """Stores the entry with its log, and returns why it could not, or None."""
+        paths = [f"{self._workspace}/{p}" for p, each in entry.work.items() if states.is_file(each)]
+        try:
+            log_size = os.path.getsize(log) if os.path.exists(log) else 0
+            if log_size + sum(map(os.path.getsize, paths)) > self._max_bytes:
+                return "what it wrote is larger than the whole cache"
+            self._results.save(entry._replace(log=digest_of_file(log) if log_size else None), log)
+        except DamagedError:
+            return "what it wrote changed while it was being stored"
+        except OSError as error:
+            return f"the cache cannot be written ({cause(error)})"
+        return None
+
+    def _last(self, step: PlanStep) -> Record | None:
+        return self._index.records.get(f"{self._plan.name} {step.id}")
+
+    def _record(self, step: PlanStep, inputs: Inputs, work: Files, unstored: str | None) -> None:
+        record = Record(inputs.fields, [each.digest for each in inputs.sources], work, unstored)
+        if record != self._last(step):
+            self._index.records[f"{self._plan.name} {step.id}"] = record
+            self._index.listings |= {each.digest: each.listing.files for each in inputs.sources}
+            self._has_recorded = True

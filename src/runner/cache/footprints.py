@@ -1,0 +1,89 @@
+"""The areas that the steps of a run read and write."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import NamedTuple
+
+from ...plan.forms import Bound
+from ...plan.model import Plan, PlanStep
+from ...plan.places import Place
+from .area import Area, places_in
+
+_FIND_MODULE = """
+import sys
+from importlib.machinery import PathFinder
+path = None
+for name in sys.argv[1].split("."):
+    spec = PathFinder.find_spec(name, path)
+    path = list(spec.submodule_search_locations or ())
+    if spec.has_location:
+        print(spec.origin)
+"""
+
+
+class Footprint(NamedTuple):
+    reads: Area
+    writes: Area
+    removes: Area
+
+    def changes(self, path: str, is_folder: bool = False) -> bool:
+        return self.writes.covers(path, is_folder) or self.removes.covers(path, is_folder)
+
+
+class Footprints:
+    """Equal lists of places give one `Area`, so steps share its listing."""
+
+    def __init__(self, plan: Plan, resolve: Callable[[Bound], object]) -> None:
+        self._plan = plan
+        self._resolve = resolve
+        self._area = cache(Area)
+        self._known: dict[str, Footprint] = {}
+
+    def of(self, step: PlanStep) -> Footprint:
+        """Raises InputError for a place outside the workspace."""
+        if step.id not in self._known:
+            lists = step.effects["reads"], step.effects["writes"], step.effects["removes"]
+            areas = (self._area(places_in(each, self._resolve)) for each in lists)
+            self._known[step.id] = Footprint(*areas)
+        return self._known[step.id]
+
+    def of_needs(self, step: PlanStep) -> list[Area]:
+        """Returns the writes of the step's needs."""
+        areas = []
+        for need in step.needs:
+            try:
+                areas.append(self.of(self._plan.steps_by_id[need]).writes)
+            except (KeyError, ValueError):
+                continue  # A need whose places are not known never started.
+        return [area for area in areas if area.places]
+
+    def of_code(self, step: PlanStep) -> list[Area]:
+        """Returns where the workspace may have the step's module, or a program given by path."""
+        if "call" in step.command:
+            paths = module_paths(step.command["call"])
+        elif "run" in step.command and "/" in (name := str(self._resolve(step.command["run"][0]))):
+            folder = str(self._resolve(step.dir)) if step.dir else ""
+            paths = [os.path.normpath(os.path.join(folder, name))]
+        else:
+            return []
+        inside = [path for path in paths if path.split("/")[0] not in ("", ".", "..")]
+        return [self._area(tuple(Place("path", f"./{path}") for path in inside))]
+
+
+def module_paths(call: str) -> list[str]:
+    """Returns the files that an import may load, the last two of which are the module's own."""
+    names = call.partition(":")[0].split(".")
+    packages = ["/".join(names[: index + 1]) for index in range(len(names))]
+    return [*(f"{package}/__init__.py" for package in packages), f"{packages[-1]}.py"]
+
+
+def installed_files(call: str, python: str, workspace: str, env: Mapping[str, str]) -> list[str]:
+    """Returns the files of a module that is on Python's path. None of them is run."""
+    import subprocess
+
+    command = [python, "-B", "-c", _FIND_MODULE, call.partition(":")[0]]
+    process = subprocess.run(
+        command, cwd=workspace, env=env, stdin=subprocess.DEVNULL, capture_output=True
+    )
+    return os.fsdecode(process.stdout).splitlines()

@@ -1,0 +1,58 @@
+"""What a workspace remembers from run to run. To lose it costs misses, and nothing else."""
+
+import os
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from . import keys
+from .entry import seal, unseal
+from .inputs import Inputs
+from .states import Files
+from .store import Folder
+
+_NAME = "index-1"
+
+
+class Record(NamedTuple):
+    """A step's last run or hit."""
+
+    fields: dict[str, str]  # the digest of each part of its key, but the files
+    inputs: list[str]  # the digests of the listings of its files
+    work: Files
+    unstored: str | None  # why no entry was made
+
+
+class Index:
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        data: Any = None
+        with suppress(OSError):
+            data = unseal(b"".join(folder.read(_NAME)))
+        digests, listings, records = data or ({}, {}, {})
+        self.digests: dict[str, list[str]] = digests
+        self.listings: dict[str, Files] = listings
+        self.records = {name: Record(*record) for name, record in records.items()}
+
+    def explain(self, last: Record | None, inputs: Inputs) -> str:
+        """Returns why no entry has these inputs, by what the step had last time."""
+        if last is None:
+            return "it has not run here before"
+        old = {p: state for digest in last.inputs for p, state in self.listings[digest].items()}
+        new = {p: state for each in inputs.sources for p, state in each.listing.files.items()}
+        changes = keys.changed_fields(last.fields, inputs.fields) + keys.changed_files(old, new)
+        if changes:
+            return keys.summary(changes)
+        if last.unstored:
+            return f"its last run was not stored, as {last.unstored}"
+        return "its entry is no longer in the cache"
+
+    def save(self, workspace: str) -> None:
+        used = {digest for record in self.records.values() for digest in record.inputs}
+        listings = {digest: self.listings[digest] for digest in used}
+        digests = {
+            path: known
+            for path, known in self.digests.items()
+            if os.access(f"{workspace}/{path}", os.F_OK)
+        }
+        draft = self._folder.draft([seal([digests, listings, self.records])])
+        os.replace(draft, f"{self._folder.path}/{_NAME}")

@@ -1,0 +1,137 @@
+"""All that a step's cache key covers, as it is at one moment."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from ...plan.forms import Bound
+from ...plan.model import PlanStep
+from . import keys, states
+from .area import Area
+from .footprints import Footprint, Footprints, installed_files, module_paths
+from .scanner import Listing, Scanner, digest_of_file
+from .states import Files
+
+
+class Source(NamedTuple):
+    """A listing, with what is worked out once for all the steps that share it."""
+
+    listing: Listing
+    digest: str
+    unreadable: str | None
+
+
+class Inputs(NamedTuple):
+    key: str
+    fields: dict[str, str]
+    sources: list[Source]
+
+    def has(self, path: str) -> bool:
+        return any(path in source.listing.files for source in self.sources)
+
+    def unreadable(self) -> str | None:
+        return next((source.unreadable for source in self.sources if source.unreadable), None)
+
+    def changes(self, later: "Inputs", footprint: Footprint) -> list[str]:
+        """Returns the files that differ later, or that were written and are the same again."""
+        paths = set()
+        for (old, _, _), (new, _, _) in zip(self.sources, later.sources, strict=True):
+            if old != new:
+                paths.update(states.differences(old.files, new.files))
+                written = (path for path, _ in old.stamps.items() ^ new.stamps.items())
+                paths.update(path for path in written if not footprint.changes(path))
+        return sorted(paths)
+
+
+class InputReader:
+    def __init__(
+        self,
+        workspace: str,
+        scanner: Scanner,
+        footprints: Footprints,
+        resolve: Callable[[Bound], object],
+        environ: Mapping[str, str],
+        python: str,
+    ) -> None:
+        self._workspace = workspace
+        self._scanner = scanner
+        self._footprints = footprints
+        self._resolve = resolve
+        self._environ = environ
+        self._inherited = keys.inherited(environ)
+        self._python = python
+        self._sources: dict[Area, Source] = {}
+        self._modules: dict[tuple[str, str], list[str]] = {}
+        # In a dry run, what the hits so far would have changed. None is a path that would go.
+        self.imagined: dict[str, str | None] = {}
+
+    def environment(self, step: PlanStep) -> dict[str, str]:
+        passed = {name: self._environ[name] for name in step.pass_env if name in self._environ}
+        return self._inherited | passed
+
+    def read(self, step: PlanStep) -> Inputs:
+        footprint = self._footprints.of(step)
+        fields = keys.fields_of(step, self._resolve, self._environ)
+        for name, area in zip(Footprint._fields, footprint, strict=True):
+            fields[f'"{name}"'] = area.digest
+        sources = [
+            self._source(footprint.reads),
+            *map(self._source, self._footprints.of_code(step)),
+        ]
+        needed = (self._source(area) for area in self._footprints.of_needs(step))
+        sources += (_without_own(source, footprint) for source in needed)
+        if "call" in step.command:
+            own = module_paths(step.command["call"])[-2:]
+            if sources[1].listing.files.keys().isdisjoint(own):
+                fields["the installed module"] = self._installed(step)
+        return Inputs(keys.key_of(fields, sorted(each.digest for each in sources)), fields, sources)
+
+    def _source(self, area: Area) -> Source:
+        listing = self._scanner.read(area)
+        if self.imagined:
+            listing = listing._replace(files=self._as_imagined(area, listing.files))
+        known = self._sources.get(area)
+        if known and known.listing is listing:
+            return known
+        if known and known.listing.files == listing.files:
+            source = known._replace(listing=listing)
+        else:
+            source = _source_of(listing)
+        self._sources[area] = source
+        return source
+
+    def _as_imagined(self, area: Area, files: Files) -> dict[str, str]:
+        merged = {path: state for path, state in files.items() if path not in self.imagined}
+        for path, state in self.imagined.items():
+            if state and area.covers(path, states.is_folder(state)):
+                merged[path] = states.EMPTY_FOLDER if states.is_folder(state) else state
+        filled = {os.path.dirname(path) for path in merged}
+        filled.update(os.path.dirname(path) for path, state in self.imagined.items() if state)
+        return {p: s for p, s in merged.items() if s != states.EMPTY_FOLDER or p not in filled}
+
+    def _installed(self, step: PlanStep) -> str:
+        call = step.command["call"]
+        env = self.environment(step) | {n: str(self._resolve(b)) for n, b in step.env.items()}
+        search = call, keys.digest_of(env)
+        try:
+            if search not in self._modules:
+                self._modules[search] = installed_files(call, self._python, self._workspace, env)
+            paths = (os.path.join(self._workspace, path) for path in self._modules[search])
+            return keys.digest_of([digest_of_file(path) for path in paths])
+        except (OSError, ValueError):
+            return os.urandom(32).hex()  # What is not known matches no entry.
+
+
+def _source_of(listing: Listing) -> Source:
+    unreadable = (path for path, state in listing.files.items() if state == states.UNREADABLE)
+    return Source(listing, keys.digest_of(listing.files), next(unreadable, None))
+
+
+def _without_own(source: Source, footprint: Footprint) -> Source:
+    """Returns a need's files without those that the step itself writes or removes."""
+    files, stamps = source.listing
+    own = {path for path in files if footprint.changes(path, states.is_folder(files[path]))}
+    if not own:
+        return source
+    others = {path: state for path, state in files.items() if path not in own}
+    return _source_of(Listing(others, stamps))

@@ -1,0 +1,48 @@
+"""Keeps a workspace's cache within its size."""
+
+import os
+from contextlib import suppress
+
+from .area import PRIVATE
+from .entry import decode
+from .store import MAX_BYTES, DamagedError, Folder, Store, blob_name, entry_name
+
+
+def cache_folder(workspace: str) -> Folder:
+    return Folder(f"{workspace}/{PRIVATE}/cache")
+
+
+def prune(workspace: str, keep_bytes: int = MAX_BYTES) -> int:
+    """Frees what a crash left, and the entries used longest ago. Returns the bytes freed.
+
+    No run may be alive in the workspace.
+    """
+    folder = cache_folder(workspace)
+    files = _files(folder)
+    kept: set[str] = set()
+    entries = (name for name in files if name.startswith(entry_name("")))
+    for name in sorted(entries, key=lambda name: -files[name].st_mtime_ns):
+        key = os.path.basename(name)
+        with suppress(DamagedError, KeyError, OSError):
+            blobs = decode(key, Store(folder).entry(key) or b"").blobs()
+            added = {name, *map(blob_name, blobs)} - kept
+            size = sum(files[each].st_size for each in added)
+            if size <= keep_bytes:
+                keep_bytes -= size
+                kept |= added
+    unused = sorted(files.keys() - kept, reverse=True)  # entries before their blobs
+    for name in unused:
+        folder.remove(name)
+    return sum(files[name].st_size for name in unused)
+
+
+def size_of(folder: Folder) -> int:
+    return sum(status.st_size for status in _files(folder).values())
+
+
+def _files(folder: Folder) -> dict[str, os.stat_result]:
+    files: dict[str, os.stat_result] = {}
+    for kind in ("entries", "blobs", "drafts"):
+        with suppress(OSError), os.scandir(f"{folder.path}/{kind}") as listing:
+            files |= {f"{kind}/{each.name}": each.stat(follow_symlinks=False) for each in listing}
+    return files

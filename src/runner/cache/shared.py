@@ -1,0 +1,94 @@
+"""A team's store. When it fails, the run goes on without it, and says so once."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+from ...diagnostics.errors import InputError
+from ...text.wording import printable, quote
+from .area import Area
+from .entry import Entry, decode
+from .store import DamagedError, Folder, Objects, Store, entry_name
+
+
+def open_store(location: str, environ: Mapping[str, str]) -> Store:
+    """Returns the store in a folder or at an `s3://` URL. Raises InputError for any other."""
+    if "://" not in location:
+        return Store(Folder(os.path.abspath(location)))
+    if not re.fullmatch(r"s3://[\w.-]+(/[^?#]*)?", location):
+        raise InputError(f"the store {quote(location)} is neither a folder nor s3://BUCKET/PREFIX")
+    if not find_spec("obstore"):
+        raise InputError("a store on S3 needs an extra: pip install 'waveplan[s3]'")
+    from .s3 import Bucket
+
+    try:
+        objects: Objects = Bucket(location, environ)
+    except OSError as error:
+        raise InputError(f"the store {quote(location)} cannot be used: {cause(error)}") from None
+    return Store(objects)
+
+
+def cause(error: OSError) -> str:
+    return printable(error.strerror or str(error))
+
+
+class SharedStore:
+    def __init__(
+        self,
+        location: str,
+        environ: Mapping[str, str],
+        read_only: bool,
+        warn: Callable[[str], None],
+    ) -> None:
+        self._store = open_store(location, environ)
+        self._name = f"the store {quote(location)}"
+        self._warn = warn
+        self._can_read, self._can_write, self._has_warned = True, not read_only, False
+
+    def entry(self, key: str, writes: Area) -> Entry | None:
+        if self._can_read:
+            with self._guard():
+                if (content := self._store.entry(key)) is not None:
+                    entry = decode(key, content)
+                    if not entry.is_within(writes):
+                        raise DamagedError(entry_name(key))
+                    return entry
+        return None
+
+    def blob(self, digest: str) -> Iterator[bytes]:
+        """Yields a blob. Raises DamagedError if the store does not give it whole."""
+        with self._guard():
+            yield from self._store.blob(digest)
+            return
+        raise DamagedError(digest)
+
+    def publish(self, entry: Entry, source: Store) -> None:
+        """Copies an entry from another store, after its blobs."""
+        if not self._can_write:
+            return
+        try:
+            for digest in entry.blobs():
+                self._store.add_blob(digest, source.blob(digest))
+            self._store.add_entry(entry.key, entry.encode())
+        except DamagedError:
+            pass  # The damage is in the source, whose next restore finds it.
+        except OSError as error:
+            self._can_write = False
+            self._warn_once(f"cannot be written ({cause(error)}), so this run shares nothing more")
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        try:
+            yield
+        except DamagedError as error:
+            self._warn_once(f"is damaged, so a step runs that need not: delete {error.name} there")
+        except OSError as error:
+            self._can_read = self._can_write = False
+            self._warn_once(f"cannot be read ({cause(error)}), so this run goes on without it")
+
+    def _warn_once(self, problem: str) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            self._warn(f"{self._name} {problem}")

@@ -1,0 +1,131 @@
+"""The store: blobs by digest and entries by key, on any place that can hold named objects."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from hashlib import sha256
+from typing import Protocol
+
+MAX_BYTES = 5 * 2**30  # of a workspace's cache, and so of any one blob
+MAX_ENTRY_BYTES = 64 * 2**20
+_CHUNK_BYTES = 2**18
+
+
+class DamagedError(Exception):
+    """An object of a store is missing, or is not what its name says."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.name = name
+
+
+class Objects(Protocol):
+    """The port. Each method raises OSError if the place cannot be reached."""
+
+    def has(self, name: str) -> bool: ...
+
+    def read(self, name: str) -> Iterator[bytes]:
+        """Yields the content. Raises FileNotFoundError if there is no such object."""
+
+    def create(self, name: str, chunks: Iterable[bytes]) -> None:
+        """Makes the object whole or not at all, and leaves one that exists as it is."""
+
+
+class Store:
+    def __init__(self, objects: Objects) -> None:
+        self.objects = objects
+
+    def blob(self, digest: str) -> Iterator[bytes]:
+        """Yields a blob, which is sound only if no DamagedError follows its last chunk."""
+        try:
+            yield from _checked(self.objects.read(blob_name(digest)), digest)
+        except FileNotFoundError:
+            raise DamagedError(blob_name(digest)) from None
+
+    def add_blob(self, digest: str, chunks: Iterable[bytes]) -> None:
+        """Raises DamagedError, and stores nothing, if the content has another digest."""
+        if not self.objects.has(blob_name(digest)):
+            self.objects.create(blob_name(digest), _checked(chunks, digest))
+
+    def entry(self, key: str) -> bytes | None:
+        try:
+            return b"".join(_bounded(self.objects.read(entry_name(key)), entry_name(key)))
+        except FileNotFoundError:
+            return None
+
+    def add_entry(self, key: str, content: bytes) -> None:
+        self.objects.create(entry_name(key), [content])
+
+
+class Folder:
+    """Objects as files. A draft is written in `drafts/`, and linked into place when it is whole."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def has(self, name: str) -> bool:
+        return os.path.exists(f"{self.path}/{name}")
+
+    def read(self, name: str) -> Iterator[bytes]:
+        return chunks_of(f"{self.path}/{name}")
+
+    def create(self, name: str, chunks: Iterable[bytes]) -> None:
+        target = f"{self.path}/{name}"
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        draft = self.draft(chunks)
+        try:
+            with suppress(FileExistsError):
+                os.link(draft, target)
+        finally:
+            os.remove(draft)
+
+    def draft(self, chunks: Iterable[bytes]) -> str:
+        """Returns the path of a new file with this content."""
+        os.makedirs(f"{self.path}/drafts", exist_ok=True)
+        path = f"{self.path}/drafts/{os.urandom(12).hex()}"
+        try:
+            with open(path, "xb") as file:
+                file.writelines(chunks)
+        except BaseException:
+            with suppress(OSError):
+                os.remove(path)
+            raise
+        return path
+
+    def remove(self, name: str) -> None:
+        with suppress(OSError):
+            os.remove(f"{self.path}/{name}")
+
+
+def blob_name(digest: str) -> str:
+    return f"blobs/{digest}"
+
+
+def entry_name(key: str) -> str:
+    return f"entries/{key}"
+
+
+def chunks_of(path: str) -> Iterator[bytes]:
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # A pipe must not make it wait.
+    try:
+        while chunk := os.read(descriptor, _CHUNK_BYTES):
+            yield chunk
+    finally:
+        os.close(descriptor)
+
+
+def _checked(chunks: Iterable[bytes], digest: str) -> Iterator[bytes]:
+    actual = sha256()
+    for chunk in _bounded(chunks, blob_name(digest), MAX_BYTES):
+        actual.update(chunk)
+        yield chunk
+    if actual.hexdigest() != digest:
+        raise DamagedError(blob_name(digest))
+
+
+def _bounded(chunks: Iterable[bytes], name: str, most: int = MAX_ENTRY_BYTES) -> Iterator[bytes]:
+    for chunk in chunks:
+        most -= len(chunk)
+        if most < 0:
+            raise DamagedError(name)
+        yield chunk
