@@ -13,7 +13,6 @@ from ..manifest.passwords import Password
 from ..providers.catalogue import Catalogue, Provider
 from ..yaml.nodes import Document
 from .format import Format
-from .misplaced import explain_misplaced
 from .workflow import Workflow
 
 
@@ -32,6 +31,12 @@ class Compilation(NamedTuple):
         diagnostics = [*self.unmasked, *more]
         if not diagnostics:
             return []
+        # Put off: a clean check needs neither.
+        from .habits import explain_habits
+        from .misplaced import explain_misplaced
+
+        if self.document.root:
+            diagnostics = explain_habits(diagnostics, self.document.root, self.format.engine)
         by_id = {step.step_id: provider for step, provider in self._providers()}
         diagnostics = drop_cascades(explain_misplaced(diagnostics, by_id))
         return mask(within_limit(dedupe(diagnostics, self.document.shared)), self.masks())

@@ -11,7 +11,7 @@ from ..shapes.codes import UnknownFieldError
 def explain_misplaced(
     diagnostics: list[Diagnostic], providers: Mapping[str | None, Provider]
 ) -> list[Diagnostic]:
-    """Returns the diagnostics, with error misplaced field's error saying where it belongs.
+    """Returns the diagnostics, with each misplaced field's error saying where it belongs.
 
     A step's field that its provider declares belongs under `with`; `providers` are by step id.
     A field of `spec` that a placeholder reads belongs under `variables` or `secrets`.
@@ -28,7 +28,8 @@ def explain_misplaced(
         parent = "with" if is_argument else namespaces.get(unknown.upsets)
         if parent is None:
             return unknown
-        return unknown.replace(belongs_in=f'under "{parent}"', suggestion=None, fix=None)
+        belongs_in = f'under "{parent}"'
+        return unknown.replace(belongs_in=belongs_in, suggestion=None, _advice=None, fix=None)
 
     return [
         explained(error) if isinstance(error, UnknownFieldError) else error for error in diagnostics

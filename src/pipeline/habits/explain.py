@@ -1,0 +1,139 @@
+"""Finds the table's habits in a document, and rewrites the diagnostics that they caused."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from ...diagnostics import Diagnostic, Fix
+from ...manifest.codes.interpolation import BadPlaceholderError
+from ...manifest.placeholders import guess_reference
+from ...shapes.codes import InvalidValueError, MissingFieldError, UnknownFieldError, WrongTypeError
+from ...shapes.validated import Fields
+from ...text.source import Span
+from ...yaml.nodes import Mapping, Node, Sequence, text_of
+from .habit import Habit, Level, Use, Way, way_of
+from .table import HABITS, PLACEHOLDER_HABITS
+
+_SHAPE_ERRORS = UnknownFieldError | WrongTypeError | InvalidValueError
+
+
+def allow_for_habits(top: Fields, engine: str, diagnostics: list[Diagnostic]) -> None:
+    """Marks the fields that habits stand for as unknown, so that no later stage misses them."""
+    errors, spec = _shape_errors(diagnostics), top.within("spec")
+    levels: list[tuple[Level, Fields]] = [("top", top), ("spec", spec)]
+    levels += [("step", step) for step in spec.records("steps")]
+    for level, fields in levels:
+        for use, way, _ in _habits_in(fields.node, level, engine, errors):
+            for field in way.fields:
+                # A list that is given may still lack the habit's items.
+                if field not in fields.values or field == "needs":
+                    fields.unknown.setdefault(field, use.value if field == "id" else None)
+
+
+def explain_habits(diagnostics: list[Diagnostic], root: Node, engine: str) -> list[Diagnostic]:
+    """Returns the diagnostics, with one for each habit, which has the table's help and fix."""
+    errors = _shape_errors(diagnostics)
+    changed: dict[int, Diagnostic | None] = {}
+    stood_for = set()
+    for level, node in _levels(root):
+        rewritten = set()  # Two fixes may not both write one field.
+        for use, way, (first, *others) in _habits_in(node, level, engine, errors):
+            field = way.fields[0] if way.fields else ""
+            fix = None
+            if way.rewrite and not use.key.via and field not in rewritten:
+                fix = way.rewrite(use, field)
+            if fix and field:
+                rewritten.add(field)
+            changed |= dict.fromkeys(map(id, others))
+            changed[id(first)] = _advised(first, way, fix)
+            stood_for |= {(use.parent.path, name) for name in way.fields}
+    for each in diagnostics:
+        if isinstance(each, MissingFieldError) and (each.at.path, each.field) in stood_for:
+            changed[id(each)] = None
+        elif isinstance(each, BadPlaceholderError):
+            changed[id(each)] = _explained_placeholder(each, root, engine)
+    return list(filter(None, (changed.get(id(each), each) for each in diagnostics)))
+
+
+def _levels(root: Node) -> Iterator[tuple[Level, Node | None]]:
+    spec = _under(root, "spec")
+    yield "top", root
+    yield "spec", spec
+    if isinstance(steps := _under(spec, "steps"), Sequence):
+        for step in steps.items:
+            yield "step", step
+
+
+def _habits_in(
+    node: Node | None, level: Level, engine: str, errors: dict[tuple[Span, Span], Diagnostic]
+) -> Iterator[tuple[Use, Way, list[Diagnostic]]]:
+    """Yields each entry that is a habit, with the engine's way and the errors that it caused."""
+    if not isinstance(node, Mapping) or not errors:
+        return
+    for key, value in node.entries.values():
+        use = Use(node, key, value)
+        for habit in _habits_by_key().get((level, key.text.lower()), ()):
+            items = value.items if isinstance(value, Sequence) else []
+            spans = [key, value, *items] if habit.is_form else [key]
+            caused = [errors[at, at.use] for at in spans if (at, at.use) in errors]
+            if not habit.is_form:
+                caused = [each for each in caused if _is_foreign(each)]
+            if caused and (way := way_of(habit, engine)) and habit.applies(use):
+                yield use, way, caused
+                break
+
+
+def _is_foreign(error: Diagnostic) -> bool:
+    """Whether the key is unknown, and is not one of our fields in the wrong case."""
+    return isinstance(error, UnknownFieldError) and error.field.lower() not in error.known
+
+
+@cache
+def _habits_by_key() -> dict[tuple[Level, str], list[Habit]]:
+    index: dict[tuple[Level, str], list[Habit]] = {}
+    for habit in HABITS:
+        for key in habit.keys.lower().split():
+            index.setdefault((habit.level, key), []).append(habit)
+    return index
+
+
+def _shape_errors(diagnostics: Iterable[Diagnostic]) -> dict[tuple[Span, Span], Diagnostic]:
+    """Returns the errors of shape by where they are written and used, which an alias sets apart."""
+    return {(each.at, each.at.use): each for each in diagnostics if isinstance(each, _SHAPE_ERRORS)}
+
+
+def _advised(error: Diagnostic, way: Way, fix: Fix | None) -> Diagnostic:
+    advice = way.advice.replace("`", '"') if '"' not in way.advice else way.advice.replace("`", "")
+    if isinstance(error, UnknownFieldError):
+        meant = way.fields[0] if way.rewrite and way.fields else None
+        return error.replace(_advice=advice, suggestion=meant, belongs_in=None, fix=fix)
+    if isinstance(error, BadPlaceholderError):
+        return error.replace(_advice=advice, suggestion=None, fix=fix)
+    return error.replace(advice=advice, fix=fix)
+
+
+def _explained_placeholder(error: BadPlaceholderError, root: Node, engine: str) -> Diagnostic:
+    body = error.found.removeprefix("${{").removesuffix("}}").strip()
+    for habit in PLACEHOLDER_HABITS:
+        if (match := re.fullmatch(habit.pattern, body)) and (way := way_of(habit, engine)):
+            fix = _reading(error.at, _under(root, "spec"), way, match[1])
+            return _advised(error, way, fix)
+    return error
+
+
+def _reading(at: Span, spec: Node | None, way: Way, name: str) -> Fix | None:
+    """Returns the fix that reads the step, the declaration or the secret of that name."""
+    if not way.fields:
+        return None
+    namespace = way.fields[0]
+    if namespace == "steps" or _under(_under(spec, namespace), name):
+        return guess_reference(at, namespace, name)
+    secrets = _under(spec, "secrets")
+    for secret, (_, value) in secrets.entries.items() if isinstance(secrets, Mapping) else ():
+        if text_of(_under(value, "fromEnv")) == name:
+            return guess_reference(at, "secrets", secret)
+    return None
+
+
+def _under(node: Node | None, key: str) -> Node | None:
+    return node.get(key) if isinstance(node, Mapping) else None
