@@ -8,8 +8,8 @@ from ..pipeline.habits.table import HABITS, PLACEHOLDER_HABITS
 _INTRODUCTION = """\
 # Habits from other systems
 
-`waveplan check` knows the keys and forms below, and tells you how your format says the same, or that
-it cannot. Do not just delete such a key: without its `only` or `if`, a step runs on every branch.
+`waveplan check` knows the keys and forms below, and tells you how your format says the same, or
+that it cannot. Do not just delete such a key: without `only` or `if`, a step runs on every branch.
 
 **Fix** marks what has a quick fix in an editor, where the value can be carried over. `only: [main]`
 has one; `only: [tags]`, a pattern, or a condition on anything but the branch has none.

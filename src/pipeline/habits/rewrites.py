@@ -138,7 +138,7 @@ def _as_item(entry: Entry, in_flow: bool) -> Edit | None:
         return None
     text, id_entry = key.source.text, f"id: {as_yaml(key.text)}"
     if step.flow:
-        opener = re.compile(r" *: *\{").match(text, key.end)
+        opener = re.compile(r" *:\s*\{").match(text, key.end)
         dash = "" if in_flow else "- "
         return opener and Edit(key.part(key.start, opener.end()), f"{dash}{{{id_entry}, ")
     colon = re.compile(r" *:(?=[ \t]*[#\r\n])").match(text, key.end)

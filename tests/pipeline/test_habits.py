@@ -1,0 +1,251 @@
+import pytest
+
+from support import ROOT, codes, findings, plan_of
+from waveplan.formats import FORMATS
+from waveplan.lint.fixes import splice
+from waveplan.pipeline.habits.habit import way_of
+from waveplan.pipeline.habits.table import HABITS, PLACEHOLDER_HABITS
+
+VERSIONS = {"shipwright": "shipwright.dev/v1", "waveplan": "waveplan/v1"}
+ENGINES = [each.engine for each in FORMATS if each.engine in VERSIONS]
+WORK = {
+    "shipwright": {"capability": "build", "uses": '{provider: go, version: "1"}'},
+    "waveplan": {"run": "make"},
+}
+
+
+def flow(entries):
+    return "{" + ", ".join(f"{key}: {value}" for key, value in entries.items()) + "}"
+
+
+def workflow(*lines, engine="shipwright", without=(), spec="", top=""):
+    """Steps `build`, `lint` and `image`, of which the last has the lines."""
+    work = WORK[engine]
+    own = [
+        f"{key}: {value}" for key, value in ({"id": "image"} | work).items() if key not in without
+    ]
+    last = "\n      ".join([*own, *"\n".join(lines).splitlines()])
+    return (
+        f"apiVersion: {VERSIONS[engine]}\nkind: Workflow\n"
+        + "metadata: {name: x}\n" * ("metadata" not in without)
+        + f"{top}\nspec:\n  {spec}\n"
+        + (
+            f"  steps:\n    - {flow({'id': 'build'} | work)}\n"
+            f"    - {flow({'id': 'lint'} | work)}\n    - {last}\n"
+        )
+        * ("steps" not in without)
+    )
+
+
+def errors(text):
+    return [each for each in findings(text) if each.severity == "error"]
+
+
+def fixed(text):
+    (error,) = findings(text)
+    return splice(text, error.fix.edits)
+
+
+def words(text):
+    return text.replace("`", "").replace('"', "")
+
+
+def example_of(habit, engine, key=None):
+    first, _, value = habit.example.partition(": ")
+    line = f"{key or first}: {value}".replace("STEP", flow(WORK[engine]))
+    fields = way_of(habit, engine).fields
+    without = {first, *fields} if fields or habit.is_form else ()
+    if habit.level == "step":
+        return workflow(line, engine=engine, without=set(without) - {"steps"})
+    return workflow(engine=engine, without=without, **{habit.level: line})
+
+
+def own_fields(engine, level):
+    shape = next(each.shape for each in FORMATS if each.engine == engine)
+    spec = shape.fields["spec"]
+    return {"top": shape, "spec": spec, "step": spec.fields["steps"].item}[level].fields
+
+
+ROWS = [
+    pytest.param(habit, engine, id=f"{engine}-{habit.level}-{habit.example}")
+    for habit in HABITS
+    for engine in ENGINES
+    if way_of(habit, engine)
+]
+
+
+@pytest.mark.parametrize(("habit", "engine"), ROWS)
+def test_each_key_of_a_row_is_one_diagnostic_with_its_advice(habit, engine):
+    keys = [
+        k for k in habit.keys.split() if habit.is_form or k not in own_fields(engine, habit.level)
+    ]
+    helps = [[words(each.help) for each in findings(example_of(habit, engine, k))] for k in keys]
+    assert keys
+    assert helps == [[words(way_of(habit, engine).advice)]] * len(keys)
+
+
+@pytest.mark.parametrize(("habit", "engine"), [r for r in ROWS if way_of(*r.values).rewrite])
+def test_the_fix_of_a_row_compiles(habit, engine):
+    assert errors(fixed(example_of(habit, engine))) == []
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("habit", PLACEHOLDER_HABITS, ids=lambda habit: habit.example)
+def test_a_placeholder_is_one_error_whose_fix_compiles(habit, engine):
+    way, text = way_of(habit, engine), f'"${{{{ {habit.example} }}}}"'
+    line = f"with: {{binaryName: {text}}}" if engine == "shipwright" else f"env: {{A: {text}}}"
+    line = f"input: {text}" if way.fields == ("steps",) and engine == "shipwright" else line
+    declared = {("variables",): "variables: {app: a}", ("parameters",): "parameters: {app: {}}"}
+    text = workflow("needs: [build]", line, engine=engine, spec=declared.get(way.fields, ""))
+    (error,) = findings(text)
+    assert words(error.help) == words(way.advice)
+    assert bool(error.fix) == bool(way.fields)
+    assert not error.fix or errors(fixed(text)) == []
+
+
+def test_a_secrets_variable_is_read_as_that_secret():
+    text = workflow(
+        'with: {binaryName: "${{ env.TOKEN }}"}', spec="secrets: {cdn: {fromEnv: TOKEN}}"
+    )
+    assert [edit.text for edit in errors(text)[0].fix.edits] == ["${{ secrets.cdn }}"]
+
+
+SAME = [
+    ("only: [main]", "when: {branch: [main]}", True),
+    ("only:\n  - main\n  - release/1.0", "when: {branch: [main, release/1.0]}", True),
+    ("only:\n  refs:\n  - main", "when: {branch: [main]}", True),
+    ("only:\n  - main # ours\n  - next", "when: {branch: [main, next]}", False),
+    ("only: [1.10]", 'when: {branch: ["1.10"]}', True),
+    ("if: ${{ github.ref_name == 'a' || 'b' == github.ref_name }}", "when: {branch: [a, b]}", True),
+    (
+        "if: >\n  github.ref == 'refs/heads/main'\nattempts: 2",
+        "when: {branch: [main]}\nattempts: 2",
+        True,
+    ),
+    (
+        "rules:\n  - if: '$CI_COMMIT_BRANCH == \"main\"'\n  - when: never",
+        "when: {branch: [main]}",
+        True,
+    ),
+    ("retry: 2", "attempts: 3", True),
+    ("retry: 0", "attempts: 1", True),
+    ("retry:\n  max: 2\n  when: runner_system_failure", "attempts: 3", False),
+    ("dependsOn: build", "needs: [build]", True),
+    ("dependencies: [build]", "needs: [build]", False),
+    ("needs: [lint]\ndepends_on: [build, lint]", "needs: [lint, build]", True),
+    ("depends_on:\n  - build\nneeds:\n  - lint", "needs: [lint, build]", True),
+    (
+        "depends_on:\n  build:\n    condition: service_completed_successfully",
+        "needs: [build]",
+        True,
+    ),
+    ("depends_on: {build: {condition: service_healthy}}", "needs: [build]", False),
+    ("needs:\n  - job: build\n  - job: lint", "needs: [build, lint]", True),
+    ("needs: [lint, {job: build, optional: true}]", "needs: [lint, build]", False),
+    ("name: Push image", "", False),
+]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(("habit", "ours", "safe"), SAME)
+def test_a_fix_says_the_same(habit, ours, safe, newline):
+    text = workflow(habit).replace("\n", newline)
+    assert fixed(text) == workflow(ours).replace("\n", newline)
+    assert findings(text)[0].fix.safe == safe
+
+
+@pytest.mark.parametrize(
+    "habit",
+    [
+        "only: [tags]",
+        "only: [main, merge_requests]",
+        "only: [/^release-.*$/]",
+        "only: [main@acme/api]",
+        "only: {refs: [main], changes: [src]}",
+        "only: []",
+        "only: [main]\nwhen: {branch: [next]}",
+        "except: [main]",
+        "if: github.ref != 'refs/heads/main'",
+        "if: github.ref == 'refs/tags/v1'",
+        "if: github.ref == 'main'",
+        "if: github.ref == 'refs/heads/main' && github.event_name == 'push'",
+        "rules: [{if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH}]",
+        'rules: [{if: $CI_COMMIT_BRANCH == "main", when: never}]',
+        'rules: [{if: $CI_COMMIT_BRANCH == "main", when: manual}]',
+        'rules: [{if: $CI_COMMIT_BRANCH == "main"}, {when: always}]',
+        "needs: [{job: build, project: acme/api}]",
+        "timeout-minutes: 10",
+        "retry: many",
+        "when: manual",
+    ],
+)
+def test_no_fix_changes_what_a_habit_means(habit):
+    assert [each.fix for each in findings(workflow(habit))] == [None]
+
+
+def test_two_habits_do_not_both_write_one_field():
+    text = workflow("only: [main]", "if: github.ref_name == 'next'")
+    assert [bool(each.fix) for each in findings(text)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "habit", ["depends_on: [build]", "needs: [lint]\ndeps: [build]", "stage: deploy"]
+)
+def test_a_foreign_need_is_not_also_missing(habit):
+    assert codes(workflow(habit, "input: ${{ steps.build.output }}")) == ["unknown-field"]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "\n    a: # first\n      capability: build\n      uses: USES\n    b: {WORK}",
+        "\n      a:\n          capability: build\n          uses: USES\n      'b':\n        {WORK}",
+        " {a: {WORK}, b: {WORK}}",
+    ],
+)
+def test_a_mapping_of_steps_becomes_a_list(steps):
+    steps = steps.replace("WORK", "capability: build, uses: USES")
+    steps = steps.replace("USES", WORK["shipwright"]["uses"])
+    text = workflow(without=["steps"], spec=f"steps:{steps}")
+    assert [step.id for step in plan_of(fixed(text)).steps] == ["a", "b"]
+
+
+def test_a_commands_error_names_the_format_that_runs_it():
+    (error,) = findings(workflow("run: make", without=["uses", "capability"]))
+    assert "apiVersion: waveplan/v1" in error.help
+
+
+def test_a_providers_field_belongs_under_with_whatever_its_name():
+    uses = 'uses: {provider: go-integration-test, version: "1"}'
+    text = workflow("capability: test", uses, "command: make", without=["uses", "capability"])
+    assert [each.help for each in findings(text)] == ['"command" belongs under "with"']
+
+
+def test_a_merged_habit_is_reported_and_fixed_at_its_anchor():
+    text = workflow("<<: &main {only: [main]}") + "    - {<<: [*main], id: d, WORK\n"
+    text = text.replace("WORK", flow(WORK["shipwright"])[1:])
+    assert all("when: {branch: [main]}" in each.help for each in findings(text))
+    assert not any(each.fix and each.fix.safe for each in findings(text))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(
+    "habit",
+    [
+        "script: login hunter2",
+        "script:\n  - login hunter2",
+        "variables: {KEY: hunter2}",
+        "environment: {KEY: hunter2}",
+        "only: [https://me:hunter2@example.com]",
+        "matrix: {password: [hunter2]}",
+        "depends_on: {password: hunter2}",
+    ],
+)
+def test_no_help_or_fix_shows_a_password(habit, engine):
+    (error,) = errors(workflow(habit, engine=engine, without=["run"] * habit.startswith("script")))
+    assert "hunter2" not in f"{error.help}{error.fix}{error.at.source.text}"
+
+
+def test_the_manual_has_each_row():
+    page = (ROOT / "docs" / "habits.md").read_text(encoding="utf-8")
+    assert [habit.example for habit in HABITS if f"`{habit.example}`" not in page] == []
