@@ -25,6 +25,7 @@ class Compilation(NamedTuple):
     workflow: Workflow | None  # None if the file stopped at stage 1 or 2
     unmasked: list[Diagnostic]  # as the stages found them: not for showing
     passwords: Sequence[Password] = ()  # those in URLs that reach the plan
+    formats: Sequence[Format] = ()  # all that it might have been read as
 
     def diagnostics(self, more: Iterable[Diagnostic] = ()) -> list[Diagnostic]:
         """Returns a diagnostic for each mistake, in text order, with passwords masked."""
