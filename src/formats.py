@@ -1,16 +1,19 @@
 """The table of formats. No other code asks which format it has."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from functools import cache
 
 from .execution.rules import EngineRules
-from .lint.registry import MANIFEST_CODES
+from .lint.registry import MANIFEST_CODES, codes_in
 from .lint.rules import RULES
 from .manifest import shipwright
 from .manifest.conditions import DEFAULT_BRANCH
+from .manifest.placeholders import SHIPWRIGHT_SYNTAX
 from .pipeline.compilation import Compilation
 from .pipeline.format import Format
 from .pipeline.run import run
 from .pipeline.stage2_structure import is_shipwright, structure
+from .pipeline.stage6_providers import with_capability, with_command
 from .providers.catalogue import Catalogue
 
 SHIPWRIGHT = Format(
@@ -21,10 +24,45 @@ SHIPWRIGHT = Format(
     finders=tuple(rule.find for rule in RULES),
     codes=MANIFEST_CODES,
     engine_rules=EngineRules("wave", "runs", "runs", "branch", DEFAULT_BRANCH),
+    syntax=SHIPWRIGHT_SYNTAX,
+    providers=with_capability,
 )
 
+
+@cache
+def _waveplan() -> Format:
+    from .lint.rules import running
+    from .manifest import waveplan
+    from .manifest.codes import commands
+    from .pipeline import stage2_waveplan
+    from .pipeline.stage4_conditions import check_links
+    from .pipeline.stage7_with.commands import bind_command
+
+    return Format(
+        engine="waveplan",
+        shape=waveplan.WORKFLOW,
+        claims=stage2_waveplan.is_waveplan,
+        structure=stage2_waveplan.structure,
+        finders=running.FINDERS,
+        codes={**MANIFEST_CODES, **codes_in(commands, running)},
+        engine_rules=EngineRules("needs", "not-run", "skipped", "all", "main"),
+        syntax=waveplan.SYNTAX,
+        providers=with_command,
+        check_links=check_links,
+        bind_command=bind_command,
+    )
+
+
+class _Formats:
+    """Loads a format when it comes to it, so that a file of the first pays for no other."""
+
+    def __iter__(self) -> Iterator[Format]:
+        yield SHIPWRIGHT
+        yield _waveplan()
+
+
 # A file that none of them claims is read as the first, which says what is wrong with it.
-FORMATS = (SHIPWRIGHT,)
+FORMATS = _Formats()
 
 
 def compile_manifest(

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from ..shapes.validated import Fields
 from ..yaml.nodes import Entry, Mapping, Node, Scalar
 from .conditions import Branches
+from .placeholders import SHIPWRIGHT_SYNTAX, Syntax
 
 
 class Uses(NamedTuple):
@@ -29,10 +30,18 @@ class Step(NamedTuple):
     branches: Branches
     attempts: int
     unknown: Table[str, Node | None]  # as in Fields
+    fields: Fields  # all of them, with those that only one format has
+    texts: tuple[tuple[str, Scalar], ...] = ()  # interpolated like `with`, each with its field
+    item: str | None = None  # of `each`, whose steps differ in nothing else
+
+    @property
+    def name(self) -> str:
+        """Its id in the plan, such as `test[api]`. Diagnostics give `step_id`, as it is written."""
+        return (self.step_id or "") + ("" if self.item is None else f"[{self.item}]")
 
 
 class Execution(NamedTuple):
-    max_parallel: int
+    max_parallel: int | None  # None leaves it to the runner
     fail_fast: bool | None  # None if that is unknown
     timeout_ns: int  # 0 is no limit
 
@@ -49,8 +58,18 @@ class Manifest(NamedTuple):
     spec: Fields
     heading: Scalar | None  # what to underline for the list of steps, or for the lack of one
     placeholders: tuple[Scalar, ...]  # text with "${{" in it, in fields that are not interpolated
+    syntax: Syntax = SHIPWRIGHT_SYNTAX
+
+    @property
+    def parameters(self) -> Fields:
+        return self.spec.within("parameters")
+
+    def secret_in(self, variable: str) -> str | None:
+        """Returns the name of the secret that an environment variable holds, or None."""
+        names = self.secrets.values
+        return next((n for n in names if self.secrets.within(n).text("fromEnv") == variable), None)
 
     @property
     def declared(self) -> dict[str, Fields]:
-        """The variables and the secrets, by their namespace in placeholders."""
-        return {"variables": self.variables, "secrets": self.secrets}
+        """The variables, secrets and any parameters, by their namespace in placeholders."""
+        return {name: self.spec.within(name) for name in self.syntax.namespaces if name != "steps"}

@@ -14,10 +14,25 @@ NAME = "[A-Za-z_][A-Za-z0-9_-]*"
 BODY = rf"(?:(variables|secrets)\.({NAME})|steps\.({NAME})\.output)"
 # Go's white space, which lacks the separators U+001C to U+001F that Python counts.
 _SPACE = r"[^\S\x1c-\x1f]*"
-PLACEHOLDER = re.compile(rf"\$\{{\{{{_SPACE}{BODY}{_SPACE}\}}\}}")
 
-Namespace: TypeAlias = Literal["variables", "secrets", "steps"]
+Namespace: TypeAlias = Literal["variables", "secrets", "steps", "parameters", "each"]
 Flaw: TypeAlias = Literal["unclosed", "nested", "body", "no-dollar", "stray"]
+
+
+def placeholder_pattern(body: str) -> re.Pattern[str]:
+    return re.compile(rf"\$\{{\{{{_SPACE}{body}{_SPACE}\}}\}}")
+
+
+class Syntax(NamedTuple):
+    """The placeholders of a format."""
+
+    pattern: re.Pattern[str]  # with the groups of BODY, none of which `each` matches
+    namespaces: tuple[Namespace, ...]  # those that a name follows
+    reserves_braces: bool  # whether `}}` is a mistake where it closes no placeholder
+
+
+PLACEHOLDER = placeholder_pattern(BODY)
+SHIPWRIGHT_SYNTAX = Syntax(PLACEHOLDER, ("variables", "secrets", "steps"), reserves_braces=True)
 
 
 class Reference(NamedTuple):
@@ -51,18 +66,21 @@ class Template(NamedTuple):
 
 def reference_in(match: re.Match[str]) -> Reference:
     """Returns the reference in a match of a pattern whose groups are those of BODY."""
-    return Reference(cast(Namespace, match[1] or "steps"), match[2] or match[3], *match.span())
+    namespace = cast(Namespace, match[1] or ("steps" if match[3] else "each"))
+    return Reference(namespace, match[2] or match[3] or "", *match.span())
 
 
 def placeholder_for(namespace: str, name: str) -> str:
+    if namespace == "each":
+        return "${{ each }}"
     return f"${{{{ {namespace}.{name}{'.output' if namespace == 'steps' else ''} }}}}"
 
 
-def split(text: str) -> tuple[str | Reference, ...]:
+def split(text: str, syntax: Syntax = SHIPWRIGHT_SYNTAX) -> tuple[str | Reference, ...]:
     """Returns the text's valid placeholders and the text between them."""
     parts: list[str | Reference] = []
     done = 0
-    for match in PLACEHOLDER.finditer(text):
+    for match in syntax.pattern.finditer(text):
         if match.start() > done:
             parts.append(text[done : match.start()])
         parts.append(reference_in(match))
@@ -72,14 +90,15 @@ def split(text: str) -> tuple[str | Reference, ...]:
     return tuple(parts)
 
 
-def flaws(text: str) -> Iterator[tuple[Flaw, int, int]]:
+def flaws(text: str, syntax: Syntax = SHIPWRIGHT_SYNTAX) -> Iterator[tuple[Flaw, int, int]]:
     """Yields the flaw, start and end of each malformed placeholder."""
     done = 0
     while (close := text.find("}}", done)) >= 0:
         opener, end = text.find("${{", done, close), close + 2
         if opener < 0:
             braces = text.rfind("{{", done, close)
-            yield ("stray", close, end) if braces < 0 else ("no-dollar", braces, end)
+            if syntax.reserves_braces:
+                yield ("stray", close, end) if braces < 0 else ("no-dollar", braces, end)
         elif (inner := text.find("${{", opener + 3, close)) >= 0:
             last = text.find("}}", end)
             if last >= 0 and text.find("{{", end, last) < 0:
@@ -88,7 +107,7 @@ def flaws(text: str) -> Iterator[tuple[Flaw, int, int]]:
             else:
                 yield "unclosed", opener, _unclosed_end(text, opener, inner)
                 end = text.rfind("${{", inner, close)
-        elif not PLACEHOLDER.fullmatch(text, opener, end):
+        elif not syntax.pattern.fullmatch(text, opener, end):
             yield "body", opener, end
         done = end
     if (opener := text.find("${{", done)) >= 0:

@@ -6,14 +6,18 @@ from typing import TypeVar, cast
 
 from ..diagnostics import ManifestError, has_errors
 from ..manifest.conditions import runs_on
-from ..manifest.model import Execution
+from ..manifest.model import Execution, Step
 from ..plan.bound import to_bound
 from ..plan.forms import (
+    Engine,
+    OnOverlap,
     PlanApprovals,
+    PlanCommand,
     PlanEffects,
     PlanEnvironment,
     PlanExecution,
     PlanInput,
+    PlanParameter,
     PlanPlace,
     PlanSecret,
     PlanSource,
@@ -22,12 +26,13 @@ from ..plan.forms import (
 from ..plan.keys import digest_of, key_of
 from ..plan.model import Plan, PlanStep, encode
 from ..plan.places import Place
-from ..providers.catalogue import Provider
 from ..providers.effects import Access
+from ..providers.values import Command
 from ..shapes.durations import SECOND
 from ..shapes.validated import Fields
 from ..text.frozen import FrozenMap, freeze
 from .compilation import Compilation
+from .planning.declarations import on_overlap
 from .workflow import Workflow
 
 _Form = TypeVar("_Form", bound=Mapping[str, object])
@@ -64,6 +69,12 @@ def assemble(compilation: Compilation) -> Plan:
         policies=_policies(manifest.spec.within("policies")),
         waves=tuple(tuple(map(workflow.graph.name, wave)) for wave in schedule.waves),
         steps=tuple(steps),
+        engine=cast(Engine, compilation.format.engine),
+        parameters=_parameters(manifest.parameters),
+        groups=FrozenMap({step.parent: None for step in steps if step.parent}),
+        order=tuple(
+            name for index in workflow.commands if (name := workflow.graph.name(index)) in keys
+        ),
     )
     return replace(plan, digest=digest_of(encode(plan)))
 
@@ -74,6 +85,9 @@ def _steps(workflow: Workflow) -> Iterator[PlanStep]:
     name = list(map(graph.name, graph.needs)).__getitem__
     places = schedule.effects.places if schedule.effects else {}
     no_effects = _frozen(_NO_EFFECTS)
+    sources = (
+        schedule.effects.sources(schedule.after) if schedule.effects and workflow.commands else {}
+    )
     inputs = {
         read.reader: _frozen(PlanInput(step=name(read.producer)))
         for read in graph.reads
@@ -82,50 +96,101 @@ def _steps(workflow: Workflow) -> Iterator[PlanStep]:
     for number, wave in enumerate(schedule.waves):
         for index in wave:
             step, provider = graph.steps[index], workflow.providers[index]
-            assert provider is not None
+            uses = {provider.by: provider.name, "version": provider.version} if provider else {}
             arguments = workflow.arguments[index]
-            yield PlanStep(
+            planned = PlanStep(
                 id=name(index),
                 wave=number,
                 key="",
-                capability=provider.capability,
-                uses=cast(
-                    PlanUses, FrozenMap({provider.by: provider.name, "version": provider.version})
-                ),
+                capability=step.fields.text("capability") or None,
+                uses=cast(PlanUses, FrozenMap(uses)),
                 needs=tuple(map(name, sorted(graph.needs[index]))),
                 after=tuple(map(name, schedule.after.get(index, ()))),
                 input=inputs.get(index),
-                output=graph.outputs[name(index)],
+                output=graph.outputs.get(name(index), "string"),
                 arguments=FrozenMap({key: to_bound(arguments[key]) for key in sorted(arguments)}),
-                effects=_effects(places[index], provider) if index in places else no_effects,
+                effects=_effects(
+                    places[index], on_overlap(step, provider), index in workflow.commands
+                )
+                if index in places
+                else no_effects,
                 conflicts=tuple(map(name, schedule.conflicts.get(index, ()))),
                 when=FrozenMap({k: tuple(n.text for n in step.when[k]) for k in sorted(step.when)}),
                 skipped=branch is not None and not runs_on(step.branches, branch),
                 attempts=step.attempts,
             )
+            if index in workflow.commands:
+                reads_from = tuple(map(name, sources.get(index, ())))
+                planned = _with_command(planned, step, workflow.commands[index], reads_from)
+            yield planned
+
+
+def _with_command(
+    planned: PlanStep, step: Step, command: Command, reads_from: tuple[str, ...]
+) -> PlanStep:
+    fields, timeout = step.fields, step.fields.integer("timeout")
+    actions = {
+        "run": tuple(map(to_bound, command.run)),
+        "script": command.script,
+        "call": command.call,
+    }
+    return planned._replace(
+        parent=None if step.item is None else step.step_id,
+        command=cast(PlanCommand, FrozenMap({key: each for key, each in actions.items() if each})),
+        env=FrozenMap({name: to_bound(command.env[name]) for name in sorted(command.env)}),
+        dir=None if command.dir in (None, ".") else to_bound(command.dir),
+        reads_from=reads_from,
+        retry_delay_seconds=_seconds(fields.integer("retryDelay") or 0),
+        timeout_seconds=None if timeout is None else _seconds(timeout),
+        optional=bool(fields.flag("optional")),
+        priority=fields.integer("priority") or 0,
+        cache=command.cache,
+        pass_env=tuple(sorted({node.text for node in fields.scalars("passEnv")})),
+    )
+
+
+def _seconds(nanoseconds: int) -> float:
+    seconds, fraction = divmod(nanoseconds, SECOND)
+    return nanoseconds / SECOND if fraction else seconds
+
+
+def _parameters(parameters: Fields) -> Mapping[str, PlanParameter]:
+    def declared(parameter: Fields) -> PlanParameter:
+        return PlanParameter(
+            description=parameter.text("description"),
+            default=parameter.text("default") if "default" in parameter.values else None,
+            options=tuple(option.text for option in parameter.scalars("options")) or None,
+        )
+
+    return _frozen({name: declared(parameters.within(name)) for name in sorted(parameters.values)})
 
 
 def _execution(execution: Execution) -> PlanExecution:
-    seconds, fraction = divmod(execution.timeout_ns, SECOND)
     settings = PlanExecution(
         maxParallel=execution.max_parallel,
         failFast=bool(execution.fail_fast),
-        timeoutSeconds=execution.timeout_ns / SECOND if fraction else seconds or None,
+        timeoutSeconds=_seconds(execution.timeout_ns) or None,
     )
     return _frozen(settings)
 
 
-def _effects(places: Mapping[Access, list[Place]], provider: Provider) -> PlanEffects:
+def _effects(places: Mapping[Access, list[Place]], policy: OnOverlap, is_run: bool) -> PlanEffects:
     def listed(access: Access) -> tuple[PlanPlace, ...]:
-        return tuple(cast(PlanPlace, {place.form: place.text}) for place in places[access])
+        return tuple(_place(place, is_run) for place in places[access])
 
     effects = PlanEffects(
         reads=listed("reads"),
         writes=listed("writes"),
         removes=listed("removes"),
-        onOverlap=provider.effects["onOverlap"],
+        onOverlap=policy,
     )
     return _frozen(effects)
+
+
+def _place(place: Place, is_run: bool) -> PlanPlace:
+    """A runner must know that `src/*/` means folders. Shipwright's plans have never said so."""
+    pending = {"pending": to_bound(place.pending)} if place.pending else {}
+    return cast(PlanPlace, {place.form: place.text + "/**" * (is_run and place.folders), **pending})
 
 
 def _environments(environments: Fields) -> Mapping[str, PlanEnvironment]:

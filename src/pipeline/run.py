@@ -1,6 +1,6 @@
 """Runs the stages in order."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from typing import TypeVar
 
 from ..diagnostics import Diagnostic
@@ -23,7 +23,7 @@ T = TypeVar("T")
 def run(
     content: bytes | str,
     name: str,
-    formats: Sequence[Format],
+    formats: Iterable[Format],
     catalogue: Catalogue,
     steps: Collection[str] = (),
     branch: str | None = None,
@@ -41,16 +41,33 @@ def run(
 
     document = stage(parse(content, name))
     root = document.root
-    file_format = next((known for known in formats if root and known.claims(root)), formats[0])
+    file_format = next((known for known in formats if known.claims(document)), next(iter(formats)))
     manifest = stage(file_format.structure(root)) if root else None
     if manifest is None:
         return Compilation(document, file_format, catalogue, None, diagnostics)
     templated = stage(interpolate(manifest))
     graph = stage(build_graph(templated, manifest.doubtful_ids))
+    if file_format.check_links:
+        diagnostics += file_format.check_links(manifest, graph)
     waves = stage(find_waves(graph))
-    providers = stage(resolve_providers(manifest.steps, catalogue))
-    arguments = stage(bind(graph, providers, manifest.variables))
-    order = stage(schedule(graph, waves, providers, arguments, steps, branch))
+    providers = stage(
+        resolve_providers(manifest.steps, file_format.providers(catalogue), catalogue)
+    )
+    arguments, commands = stage(bind(graph, providers, manifest, file_format.bind_command))
+    rules = file_format.engine_rules
+    order = stage(schedule(graph, waves, providers, arguments, commands, rules, steps, branch))
     passwords = stage(find_passwords(document, manifest, providers))
-    workflow = Workflow(manifest, graph, waves, providers, arguments, order)
+    workflow = Workflow(manifest, graph, waves, providers, arguments, order, commands)
+    if any(step.item is not None for step in manifest.steps):
+        diagnostics = list(once_for_all_items(diagnostics))
     return Compilation(document, file_format, catalogue, workflow, diagnostics, passwords)
+
+
+def once_for_all_items(diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+    """Yields the first diagnostic of each mistake, which every item of an `each` would repeat."""
+    seen = set()
+    for diagnostic in diagnostics:
+        at, field = diagnostic.at, getattr(diagnostic, "field", None)
+        if (key := (diagnostic.code, at.start, at.end, at.use.start, field)) not in seen:
+            seen.add(key)
+            yield diagnostic

@@ -17,31 +17,55 @@ from ..manifest.shipwright import API_VERSION, KIND, PLACEHOLDER_ADVICE, WORKFLO
 from ..shapes.validated import Fields
 from ..shapes.validator import ShapeValidator
 from ..text.urls import password_spans
-from ..yaml.nodes import Mapping, Node, Scalar, Sequence, descend, excerpt, is_null, text_of
+from ..yaml.nodes import (
+    Document,
+    Mapping,
+    Node,
+    Scalar,
+    Sequence,
+    descend,
+    excerpt,
+    is_null,
+    text_of,
+)
 
 _EMPTY: MappingProxyType[str, Never] = MappingProxyType({})
 
 
 def structure(root: Node) -> tuple[Manifest | None, list[Diagnostic]]:
     """Returns the manifest, or None if the file is of another format, with the diagnostics."""
-    if unsupported := _unsupported_format(root):
+    if unsupported := unsupported_format(root, API_VERSION):
         return None, [unsupported]
     validator = ShapeValidator(WORKFLOW, PLACEHOLDER_ADVICE)
     top = validator.validate(root)
     diagnostics, spec = validator.diagnostics, top.within("spec")
-    source, execution = spec.within("source"), spec.within("execution")
+    source = spec.within("source")
     diagnostics += _check_source(source)
-    steps = tuple(_step(fields, diagnostics) for fields in spec.records("steps"))
-    manifest = Manifest(
+    steps = tuple(step_of(fields, diagnostics) for fields in spec.records("steps"))
+    manifest = manifest_of(root, top, steps, validator.placeholders, default_parallel=1)
+    return manifest._replace(source=MappingProxyType(_source(source))), diagnostics
+
+
+def manifest_of(
+    root: Node,
+    top: Fields,
+    steps: tuple[Step, ...],
+    placeholders: list[Scalar],
+    default_parallel: int | None,
+) -> Manifest:
+    """Returns a manifest with the fields that the formats share."""
+    spec = top.within("spec")
+    execution = spec.within("execution")
+    return Manifest(
         name=top.within("metadata").text("name"),
         metadata=top.within("metadata"),
-        source=MappingProxyType(_source(source)),
+        source=_EMPTY,
         variables=spec.within("variables"),
         secrets=spec.within("secrets"),
         steps=steps,
         doubtful_ids=_doubtful_ids(spec, steps),
         execution=Execution(
-            max_parallel=execution.within("concurrency").integer("maxParallel") or 1,
+            max_parallel=execution.within("concurrency").integer("maxParallel") or default_parallel,
             fail_fast=None
             if execution.is_unknown("failFast")
             else bool(execution.flag("failFast")),
@@ -49,19 +73,19 @@ def structure(root: Node) -> tuple[Manifest | None, list[Diagnostic]]:
         ),
         spec=spec,
         heading=_heading(root),
-        placeholders=tuple(validator.placeholders),
+        placeholders=tuple(placeholders),
     )
-    return manifest, diagnostics
 
 
-def is_shipwright(root: Node) -> bool:
+def is_shipwright(document: Document) -> bool:
+    root = document.root
     return isinstance(root, Mapping) and text_of(root.get("apiVersion")) == API_VERSION
 
 
-def _unsupported_format(root: Node) -> Diagnostic | None:
+def unsupported_format(root: Node, api_version: str) -> Diagnostic | None:
     if isinstance(root, Mapping):
         version, kind = root.get("apiVersion"), root.get("kind")
-        if isinstance(version, Scalar) and text_of(version) not in (None, API_VERSION):
+        if isinstance(version, Scalar) and text_of(version) not in (None, api_version):
             return UnsupportedApiVersionError(excerpt(version), at=version)
         if isinstance(kind, Scalar) and text_of(kind) not in (None, KIND):
             return UnsupportedKindError(excerpt(kind), at=kind)
@@ -97,7 +121,8 @@ def _check_source(source: Fields) -> Iterator[Diagnostic]:
         yield IgnoredFieldWarning(name, None, at=source.key(name))
 
 
-def _step(fields: Fields, diagnostics: list[Diagnostic]) -> Step:
+def step_of(fields: Fields, diagnostics: list[Diagnostic]) -> Step:
+    """Returns a step with the fields that the formats share."""
     assert fields.node is not None
     unknown, id_node = fields.unknown, fields.scalar("id")
     step_id = id_node.text if id_node else text_of(unknown.get("id")) or None
@@ -122,6 +147,7 @@ def _step(fields: Fields, diagnostics: list[Diagnostic]) -> Step:
         branches=branches_of({key: [n.text for n in names] for key, names in conditions.items()}),
         attempts=max(attempts or 1, 1),
         unknown=MappingProxyType(unknown) if unknown else _EMPTY,
+        fields=fields,
     )
 
 

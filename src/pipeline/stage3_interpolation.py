@@ -1,4 +1,4 @@
-"""Stage 3: the text of `input` and `with` becomes templates of text and references."""
+"""Stage 3: the text of `with` and the like becomes templates of text and references."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -11,46 +11,62 @@ from ..diagnostics.limits import FINDING_LIMIT
 from ..manifest.codes.interpolation import (
     BadPlaceholderError,
     SecretInTextError,
+    UndefinedParameterError,
     UndefinedSecretError,
     UndefinedVariableError,
+    takes_secrets,
 )
 from ..manifest.model import Manifest, Step
 from ..manifest.placeholders import (
     NAME,
     Reference,
+    Syntax,
     Template,
     flaws,
     guess_reference,
     placeholder_for,
     split,
 )
+from ..shapes.codes import InvalidValueError
 from ..text.spelling import Speller
 from ..text.wording import quote
 from ..yaml.edits import guess
 from ..yaml.nodes import Scalar, scalars_in
 from ..yaml.offsets import locate
 
+_UNDEFINED: Mapping[
+    str, type[UndefinedVariableError | UndefinedSecretError | UndefinedParameterError]
+] = {
+    "variables": UndefinedVariableError,
+    "secrets": UndefinedSecretError,
+    "parameters": UndefinedParameterError,
+}
+_ADD_EACH = "list the items, as in each: [api, web]"
+
 
 class TemplatedStep(NamedTuple):
     """A step, with the text in it that the engine interpolates."""
 
     step: Step
-    texts: list[tuple[str, Scalar]]  # every scalar of `input` and `with`, with its field's name
+    texts: list[tuple[str, Scalar]]  # every interpolated scalar, with its field's name
     templates: Mapping[str, Template]  # by text; text that has no placeholder has none
 
 
 def interpolate(manifest: Manifest) -> tuple[list[TemplatedStep], list[Diagnostic]]:
     """Returns each step with its templates. All steps share one table of them."""
     scanner = _Scanner(manifest)
-    steps = []
+    steps: list[TemplatedStep] = []
     for step in manifest.steps:
-        texts = [("input", step.input)] if step.input else []
+        if steps and steps[-1].step.fields is step.fields:  # another item of one `each`
+            steps.append(steps[-1]._replace(step=step))
+            continue
+        texts = [("input", step.input)] if step.input else [*step.texts]
         for name, (_, value) in step.arguments.items():
             for node in scalars_in(value):
                 texts.append((f"with.{name}", node))
         for field, node in texts:
             if "}}" in node.text or "${{" in node.text:
-                scanner.scan(node, step.step_id, field)
+                scanner.scan(node, step, field)
         steps.append(TemplatedStep(step, texts, scanner.templates))
     return steps, scanner.diagnostics
 
@@ -61,74 +77,87 @@ class _Scanner:
     def __init__(self, manifest: Manifest) -> None:
         self.templates: dict[str, Template] = {}
         self.diagnostics: list[Diagnostic] = []
-        self._declared = manifest.declared
+        self._declared, self._syntax = manifest.declared, manifest.syntax
         self._spellers = {
             namespace: Speller([*fields.values, *fields.unknown])
             for namespace, fields in self._declared.items()
         }
 
-    def scan(self, node: Scalar, step_id: str | None, field: str) -> None:
+    def scan(self, node: Scalar, step: Step, field: str) -> None:
         if node.text not in self.templates:
-            parts = split(node.text)
+            parts = split(node.text, self._syntax)
             sound = all(self._is_sound(part, alone=len(parts) == 1) for part in parts)
             self.templates[node.text] = Template(parts, sound)
-        if not self.templates[node.text].sound:
+        template = self.templates[node.text]
+        if not template.sound or not takes_secrets(field) or "each" in node.text:
             # An alias reports only its first mistake, or aliases would multiply the mistakes.
             limit = 1 if node.via else FINDING_LIMIT.maximum + 1
-            self.diagnostics += islice(self._mistakes(node, step_id, field), limit)
+            self.diagnostics += islice(self._mistakes(node, step, field), limit)
 
     def _is_sound(self, part: str | Reference, alone: bool) -> bool:
         if isinstance(part, str):
-            return "}}" not in part and "${{" not in part
-        if part.namespace == "steps":
+            return "${{" not in part and not (self._syntax.reserves_braces and "}}" in part)
+        if part.namespace in ("steps", "each"):
             return True
         declared = part.name in self._declared[part.namespace].values
-        return declared and (alone or part.namespace == "variables")
+        return declared and (alone or part.namespace != "secrets")
 
-    def _mistakes(self, node: Scalar, step_id: str | None, field: str) -> Iterator[Diagnostic]:
-        flawed = False
-        for flaw, start, end in flaws(node.text):
+    def _mistakes(self, node: Scalar, step: Step, field: str) -> Iterator[Diagnostic]:
+        flawed, step_id, syntax = False, step.step_id, self._syntax
+        for flaw, start, end in flaws(node.text, syntax):
             flawed, text, at = True, node.text[start:end], locate(node, start, end)
-            meant = None if flaw in ("stray", "nested") else _meant_placeholder(text)
+            meant = None if flaw in ("stray", "nested") else _meant_placeholder(text, syntax)
             fix = guess(at.part(at.start, at.end), meant)
             quoted = Excerpt(text, at), Excerpt(meant, at) if meant else None
-            yield BadPlaceholderError(step_id, field, flaw, *quoted, at=at, fix=fix)
+            has_parameters = "parameters" in syntax.namespaces
+            yield BadPlaceholderError(step_id, field, flaw, *quoted, has_parameters, at=at, fix=fix)
         template = self.templates[node.text]
         for reference in template.references:
             namespace, name = reference.namespace, reference.name
-            if namespace == "steps":
+            if namespace == "each" and step.item is None and "each" not in step.unknown:
+                problem, advice = 'reads "${{ each }}", but the step has no "each"', _ADD_EACH
+                at = reference.span(node)
+                yield InvalidValueError(field, step_id, problem, None, advice, at=at)
+            if namespace in ("steps", "each"):
                 continue
             declared = self._declared[namespace]
             if name not in declared.values and not declared.is_unknown(name):
                 yield self._undefined(reference, node, step_id, field)
-            if namespace == "secrets" and not template.only and not flawed:
+            if (
+                namespace == "secrets"
+                and not (template.only and takes_secrets(field))
+                and not flawed
+            ):
                 yield SecretInTextError(step_id, field, name, at=reference.span(node))
 
     def _undefined(
         self, reference: Reference, node: Scalar, step_id: str | None, field: str
     ) -> Diagnostic:
-        is_secret, name = reference.namespace == "secrets", reference.name
+        name = reference.name
         meant = self._spellers[reference.namespace].closest(name)
-        related: tuple[Related, ...] = ()
-        other = self._declared["variables" if is_secret else "secrets"]
-        if name in other.values:
-            note = f"{quote(name)} is declared as a {'variable' if is_secret else 'secret'}"
-            related = (Related(note, other.key(name)),)
-        error = UndefinedSecretError if is_secret else UndefinedVariableError
+        related = tuple(
+            Related(f"{quote(name)} is declared as a {namespace[:-1]}", other.key(name))
+            for namespace, other in self._declared.items()
+            if name in other.values
+        )
+        error = _UNDEFINED[reference.namespace]
         at = reference.span(node)
         fix = guess_reference(at, reference.namespace, meant)
         return error(step_id, field, name, meant, at=at, related=related, fix=fix)
 
 
-def _meant_placeholder(text: str) -> str | None:
+def _meant_placeholder(text: str, syntax: Syntax) -> str | None:
     """Returns the placeholder that a slip such as `vars.x` stands for, or None."""
+    has_items = syntax.pattern.fullmatch(each := placeholder_for("each", ""))
+    if has_items and re.fullmatch(r"\W+(?:item|(?:each|matrix)\.[\w-]+)\W*", text):
+        return each
     match = re.fullmatch(rf"\$?\{{\{{\s*(\w+)\.({NAME})(\.\w+)?\s*\}}?\}}?", text)
     if match is None:
         return None
     synonyms = {"var": "variables", "vars": "variables", "needs": "steps"}
-    namespace = synonyms.get(match[1]) or Speller(["variables", "secrets", "steps"]).closest(
-        match[1]
-    )
+    if "parameters" in syntax.namespaces:
+        synonyms |= dict.fromkeys(["param", "params", "inputs"], "parameters")
+    namespace = synonyms.get(match[1]) or Speller(syntax.namespaces).closest(match[1])
     if namespace is None or (match[3] and namespace != "steps"):
         return None
     return placeholder_for(namespace, match[2])

@@ -48,9 +48,26 @@ class Graph(NamedTuple):
     reads: list[Read]
     outputs: dict[str, OutputKind]  # each id's kind of output, where that is certain
     incomplete: set[int]  # the steps that may have more edges than these
+    groups: dict[str, list[int]]  # the steps of each id that has `each`
 
     def name(self, index: int) -> str:
-        return self.steps[index].step_id or ""
+        return self.steps[index].name
+
+    def members(self, name: str) -> list[int]:
+        """Returns the steps that an id stands for: one, a group's, or none."""
+        return [self.indexes[name]] if name in self.indexes else self.groups.get(name, [])
+
+    def written(self) -> list[int]:
+        """Returns a step for each that is written: of a group, the first."""
+        steps = self.steps
+        return [i for i, s in enumerate(steps) if not i or s.fields is not steps[i - 1].fields]
+
+    def is_surely_undefined(self, name: str, doubtful_ids: Collection[str] | None) -> bool:
+        """Whether an id that no step has cannot be a broken step's or a broken item's either."""
+        stem = name.partition("[")[0]
+        if any("each" in self.steps[index].unknown for index in self.members(stem)[:1]):
+            return False
+        return doubtful_ids is not None and name not in doubtful_ids and stem not in doubtful_ids
 
     def span(self, index: int) -> Span:
         """Returns what to underline for a step: its id, or else all of it."""
@@ -66,7 +83,7 @@ def build_graph(
     `doubtful_ids` may belong to broken steps, so naming one is no error. None stands for any id.
     """
     templated = list(steps)
-    graph = Graph([step for step, _, _ in templated], templated, {}, {}, [], {}, set())
+    graph = Graph([step for step, _, _ in templated], templated, {}, {}, [], {}, set(), {})
     linker = _Linker(graph, doubtful_ids)
     diagnostics = [*linker.index_steps(), *linker.link_needs(), *linker.link_reads()]
     for step, _, templates in templated:
@@ -82,18 +99,23 @@ class _Linker:
         self.meant: dict[int, set[int]] = {}  # the edges that misspelt entries would make
         self._graph = graph
         self._doubtful_ids = doubtful_ids
-        self._speller = Speller(graph.indexes)
+        self._speller = Speller(list({s.id.text: None for s in graph.steps if s.id}))
 
     def index_steps(self) -> Iterator[Diagnostic]:
         graph = self._graph
         for index, step in enumerate(graph.steps):
             if step.id is None:
                 continue
-            first = graph.indexes.setdefault(step.id.text, index)
-            if first != index:
-                graph.outputs.pop(step.id.text, None)
-                related = self._declaration_note(step.id.text, "first used here")
-                yield DuplicateStepIdError(step.id.text, at=step.id, related=related)
+            taken = graph.members(step.id.text) or graph.members(step.name)
+            if taken and graph.steps[taken[0]].fields is not step.fields:
+                name = step.id.text if graph.members(step.id.text) else step.name
+                graph.outputs.pop(name, None)
+                related = self._declaration_note(name, "first used here")
+                yield DuplicateStepIdError(name, at=step.id, related=related)
+                continue
+            graph.indexes.setdefault(step.name, index)
+            if step.item is not None:
+                graph.groups.setdefault(step.id.text, []).append(index)
             elif step.capability:
                 graph.outputs[step.id.text] = OUTPUTS[step.capability.text]
 
@@ -105,6 +127,8 @@ class _Linker:
             for entry in step.needs:
                 if entry.text in indexes:
                     edges.setdefault(indexes[entry.text], entry)
+                elif entry.text in graph.groups:
+                    edges.update(dict.fromkeys(graph.groups[entry.text], entry))
                 else:
                     unknown.setdefault(entry.text, entry)
             if unknown or "needs" in step.unknown:
@@ -137,7 +161,7 @@ class _Linker:
                         continue
                     if name in graph.indexes:
                         graph.reads.append(Read(index, graph.indexes[name], field, node, reference))
-                    elif self._is_surely_undefined(name):
+                    elif name not in graph.groups and self._is_surely_undefined(name):
                         meant, at = self._closest(name, step), reference.span(node)
                         related, fix = (
                             self._declaration_note(meant),
@@ -148,13 +172,13 @@ class _Linker:
                         )
 
     def _is_surely_undefined(self, name: str) -> bool:
-        return self._doubtful_ids is not None and name not in self._doubtful_ids
+        return self._graph.is_surely_undefined(name, self._doubtful_ids)
 
     def _closest(self, name: str, referrer: Step) -> str | None:
         return self._speller.closest(name, other_than=referrer.step_id)
 
     def _declaration_note(self, name: str | None, note: str = "") -> tuple[Related, ...]:
-        at = self._graph.steps[self._graph.indexes[name]].id if name else None
+        at = self._graph.steps[self._graph.members(name)[0]].id if name else None
         return (Related(note or f"{quote(at.text)} is declared here", at.use),) if at else ()
 
 

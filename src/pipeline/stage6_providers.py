@@ -1,4 +1,4 @@
-"""Stage 6: candidate step finds its provider."""
+"""Stage 6: each step finds its provider."""
 
 import re
 from collections.abc import Iterable
@@ -7,6 +7,7 @@ from functools import cache
 from ..diagnostics import Diagnostic, Related
 from ..manifest.codes.providers import (
     UNREGISTERED,
+    ProviderCannotRunError,
     UnknownProviderError,
     UnsupportedVersionError,
     WrongCapabilityError,
@@ -18,10 +19,20 @@ from ..text.wording import quote, quote_all
 from ..yaml.edits import guess
 
 
+def with_capability(catalogue: Catalogue) -> Catalogue:
+    """Returns the providers that Shipwright can find."""
+    return Catalogue(provider for provider in catalogue if provider.capability)
+
+
+def with_command(catalogue: Catalogue) -> Catalogue:
+    """Returns the providers that waveplan can run. It finds them by name and version alone."""
+    return Catalogue(each._replace(capability=None) for each in catalogue if each.command)
+
+
 def resolve_providers(
-    steps: Iterable[Step], catalogue: Catalogue
+    steps: Iterable[Step], catalogue: Catalogue, known: Catalogue
 ) -> tuple[list[Provider | None], list[Diagnostic]]:
-    """Returns each step's provider, or None.
+    """Returns each step's provider from the format's `catalogue`, or None. `known` has all formats'.
 
     A step whose version is wrong gets the one that it must mean, so that its `with` is checked.
     """
@@ -35,7 +46,7 @@ def resolve_providers(
     for step in steps:
         uses, capability = step.uses, step.capability.text if step.capability else None
         provider = None
-        if uses and uses.version and capability:
+        if uses and uses.version:
             provider = catalogue.find(capability, uses.by, uses.name.text, uses.version.text)
         if uses and not provider:
             name = uses.name.text
@@ -45,6 +56,11 @@ def resolve_providers(
                 ]
                 provider = _closest_version(fitting, uses.version.text if uses.version else "")
                 diagnostics += _mismatches(step, uses, namesakes, provider, catalogue)
+            elif foreign := known.named(uses.by, name):
+                has_command = foreign[0].command is not None
+                diagnostics.append(
+                    ProviderCannotRunError(step.step_id, name, has_command, at=uses.name)
+                )
             else:
                 meant = speller(capability).closest(name) or speller(None).closest(name)
                 if name in UNREGISTERED and meant != name:
@@ -70,7 +86,8 @@ def _closest_version(versions: list[Provider], written: str) -> Provider | None:
     ]
     candidates = same or same_major or versions
     declared = [
-        (candidate.schema, candidate.effects, candidate.behaviour) for candidate in candidates
+        (candidate.schema, candidate.effects, candidate.behaviour, candidate.command)
+        for candidate in candidates
     ]
     return candidates[-1] if declared and declared.count(declared[0]) == len(declared) else None
 
@@ -94,7 +111,7 @@ def _mismatches(
         if capability and candidate.capability == capability.text
     ]
     if capability and not fitting:
-        offered = tuple(dict.fromkeys(candidate.capability for candidate in namesakes))
+        offered = tuple(dict.fromkeys(each.capability for each in namesakes if each.capability))
         others = tuple(catalogue.names(capability.text))
         related = (Related(f"{quote(name)} provides {quote_all(offered)}", uses.name.use),)
         fix = guess(capability, offered[0])

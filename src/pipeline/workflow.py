@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..manifest.model import Manifest
 from ..providers.catalogue import Provider
-from ..providers.values import Value
+from ..providers.values import Command, Value
 from .planning.selection import Schedule
 from .stage4_graph import Graph
 
@@ -18,3 +18,4 @@ class Workflow(NamedTuple):
     providers: list[Provider | None]
     arguments: list[dict[str, Value]]
     schedule: Schedule
+    commands: dict[int, Command]  # empty in a format that cannot say what to run

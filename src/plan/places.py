@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
+from ..providers.values import Waiting
 from . import globs
 from .workspace_paths import glob_escapes, path_escapes
 
@@ -20,6 +21,7 @@ class Place(NamedTuple):
     form: Form
     text: str  # tidied, as the plan has it
     folders: bool = False  # whether it is a glob that was written with a final `/`
+    pending: Waiting | None = None  # its real text, which only a run knows
 
 
 ANYWHERE = Place("glob", "**")

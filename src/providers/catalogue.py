@@ -15,6 +15,7 @@ from .field import Field, WithSchema
 from .keywords import SchemaObject
 from .schema import Schema, every_schema
 from .simple_checks import require_simple
+from .values import Command
 
 if TYPE_CHECKING:
     from .effects import Effects
@@ -27,12 +28,13 @@ class Provider(NamedTuple):
     by: Literal["provider", "module"]  # the field of `uses` that finds it
     name: str
     version: str
-    capability: Capability
+    capability: Capability | None  # None if it is only for `waveplan run`
     description: str
     with_schema: WithSchema
     effects: "Effects"
     behaviour: Behaviour
     builtin: bool
+    command: Command | None = None  # None if only Shipwright can run it
 
     @classmethod
     def from_entry(cls, entry: "Entry", builtin: bool = False) -> Self:
@@ -46,7 +48,7 @@ class Provider(NamedTuple):
             "provider" if entry.get("name") else "module",
             entry.get("name") or entry["module"],
             entry["version"],
-            entry["capability"],
+            entry.get("capability") or None,
             without_passwords(entry.get("description", "")),
             WithSchema(schema),
             cast("Effects", freeze(entry["effects"]) if "effects" in entry else FrozenMap()),
@@ -59,6 +61,7 @@ class Provider(NamedTuple):
                 behaviour.get("implemented", True),
             ),
             builtin,
+            _command(entry),
         )
 
     @property
@@ -77,11 +80,18 @@ class Provider(NamedTuple):
         return self.with_schema.fields
 
 
+def _command(entry: "Entry") -> Command | None:
+    run, call = tuple(entry.get("run", ())), entry.get("call") or None
+    if not run and not call:
+        return None
+    return Command(run, call=call, env=FrozenMap(entry["env"]), cache=entry["cache"])
+
+
 class Catalogue:
     """Providers by capability, name and version. A later one replaces an earlier namesake."""
 
     def __init__(self, providers: Iterable[Provider]) -> None:
-        self._providers: dict[tuple[str, ...], Provider] = {
+        self._providers: dict[tuple[str | None, ...], Provider] = {
             (p.capability, p.by, p.name, p.version): p for p in providers
         }
         self._by_name: dict[tuple[str, str], list[Provider]] = {}
@@ -91,7 +101,7 @@ class Catalogue:
     def __iter__(self) -> Iterator[Provider]:
         return iter(self._providers.values())
 
-    def find(self, capability: str, by: str, name: str, version: str) -> Provider | None:
+    def find(self, capability: str | None, by: str, name: str, version: str) -> Provider | None:
         return self._providers.get((capability, by, name, version))
 
     def named(self, by: str, name: str) -> list[Provider]:

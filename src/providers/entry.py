@@ -4,7 +4,7 @@ from typing import Literal, TypedDict, cast
 
 from ..manifest.shipwright import Capability
 from ..shapes.validated import Fields
-from ..yaml.nodes import to_data
+from ..yaml.nodes import scalars_in, to_data
 from .effects import ACCESSES, Effects
 from .keywords import SchemaObject
 
@@ -29,16 +29,25 @@ class Entry(_With, total=False):
     description: str
     effects: Effects
     behaviour: _BehaviourData
+    run: list[str]
+    call: str
+    env: dict[str, str]
+    cache: bool
 
 
 def entry_data(entry: Fields) -> Entry:
     """Returns the data of an entry in which no mistake was found."""
-    texts = ("name", "module", "version", "capability", "description")
+    texts = ("name", "module", "version", "capability", "description", "call")
     data: dict[str, object] = {name: entry.text(name) for name in texts}
     if "with" in entry.values:
         data["with"] = to_data(entry.written("with"))
     if "effects" in entry.values:
         data["effects"] = _effects(entry.within("effects"))
+    if "run" in entry.values:
+        data["run"] = [item.text for item in scalars_in(entry.written("run"))]
+    env = entry.within("env")
+    data["env"] = {name: env.text(name) for name in env.values}
+    data["cache"] = bool(entry.flag("cache"))
     data["behaviour"] = _behaviour(entry.within("behaviour"))
     return cast(Entry, data)
 

@@ -1,16 +1,18 @@
-"""Checks the names of `with` fields in an entry's `effects` and `behaviour`."""
+"""Checks the names of `with` fields in an entry's `effects`, `behaviour` and command."""
 
 import re
 from collections.abc import Iterator
 
 from ..diagnostics import Diagnostic
-from ..shapes.codes import InvalidValueError
+from ..manifest.shipwright import CAPABILITY
+from ..shapes.codes import InvalidValueError, MissingFieldError, WrongTypeError
 from ..shapes.validated import Fields
 from ..text.source import Span
 from ..text.spelling import Speller
 from ..text.wording import did_you_mean, quote
-from ..yaml.nodes import Scalar
+from ..yaml.nodes import Scalar, Sequence, scalars_in
 from ..yaml.offsets import locate
+from .command import argument_mistakes, environment_mistakes, nul_error
 from .effects import ACCESSES, WITH_PLACEHOLDER
 from .field import Field
 
@@ -39,6 +41,64 @@ def check_effects(effects: Fields, arguments: Field) -> Iterator[Diagnostic]:
                 yield from _check_placeholders(form, node, arguments)
 
 
+def check_action(entry: Fields) -> Iterator[Diagnostic]:
+    """Yields the mistakes in what an entry runs. One that runs nothing needs a capability."""
+    assert entry.node is not None
+    actions = [name for name in ("run", "call") if name in entry.values or entry.is_unknown(name)]
+    if "run" in entry.values and "call" in entry.values:
+        problem, at = 'cannot stand beside "run"', entry.key("call")
+        yield InvalidValueError("call", None, problem, None, "keep one of them", at=at)
+    if "run" in entry.values:
+        if isinstance(run := entry.written("run"), Sequence):
+            yield from argument_mistakes(run, None)
+        else:
+            advice = "list the program and its arguments, as in [sh, -c, SCRIPT]"
+            yield WrongTypeError("run", None, "array", run.kind, None, advice, at=run)
+    yield from environment_mistakes(entry.within("env"), None)
+    if actions:
+        return
+    if stray := next((name for name in ("env", "cache") if name in entry.values), None):
+        problem, advice = 'has no meaning without "run" or "call"', "add one, or remove this"
+        yield InvalidValueError(stray, None, problem, None, advice, at=entry.key(stray))
+    elif "capability" not in entry.values and not entry.is_unknown("capability"):
+        first = next(iter(entry.node.entries.values()), [entry.node])[0]
+        heading = entry.key("capability") if "capability" in entry.node.entries else first
+        yield MissingFieldError("capability", "providers[]", None, CAPABILITY.example, at=heading)
+
+
+def check_command(entry: Fields, arguments: Field) -> Iterator[Diagnostic]:
+    """Yields an error for each placeholder of `run` and `env` that gives no text."""
+    run = scalars_in(entry.written("run")) if "run" in entry.values else []
+    env = entry.within("env")
+    texts = [("run", node) for node in run]
+    texts += [("env", node) for name in env.values if (node := env.scalar(name))]
+    for form, node in texts:
+        yield from _check_placeholders(form, node, arguments)
+        if "\0" in node.text:
+            yield nul_error(form, None, node)
+        for match in WITH_PLACEHOLDER.finditer(node.text):
+            field, at = arguments.child(match[1]), locate(node, *match.span())
+            is_whole = match[0] == node.text
+            if field and _may_be_secret(field) and not (form == "env" and is_whole):
+                problem = f"makes text of the secret field {quote(match[1])}"
+                advice = 'make it the whole value of a variable in "env"'
+            elif field and run and node is run[0] and not _is_always_given(match[1], arguments):
+                problem = f"takes its program from {quote(match[1])}, which may be absent"
+                advice = "make that field required, or give it a default"
+            else:
+                continue
+            yield InvalidValueError(form, None, problem, None, advice, at=at)
+
+
+def _may_be_secret(field: Field) -> bool:
+    item = field.child(0) if "array" in field.kinds else None
+    return field.secret or bool(item and item.secret)
+
+
+def _is_always_given(name: str, arguments: Field) -> bool:
+    return name in arguments.required or name in arguments.defaults
+
+
 def _check_placeholders(form: str, node: Scalar, arguments: Field) -> Iterator[Diagnostic]:
     for attempt in _ATTEMPT.finditer(node.text):
         at = locate(node, *attempt.span())
@@ -55,12 +115,13 @@ def _check_placeholders(form: str, node: Scalar, arguments: Field) -> Iterator[D
 
 def _check_name(form: str, name: str, at: Span, arguments: Field) -> Iterator[Diagnostic]:
     kinds = {"string", "array", *(() if form == "field" else ("number", "integer", "boolean"))}
-    field = arguments.child(name)
+    field, in_command = arguments.child(name), form in ("run", "env")
+    kinds |= {"secret"} if in_command else set()
     if field is None:
         problem = f'names {quote(name)}, which "with" does not declare'
         advice = did_you_mean(Speller(arguments.names).closest(name), "declare it there")
     elif kinds.isdisjoint(field.kinds):
-        problem = f"names {quote(name)}, which cannot hold a path"
+        problem = f"names {quote(name)}, which cannot hold {'text' if in_command else 'a path'}"
         advice = "name a field of text, or of a list of text"
     else:
         return

@@ -14,14 +14,14 @@ from .catalogue import Catalogue, Provider, builtin_catalogue
 from .defaults import DefaultChecker
 from .entry import entry_data
 from .field import WithSchema
-from .field_names import check_behaviour, check_effects
+from .field_names import check_action, check_behaviour, check_command, check_effects
 from .keywords import SchemaObject
 from .patterns import Matcher
 from .schema_mistakes import schema_mistakes
 from .secrecy import hidden_defaults
 from .shape import CATALOGUE
 
-_PLANNED = {"name", "module", "version", "effects"}
+_PLANNED = {"name", "module", "version", "effects", "run", "env"}
 
 
 def catalogue_from_text(text: bytes | str, *, name: str = "providers.yaml") -> Catalogue:
@@ -72,6 +72,7 @@ def _check_entry(
         problem = "is declared twice with one capability and version"
         yield InvalidValueError(name.text, None, problem, None, "keep one of them", at=name)
     seen.add(identity)
+    yield from check_action(entry)
     node = entry.written("with") if "with" in entry.values else None
     schema = cast(SchemaObject, to_data(node) if node else {})  # once it has no mistakes
     if node and (mistakes := schema_mistakes(node, schema) or defaults.check(node, schema)):
@@ -79,4 +80,5 @@ def _check_entry(
     elif not entry.is_unknown("with"):
         arguments = WithSchema(schema).arguments
         yield from check_effects(entry.within("effects"), arguments)
+        yield from check_command(entry, arguments)
         yield from check_behaviour(entry.within("behaviour"), arguments)

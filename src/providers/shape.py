@@ -1,8 +1,26 @@
 """The catalogue format, declared once for its reader and for its schema."""
 
 from ..manifest.shipwright import CAPABILITY
-from ..shapes.declarations import Anything, Boolean, ListOf, Record, Text
+from ..shapes.declarations import Anything, Boolean, ListOf, MapOf, Pattern, Record, Text
 from .effects import ACCESSES
+
+ON_OVERLAP = Text(
+    "What happens when two unordered steps write one path: the later one waits "
+    "(serialize, the default), both run side by side (lane), or it is an error (fail).",
+    "serialize",
+    choices=("serialize", "lane", "fail"),
+)
+
+_IDENTIFIER = r"[^\x00-@\[-^`{-\x7f][^\x00-/:-@\[-^`{-\x7f]*"  # letters of any script too
+CALL = Text(
+    "A Python function to call, with `with` as its keyword arguments.",
+    "tools.chat:post",
+    pattern=Pattern(
+        rf"{_IDENTIFIER}(?:\.{_IDENTIFIER})*:{_IDENTIFIER}",
+        "must be a module and a function",
+        'write module:function, as in tools.chat:post, with no "/", ".py" or brackets',
+    ),
+)
 
 _FIELD = Text("A field of `with`.", "command", filled=True)
 
@@ -51,12 +69,7 @@ _EFFECTS = Record(
             access: ListOf(_PLACE, f"What the provider {access}.", f"[{_PLACE.example}]")
             for access in ACCESSES
         },
-        "onOverlap": Text(
-            "What happens when two unordered steps write one path: the later one waits "
-            "(serialize, the default), both run side by side (lane), or it is an error (fail).",
-            "serialize",
-            choices=("serialize", "lane", "fail"),
-        ),
+        "onOverlap": ON_OVERLAP,
     },
     "What the provider touches in a shared workspace.",
 )
@@ -73,10 +86,18 @@ _PROVIDER = Record(
         ),
         "effects": _EFFECTS,
         "behaviour": _BEHAVIOUR,
+        "run": Anything(
+            "The program and arguments that `waveplan run` starts. `${{ with.NAME }}` is a "
+            "field's value.",
+            '[esbuild, "${{ with.entry }}"]',
+        ),
+        "call": CALL,
+        "env": MapOf(Text("Text, with `${{ with.NAME }}`."), "The environment of `run` or `call`."),
+        "cache": Boolean("Whether its steps are cached, unless they say otherwise."),
     },
     "A provider. It replaces a built-in one of the same capability, name and version.",
     '{name: esbuild, version: "1", capability: build}',
-    required=("version", "capability"),
+    required=("version",),
     one_of=("name", "module"),
     synonyms={"provider": "name"},
 )

@@ -1,8 +1,12 @@
 """A bound value: JSON data in which some parts may not be known at compile time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum
+from itertools import groupby
 from typing import NamedTuple, TypeAlias
+
+from ..text.frozen import FrozenMap
+from ..yaml.nodes import Scalar
 
 
 class Secret(NamedTuple):
@@ -22,6 +26,11 @@ class Waiting(NamedTuple):
 
     parts: tuple[str | Output | Parameter, ...]
 
+    @property
+    def sketch(self) -> str:
+        """The text, with `_` for each part that is not known."""
+        return "".join(part if isinstance(part, str) else "_" for part in self.parts)
+
 
 class Broken(Enum):
     """A value whose mistake has been reported. No plan holds one."""
@@ -31,6 +40,34 @@ class Broken(Enum):
 
 Pending: TypeAlias = Secret | Waiting | Broken
 Value: TypeAlias = "bool | int | float | str | Pending | list[Value] | dict[str, Value] | None"
+
+
+class Command(NamedTuple):
+    """What a step runs: one of the first three. A provider's has `${{ with.NAME }}` in its text."""
+
+    run: tuple[Value, ...] = ()
+    script: str | None = None
+    call: str | None = None
+    env: Mapping[str, Value] = FrozenMap()
+    dir: Value = None
+    paths: Mapping[str, Sequence[tuple[Scalar, Value]]] = FrozenMap()  # its own effects, by access
+    cache: bool = False
+
+
+def joined(pieces: Iterable[str | Output | Parameter | Pending]) -> str | Waiting | Broken:
+    """Returns the pieces as one text. A secret cannot be a part of one."""
+    flat: list[str | Output | Parameter] = []
+    for piece in pieces:
+        if isinstance(piece, Secret | Broken):
+            return Broken.VALUE
+        flat += piece.parts if isinstance(piece, Waiting) else [piece]
+    parts: list[str | Output | Parameter] = []
+    for is_text, run in groupby(filter(None, flat), lambda part: isinstance(part, str)):
+        alike = list(run)
+        parts += ["".join(map(str, alike))] if is_text else alike
+    if all(isinstance(part, str) for part in parts):
+        return "".join(map(str, parts))
+    return Waiting(tuple(parts))
 
 
 def replace_pending(value: Value, replace: Callable[[Pending], Value]) -> Value:

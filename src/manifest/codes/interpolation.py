@@ -1,7 +1,7 @@
 """The diagnostics of stage 3."""
 
 from ...diagnostics import Premise
-from ...diagnostics.base import Diagnostic, Excerpt, Name
+from ...diagnostics.base import Diagnostic, Excerpt, Name, Wording
 from ...text.urls import MASK
 from ...text.wording import did_you_mean, quote, step_name
 from ..placeholders import Flaw, placeholder_for
@@ -37,6 +37,8 @@ class BadPlaceholderError(Diagnostic):
     flaw: Flaw
     found: Excerpt
     suggestion: Excerpt | None
+    _has_parameters: bool = False
+    _advice: Wording = ""
 
     @property
     def message(self) -> str:
@@ -46,7 +48,10 @@ class BadPlaceholderError(Diagnostic):
 
     @property
     def help(self) -> str:
-        return did_you_mean(self.suggestion, _FLAWS[self.flaw][1])
+        advice = _FLAWS[self.flaw][1]
+        if self._has_parameters:
+            advice = advice.replace("secrets.NAME", "parameters.NAME, secrets.NAME, each")
+        return self._advice or did_you_mean(self.suggestion, advice)
 
 
 _NO_ESCAPE = 'text that needs "}}" goes into a variable, as there is no escape'
@@ -148,10 +153,50 @@ class UndefinedSecretError(Diagnostic):
         return did_you_mean(self.suggestion, declare)
 
 
+class UndefinedParameterError(Diagnostic):
+    """A placeholder or a `when` names a parameter that `spec.parameters` does not declare.
+
+    Wrong:
+        apiVersion: waveplan/v1
+        kind: Workflow
+        metadata: {name: site}
+        spec:
+          steps:
+            - {id: ship, run: [./ship.sh, "${{ parameters.sha }}"]}
+
+    Right:
+        apiVersion: waveplan/v1
+        kind: Workflow
+        metadata: {name: site}
+        spec:
+          parameters:
+            sha: {description: The commit to ship.}
+          steps:
+            - {id: ship, run: [./ship.sh, "${{ parameters.sha }}"]}
+    """
+
+    code = "undefined-parameter"
+    stage = "interpolation"
+    step_id: Name | None
+    field: Name
+    name: Name
+    suggestion: Name | None
+
+    @property
+    def message(self) -> str:
+        return f"{step_name(self.step_id)} uses parameter {quote(self.name)}, which is not declared"
+
+    @property
+    def help(self) -> str:
+        return did_you_mean(self.suggestion, f"declare {quote(self.name)} under spec.parameters")
+
+
 class SecretInTextError(Diagnostic):
     """A secret is joined to other text.
 
-    A secret is never turned into a string, so it must be the whole value of a secret field.
+    A secret is never turned into a string, so it must be the whole value of a secret field. In
+    `waveplan/v1`, that is a value of `env` or of a function's `with`, and never an argument,
+    which every process can see.
 
     Wrong:
         secrets:
@@ -181,9 +226,17 @@ class SecretInTextError(Diagnostic):
     @property
     def message(self) -> str:
         subject = f"{quote(self.field)} of {step_name(self.step_id)}"
+        if not takes_secrets(self.field):
+            return f"secret {quote(self.name)} would be plain text in {subject}"
         return f"secret {quote(self.name)} is joined to other text in {subject}"
 
     @property
     def help(self) -> str:
         whole = placeholder_for("secrets", self.name)
-        return f"make {quote(whole)} the whole value of a secret field, with nothing around it"
+        holder = "a secret field" if self.field.startswith(("with", "input")) else 'a name in "env"'
+        return f"make {quote(whole)} the whole value of {holder}, with nothing around it"
+
+
+def takes_secrets(field: str) -> bool:
+    """Whether a secret that is the whole of this field is left for a later stage to judge."""
+    return field.startswith(("with.", "env.", "input"))

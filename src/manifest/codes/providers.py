@@ -52,6 +52,47 @@ class UnknownProviderError(Diagnostic):
         return f"{did_you_mean(self.suggestion, '')} Or, {declare}"
 
 
+class ProviderCannotRunError(Diagnostic):
+    """The provider is for the other format.
+
+    `waveplan run` starts a provider that has `run` or `call` in its catalogue, which none of
+    Shipwright's has. Shipwright finds a provider by its `capability`.
+
+    Wrong:
+        apiVersion: waveplan/v1
+        kind: Workflow
+        metadata: {name: api}
+        spec:
+          steps:
+            - {id: unit, uses: {provider: go-test, version: "1"}}
+
+    Right:
+        apiVersion: waveplan/v1
+        kind: Workflow
+        metadata: {name: api}
+        spec:
+          steps:
+            - {id: unit, run: [go, test, ./...]}
+    """
+
+    code = "provider-cannot-run"
+    stage = "providers"
+    step_id: Name | None
+    provider: Name
+    has_command: bool
+
+    @property
+    def message(self) -> str:
+        engine = '"waveplan run"' if self.has_command else "Shipwright"
+        return f"{step_name(self.step_id)} uses {quote(self.provider)}, which only {engine} can run"
+
+    @property
+    def help(self) -> str:
+        if self.has_command:
+            return 'write "apiVersion: waveplan/v1", or use one of Shipwright\'s providers'
+        return 'give the step a "run", or declare the provider with "run" or "call" in a catalogue'
+
+
 class WrongCapabilityError(Diagnostic):
     """The provider exists, but not for the step's capability.
 

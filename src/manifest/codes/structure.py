@@ -5,7 +5,7 @@ from ...text.wording import field_name, quote
 
 
 class UnsupportedApiVersionError(Diagnostic):
-    """The file is not in the `shipwright.dev/v1` format.
+    """The file is in neither the `shipwright.dev/v1` nor the `waveplan/v1` format.
 
     Nothing else is checked, as the rest follows another format's rules.
 
@@ -22,7 +22,7 @@ class UnsupportedApiVersionError(Diagnostic):
 
     code = "unsupported-api-version"
     stage = "structure"
-    help = 'a workflow has "apiVersion: shipwright.dev/v1"'
+    help = 'a workflow has "apiVersion: shipwright.dev/v1" or "apiVersion: waveplan/v1"'
     found: Excerpt
 
     @property

@@ -1,21 +1,22 @@
 """Fills in a provider's declared effects from a step's `with`, which gives the step's places."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import product
+from itertools import chain, product
 from math import prod
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 from ...diagnostics import Diagnostic
 from ...diagnostics.base import Excerpt
 from ...manifest.codes.planning import InvalidEffectsError
 from ...manifest.model import Step
+from ...plan.forms import OnOverlap
 from ...plan.places import ANYWHERE, Form, Place, is_exclusion, looks_like_glob, parse_place
 from ...providers.catalogue import Provider
 from ...providers.effects import ACCESSES, WITH_PLACEHOLDER, Access, EffectForm
-from ...providers.values import Pending, Secret, Value, Waiting
+from ...providers.filling import as_text, fill
+from ...providers.values import Command, Pending, Secret, Value, Waiting
 from ...text.source import Span
-from ...yaml.nodes import descend
+from ...yaml.nodes import Scalar, descend
 
 _MAX_COMBINATIONS = 1_000
 
@@ -30,19 +31,33 @@ class _Declaration(NamedTuple):
     text: str | None  # None if it is not known before the run
     origin: _Origin | None = None
     quoted: str | None = None  # the text with no other value than the origin's, if it has several
+    pending: Waiting | None = None
+    at: Span | None = None  # where it is written, if the step itself declares it
+
+
+def on_overlap(step: Step, provider: Provider | None) -> OnOverlap:
+    inherited = provider.effects.get("onOverlap") if provider else None
+    return cast(OnOverlap, step.fields.text("onOverlap") or inherited or "serialize")
 
 
 def places_of(
-    step: Step, provider: Provider, values: Mapping[str, Value]
+    step: Step, provider: Provider | None, values: Mapping[str, Value], command: Command | None
 ) -> tuple[dict[Access, list[Place]], list[Diagnostic]]:
     """Returns the step's places for each access, without those outside the workspace."""
     diagnostics: list[Diagnostic] = []
     places: dict[Access, list[Place]] = {access: [] for access in ACCESSES}
-    written: dict[tuple[str, bool], _Origin | None] = {}
+    written: dict[tuple[str, bool], Span | _Origin | None] = {}
     for access in ACCESSES:
-        listed: set[tuple[Form, str]] = set()
-        for form, text, origin, quoted in _declarations(provider.effects[access], values):
+        listed: set[tuple[Form, str, Waiting | None]] = set()
+        inherited = _declarations(provider.effects.get(access, ()) if provider else (), values)
+        own = _own_declarations(command.paths.get(access, ()) if command else ())
+        for form, text, field, quoted, pending, own_span in chain(inherited, own):
+            origin = own_span or field
             place = ANYWHERE if text is None else parse_place(form, text)
+            if pending and command:  # Only waveplan's runner fills a place in.
+                is_inside = parse_place("glob", pending.sketch)
+                place = ANYWHERE._replace(pending=pending) if is_inside else None
+                quoted = quoted or pending.sketch
             if place is None:
                 at = _span(step, origin)
                 facts = (step.step_id, Excerpt(quoted or text or "", at))
@@ -58,10 +73,18 @@ def places_of(
                     diagnostics.append(InvalidEffectsError(*facts, "contradiction", at=at))
             if places[access] and is_exclusion(places[access][-1].text) != is_exclusion(place.text):
                 listed.clear()  # A repeat now undoes what came between.
-            if (place.form, place.text) not in listed:
-                listed.add((place.form, place.text))
+            if (key := (place.form, place.text, place.pending)) not in listed:
+                listed.add(key)
                 places[access].append(place)
     return places, diagnostics
+
+
+def _own_declarations(entries: Iterable[tuple[Scalar, Value]]) -> Iterator[_Declaration]:
+    for node, value in entries:
+        if isinstance(value, Waiting):
+            yield _Declaration("glob", None, quoted=node.text, pending=value, at=node)
+        elif value and isinstance(value, str):
+            yield _Declaration("glob" if looks_like_glob(value) else "path", value, at=node)
 
 
 def _declarations(
@@ -74,7 +97,8 @@ def _declarations(
             continue
         for index, item in _items(values.get(text)):
             if isinstance(item, Pending):
-                yield _Declaration("glob", None)
+                pending = item if isinstance(item, Waiting) else None
+                yield _Declaration("glob", None, (text, index), pending=pending)
             elif item and isinstance(item, str):
                 yield _Declaration("glob" if looks_like_glob(item) else "path", item, (text, index))
 
@@ -86,16 +110,29 @@ def _filled(form: Form, template: str, values: Mapping[str, Value]) -> Iterator[
     if not all(sizes):
         return
     unknown = any(isinstance(item, Pending) for items in fields.values() for _, item in items)
-    if unknown or prod(sizes) > max([_MAX_COMBINATIONS, *sizes]):
+    if unknown and is_exclusion(template):
+        return
+    if prod(sizes) > max([_MAX_COMBINATIONS, *sizes]):
         if not is_exclusion(template):
             yield _Declaration("glob", None)
         return
     for combination in product(*fields.values()):
+        if unknown:
+            chosen = {name: item for name, (_, item) in zip(fields, combination, strict=True)}
+            yield _unknown(fill(template, chosen)[0])
+            continue
         texts = {
-            (name, i): _text(item) for name, (i, item) in zip(fields, combination, strict=True)
+            (name, i): as_text(item) for name, (i, item) in zip(fields, combination, strict=True)
         }
         if (declaration := _substituted(form, template, texts)).text:
             yield declaration
+
+
+def _unknown(text: Value) -> _Declaration:
+    """Returns a place of a template in which some value waits, though this one may be known."""
+    if isinstance(text, str):
+        return _Declaration("glob", None, pending=Waiting((text,)))
+    return _Declaration("glob", None, pending=text if isinstance(text, Waiting) else None)
 
 
 def _substituted(form: Form, template: str, texts: dict[_Origin, str]) -> _Declaration:
@@ -126,13 +163,10 @@ def _items(value: Value) -> list[tuple[int, Value]]:
     ]
 
 
-def _text(item: Value) -> str:
-    """Returns a scalar as text. As in the plan, a whole number has no `.0`."""
-    return item if isinstance(item, str) else json.dumps(item).removesuffix(".0")
-
-
-def _span(step: Step, origin: _Origin | None) -> Span:
+def _span(step: Step, origin: Span | _Origin | None) -> Span:
     """Returns where the value is written, or the provider's name if the step gives none."""
+    if isinstance(origin, Span):
+        return origin
     assert step.uses is not None
     if origin and origin[0] in step.arguments:
         return descend(step.node, ["with", *origin])

@@ -9,15 +9,15 @@ from ...diagnostics import Diagnostic, Related
 from ...manifest.codes.planning import OverlapForbiddenError
 from ...manifest.conditions import can_run_together
 from ...plan.ordering import OVERLAP_LIMIT, Overlaps, find_overlaps, with_sources
-from ...plan.overlaps import Footprint
+from ...plan.overlaps import Footprint, Writers
 from ...plan.places import Place
 from ...providers.catalogue import Provider
 from ...providers.effects import Access
-from ...providers.values import Value
+from ...providers.values import Command, Value
 from ...yaml.limits import TEXT_LIMIT
 from ..stage4_graph import Graph
 from ..stage5_cycles import cycle_error
-from .declarations import places_of
+from .declarations import on_overlap, places_of
 
 
 class Order(NamedTuple):
@@ -37,6 +37,7 @@ class Effects:
         waves: list[list[int]],
         providers: Sequence[Provider | None],
         arguments: Sequence[Mapping[str, Value]],
+        commands: Mapping[int, Command],
     ) -> None:
         self.diagnostics: list[Diagnostic] = []
         self._graph = graph
@@ -47,21 +48,32 @@ class Effects:
         # Where edges or conditions are unknown, an overlap may not be one.
         unsure = dag.ancestors(dag.reverse(graph.needs), graph.incomplete)
         for index, (step, provider) in enumerate(zip(graph.steps, providers, strict=True)):
-            if not provider or not provider.effects:
+            command = commands.get(index)
+            if not (provider and provider.effects) and not (command and command.paths):
                 continue
-            self.places[index], errors = places_of(step, provider, arguments[index])
+            self.places[index], errors = places_of(step, provider, arguments[index], command)
             self.diagnostics += errors
-            sure = step.id and "when" not in step.unknown and index not in unsure
+            sure = (
+                step.id
+                and step.unknown.keys().isdisjoint(("when", "onOverlap"))
+                and index not in unsure
+            )
             if sure and index in self._needs:
-                self._footprints[index] = Footprint(
-                    self.places[index], provider.effects["onOverlap"]
-                )
+                self._footprints[index] = Footprint(self.places[index], on_overlap(step, provider))
 
     def with_sources(self, steps: Collection[int]) -> set[int]:
         """Returns the steps, with all that it takes to write the files that they read."""
         outside_cycles = (step for step in steps if step in self._needs)
         kept = with_sources(outside_cycles, self._needs, self._footprints, self._can_run_together)
         return kept.union(steps)
+
+    def sources(self, after: Mapping[int, list[int]]) -> dict[int, list[int]]:
+        """Returns, of the steps that each goes `after`, those that write what it reads."""
+        writers, sources = Writers(self._footprints), {}
+        for step, earlier in after.items():
+            written_by = writers.of(self._footprints[step].reads)
+            sources[step] = [index for index in earlier if written_by >> index & 1]
+        return sources
 
     def path_behind(self, step: int, earlier: int) -> str:
         """Returns the path that puts a step `after` another."""

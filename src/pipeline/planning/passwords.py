@@ -7,7 +7,7 @@ from itertools import accumulate, chain
 from ...diagnostics import Diagnostic
 from ...manifest.model import Manifest
 from ...manifest.passwords import Password, judge_passwords, written_in
-from ...manifest.placeholders import Reference, split
+from ...manifest.placeholders import Reference, Syntax, split
 from ...providers.catalogue import Provider
 from ...providers.field import Field
 from ...shapes.validated import Fields
@@ -20,6 +20,7 @@ from ...yaml.offsets import locate
 
 # `with` is searched with its provider, and the others have errors of their own.
 _SEARCHED_ELSEWHERE = ("with", "repo", "needs", "input")
+_FREE_NAMES = ("variables", "parameters")
 _FILLED_IN_LATER = "${LATER}"
 
 
@@ -30,7 +31,7 @@ def find_passwords(
     # A backslash or a tag may hide any character.
     if not any(sign in text for sign in "@=\\!"):
         return [], []
-    substituter = _Substituter(manifest.variables)
+    substituter = _Substituter(manifest.variables, manifest.syntax)
     arguments = (
         node
         for step, provider in zip(manifest.steps, providers, strict=True)
@@ -38,11 +39,12 @@ def find_passwords(
         if (field := provider.arguments.child(name) if provider else None) or not provider
         for node in _planned_scalars(value, field)
     )
+    texts = (node for step in manifest.steps for _, node in step.texts)
     name = manifest.metadata.scalar("name")
     written = chain(
         written_in(name) if name else (),
         _in_fields(manifest.spec),
-        chain.from_iterable(map(substituter.passwords, arguments)),
+        chain.from_iterable(map(substituter.passwords, chain(arguments, texts))),
     )
     return judge_passwords(document, written)
 
@@ -54,8 +56,8 @@ def _in_fields(value: object, name: str = "") -> Iterator[tuple[Span, ...]]:
         for key, each in value.values.items():
             if password_spans(key):
                 yield from written_in(value.key(key))
-            if key not in _SEARCHED_ELSEWHERE or name == "variables":
-                yield from _in_fields(each, "" if name == "variables" else key)
+            if key not in _SEARCHED_ELSEWHERE or name in _FREE_NAMES:
+                yield from _in_fields(each, "" if name in _FREE_NAMES else key)
     elif isinstance(value, tuple):
         for each in value:
             yield from _in_fields(each)
@@ -79,7 +81,8 @@ def _planned_scalars(node: Node, field: Field | None) -> Iterator[Scalar]:
 class _Substituter:
     """Searches text with its variables substituted, as a URL may be joined from several."""
 
-    def __init__(self, variables: Fields) -> None:
+    def __init__(self, variables: Fields, syntax: Syntax) -> None:
+        self._syntax = syntax
         self._variables = {name: variables.scalar(name) for name in variables.values}
         self._room = TEXT_LIMIT.maximum  # past which the manifest has another error
         self._harmless: set[str] = set()
@@ -110,7 +113,7 @@ class _Substituter:
     def _pieces(self, node: Scalar) -> Iterator[tuple[str, Scalar | None, int]]:
         """Yields each piece of the text, with the scalar that it is written in and its offset."""
         offset = 0
-        for part in split(node.text):
+        for part in split(node.text, self._syntax):
             if not isinstance(part, Reference):
                 yield part, node, offset
                 continue

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from ... import dag
 from ...diagnostics import Diagnostic
 from ...diagnostics.lookup import require
+from ...execution.rules import EngineRules
 from ...manifest.codes.planning import SkippedOutputError
 from ...providers.catalogue import Provider
-from ...providers.values import Value
+from ...providers.values import Command, Value
 from ..stage4_graph import Graph
 from .skips import skipped_reads
 
@@ -21,7 +22,7 @@ class Schedule(NamedTuple):
 
     branch: str | None
     waves: list[list[int]]
-    effects: "Effects | None"  # None if no provider declares any
+    effects: "Effects | None"  # None if no step or provider declares any
     after: dict[int, list[int]]
     conflicts: dict[int, list[int]]
 
@@ -31,27 +32,33 @@ def schedule(
     waves: list[list[int]],
     providers: Sequence[Provider | None],
     arguments: Sequence[Mapping[str, Value]],
+    commands: Mapping[int, Command],
+    rules: EngineRules,
     wanted: Collection[str] = (),
     branch: str | None = None,
 ) -> tuple[Schedule, list[Diagnostic]]:
     """Returns the schedule of the wanted steps and all that they rely on; by default, of all."""
     diagnostics: list[Diagnostic] = []
     effects = None
-    if any(provider and provider.effects for provider in providers):
+    if any(provider and provider.effects for provider in providers) or any(
+        command.paths for command in commands.values()
+    ):
         # Put off, with `Compilation.masks`: the two would add 7% to a clean check.
         from .effects import Effects
 
-        effects = Effects(graph, waves, providers, arguments)
+        effects = Effects(graph, waves, providers, arguments, commands)
         diagnostics += effects.diagnostics
     kept: Collection[int] = graph.needs
     if wanted:
         for name in wanted:
-            require("step", name, graph.indexes)
-        kept = dag.ancestors(graph.needs, [graph.indexes[name] for name in wanted])
+            require("step", name, graph.groups | graph.indexes)
+        kept = dag.ancestors(
+            graph.needs, [index for name in wanted for index in graph.members(name)]
+        )
         kept = effects.with_sources(kept) if effects else kept
         waves = [rest for wave in waves if (rest := [index for index in wave if index in kept])]
     if branch is not None:
-        diagnostics += _skipped_outputs(graph, kept, branch)
+        diagnostics += _skipped_outputs(graph, kept, branch, rules)
     if effects is None:
         return Schedule(branch, waves, None, {}, {}), diagnostics
     order, errors = effects.order(waves)
@@ -60,8 +67,13 @@ def schedule(
     ), diagnostics + errors
 
 
-def _skipped_outputs(graph: Graph, kept: Collection[int], branch: str) -> Iterator[Diagnostic]:
+def _skipped_outputs(
+    graph: Graph, kept: Collection[int], branch: str, rules: EngineRules
+) -> Iterator[Diagnostic]:
     for read, _ in skipped_reads(graph, lambda *_: [branch]):
-        if read.reader in kept:
-            step_id = graph.steps[read.reader].step_id
+        reader = graph.steps[read.reader]
+        awaited = reader.when.get(f"steps.{read.reference.name}.status", ())
+        runs = rules.after_skipped_need == "runs" or any(n.text == "skipped" for n in awaited)
+        if read.reader in kept and runs:
+            step_id = reader.step_id
             yield SkippedOutputError(step_id, read.reference.name, branch, at=read.span)

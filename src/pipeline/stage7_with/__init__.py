@@ -2,35 +2,45 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from typing import TypeAlias
 
 from ...diagnostics import Diagnostic
+from ...manifest.model import Manifest, Step
 from ...providers import simple_checks
 from ...providers.budget import Budget, OverBudgetError
 from ...providers.catalogue import Provider
 from ...providers.patterns import Matcher
 from ...providers.schema import Path, Schema, kinds_of_type
 from ...providers.simple_checks import Violation
-from ...providers.values import Value
-from ...shapes.validated import Fields
+from ...providers.values import Command, Value
 from ...yaml.nodes import Mapping
 from ..stage4_graph import Graph
 from .binder import Binder
 from .reporter import Reporter, key_at
 
+# Binds what a step runs, given its provider and its bound `with`.
+CommandBinder: TypeAlias = Callable[
+    [Binder, Manifest, Step, Provider | None, dict[str, Value]], Command
+]
+
 
 def bind(
-    graph: Graph, providers: Sequence[Provider | None], variables: Fields
-) -> tuple[list[dict[str, Value]], list[Diagnostic]]:
-    """Returns each step's bound `with`, which is empty without a provider, and the diagnostics."""
+    graph: Graph,
+    providers: Sequence[Provider | None],
+    manifest: Manifest,
+    bind_command: CommandBinder | None,
+) -> tuple[tuple[list[dict[str, Value]], dict[int, Command]], list[Diagnostic]]:
+    """Returns each step's bound `with`, which is empty if nothing takes it, and any commands."""
     matcher = Matcher(Budget())
-    binder = Binder(variables, graph.outputs, matcher)
+    binder = Binder(manifest.variables, graph.outputs, matcher)
     reporter = Reporter()
     checker = cache(lambda provider: _checker(provider, matcher))
     bound: list[dict[str, Value]] = []
+    commands: dict[int, Command] = {}
     for (step, _, templates), provider in zip(graph.templated, providers, strict=True):
         values: dict[str, Value] = {}
+        binder.begin(step.step_id, templates, step.item)
         if provider and (step.arguments or provider.schema):
-            binder.begin(step.step_id, templates)
             at = key_at(step, ())
             try:
                 values, strays = binder.arguments(step.arguments, provider.arguments, at)
@@ -42,11 +52,14 @@ def bind(
                     violations = checker(provider)(values)
             except OverBudgetError as error:
                 binder.diagnostics.append(error.limit.exceeded(at))
-                return bound + [{} for _ in providers[len(bound) :]], binder.diagnostics
+                bound += [{} for _ in providers[len(bound) :]]
+                break
             if violations or strays:
                 binder.diagnostics += reporter.report(step, provider, violations, strays)
+        if bind_command:
+            commands[len(bound)] = bind_command(binder, manifest, step, provider, values)
         bound.append(values)
-    return bound, binder.diagnostics
+    return (bound, commands), binder.diagnostics
 
 
 def _checker(provider: Provider, matcher: Matcher) -> Callable[[dict[str, Value]], list[Violation]]:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping as Table
 from datetime import date
-from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
 from ...diagnostics import Diagnostic, Fix
@@ -12,7 +11,7 @@ from ...manifest.placeholders import Reference, Template
 from ...providers.field import Field
 from ...providers.patterns import Matcher
 from ...providers.schema import ANY_KIND, Path
-from ...providers.values import Broken, Output, Secret, Value, Waiting
+from ...providers.values import Broken, Output, Parameter, Secret, Value, joined
 from ...shapes.validated import Fields
 from ...yaml.edits import make_list, put_in_quotes, uncut_end
 from ...yaml.limits import TEXT_LIMIT
@@ -20,6 +19,7 @@ from ...yaml.nodes import Entry, Mapping, Node, Scalar, Sequence, excerpt
 from ...yaml.scalars import BOOLEAN_WORDS, kind_of, read_plain
 
 _UNDECLARED = ("string", "number", "integer", "boolean", "secret")
+_KEYWORD = (*ANY_KIND, "null", "secret")  # what a function takes
 
 # A value with its key. An item of a list has none, and stands in for it.
 _Slot: TypeAlias = tuple[Node, Node]
@@ -45,13 +45,16 @@ class Binder:
         self._sizes = {name: len(text.encode()) for name, text in self._variables.items()}
         self._outputs = outputs
         self._bytes_left = TEXT_LIMIT.maximum
-        self._substituted: dict[str, tuple[str | Waiting, int]] = {}
+        self._substituted: dict[tuple[str, str | None], tuple[Value, int]] = {}
         self._matcher = matcher
         self._filled: dict[Field, dict[str, tuple[Value, int]]] = {}
         self.begin(None, {})
 
-    def begin(self, step_id: str | None, templates: Table[str, Template]) -> None:
-        self._step_id, self._templates = step_id, templates
+    def begin(
+        self, step_id: str | None, templates: Table[str, Template], item: str | None = None
+    ) -> None:
+        self._step_id, self._templates, self._item = step_id, templates, item
+        self._unconstrained: tuple[str, ...] = ANY_KIND
         self._strays: list[Stray] = []
 
     def arguments(
@@ -69,6 +72,20 @@ class Binder:
                     Stray(entry[0], "", entries, schema, len(self.diagnostics) > before)
                 )
         return values, self._strays
+
+    def keywords(self, entries: Table[str, Entry]) -> dict[str, Value]:
+        """Returns a function's arguments, which no schema constrains."""
+        self._unconstrained = _KEYWORD
+        return {name: self._bind(entry, _KEYWORD, None, name) for name, entry in entries.items()}
+
+    def text(self, node: Scalar, takes_secret: bool) -> Value:
+        """Returns a scalar as it is written, with its placeholders bound."""
+        template = self._templates.get(node.text)
+        if template is None:
+            return node.text if self.fits(len(node.text.encode()), node) else Broken.VALUE
+        if template.only and template.only.namespace == "secrets" and not takes_secret:
+            return Broken.VALUE  # Stage 3 has reported it.
+        return self._template(node, template, ("string", "secret"), "")
 
     def narrow(
         self, values: dict[str, Value], node: Mapping, kinds: _KindsByPath, path: Path = ()
@@ -102,7 +119,7 @@ class Binder:
                 filled[name] = value, len(repr(value))
             self._matcher.budget.spend(1)
             value, size = filled[name]
-            defaults[name] = value if self._fits(size, at) else Broken.VALUE
+            defaults[name] = value if self.fits(size, at) else Broken.VALUE
         return defaults
 
     def _bind(self, entry: _Slot, kinds: tuple[str, ...], field: Field | None, name: str) -> Value:
@@ -129,7 +146,9 @@ class Binder:
 
     def _part(self, entry: _Slot, parent: Field | None, at: str | int, name: str) -> Value:
         field = parent.child(at, self._matcher) if parent else None
-        return self._bind(entry, field.possible_kinds if field else ANY_KIND, field, name)
+        return self._bind(
+            entry, field.possible_kinds if field else self._unconstrained, field, name
+        )
 
     def _literal(self, entry: _Slot, node: Scalar, kinds: tuple[str, ...], name: str) -> Value:
         value = node.value
@@ -152,7 +171,7 @@ class Binder:
                 entry[0] if is_blank else node, "null" if is_blank else kind, kinds, name
             )
         assert not isinstance(value, date), "no field takes a date"
-        fits = kind != "string" or self._fits(len(node.text.encode()), node)
+        fits = kind != "string" or self.fits(len(node.text.encode()), node)
         return value if fits else Broken.VALUE
 
     def _template(
@@ -168,13 +187,13 @@ class Binder:
             return Secret(only.name)
         if "steps." in node.text and not self._reads_text(node, template, name):
             return Broken.VALUE
-        if node.text in self._substituted:
-            value, size = self._substituted[node.text]
-            return value if self._fits(size, node) else Broken.VALUE
+        if (key := (node.text, self._item)) in self._substituted:
+            value, size = self._substituted[key]
+            return value if self.fits(size, node) else Broken.VALUE
         size = sum(map(self._size, template.parts))
-        if not self._fits(size, node):
+        if not self.fits(size, node):
             return Broken.VALUE
-        self._substituted[node.text] = (value := self._substitute(template)), size
+        self._substituted[key] = (value := joined(map(self._piece, template.parts))), size
         return value
 
     def _reads_text(self, node: Scalar, template: Template, name: str) -> bool:
@@ -193,9 +212,11 @@ class Binder:
     def _size(self, part: str | Reference) -> int:
         if isinstance(part, str):
             return len(part.encode())
+        if part.namespace == "each":
+            return len((self._item or "").encode())
         return self._sizes[part.name] if part.namespace == "variables" else 0
 
-    def _fits(self, size: int, node: Node) -> bool:
+    def fits(self, size: int, node: Node) -> bool:
         """Counts bytes of text against the file's limit, and reports the first excess."""
         if 0 <= self._bytes_left < size:
             at = node.use
@@ -203,22 +224,14 @@ class Binder:
         self._bytes_left -= size
         return self._bytes_left >= 0
 
-    def _substitute(self, template: Template) -> str | Waiting:
-        parts = [
-            part
-            if isinstance(part, str) or part.namespace == "steps"
-            else self._variables[part.name]
-            for part in template.parts
-        ]
-        joined: list[str | Reference] = []
-        for is_text, run in groupby(filter(None, parts), lambda part: isinstance(part, str)):
-            alike = list(run)
-            joined += ["".join(map(str, alike))] if is_text else alike
-        if all(isinstance(part, str) for part in joined):
-            return "".join(map(str, joined))
-        return Waiting(
-            tuple(part if isinstance(part, str) else Output(part.name) for part in joined)
-        )
+    def _piece(self, part: str | Reference) -> str | Output | Parameter | Broken:
+        if isinstance(part, str):
+            return part
+        if part.namespace == "each":
+            return Broken.VALUE if self._item is None else self._item
+        if part.namespace == "variables":
+            return self._variables[part.name]
+        return Output(part.name) if part.namespace == "steps" else Parameter(part.name)
 
     def _mismatch(
         self,
@@ -235,7 +248,7 @@ class Binder:
         fix = None
         if not advice:
             advice, fix = _remedy(node, kind, kinds)
-        expected = () if kinds in (_UNDECLARED, ANY_KIND) else kinds
+        expected = () if kinds in (_UNDECLARED, ANY_KIND, _KEYWORD) else kinds
         expected = tuple(each for each in expected if each != "integer" or "number" not in kinds)
         at = only.span(node) if only and isinstance(node, Scalar) else node
         facts = (self._step_id, name, expected, kind, text, advice)

@@ -1,0 +1,160 @@
+"""The `waveplan/v1` format. What it shares with Shipwright's is taken from that declaration."""
+
+from typing import cast
+
+from ..providers.effects import ACCESSES
+from ..providers.shape import CALL, ON_OVERLAP
+from ..shapes.declarations import (
+    Anything,
+    Boolean,
+    Duration,
+    Integer,
+    ListOf,
+    MapOf,
+    Record,
+    Shape,
+    Text,
+    shape_at,
+)
+from . import shipwright
+from .placeholders import BODY, Syntax, placeholder_pattern
+
+API_VERSION = "waveplan/v1"
+ACTIONS = ("run", "call", "uses")  # a step has exactly one
+STATUSES = ("succeeded", "failed", "skipped", "cancelled", "not-run")
+
+SYNTAX = Syntax(
+    placeholder_pattern(f"(?:{BODY.replace('secrets', 'secrets|parameters')}|each)"),
+    ("variables", "secrets", "parameters", "steps"),
+    reserves_braces=False,
+)
+PLACEHOLDER_ADVICE = 'placeholders are read in a "run" list, "env", "dir", "with" and effects alone'
+
+
+def _shared(*path: str | int, description: str = "") -> Shape:
+    """Returns a field of Shipwright's, with another description if the runner's differs."""
+    shape = shape_at(shipwright.WORKFLOW, path)
+    assert shape is not None
+    return shape._replace(description=description or shape.description)
+
+
+def _with_fields(shape: Shape, **fields: Shape) -> Record:
+    record = cast(Record, shape)
+    return record._replace(fields={**record.fields, **fields})
+
+
+_PATH = Text(
+    "A path, a folder or a glob, from the workspace. A leading `!` takes files out.",
+    filled=True,
+    allows_placeholders=True,
+)
+
+STEP = Record(
+    {
+        "id": _shared("spec", "steps", 0, "id"),
+        "run": Anything(
+            "A program and its arguments as a list, or a script for `sh -e` as text.",
+            "[make, test]",
+        ),
+        "call": CALL,
+        "uses": shipwright.USES._replace(description="A catalogue's provider that can be run."),
+        "with": MapOf(Anything(), "The function's keyword arguments, or the provider's settings."),
+        "needs": _shared("spec", "steps", 0, "needs"),
+        "when": MapOf(
+            ListOf(Text("An exact value, not a pattern."), "Runs on any one of these.", "[main]"),
+            "The step is skipped unless every key matches: `branch`, `parameters.NAME`, and "
+            "`steps.ID.status` or `steps.ID.output` of a need.",
+            "{branch: [main]}",
+        ),
+        "each": ListOf(
+            Text("An item, which `${{ each }}` stands for.", filled=True),
+            "Makes one step, `id[item]`, for each item.",
+            "[api, web]",
+        ),
+        "env": MapOf(
+            Text("Text with placeholders, or one secret.", allows_placeholders=True),
+            "The step's environment variables.",
+            "{CI: 'true'}",
+        ),
+        "dir": Text(
+            "Where it runs, inside the workspace.", "web", filled=True, allows_placeholders=True
+        ),
+        **{access: ListOf(_PATH, f"The files that it {access}.", "[src]") for access in ACCESSES},
+        "onOverlap": ON_OVERLAP,
+        "cache": Boolean("Whether to reuse its result while what it `reads` is unchanged."),
+        "passEnv": ListOf(
+            Text("A variable's name.", "CI", pattern=shipwright.ENVIRONMENT_NAME),
+            "The environment variables that a cached step sees. Their values are in its key.",
+            "[CI]",
+        ),
+        "attempts": _shared("spec", "steps", 0, "attempts"),
+        "retryDelay": Duration("The wait between attempts. Default: none.", "5s", signed=False),
+        "timeout": Duration("The limit of each attempt, in place of the workflow's.", signed=False),
+        "optional": Boolean("Whether its failure blocks nothing, and does not fail the run."),
+        "priority": Integer("Among ready steps, the higher starts first. Default: 0."),
+        "capability": Text("A label that scenarios can match.", "test", filled=True),
+    },
+    "One unit of work.",
+    "{id: test, run: [make, test]}",
+    required=("id",),
+    synonyms={
+        **shipwright.STEP.synonyms,
+        **dict.fromkeys(["deps", "dependencies"], "needs"),
+        **dict.fromkeys(["cmd", "cmds", "command", "commands", "script"], "run"),
+        **dict.fromkeys(["cwd", "workdir", "working-directory"], "dir"),
+        **dict.fromkeys(["input", "inputs", "sources"], "reads"),
+        **dict.fromkeys(["output", "outputs", "generates", "targets"], "writes"),
+        **dict.fromkeys(["for", "foreach", "matrix"], "each"),
+        **dict.fromkeys(["allow_failure", "continue-on-error", "ignore_error"], "optional"),
+        "environment": "env",
+    },
+    named_by="id",
+)
+
+_PARAMETER = Record(
+    {
+        "description": Text("What it is for.", allows_placeholders=True),
+        "default": Text("Its value when a run gives none. Without this, it is required."),
+        "options": ListOf(Text("A value."), "The only values that it takes.", filled=True),
+    },
+    "Text that each run is given, with `--set NAME=VALUE`.",
+    "{default: staging}",
+    synonyms=dict.fromkeys(["choices", "enum", "values"], "options"),
+)
+
+_SPEC = Record(
+    {
+        "variables": _shared(
+            "spec", "variables", description="Fixed text, read as `${{ variables.NAME }}`."
+        ),
+        "parameters": MapOf(
+            _PARAMETER,
+            "Text that is given for each run, read as `${{ parameters.NAME }}`.",
+            "{stage: {default: staging}}",
+        ),
+        "secrets": _shared(
+            "spec", "secrets", description="Secrets that `env` reads as `${{ secrets.NAME }}`."
+        ),
+        "steps": ListOf(STEP, "The work. `needs` and effects set its order.", f"[{STEP.example}]"),
+        "execution": _with_fields(
+            _shared("spec", "execution"),
+            concurrency=Record(
+                {"maxParallel": Integer("The most steps at once. Default: one a CPU.", "4", 1)},
+                "How many steps run side by side.",
+                "{maxParallel: 4}",
+            ),
+            failFast=Boolean("Whether the first failure cancels the other steps. Default: false."),
+        ),
+    },
+    "What the workflow does.",
+    synonyms={
+        **cast(Record, _shared("spec")).synonyms,
+        **dict.fromkeys(["params", "inputs"], "parameters"),
+    },
+)
+
+WORKFLOW = _with_fields(
+    shipwright.WORKFLOW._replace(description="A workflow that `waveplan run` runs."),
+    apiVersion=Text("The format's version.", API_VERSION, choices=(API_VERSION,)),
+    spec=_SPEC,
+)

@@ -1,0 +1,123 @@
+"""Stage 7 of `waveplan/v1`: binds what each step runs, with its environment and its files."""
+
+from collections.abc import Iterator
+
+from ...diagnostics import Diagnostic
+from ...diagnostics.base import Excerpt
+from ...manifest.codes.commands import InvalidCacheError
+from ...manifest.codes.planning import InvalidEffectsError
+from ...manifest.model import Manifest, Step
+from ...plan.places import parse_place
+from ...providers.catalogue import Provider
+from ...providers.command import nul_error
+from ...providers.effects import ACCESSES, WITH_PLACEHOLDER
+from ...providers.filling import fill, items_of
+from ...providers.values import Broken, Command, Secret, Value, Waiting, pending_in
+from ...shapes.codes import InvalidValueError
+from ...yaml.nodes import Scalar
+from .binder import Binder
+from .reporter import key_at
+
+
+def bind_command(
+    binder: Binder,
+    manifest: Manifest,
+    step: Step,
+    provider: Provider | None,
+    arguments: dict[str, Value],
+) -> Command:
+    """Returns the step's command. A function's `with` is added to `arguments`."""
+    fields, diagnostics = step.fields, binder.diagnostics
+    command = _of_provider(binder, step, provider, arguments) if provider else Command()
+    bound: dict[str, list[tuple[Scalar, Value]]] = {}
+    for field, node in step.texts:
+        value = binder.text(node, takes_secret=field.startswith("env."))
+        if _has_nul(value):
+            diagnostics.append(nul_error(field, step.step_id, node))
+        bound.setdefault(field, []).append((node, value))
+    if isinstance(script := fields.values.get("run"), Scalar):
+        command = command._replace(script=script.text)
+        binder.fits(len(script.text.encode()), script)
+        if "\0" in script.text:
+            diagnostics.append(nul_error("run", step.step_id, script))
+    elif "call" in fields.values:
+        command = command._replace(call=fields.text("call"))
+        arguments |= binder.keywords(step.arguments)
+    own_env = {name: bound[f"env.{name}"][0][1] for name in fields.within("env").values}
+    cache = fields.flag("cache")
+    command = command._replace(
+        run=tuple(value for _, value in bound.get("run", ())) or command.run,
+        env={**command.env, **own_env},
+        dir=_folder(step, *bound["dir"][0], diagnostics) if "dir" in bound else None,
+        paths={access: bound[access] for access in ACCESSES if access in bound},
+        cache=command.cache if cache is None else cache,
+    )
+    diagnostics += _passed_secrets(step, manifest)
+    if command.cache and not fields.is_unknown("cache"):
+        diagnostics += _check_cache(step, provider, command, arguments)
+    return command
+
+
+def _of_provider(
+    binder: Binder, step: Step, provider: Provider, arguments: dict[str, Value]
+) -> Command:
+    """Returns the provider's command, with the step's `with` filled in."""
+    declared, at = provider.command, key_at(step, ())
+    assert declared is not None
+    assert step.uses is not None
+
+    def filled(template: str) -> list[Value]:
+        values: list[Value] = []
+        names = WITH_PLACEHOLDER.findall(template)
+        size = len(template) + sum(len(repr(arguments.get(name))) for name in names)
+        if not binder.fits(size, at):
+            return [Broken.VALUE]
+        for name in names:
+            if any(isinstance(item, list | dict) for item in items_of(arguments.get(name))):
+                problem, advice = "cannot be given to a program", "write text, or a list of text"
+                facts = (f"with.{name}", step.step_id, problem, None, advice)
+                binder.diagnostics.append(InvalidValueError(*facts, at=key_at(step, (name,))))
+                return [Broken.VALUE]
+        values += fill(template, arguments)
+        return values
+
+    run = tuple(value for item in declared.run for value in filled(str(item)))
+    env = {name: values[0] for name in declared.env if (values := filled(str(declared.env[name])))}
+    if any(map(_has_nul, [*run, *env.values()])):
+        binder.diagnostics.append(nul_error("with", step.step_id, step.uses.name))
+    return declared._replace(run=run, env=env)
+
+
+def _has_nul(value: Value) -> bool:
+    parts = value.parts if isinstance(value, Waiting) else (value,)
+    return any(isinstance(part, str) and "\0" in part for part in parts)
+
+
+def _folder(step: Step, node: Scalar, value: Value, diagnostics: list[Diagnostic]) -> Value:
+    """Returns `dir` tidied. Of one that waits, the text around its placeholders is checked."""
+    if not isinstance(value, str | Waiting):
+        return value
+    place = parse_place("path", value if isinstance(value, str) else value.sketch)
+    if place is None:
+        quoted = Excerpt(value if isinstance(value, str) else node.text, node)
+        diagnostics.append(InvalidEffectsError(step.step_id, quoted, "outside", at=node))
+    return place.text if place and isinstance(value, str) else value
+
+
+def _passed_secrets(step: Step, manifest: Manifest) -> Iterator[Diagnostic]:
+    for node in step.fields.scalars("passEnv"):
+        if secret := manifest.secret_in(node.text):
+            yield InvalidCacheError(step.step_id, "pass-env", secret, at=node)
+
+
+def _check_cache(
+    step: Step, provider: Provider | None, command: Command, arguments: dict[str, Value]
+) -> Iterator[Diagnostic]:
+    fields = step.fields
+    at = step.uses.name if step.uses and "cache" not in fields.values else fields.key("cache")
+    may_read = provider.effects.get("reads") if provider else "uses" in step.node.entries
+    if not (may_read or "reads" in fields.values or fields.is_unknown("reads")):
+        yield InvalidCacheError(step.step_id, "no-reads", at=at)
+    given = pending_in([arguments, *command.env.values()])
+    if secret := next((each for each in given if isinstance(each, Secret)), None):
+        yield InvalidCacheError(step.step_id, "secret", secret.name, at=at)

@@ -1,0 +1,41 @@
+"""What a provider runs, and the rules of `run` and `env` that a step shares with it."""
+
+import re
+from collections.abc import Iterator
+
+from ..diagnostics import Diagnostic
+from ..shapes.codes import InvalidValueError, WrongTypeError
+from ..shapes.validated import Fields
+from ..yaml.nodes import Scalar, Sequence
+
+VARIABLE_NAME = "[A-Za-z_][A-Za-z0-9_]*"
+OUTPUT_VARIABLE = "WAVEPLAN_OUTPUT"
+
+
+def argument_mistakes(run: Sequence, step_id: str | None) -> Iterator[Diagnostic]:
+    """Yields the mistakes of a `run` list. Any scalar is an argument, even `null`."""
+    if not run.items or (isinstance(run.items[0], Scalar) and not run.items[0].text):
+        advice = "begin the list with the program's name"
+        yield InvalidValueError("run", step_id, "names no program", None, advice, at=run)
+    for item in run.items:
+        if not isinstance(item, Scalar):
+            advice = "put it in quotes if it has brackets or a colon"
+            yield WrongTypeError("run[]", step_id, "string", item.kind, None, advice, at=item)
+
+
+def environment_mistakes(env: Fields, step_id: str | None) -> Iterator[Diagnostic]:
+    """Yields an error for each name that a step's variable cannot have."""
+    for name in env.values:
+        if name == OUTPUT_VARIABLE:
+            problem, advice = f"cannot set {OUTPUT_VARIABLE}", "remove it: the runner sets it"
+        elif not re.fullmatch(VARIABLE_NAME, name):
+            problem = "has a key that is not the name of an environment variable"
+            advice = 'write NAME: value, with a name of letters, digits and "_"'
+        else:
+            continue
+        yield InvalidValueError("env", step_id, problem, None, advice, at=env.key(name))
+
+
+def nul_error(field: str, step_id: str | None, node: Scalar) -> Diagnostic:
+    problem, advice = "has a NUL character", "remove it: no program can be given one"
+    return InvalidValueError(field, step_id, problem, None, advice, at=node)

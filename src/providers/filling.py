@@ -1,0 +1,41 @@
+"""Fills the `${{ with.NAME }}` of a provider's command with a step's values."""
+
+import json
+from collections.abc import Mapping
+
+from .effects import WITH_PLACEHOLDER
+from .values import Pending, Value, joined
+
+
+def items_of(value: Value) -> list[Value]:
+    """Returns a list's items, or a value as the only one. A null is none."""
+    return [item for item in (value if isinstance(value, list) else [value]) if item is not None]
+
+
+def as_text(item: Value) -> str:
+    """Returns a scalar as text. As in the plan, a whole number has no `.0`."""
+    return item if isinstance(item, str) else json.dumps(item).removesuffix(".0")
+
+
+def fill(template: str, values: Mapping[str, Value]) -> list[Value]:
+    """Returns the arguments that a text gives: none if a field in it is absent.
+
+    A list that is the whole text gives one for each item. Inside other text, spaces join them.
+    """
+    pieces = WITH_PLACEHOLDER.split(template)
+    fields = {
+        name: [
+            item if isinstance(item, Pending) else as_text(item)
+            for item in items_of(values.get(name))
+        ]
+        for name in pieces[1::2]
+    }
+    if not all(fields.values()):
+        return []
+    if pieces[::2] == ["", ""]:
+        return list(fields[pieces[1]])
+    parts: list[str | Pending] = [pieces[0]]
+    for name, text in zip(pieces[1::2], pieces[2::2], strict=True):
+        parts += [part for item in fields[name] for part in (" ", item)][1:]
+        parts.append(text)
+    return [joined(parts)]
