@@ -32,7 +32,7 @@ def with_command(catalogue: Catalogue) -> Catalogue:
 def resolve_providers(
     steps: Iterable[Step], catalogue: Catalogue, known: Catalogue
 ) -> tuple[list[Provider | None], list[Diagnostic]]:
-    """Returns each step's provider from the format's `catalogue`, or None. `known` has all formats'.
+    """Returns each step's provider in the format's `catalogue`, or None. `known` has them all.
 
     A step whose version is wrong gets the one that it must mean, so that its `with` is checked.
     """
