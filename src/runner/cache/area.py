@@ -23,6 +23,7 @@ EVERYTHING: Cursor = frozenset([(-1, 0)])
 NOTHING: Cursor = frozenset()
 
 _MAX_ALTERNATIVES = 10_000
+_NOT_PLAIN = re.compile(rf"\A!|\A\.(/|\Z)|{re.escape(PRIVATE)}")
 _WILDCARD = re.compile(r"[*?\[(]")
 
 
@@ -44,10 +45,11 @@ class Area:
 
     def __init__(self, places: tuple[Place, ...]) -> None:
         self.places = places
-        self.digest = sha256(ascii([tuple(place) for place in places]).encode()).hexdigest()
+        named = [(place.form, place.text + "/" * place.folders) for place in places]
+        self.digest = sha256(ascii(named).encode()).hexdigest()
         self.is_plain = all(
-            form != "glob" and text.isascii() and text[0] not in "!." and PRIVATE not in text
-            for form, text, _ in places
+            form != "glob" and text.isascii() and not _NOT_PLAIN.search(text)
+            for form, text in named
         )
 
     def roots(self) -> list[tuple[str, Cursor]]:

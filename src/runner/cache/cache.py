@@ -65,7 +65,7 @@ class Cache:
         self._plan = plan
         self._warn = warn
         self._enabled, self._dry_run, self._max_bytes = enabled, dry_run, max_bytes
-        shared = SharedStore(store, environ, store_read_only, warn) if store and enabled else None
+        shared = SharedStore(store, store_read_only, warn) if store and enabled else None
         self._results = Results(workspace, shared, dry_run)
         self._index = Index(cache_folder(workspace))
         self._has_recorded = False
@@ -205,10 +205,10 @@ class Cache:
 
     def _outputs(self, footprint: Footprint, inputs: Inputs) -> Listing:
         """Returns what stands in the step's writes and removes, but for what its key covers."""
-        outputs = Listing({}, {})
+        outputs = Listing({}, {}, {})
         for area in (footprint.removes, footprint.writes):
             if area.places:
-                files, stamps = self._scanner.written(area)
+                files, stamps, _ = self._scanner.written(area)
                 outputs.stamps.update(stamps)
                 for path, state in files.items():
                     if state == states.DETOUR or not inputs.has(path):

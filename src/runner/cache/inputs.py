@@ -129,9 +129,9 @@ def _source_of(listing: Listing) -> Source:
 
 def _without_own(source: Source, footprint: Footprint) -> Source:
     """Returns a need's files without those that the step itself writes or removes."""
-    files, stamps = source.listing
+    files = source.listing.files
     own = {path for path in files if footprint.changes(path, states.is_folder(files[path]))}
     if not own:
         return source
     others = {path: state for path, state in files.items() if path not in own}
-    return _source_of(Listing(others, stamps))
+    return _source_of(source.listing._replace(files=others))

@@ -12,6 +12,8 @@ from .states import Files
 
 
 class Ledger:
+    """A file behind a link has its real path here, so that all steps mean one row by it."""
+
     def __init__(self, workspace: str, scanner: Scanner) -> None:
         self._workspace = workspace
         self._scanner = scanner
@@ -23,18 +25,14 @@ class Ledger:
         """Records the areas as they are now, and returns the changes. None is a file that went."""
         changes: dict[str, str | None] = {}
         for area in areas:
-            if not area.places or (listing := self._scanner.read(area)) is self._entered.get(area):
-                continue
-            self._entered[area] = listing
-            files = _without_folders(listing.files)
-            for prefix in area.prefixes():
-                for path in self._under[prefix] - files.keys():
-                    if path in self._files and (area.covers(path) or self._is_gone(path)):
-                        del self._files[path]
-                        changes[path] = None
-            for path, state in files.items() - self._files.items():
+            if area.places and (listing := self._scanner.read(area)) is not self._entered.get(area):
+                self._entered[area] = listing
+                changes |= self._changes(area, listing)
+        for path, state in changes.items():
+            if state:
                 self._add(path, state)
-                changes[path] = state
+            else:
+                del self._files[path]
         return changes
 
     def changed(
@@ -43,13 +41,35 @@ class Ledger:
         """Takes up an earlier run's record, and returns the paths that no longer match it."""
         for path, state in recorded.items():
             self._add(path, state)
-        paths = set()
-        for area in {area for footprint in succeeded for area in footprint}:
-            known = (path for prefix in area.prefixes() for path in self._under[prefix])
-            old = {path: recorded[path] for path in known if path in recorded and area.covers(path)}
-            new = _without_folders(self._scanner.read(area).files)
-            paths.update(states.differences(old, new))
+        areas = {area for footprint in succeeded for area in footprint}
+        paths = {path for area in areas for path in self._changes(area, self._scanner.read(area))}
         return sorted(p for p in paths if not any(each.changes(p) for each in interrupted))
+
+    def _changes(self, area: Area, listing: Listing) -> dict[str, str | None]:
+        files = {path: s for path, s in listing.files.items() if not states.is_folder(s)}
+        targets = {link: self._real(link) for link in listing.links}
+        if targets:
+            files = self._by_real_paths(files, listing.links)
+        changes: dict[str, str | None] = {
+            path: state for path, state in files.items() if self._files.get(path) != state
+        }
+        for prefix in (*area.prefixes(), *targets.values()):
+            for path in self._under[prefix] - files.keys():
+                was_ours = path in self._files and (targets or area.covers(path))
+                if was_ours and not self._has_file(path):
+                    changes[path] = None
+        return changes
+
+    def _by_real_paths(self, files: Files, links: Files) -> dict[str, str]:
+        real = {
+            self._real(path): state.removeprefix(f"{links.get(path)} ")
+            for path, state in files.items()
+            if state != links.get(path)
+        }
+        for link, state in links.items():
+            folder, _, name = link.rpartition("/")
+            real[os.path.normpath(f"{self._real(folder)}/{name}")] = state
+        return real
 
     def _add(self, path: str, state: str) -> None:
         self._files[path] = state
@@ -59,14 +79,9 @@ class Ledger:
             prefix = prefix.rpartition("/")[0]
         self._under[""].add(path)
 
-    def _is_gone(self, path: str) -> bool:
-        return not os.path.lexists(f"{self._workspace}/{path}")
+    def _real(self, path: str) -> str:
+        return os.path.relpath(os.path.realpath(f"{self._workspace}/{path}"), self._workspace)
 
-
-def _without_folders(files: Files) -> dict[str, str]:
-    """A link to a folder is left out too, as the files behind it are listed."""
-    return {
-        path: state
-        for path, state in files.items()
-        if not states.is_folder(state) and (not states.is_link(state) or " file " in state)
-    }
+    def _has_file(self, path: str) -> bool:
+        path = f"{self._workspace}/{path}"
+        return os.path.islink(path) or (os.path.exists(path) and not os.path.isdir(path))

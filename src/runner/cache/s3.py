@@ -1,7 +1,8 @@
 """Objects in an S3 bucket, through obstore."""
 
+import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from itertools import chain
@@ -15,15 +16,15 @@ _PART_BYTES = 8 * 2**20
 class Bucket:
     """The endpoint, region and credentials come from the `AWS_` variables of the process."""
 
-    def __init__(self, url: str, environ: Mapping[str, str]) -> None:
+    def __init__(self, url: str) -> None:
         # With no key, obstore would wait for a cloud's metadata service, which few machines have.
-        anonymous = not any(name in environ for name in _CREDENTIALS)
+        anonymous = not any(name in os.environ for name in _CREDENTIALS)
         with _as_os_error():
             self._store = S3Store.from_url(
                 url,
                 config={"skip_signature": True} if anonymous else {},
                 client_options={
-                    "allow_http": environ.get("AWS_ALLOW_HTTP", "").lower() in ("true", "1"),
+                    "allow_http": os.environ.get("AWS_ALLOW_HTTP", "").lower() in ("true", "1"),
                     "connect_timeout": "2s",
                     "read_timeout": "5s",
                     "timeout": "1h",

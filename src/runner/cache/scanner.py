@@ -21,6 +21,7 @@ _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
 class Listing(NamedTuple):
     files: dict[str, str]
     stamps: dict[str, tuple[int, int]]  # inode and mtime, which show that a file was written
+    links: dict[str, str]  # those that were followed, each with its own state
 
 
 class Scanner:
@@ -53,14 +54,15 @@ class Scanner:
         return listing
 
     def _walk(self, area: Area, follow: bool) -> Listing:
-        listing = Listing({}, {})
+        listing = Listing({}, {}, {})
         visited: dict[tuple[int, int, Cursor], str] = {}
         # Each path comes with its folder's cursor, and a root with its own.
         pending = [(path, "", cursor) for path, cursor in area.roots()]
-        if not follow:
-            for path, _, _ in pending:
-                if link := linked_folder(self._root, path):
-                    return Listing({link: states.DETOUR}, {})
+        for path, _, _ in pending:
+            if link := linked_folder(self._root, path):
+                if not follow:
+                    return Listing({link: states.DETOUR}, {}, {})
+                listing.links[link] = states.link_state(os.readlink(self._root + link))
         while pending:
             path, name, outer = pending.pop()
             try:
@@ -74,10 +76,12 @@ class Scanner:
                 is_folder = stat.S_ISDIR(status.st_mode)
                 cursor = area.enter(outer, name, is_folder) if name else outer
                 selected = bool(path) and area.selects(cursor)
+                if link and follow and (selected or (is_folder and cursor)):
+                    listing.links[path] = link
                 if is_folder and cursor:
                     first = visited.setdefault((status.st_dev, status.st_ino, cursor), path)
                     if first != path:  # a loop, or a second way to one folder
-                        listing.files[path] = link or states.link_state(first)
+                        listing.files[path] = link or f"{states.EMPTY_FOLDER} as {first}"
                         continue
                     names = area.only_names(cursor) or sorted(os.listdir(self._root + path))
                     pending += ((f"{path}/{n}" if path else n, n, cursor) for n in names)

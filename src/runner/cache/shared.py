@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 
@@ -13,7 +13,7 @@ from .entry import Entry, decode
 from .store import DamagedError, Folder, Objects, Store, entry_name
 
 
-def open_store(location: str, environ: Mapping[str, str]) -> Store:
+def open_store(location: str) -> Store:
     """Returns the store in a folder or at an `s3://` URL. Raises InputError for any other."""
     if "://" not in location:
         return Store(Folder(os.path.abspath(location)))
@@ -24,7 +24,7 @@ def open_store(location: str, environ: Mapping[str, str]) -> Store:
     from .s3 import Bucket
 
     try:
-        objects: Objects = Bucket(location, environ)
+        objects: Objects = Bucket(location)
     except OSError as error:
         raise InputError(f"the store {quote(location)} cannot be used: {cause(error)}") from None
     return Store(objects)
@@ -35,14 +35,8 @@ def cause(error: OSError) -> str:
 
 
 class SharedStore:
-    def __init__(
-        self,
-        location: str,
-        environ: Mapping[str, str],
-        read_only: bool,
-        warn: Callable[[str], None],
-    ) -> None:
-        self._store = open_store(location, environ)
+    def __init__(self, location: str, read_only: bool, warn: Callable[[str], None]) -> None:
+        self._store = open_store(location)
         self._name = f"the store {quote(location)}"
         self._warn = warn
         self._can_read, self._can_write, self._has_warned = True, not read_only, False
