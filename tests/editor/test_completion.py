@@ -4,6 +4,7 @@ import pytest
 
 from support import HEAD, catalogue, provider, step
 from waveplan.editor.server.completion import complete
+from waveplan.editor.server.file_completion import complete_catalogue, complete_scenario
 
 TEAM = catalogue(
     provider(
@@ -42,7 +43,9 @@ def offers(lines):
     [
         ("capability: test\nne§", "uses needs input with when attempts"),
         ("uses: {provider: go, §", "module version"),
-        ("uses: §", ""),
+        ("capability: artifact\nuses: §", "container rust-container"),
+        ("capability: artifact\nuses:\n  §", "provider module version"),
+        ("run: ['${{ §", ""),
         ("capability: §", "build test artifact deploy run runtime-inspect runtime-upgrade"),
         ("uses:\n  provider: §\ncapability: artifact", "container rust-container"),
         ("capability: build\nuses: {provider: 'r§", "go rust team"),
@@ -73,6 +76,7 @@ def test_offers(lines, labels):
 @pytest.mark.parametrize(
     ("lines", "label", "result"),
     [
+        ("uses: g§", "go", 'uses: {provider: go, version: "1"}'),
         ("att§", "attempts", "attempts:"),
         ("att§empt: 3", "attempts", "attempts: 3"),
         ("needs: [b§]", "build", "needs: [build]"),
@@ -101,3 +105,35 @@ def test_accepted_offer(lines, label, result):
 )
 def test_at_the_end_of_a_file(text, label):
     assert label in [each.label for each in complete(text, len(text), TEAM)]
+
+
+def labels(completer, text, *more):
+    return " ".join(each.label for each in completer(text.replace("§", ""), text.index("§"), *more))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("§", "providers"),
+        ("providers:\n- effects: {onOverlap: §", "serialize lane fail"),
+        ("providers:\n- with: {properties: {out: {}}}\n  effects: {writes: [{field: §", "out"),
+    ],
+)
+def test_offers_in_a_catalogue(text, expected):
+    assert labels(complete_catalogue, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("expect:\n  §", "run steps"),
+        ("expect:\n  steps: {lint: failed, §", "build push me"),
+        ("expect:\n  steps: {lint: §", "succeeded failed skipped cancelled not-run"),
+        ("expect:\n  steps: {lint: [§", "succeeded failed skipped cancelled not-run"),
+        ("failEach: {capability: §", "build test artifact"),
+        ("rules:\n- match: {provider: §", "go clippy container"),
+        ("rules:\n- match: {step: §", "build lint push me"),
+    ],
+)
+def test_offers_in_a_scenario(text, expected):
+    assert labels(complete_scenario, text, [START]) == expected

@@ -1,9 +1,12 @@
 """`waveplan lsp`, through a real client process."""
 
+from pathlib import Path
+
 import pytest
 import pytest_lsp
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
+from pygls.uris import to_fs_path
 from pytest_lsp import ClientServerConfig, LanguageClient
 
 import waveplan
@@ -176,9 +179,65 @@ async def test_changed_catalogue_is_picked_up_and_a_broken_one_reported(document
     ]
     write("own.yaml", "providers: [\n")
     [problem] = await after("waveplan.toml", 'providers = ["own.yaml"]')
-    assert "own.yaml:1:" in problem
-    assert "own.yaml:1:" in document.client.messages[-1].message
+    assert 'own.yaml" has errors' in problem
+    uri = (tmp_path / "own.yaml").as_uri()
+    assert len(document.client.diagnostics[uri]) == 1
     assert await after("own.yaml", "providers:\n" + provider("own", "")) == []
+    assert not document.client.diagnostics[uri]
+    [problem] = await after("waveplan.toml", 'providers = ["gone.yaml"]')
+    assert "gone.yaml" in problem
+    assert "gone.yaml" in document.client.messages[-1].message
+
+
+async def test_unsaved_catalogue_counts_until_it_is_closed(document, write, tmp_path):
+    saved = "providers:\n" + provider("own", "")
+    write("waveplan.toml", 'providers = ["own.yaml"]')
+    catalogue = Document(document.client, tmp_path / write("own.yaml", saved))
+    assert await document.open(manifest(step("a", "own"))) == []
+    assert await catalogue.open(saved) == []
+    catalogue.change(saved.replace("own", "other"))
+    assert [each.code for each in await document.diagnostics()] == ["unknown-provider"]
+    catalogue.change(saved.replace("capability", "capabilty"))
+    await document.diagnostics()
+    [error] = document.client.diagnostics[catalogue.id.uri]
+    assert catalogue.written(error.range) == "capabilty"
+    document.client.text_document_did_close(types.DidCloseTextDocumentParams(catalogue.id))
+    assert await document.diagnostics() == []
+
+
+@pytest.mark.parametrize(
+    ("name", "file"), [("own", "own.yaml"), ("go", "own.yaml"), ("rust", "builtin.yaml")]
+)
+async def test_definition_of_a_provider(name, file, document, write):
+    write("waveplan.toml", 'providers = ["own.yaml"]')
+    write("own.yaml", "providers:\n" + provider("own", "") + provider("go", ""))
+    await document.open(manifest(step("a", name)))
+    params = types.DefinitionParams(document.id, document.at(f"provider: {name}", 11))
+    [location] = await document.client.text_document_definition_async(params)
+    path, start = Path(to_fs_path(location.uri)), location.range.start
+    assert path.name == file
+    line = path.read_text().splitlines()[start.line]
+    assert line[start.character : location.range.end.character] == name
+
+
+async def test_scenario_is_checked_and_stays_one_while_it_is_typed(document):
+    [error] = await document.open("expect: {run: faild}\n")
+    assert document.written(error.range) == "faild"
+    params = types.HoverParams(document.id, document.at("run", 1))
+    assert "run ends" in (await document.client.text_document_hover_async(params)).contents.value
+    document.change("fa")
+    assert "failEach" in await document.complete("fa")
+
+
+async def test_long_completion_is_filtered_and_incomplete(document):
+    steps = [step(f"s{number}") for number in range(150)]
+    await document.open(manifest(*steps, step("z", more="needs: [s, s14]")))
+    for words, first, size in [("[s", "s0", 100), (", s14", "s14", 15)]:
+        params = types.CompletionParams(document.id, document.at(words, len(words)))
+        answer = await document.client.text_document_completion_async(params)
+        assert answer.is_incomplete
+        assert answer.items[0].label == first
+        assert len(answer.items) == size
 
 
 async def test_burst_of_changes_is_checked_once(document):

@@ -28,7 +28,10 @@ class Document:
         return await asyncio.wait_for(waiting, 60)
 
     async def diagnostics(self):
-        await self.published()
+        """Waits for those of this document."""
+        self.client.diagnostics.pop(self.id.uri, None)
+        while self.id.uri not in self.client.diagnostics:
+            await self.published()
         return list(self.client.diagnostics[self.id.uri])
 
     def at(self, words, past=0):

@@ -1,50 +1,116 @@
 """What is known of one version of an open document."""
 
-from collections.abc import Collection
-from typing import NamedTuple
+import os
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal, NamedTuple, TypeAlias
 
 from ...diagnostics import Diagnostic
 from ...formats import compile_manifest
 from ...lint.check import check
 from ...pipeline.compilation import Compilation
+from ...pipeline.workflow import Workflow
 from ...project.failures import FAILURES, failure_text
-from ...project.kinds import is_workflow
-from ...project.workspace import Workspace
+from ...project.file_kind import file_kind
+from ...project.files import read_file
+from ...project.paths import identity
+from ...project.workspace import Workspace, merge_catalogues
 from ...providers.catalogue import Catalogue, builtin_catalogue
+from ...providers.shape import CATALOGUE
+from ...shapes.declarations import Record
+from ...simulate.reader import check_scenario
+from ...simulate.shape import SCENARIO
+from .catalogues import CatalogueFile, catalogue_file
+
+Kind: TypeAlias = Literal["manifest", "catalogue", "scenario"]
+
+# A manifest has the shape of its format.
+SHAPES: Mapping[Kind, Record] = {"catalogue": CATALOGUE, "scenario": SCENARIO}
 
 
 class Context(NamedTuple):
-    """The settings that apply to a document."""
+    """A document's kind and, for a manifest, the settings that apply to it."""
 
-    catalogue: Catalogue
-    ignore: tuple[str, ...]
-    problem: str | None  # why the settings or the catalogue could not be read
+    kind: Kind
+    catalogue: Catalogue = builtin_catalogue()  # with the providers of the sound `files`
+    files: tuple[CatalogueFile, ...] = ()
+    ignore: tuple[str, ...] = ()
+    problem: str | None = None  # why the settings or a catalogue's file could not be read
+
+    @property
+    def broken_files(self) -> list[CatalogueFile]:
+        return [each for each in self.files if each.diagnostics]
 
 
 class Analysis(NamedTuple):
-    compilation: Compilation
-    diagnostics: list[Diagnostic]
+    compilation: Compilation | None  # of a manifest
+    diagnostics: Sequence[Diagnostic]
     context: Context
 
+    @property
+    def workflow(self) -> Workflow | None:
+        return self.compilation.workflow if self.compilation else None
 
-def context_of(path: str, text: str, providers: Collection[str]) -> Context | None:
-    """Returns the file's current settings, or None if `check --only-workflows` would skip it."""
-    if not is_workflow(path, text.encode(errors="replace")):
+
+def context_of(
+    path: str,
+    text: str,
+    providers: Collection[str],
+    open_texts: Mapping[str, str],
+    earlier: Kind | None,
+) -> Context | None:
+    """Returns a document's context, or None if it is excluded or another tool's.
+
+    `open_texts` are the editor's documents by identity, which win over the files. `earlier` is
+    the kind that the document is known to have had, which a half-typed edit does not take away.
+    """
+    workspace = Workspace(providers)
+    kind = file_kind(path, text.encode(errors="replace"), named=earlier in SHAPES)
+    if kind == "manifest":
+        return _manifest_context(path, workspace, open_texts)
+    if _is_listed_catalogue(path, workspace):
+        return Context("catalogue")
+    if kind == "plan" or workspace.excludes(path):
         return None
-    workspace, ignore = Workspace(providers), tuple[str, ...]()
+    if kind:
+        return Context(kind)
+    return Context(earlier) if earlier and earlier in SHAPES else None
+
+
+def _is_listed_catalogue(path: str, workspace: Workspace) -> bool:
+    try:
+        return identity(path) in map(identity, workspace.catalogues(path))
+    except FAILURES:  # Broken settings are reported in the manifests.
+        return False
+
+
+def _manifest_context(
+    path: str, workspace: Workspace, open_texts: Mapping[str, str]
+) -> Context | None:
+    ignore: tuple[str, ...] = ()
     try:
         settings = workspace.settings_for(path)
         if settings.excludes(path):
             return None
         ignore = settings.ignore
-        return Context(workspace.catalogue_for(path), ignore, None)
+        files = tuple(_current(each, open_texts) for each in workspace.catalogues(path))
     except FAILURES as error:
-        return Context(builtin_catalogue(), ignore, failure_text(error))
+        return Context("manifest", ignore=ignore, problem=failure_text(error))
+    return Context("manifest", merge_catalogues(each.providers for each in files), files, ignore)
 
 
-def analyse(text: str, context: Context) -> Analysis:
+def _current(path: str, open_texts: Mapping[str, str]) -> CatalogueFile:
+    text = open_texts.get(identity(path))
+    return catalogue_file(os.path.abspath(path), read_file(path) if text is None else text)
+
+
+def analyse(path: str, text: str, context: Context) -> Analysis:
+    """Checks a document as what it is."""
+    if context.kind == "catalogue":
+        return Analysis(None, catalogue_file(path, text).diagnostics, context)
+    if context.kind == "scenario":
+        return Analysis(None, check_scenario(text, "<editor>"), context)
     compilation = compile_manifest(text, "<editor>", context.catalogue)
     diagnostics = check(compilation, context.ignore)
-    if context.problem:  # The catalogue that could not be read may well have these providers.
+    if context.problem or context.broken_files:  # What was not read may have these providers.
         diagnostics = [each for each in diagnostics if each.stage != "providers"]
     return Analysis(compilation, diagnostics, context)

@@ -1,71 +1,90 @@
-"""What can be written at the cursor."""
+"""What can be written at the cursor, in a manifest."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import get_args
 
 from ... import dag
+from ...execution.events import Status
+from ...formats import FORMATS
+from ...manifest.conditions import parse_condition
 from ...manifest.placeholders import NAME
-from ...manifest.shipwright import INPUT_KINDS, OUTPUTS, WORKFLOW
+from ...manifest.shipwright import INPUT_KINDS, OUTPUTS
+from ...pipeline.format import Format
 from ...providers.catalogue import Catalogue, Provider
 from ...providers.field import Field
 from ...providers.wording import field_facts
-from ...shapes.declarations import Boolean, Record, Text, shape_at
+from ...shapes.declarations import Text, shape_at
 from ...yaml.edits import as_yaml
 from ...yaml.tolerant import CURSOR, Cursor, RoughNode, read_at_cursor
+from .offers import Offer, by_shape, choices, keys, texts, values
 
 _OPEN_PLACEHOLDER = re.compile(r"\$\{\{(\s*)([\w.-]*)$")
-
-
-class Offer(NamedTuple):
-    """`text` replaces `back` characters before the cursor and `ahead` characters after it."""
-
-    label: str
-    kind: Literal["field", "value", "reference"]
-    description: str
-    text: str
-    back: int
-    ahead: int = 0
 
 
 def complete(text: str, offset: int, catalogue: Catalogue) -> list[Offer]:
     """Returns what can be written at the offset."""
     root, cursor = read_at_cursor(text, offset)
-    return list(_Completer(root, cursor, catalogue).offers()) if cursor else []
+    if cursor is None:
+        return []
+    by_version = {version: each for each in FORMATS for version in _api_versions(each)}
+    if cursor.node.path == ("apiVersion",):
+        return list(texts(cursor, {v: each.shape.description for v, each in by_version.items()}))
+    format = by_version.get(root.get("apiVersion").text, FORMATS[0])
+    return list(_Completer(root, cursor, format, catalogue).offers())
+
+
+def _api_versions(format: Format) -> tuple[str, ...]:
+    field = format.shape.fields.get("apiVersion")
+    return field.choices if isinstance(field, Text) else ()
+
+
+def provider_name(step: RoughNode) -> str:
+    return step.get("uses", "provider").text or step.get("uses", "module").text
 
 
 class _Completer:
-    def __init__(self, root: RoughNode, cursor: Cursor, catalogue: Catalogue) -> None:
-        self._spec, self._cursor, self._catalogue = root.get("spec"), cursor, catalogue
-        self._path = path = cursor.node.path
+    def __init__(self, root: RoughNode, cursor: Cursor, format: Format, catalogue: Catalogue) -> None:
+        self._spec, self._cursor = root.get("spec"), cursor
+        self._format, self._catalogue = format, catalogue
+        path = cursor.node.path
         in_step = path[:2] == ("spec", "steps") and len(path) > 2
         self._step = root.get(*path[:3]) if in_step else RoughNode()
-        self._inner = path[3:] if in_step else ()
+        self._inner = path[3:] if in_step else ()  # the path inside the step
 
     def offers(self) -> Iterator[Offer]:
-        inner = self._inner
-        if inner == ("input",):
-            yield from self._references(self._outputs(INPUT_KINDS), whole=True)
-        elif inner[:1] == ("with",):
-            yield from self._in_with()
-        elif inner == ("when",):
-            yield from self._keys({"branch": "The branches to run on."})
-        elif inner[:1] == ("needs",) and len(inner) == 2:
-            listed = {each.text for each in self._step.get("needs").children.values()}
-            steps = self._possible_needs().items()
-            yield from self._texts({n: _provider_name(s) for n, s in steps if n not in listed})
-        elif inner in (("uses", "provider"), ("uses", "module")):
-            fitting = (each for each in self._providers() if each.by == inner[1])
-            yield from self._texts({each.name: each.description for each in fitting})
-        elif inner == ("uses", "version"):
-            yield from self._texts({each.version: "" for each in self._versions()})
-        elif isinstance(shape := shape_at(WORKFLOW, self._path), Record):
-            yield from self._keys({name: each.description for name, each in shape.fields.items()})
-        elif isinstance(shape, Text):
-            yield from self._texts(dict.fromkeys(shape.choices, ""))
-        elif isinstance(shape, Boolean):
-            yield from self._values(map(_choice, (True, False)))
+        cursor = self._cursor
+        if self._inner and not self._step_has(self._inner[0]):
+            return
+        match self._inner:
+            case ("input",):
+                yield from self._references(self._outputs(INPUT_KINDS), whole=True)
+            case ("with", *_):
+                yield from self._in_with()
+            case ("when",):
+                yield from keys(cursor, self._conditions())
+            case ("when", str(key), int()):
+                yield from texts(cursor, dict.fromkeys(self._condition_values(key), ""))
+            case ("needs", _):
+                listed, steps = self._needs(), self._possible_needs().items()
+                yield from texts(cursor, {n: provider_name(s) for n, s in steps if n not in listed})
+            case ("uses",) if not cursor.is_key:
+                yield from self._whole_uses()
+            case ("uses", "provider" | "module" as by):
+                fitting = (each for each in self._providers() if each.by == by)
+                yield from texts(cursor, {each.name: each.description for each in fitting})
+            case ("uses", "version"):
+                yield from texts(cursor, {each.version: "" for each in self._versions()})
+            case ("env", _):
+                yield from self._references(self._declared("secrets") | self._in_text(), whole=False)
+            case ("run", int()) | ("dir",) | ("reads" | "writes" | "removes", _):
+                yield from self._references(self._in_text(), whole=False)
+            case _:
+                yield from by_shape(cursor, self._format.shape)
+
+    def _step_has(self, field: str | int) -> bool:
+        """Whether the format's steps have the field."""
+        return shape_at(self._format.shape, ("spec", "steps", 0, field)) is not None
 
     def _in_with(self) -> Iterator[Offer]:
         version = self._step.get("uses", "version").text
@@ -79,12 +98,41 @@ class _Completer:
         if field and field.secret:
             yield from self._references(self._declared("secrets"), whole=True)
         if field is None or "string" in field.kinds:
-            references = self._declared("variables") | self._outputs(("string",))
-            yield from self._references(references, whole=False)
+            secrets = self._declared("secrets") if self._step.get("call").text else {}
+            yield from self._references(secrets | self._in_text(), whole=False)
         if field and "${{" not in self._cursor.before:
             yield from self._fields_of(field)
             switch = [True, False] if field.kinds == ("boolean",) else []
-            yield from self._values(map(_choice, field.choices or switch))
+            yield from choices(self._cursor, field.choices or switch)
+
+    def _conditions(self) -> dict[str, str]:
+        """Returns the keys that the step's `when` may have, with their descriptions."""
+        described = {"branch": "The branches to run on."}
+        if self._format.engine_rules.conditions == "all":
+            described |= dict.fromkeys(self._declared("parameters"), "The values to run for.")
+            steps = self._possible_needs()
+            for name in filter(steps.__contains__, self._needs()):
+                described[f"steps.{name}.status"] = "The ways that it may have ended."
+                if not steps[name].get("each").children:
+                    described[f"steps.{name}.output"] = "The outputs to run for."
+        return described
+
+    def _condition_values(self, key: str) -> list[str]:
+        condition, known = parse_condition(key), list[str]()
+        if condition and key in self._conditions():
+            options = self._spec.get("parameters", condition.name, "options")
+            by_subject = {"status": get_args(Status), "parameter": _items(options)}
+            known += by_subject.get(condition.subject, ())
+        return [each for each in known if each not in _items(self._step.get("when", key))]
+
+    def _whole_uses(self) -> Iterator[Offer]:
+        """Yields the whole value of `uses`, for each provider that fits."""
+        before, after = self._cursor.before, self._cursor.after
+        for each in self._providers():
+            text = f"{{{each.by}: {as_yaml(each.name)}, version: {as_yaml(each.version)}}}"
+            has_versions = len(self._catalogue.named(each.by, each.name)) > 1
+            label = f"{each.name}@{each.version}" if has_versions else each.name
+            yield Offer(label, "value", each.description, text, len(before), len(after))
 
     def _providers(self) -> list[Provider]:
         capability = self._step.get("capability").text
@@ -95,31 +143,47 @@ class _Completer:
     def _versions(self) -> list[Provider]:
         return [p for p in self._providers() if self._step.get("uses", p.by).text == p.name]
 
+    def _needs(self) -> list[str]:
+        return _items(self._step.get("needs"))
+
     def _possible_needs(self) -> dict[str, RoughNode]:
         """Returns the steps that do not wait for this one, so that needing them closes no cycle."""
         listed = self._spec.get("steps").children.values()
         steps = {name: step for step in listed if (name := step.get("id").text)}
         needs = {
-            name: [each.text for each in step.get("needs").children.values() if each.text in steps]
+            name: [each for each in _items(step.get("needs")) if each in steps]
             for name, step in steps.items()
         }
         own = steps.keys() & {self._step.get("id").text}
         behind = dag.ancestors(dag.reverse(needs), own)
         return {name: step for name, step in steps.items() if name not in behind}
 
+    def _in_text(self) -> dict[str, str]:
+        """Returns the bodies of the placeholders that text may hold, with their descriptions."""
+        has_items = self._step_has("each") and self._step.get("each").children
+        item = {"each": "This step's item of `each`."} if has_items else {}
+        declared = self._declared("variables") | self._declared("parameters")
+        return item | declared | self._outputs(("string",))
+
     def _outputs(self, kinds: tuple[str, ...]) -> dict[str, str]:
         return {
             f"steps.{name}.output": f"The {kind} that this step outputs."
             for name, step in self._possible_needs().items()
-            if (kind := OUTPUTS.get(step.get("capability").text)) in kinds
-            and re.fullmatch(NAME, name)
+            if (kind := self._output_kind(step)) in kinds and re.fullmatch(NAME, name)
         }
 
+    def _output_kind(self, step: RoughNode) -> str | None:
+        if self._step_has("input"):  # Only then are there outputs that are not text.
+            return OUTPUTS.get(step.get("capability").text)
+        return None if step.get("each").children else "string"
+
     def _declared(self, namespace: str) -> dict[str, str]:
+        if shape_at(self._format.shape, ("spec", namespace)) is None:
+            return {}
         names = map(str, self._spec.get(namespace).children)
         return {f"{namespace}.{name}": "" for name in names if re.fullmatch(NAME, name)}
 
-    def _references(self, bodies: dict[str, str], whole: bool) -> Iterator[Offer]:
+    def _references(self, bodies: Mapping[str, str], whole: bool) -> Iterator[Offer]:
         """Yields placeholders: before `${{` is typed too, if the field takes a `whole` one."""
         before, after, in_flow = self._cursor.before, self._cursor.after, self._cursor.in_flow
         if typed := _OPEN_PLACEHOLDER.search(before):
@@ -133,39 +197,16 @@ class _Completer:
         elif whole:
             mark = '"' if in_flow else ""
             placeholders = {f"${{{{ {body} }}}}": note for body, note in bodies.items()}
-            yield from self._values((p, mark + p + mark, n) for p, n in placeholders.items())
+            yield from values(self._cursor, ((p, mark + p + mark, n) for p, n in placeholders.items()))
 
     def _fields_of(self, parent: Field) -> Iterator[Offer]:
         fields = {name: field for name in parent.names if (field := parent.child(name))}
-        return self._keys(
-            {n: f"{f.description} ({field_facts(parent, n)})".lstrip() for n, f in fields.items()}
+        return keys(
+            self._cursor,
+            {n: f"{f.description} ({field_facts(parent, n)})".lstrip() for n, f in fields.items()},
         )
 
-    def _keys(self, described: dict[str, str]) -> Iterator[Offer]:
-        cursor = self._cursor
-        taken = {str(name) for name in cursor.node.children if CURSOR not in str(name)}
-        for name, description in described.items():
-            if cursor.is_key and name not in taken:
-                text = as_yaml(name) + ("" if cursor.has_colon else ": ")
-                yield Offer(name, "field", description, text, len(cursor.before), len(cursor.after))
 
-    def _texts(self, described: dict[str, str]) -> Iterator[Offer]:
-        return self._values((name, as_yaml(name), note) for name, note in described.items())
-
-    def _values(self, values: Iterable[tuple[str, str, str]]) -> Iterator[Offer]:
-        """Yields an offer for each label, YAML and description, to replace the whole scalar."""
-        before, after = self._cursor.before, self._cursor.after
-        for label, text, description in values:
-            if before[:1] in ("'", '"') and text in (label, f'"{label}"'):
-                text = before[0] + label + before[0]  # A client filters by what is typed.
-            yield Offer(label, "value", description, text, len(before), len(after))
-
-
-def _provider_name(step: RoughNode) -> str:
-    return step.get("uses", "provider").text or step.get("uses", "module").text
-
-
-def _choice(value: object) -> tuple[str, str, str]:
-    if isinstance(value, str):
-        return value, as_yaml(value), ""
-    return json.dumps(value), json.dumps(value), ""
+def _items(node: RoughNode) -> list[str]:
+    """Returns the texts of a list, but for the one that is being typed."""
+    return [each.text for each in node.children.values() if each.text and CURSOR not in each.text]

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from lsprotocol import types
 
 from ...diagnostics import Diagnostic, Edit
-from .analysis import Analysis
+from ...project.paths import report_name
+from ...text.wording import quote
+from .analysis import Analysis, Context
 from .client import Client
 from .positions import Positions
 
@@ -13,18 +15,24 @@ _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.Diagnos
 
 
 def protocol_diagnostics(
-    analysis: Analysis, uri: str, positions: Positions, client: Client
+    diagnostics: Iterable[Diagnostic], uri: str, positions: Positions, client: Client
 ) -> list[types.Diagnostic]:
-    diagnostics = [
-        _to_protocol(diagnostic, uri, positions, client) for diagnostic in analysis.diagnostics
+    return [_to_protocol(diagnostic, uri, positions, client) for diagnostic in diagnostics]
+
+
+def context_diagnostics(context: Context, positions: Positions) -> list[types.Diagnostic]:
+    """Returns, on a manifest's first line, why its providers are not checked."""
+    messages = [
+        f"providers are not checked, as the catalogue {quote(report_name(each.path))} has errors"
+        for each in context.broken_files
     ]
-    if problem := analysis.context.problem:
-        first_line = positions.range(positions.source.span(*positions.source.line_around(0)))
-        message = f"the settings or providers cannot be read:\n{problem}"
-        diagnostics.insert(
-            0, types.Diagnostic(first_line, message, _SEVERITIES["error"], source="waveplan")
-        )
-    return diagnostics
+    if context.problem:
+        messages.append(f"the settings or providers cannot be read:\n{context.problem}")
+    first_line = positions.range(positions.source.span(*positions.source.line_around(0)))
+    return [
+        types.Diagnostic(first_line, message, _SEVERITIES["error"], source="waveplan")
+        for message in messages
+    ]
 
 
 def code_actions(

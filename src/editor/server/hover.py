@@ -1,16 +1,16 @@
 """What to say of the text under the pointer, in Markdown."""
 
-from ...manifest.shipwright import WORKFLOW
 from ...pipeline.compilation import Compilation
 from ...pipeline.workflow import Workflow
 from ...providers.catalogue import Provider
 from ...providers.wording import field_facts
 from ...report.markdown import code, prose
-from ...shapes.declarations import shape_at
+from ...shapes.declarations import Record, shape_at
 from ...text.source import Span
 from ...text.urls import MASK
 from ...text.wording import kind_name, printable, quote, shorten
 from ...yaml.nodes import Mapping, Node, Scalar, Sequence
+from ...yaml.reader import read
 from .names import Mention, mention_at, mentions
 
 
@@ -22,19 +22,38 @@ def hover(compilation: Compilation, offset: int) -> tuple[str, Span] | None:
     if mention := mention_at(mentions(workflow), offset):
         text = _describe_name(compilation, workflow, mention)
         return (text, mention.at) if text else None
-    path: list[str | int] = []
-    ancestors = [root]
-    while inner := _child_at(ancestors[-1], offset):
-        path.append(inner[0])
-        ancestors.append(inner[1])
+    path, ancestors = _path_at(root, offset)
     if not isinstance(ancestors[-1], Scalar):
         return None
     providers = zip(workflow.manifest.steps, workflow.providers, strict=True)
     provider = next(
         (p for step, p in providers if ancestors[3:] and step.node is ancestors[3]), None
     )
-    text = _describe_field(path, provider)
-    return (text, ancestors[-1]) if text else None
+    text = _describe_provider(path, provider) if provider else None
+    return (text, ancestors[-1]) if text else _describe_field(root, compilation.format.shape, offset)
+
+
+def hover_by_shape(text: str, shape: Record, offset: int) -> tuple[str, Span] | None:
+    """Returns what `hover` does, for a file that is no manifest."""
+    root = read(text, "<editor>")[0].root
+    return _describe_field(root, shape, offset) if root else None
+
+
+def _describe_field(root: Node, shape: Record, offset: int) -> tuple[str, Span] | None:
+    path, ancestors = _path_at(root, offset)
+    field = shape_at(shape, path)
+    is_described = field and field.description and isinstance(ancestors[-1], Scalar)
+    return (field.description, ancestors[-1]) if field and is_described else None
+
+
+def _path_at(root: Node, offset: int) -> tuple[list[str | int], list[Node]]:
+    """Returns the keys and indexes that lead to the offset, and the nodes from the root on."""
+    path: list[str | int] = []
+    ancestors = [root]
+    while inner := _child_at(ancestors[-1], offset):
+        path.append(inner[0])
+        ancestors.append(inner[1])
+    return path, ancestors
 
 
 def _child_at(node: Node, offset: int) -> tuple[str | int, Node] | None:
@@ -69,16 +88,15 @@ def _describe_name(compilation: Compilation, workflow: Workflow, mention: Mentio
     return f"{title}: {', '.join(facts)}"
 
 
-def _describe_field(path: list[str | int], provider: Provider | None) -> str | None:
-    if provider and path[3:] in (["uses", "provider"], ["uses", "module"]):
+def _describe_provider(path: list[str | int], provider: Provider) -> str | None:
+    if path[3:] in (["uses", "provider"], ["uses", "module"]):
         fields = [f"- {_facts(provider, name)}" for name in provider.fields]
         name = code(printable(shorten(provider.name)))
         title = f"provider {name}, version {prose(quote(provider.version))}"
         return "\n\n".join(filter(None, (title, prose(provider.description), "\n".join(fields))))
-    if provider and path[3] == "with" and path[4:] and (field := provider.arguments.child(path[4])):
+    if path[3] == "with" and path[4:] and (field := provider.arguments.child(path[4])):
         return f"{_facts(provider, str(path[4]))}\n\n{prose(field.description)}".rstrip()
-    shape = shape_at(WORKFLOW, path)
-    return shape.description if shape else None
+    return None
 
 
 def _facts(provider: Provider, name: str) -> str:

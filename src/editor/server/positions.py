@@ -15,6 +15,7 @@ class Positions:
 
     def __init__(self, text: str, units: Callable[[str], int]) -> None:
         self.source = source = Source(text.removeprefix("\ufeff"), "")
+        self.units = units
         self._bom_units = units(text[: len(text) - len(source.text)])
         wide = list(re.finditer(r"[^\0-\x7f]", source.text))
         self._wide = [match.start() for match in wide]

@@ -1,19 +1,24 @@
 """The answer to each request about a document."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from ...diagnostics import InputError
+from ...project.collector import collector_paused
 from ...report.markdown import plain_text
 from ...text.wording import printable
 from . import diagnostics, names
-from .analysis import Analysis, Context
+from .analysis import SHAPES, Analysis, Context
+from .catalogues import declaration_of
 from .client import Client
 from .completion import complete
-from .hover import hover
+from .file_completion import complete_catalogue, complete_scenario
+from .hover import hover, hover_by_shape
+from .offers import Offer, shortlist
 from .outline import flat, outline
 from .positions import Positions
 
@@ -32,29 +37,47 @@ class OpenDocument(NamedTuple):
     context: Context
     client: Client
     analysis: Callable[[], Analysis]  # on demand, as completion does without
+    manifests: Sequence[str]  # the text of those that are open, whose names a scenario may use
 
 
-def _completion(opened: OpenDocument, params: types.CompletionParams) -> list[types.CompletionItem]:
+def _completion(opened: OpenDocument, params: types.CompletionParams) -> types.CompletionList:
     positions, source = opened.positions, opened.positions.source
     offset = positions.offset(params.position)
     kinds = {name: kind for name, kind in _KINDS.items() if kind in opened.client.completion_kinds}
-    return [
+    with collector_paused():
+        offers = _offers(opened, offset)
+    shown = shortlist(offers, source.text, offset)
+    items = [
         types.CompletionItem(
             label=printable(offer.label),
             kind=kinds.get(offer.kind),
             documentation=offer.description or None,
             sort_text=f"{index:05}",
-            filter_text=offer.text.strip(" :}"),
+            filter_text=offer.filter_text,
             text_edit=types.TextEdit(
                 positions.range(source.span(offset - offer.back, offset + offer.ahead)), offer.text
             ),
         )
-        for index, offer in enumerate(complete(source.text, offset, opened.context.catalogue))
+        for index, offer in enumerate(shown)
     ]
+    return types.CompletionList(is_incomplete=len(shown) < len(offers), items=items)
+
+
+def _offers(opened: OpenDocument, offset: int) -> list[Offer]:
+    text, context = opened.positions.source.text, opened.context
+    if context.kind == "manifest":
+        return complete(text, offset, context.catalogue)
+    if context.kind == "scenario":
+        return complete_scenario(text, offset, opened.manifests)
+    return complete_catalogue(text, offset)
 
 
 def _hover(opened: OpenDocument, params: types.HoverParams) -> types.Hover | None:
-    answer = hover(opened.analysis().compilation, opened.positions.offset(params.position))
+    offset, compilation = opened.positions.offset(params.position), opened.analysis().compilation
+    if compilation:
+        answer = hover(compilation, offset)
+    else:
+        answer = hover_by_shape(opened.positions.source.text, SHAPES[opened.context.kind], offset)
     if answer is None:
         return None
     (markdown, span), kind = answer, opened.client.hover_format
@@ -84,12 +107,10 @@ def _code_actions(
 def _outline(
     opened: OpenDocument, _: types.DocumentSymbolParams
 ) -> list[types.DocumentSymbol] | list[types.SymbolInformation] | None:
-    workflow = opened.analysis().compilation.workflow
-    if workflow is None:
+    compilation = opened.analysis().compilation
+    if compilation is None or compilation.workflow is None:
         return None
-    symbols = outline(
-        workflow, opened.analysis().compilation.masks(), opened.positions, opened.client
-    )
+    symbols = outline(compilation.workflow, compilation.masks(), opened.positions, opened.client)
     if opened.client.hierarchical_symbols:
         return symbols
     return [flat(each, opened.uri) for each in symbols]
@@ -99,7 +120,7 @@ def _mentions(
     opened: OpenDocument, position: types.Position
 ) -> tuple[list[names.Mention], names.Mention | None]:
     """Returns the document's mentions, and the one at the position."""
-    workflow = opened.analysis().compilation.workflow
+    workflow = opened.analysis().workflow
     mentions = names.mentions(workflow) if workflow else []
     return mentions, names.mention_at(mentions, opened.positions.offset(position))
 
@@ -115,7 +136,26 @@ def _locations(
 def _definition(
     opened: OpenDocument, params: types.DefinitionParams
 ) -> list[types.Location] | None:
-    return _locations(opened, params.position, lambda each: each.declares)
+    declarations = _locations(opened, params.position, lambda each: each.declares)
+    return declarations or _provider_locations(opened, params.position)
+
+
+def _provider_locations(
+    opened: OpenDocument, position: types.Position
+) -> list[types.Location] | None:
+    """Returns where the provider at the position is declared: in any version, if none fits."""
+    workflow, offset = opened.analysis().workflow, opened.positions.offset(position)
+    if workflow is None:
+        return None
+    for step, provider in zip(workflow.manifest.steps, workflow.providers, strict=True):
+        if (uses := step.uses) and uses.name.start <= offset <= uses.name.end:
+            meant = [provider] if provider else opened.context.catalogue.named(uses.by, uses.name.text)
+            declarations = filter(None, (declaration_of(each, opened.context.files) for each in meant))
+            return [
+                types.Location(Path(path).as_uri(), Positions(text, opened.positions.units).range(at))
+                for path, text, at in declarations
+            ] or None
+    return None
 
 
 def _references(opened: OpenDocument, params: types.ReferenceParams) -> list[types.Location] | None:

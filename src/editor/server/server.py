@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
@@ -9,10 +10,12 @@ from pygls.lsp.server import LanguageServer
 
 from ... import __version__
 from ...project.collector import collector_paused
+from ...project.paths import identity
 from ...project.settings import FILE_NAMES
 from .analysis import Analysis, Context, analyse, context_of
+from .catalogues import CatalogueFile
 from .client import client_of
-from .diagnostics import protocol_diagnostics
+from .diagnostics import context_diagnostics, protocol_diagnostics
 from .positions import Positions
 from .requests import APPLY_FIX, OpenDocument, features
 
@@ -30,10 +33,11 @@ class Server(LanguageServer):
         self._analyses: dict[str, tuple[str, Analysis]] = {}  # by URI, with the text
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._shown: dict[str, Context | None] = {}  # by URI, for each open document
+        self._closed: dict[str, CatalogueFile] = {}  # by URI: with errors shown, but not open
         self._on(types.INITIALIZE, lambda p: self._register_features(p.capabilities))
         self._on(types.SHUTDOWN, lambda _: self._shut_down())
         self._on(types.INITIALIZED, lambda _: self._watch_files())
-        self._on(types.TEXT_DOCUMENT_DID_OPEN, lambda p: self._publish(p.text_document.uri))
+        self._on(types.TEXT_DOCUMENT_DID_OPEN, lambda p: self._changed(p.text_document.uri))
         self._on(types.TEXT_DOCUMENT_DID_CHANGE, lambda p: self._publish_soon(p.text_document.uri))
         self._on(types.TEXT_DOCUMENT_DID_CLOSE, lambda p: self._forget(p.text_document.uri))
         self._on(types.TEXT_DOCUMENT_DID_SAVE, lambda _: self._refresh())
@@ -66,23 +70,46 @@ class Server(LanguageServer):
         return handle
 
     def _opened(self, uri: str) -> OpenDocument | None:
-        """Returns the document if it is an open workflow, or else None."""
+        """Returns the document if it is open and one of ours, or else None."""
         if uri not in self._shown:
             return None
-        document = self.workspace.get_text_document(uri)
-        text = document.source
-        if (context := context_of(document.path, text, self._providers)) is None:
+        document, shown = self.workspace.get_text_document(uri), self._shown[uri]
+        path, text, earlier = document.path, document.source, shown.kind if shown else None
+        if identity(path) in (identity(each.path) for each in self._catalogues()):
+            earlier = "catalogue"
+        context = context_of(path, text, self._providers, self._open_texts(), earlier)
+        if context is None:
             return None
-        positions = Positions(text, self.workspace.position_codec.client_num_units)
         return OpenDocument(
-            uri, positions, context, self._client, lambda: self._analysis(uri, text, context)
+            uri,
+            self._positions(text),
+            context,
+            self._client,
+            lambda: self._analysis(uri, path, text, context),
+            [self.workspace.get_text_document(each).source for each in self._manifests()],
         )
 
-    def _analysis(self, uri: str, text: str, context: Context) -> Analysis:
+    def _positions(self, text: str) -> Positions:
+        return Positions(text, self.workspace.position_codec.client_num_units)
+
+    def _open_texts(self) -> dict[str, str]:
+        """Returns the text of each open document, by the identity of its file."""
+        documents = map(self.workspace.get_text_document, self._shown)
+        # Another scheme, such as git's, shows an older version under the same path.
+        return {identity(d.path): d.source for d in documents if d.uri.startswith("file:")}
+
+    def _manifests(self) -> list[str]:
+        return [uri for uri, each in self._shown.items() if each and each.kind == "manifest"]
+
+    def _catalogues(self) -> list[CatalogueFile]:
+        """Returns the catalogues that the open manifests use."""
+        return [file for context in self._shown.values() if context for file in context.files]
+
+    def _analysis(self, uri: str, path: str, text: str, context: Context) -> Analysis:
         cached = self._analyses.get(uri)
         if cached is None or (cached[0], cached[1].context) != (text, context):
             with collector_paused():
-                cached = self._analyses[uri] = text, analyse(text, context)
+                cached = self._analyses[uri] = text, analyse(path, text, context)
         return cached[1]
 
     def _publish_soon(self, uri: str) -> None:
@@ -90,11 +117,17 @@ class Server(LanguageServer):
         self._cancel(uri)
         size = len(self.workspace.get_text_document(uri).source)
         delay = min(0.005 + size / 2e6, 0.4)
-        self._timers[uri] = asyncio.get_running_loop().call_later(delay, self._publish, uri)
+        self._timers[uri] = asyncio.get_running_loop().call_later(delay, self._changed, uri)
 
     def _cancel(self, uri: str) -> None:
         if timer := self._timers.pop(uri, None):
             timer.cancel()
+
+    def _changed(self, uri: str) -> None:
+        """Checks a document that is new or edited and, if it is a catalogue, those that use it."""
+        self._publish(uri)
+        if (context := self._shown[uri]) and context.kind == "catalogue":
+            self._refresh()
 
     def _publish(self, uri: str, only_if_new: bool = False) -> None:
         before = self._shown.setdefault(uri, None)
@@ -107,16 +140,36 @@ class Server(LanguageServer):
         if context and context.problem and context.problem != (before and before.problem):
             message = f"waveplan: {context.problem}"
             self.window_show_message(types.ShowMessageParams(types.MessageType.Error, message))
-        diagnostics = (
-            protocol_diagnostics(opened.analysis(), uri, opened.positions, self._client)
-            if opened
-            else []
-        )
+        diagnostics: list[types.Diagnostic] = []
+        if opened:
+            own, positions = opened.analysis().diagnostics, opened.positions
+            diagnostics += context_diagnostics(opened.context, positions)
+            diagnostics += protocol_diagnostics(own, uri, positions, self._client)
+        self._publish_closed()  # First, as a client may spell a catalogue's URI in another way.
         document = self.workspace.get_text_document(uri)
-        version = document.version if self._client.diagnostic_versions else None
-        self.text_document_publish_diagnostics(
-            types.PublishDiagnosticsParams(uri, diagnostics, version)
-        )
+        self._send(uri, diagnostics, document.version if self._client.diagnostic_versions else None)
+
+    def _publish_closed(self) -> None:
+        """Shows the errors of the catalogues that are in use but not open, and clears old ones."""
+        open_files = self._open_texts()
+        broken = {
+            Path(each.path).as_uri(): each
+            for each in self._catalogues()
+            if each.diagnostics and identity(each.path) not in open_files
+        }
+        for uri in self._closed.keys() - broken.keys() - self._shown.keys():
+            self._send(uri, [])
+        for uri, file in broken.items():
+            if file is not self._closed.get(uri):
+                positions = self._positions(file.text)
+                self._send(uri, protocol_diagnostics(file.diagnostics, uri, positions, self._client))
+        self._closed = broken
+
+    def _send(
+        self, uri: str, diagnostics: list[types.Diagnostic], version: int | None = None
+    ) -> None:
+        params = types.PublishDiagnosticsParams(uri, diagnostics, version)
+        self.text_document_publish_diagnostics(params)
 
     def _refresh(self) -> None:
         """Checks again each document whose settings or catalogue have changed."""
@@ -127,7 +180,9 @@ class Server(LanguageServer):
         self._cancel(uri)
         self._analyses.pop(uri, None)
         self._shown.pop(uri, None)
-        self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
+        self._send(uri, [])
+        self._refresh()  # A catalogue's unsaved edits no longer count.
+        self._publish_closed()
 
     def _watch_files(self) -> None:
         if self._client.watches_files:
