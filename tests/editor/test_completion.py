@@ -2,9 +2,11 @@
 
 import pytest
 
-from support import HEAD, catalogue, provider, step
+from support import HEAD, RELEASE, catalogue, provider, step
 from waveplan.editor.server.completion import complete
 from waveplan.editor.server.file_completion import complete_catalogue, complete_scenario
+from waveplan.editor.server.rough_manifest import read_manifest_at
+from waveplan.yaml.tolerant import read_at_cursor
 
 TEAM = catalogue(
     provider(
@@ -137,3 +139,17 @@ def test_offers_in_a_catalogue(text, expected):
 )
 def test_offers_in_a_scenario(text, expected):
     assert labels(complete_scenario, text, [START]) == expected
+
+
+def rough_data(node):
+    return node.lines, {name: rough_data(child) for name, child in node.children.items()}
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_remembered_steps_read_as_the_whole_text_does(newline):
+    text = (RELEASE + "    - &x {id: y}\n    # z\n    - <<: *x\n  last: 1\n").replace("\n", newline)
+    for offset in range(text.index("  variables"), len(text) + 1, 5):
+        root, cursor = read_manifest_at(text, offset)
+        whole_root, whole_cursor = read_at_cursor(text, offset)
+        assert rough_data(root) == rough_data(whole_root)
+        assert (cursor and cursor.node.path) == (whole_cursor and whole_cursor.node.path)

@@ -64,7 +64,7 @@ def context_of(
     the kind that the document is known to have had, which a half-typed edit does not take away.
     """
     workspace = Workspace(providers)
-    kind = file_kind(path, text.encode(errors="replace"), named=earlier in SHAPES)
+    kind = file_kind(path, _encoded(text), named=earlier in SHAPES)
     if kind == "manifest":
         return _manifest_context(path, workspace, open_texts)
     if _is_listed_catalogue(path, workspace):
@@ -100,13 +100,19 @@ def _manifest_context(
 
 def _current(path: str, open_texts: Mapping[str, str]) -> CatalogueFile:
     text = open_texts.get(identity(path))
-    return catalogue_file(os.path.abspath(path), read_file(path) if text is None else text)
+    return catalogue_file(
+        os.path.abspath(path), read_file(path) if text is None else _encoded(text)
+    )
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="replace")
 
 
 def analyse(path: str, text: str, context: Context) -> Analysis:
     """Checks a document as what it is."""
     if context.kind == "catalogue":
-        return Analysis(None, catalogue_file(path, text).diagnostics, context)
+        return Analysis(None, catalogue_file(path, _encoded(text)).diagnostics, context)
     if context.kind == "scenario":
         return Analysis(None, check_scenario(text, "<editor>"), context)
     compilation = compile_manifest(text, "<editor>", context.catalogue)

@@ -1,4 +1,4 @@
-"""Catalogue files, saved or not: their providers, their errors, and where a provider is declared."""
+"""Catalogue files, saved or not: their errors, and where each provider is declared."""
 
 import os
 from collections.abc import Sequence
@@ -36,9 +36,9 @@ class Declaration(NamedTuple):
 
 
 @lru_cache(maxsize=32)
-def catalogue_file(path: str, content: bytes | str) -> CatalogueFile:
+def catalogue_file(path: str, content: bytes) -> CatalogueFile:
     """Reads and checks a catalogue. While its content stays, the answer is the same object."""
-    text = content if isinstance(content, str) else decode(content)
+    text = decode(content)
     try:
         return CatalogueFile(path, text, Catalogue(read_catalogue(content, report_name(path))), ())
     except CatalogueError as error:
@@ -57,7 +57,8 @@ def declaration_of(provider: Provider, files: Sequence[CatalogueFile]) -> Declar
     wanted = {key: provider.name, "version": provider.version, "capability": provider.capability}
     for entry in entries.items if isinstance(entries, nodes.Sequence) else ():
         if isinstance(entry, nodes.Mapping) and all(
-            (nodes.text_of(entry.get(field)) or "") == (value or "") for field, value in wanted.items()
+            (nodes.text_of(entry.get(field)) or "") == (value or "")
+            for field, value in wanted.items()
         ):
             return Declaration(path, text, entry.entries[key][1])
     return None

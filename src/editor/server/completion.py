@@ -16,15 +16,16 @@ from ...providers.field import Field
 from ...providers.wording import field_facts
 from ...shapes.declarations import Text, shape_at
 from ...yaml.edits import as_yaml
-from ...yaml.tolerant import CURSOR, Cursor, RoughNode, read_at_cursor
+from ...yaml.tolerant import CURSOR, Cursor, RoughNode
 from .offers import Offer, by_shape, choices, keys, texts, values
+from .rough_manifest import read_manifest_at
 
 _OPEN_PLACEHOLDER = re.compile(r"\$\{\{(\s*)([\w.-]*)$")
 
 
 def complete(text: str, offset: int, catalogue: Catalogue) -> list[Offer]:
     """Returns what can be written at the offset."""
-    root, cursor = read_at_cursor(text, offset)
+    root, cursor = read_manifest_at(text, offset)
     if cursor is None:
         return []
     by_version = {version: each for each in FORMATS for version in _api_versions(each)}
@@ -44,7 +45,9 @@ def provider_name(step: RoughNode) -> str:
 
 
 class _Completer:
-    def __init__(self, root: RoughNode, cursor: Cursor, format: Format, catalogue: Catalogue) -> None:
+    def __init__(
+        self, root: RoughNode, cursor: Cursor, format: Format, catalogue: Catalogue
+    ) -> None:
         self._spec, self._cursor = root.get("spec"), cursor
         self._format, self._catalogue = format, catalogue
         path = cursor.node.path
@@ -76,7 +79,9 @@ class _Completer:
             case ("uses", "version"):
                 yield from texts(cursor, {each.version: "" for each in self._versions()})
             case ("env", _):
-                yield from self._references(self._declared("secrets") | self._in_text(), whole=False)
+                yield from self._references(
+                    self._declared("secrets") | self._in_text(), whole=False
+                )
             case ("run", int()) | ("dir",) | ("reads" | "writes" | "removes", _):
                 yield from self._references(self._in_text(), whole=False)
             case _:
@@ -197,7 +202,9 @@ class _Completer:
         elif whole:
             mark = '"' if in_flow else ""
             placeholders = {f"${{{{ {body} }}}}": note for body, note in bodies.items()}
-            yield from values(self._cursor, ((p, mark + p + mark, n) for p, n in placeholders.items()))
+            yield from values(
+                self._cursor, ((p, mark + p + mark, n) for p, n in placeholders.items())
+            )
 
     def _fields_of(self, parent: Field) -> Iterator[Offer]:
         fields = {name: field for name in parent.names if (field := parent.child(name))}

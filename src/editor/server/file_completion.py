@@ -15,9 +15,12 @@ def complete_catalogue(text: str, offset: int) -> list[Offer]:
     if cursor is None:
         return []
     match path := cursor.node.path:
-        case (
-            ("providers", _, "effects", _, _, "field")
-            | ("providers", _, "behaviour", "binaryFields" | "shellFields", _)
+        case ("providers", _, "effects", _, _, "field") | (
+            "providers",
+            _,
+            "behaviour",
+            "binaryFields" | "shellFields",
+            _,
         ):
             names = root.get(*path[:2], "with", "properties").children
             return list(texts(cursor, _undescribed(names)))
@@ -39,7 +42,10 @@ def _in_scenario(cursor: Cursor, specs: Iterable[RoughNode]) -> Iterator[Offer]:
         case ("failEach", "provider") | ("rules", _, "match", "provider"):
             return texts(cursor, _undescribed(map(provider_name, steps)))
         case ("failEach", "step" | "capability" as field) | (
-            "rules", _, "match", "step" | "capability" as field
+            "rules",
+            _,
+            "match",
+            "step" | "capability" as field,
         ):
             key = "id" if field == "step" else "capability"
             return texts(cursor, _undescribed(step.get(key).text for step in steps))

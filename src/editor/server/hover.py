@@ -30,7 +30,9 @@ def hover(compilation: Compilation, offset: int) -> tuple[str, Span] | None:
         (p for step, p in providers if ancestors[3:] and step.node is ancestors[3]), None
     )
     text = _describe_provider(path, provider) if provider else None
-    return (text, ancestors[-1]) if text else _describe_field(root, compilation.format.shape, offset)
+    return (
+        (text, ancestors[-1]) if text else _describe_field(root, compilation.format.shape, offset)
+    )
 
 
 def hover_by_shape(text: str, shape: Record, offset: int) -> tuple[str, Span] | None:

@@ -149,10 +149,16 @@ def _provider_locations(
         return None
     for step, provider in zip(workflow.manifest.steps, workflow.providers, strict=True):
         if (uses := step.uses) and uses.name.start <= offset <= uses.name.end:
-            meant = [provider] if provider else opened.context.catalogue.named(uses.by, uses.name.text)
-            declarations = filter(None, (declaration_of(each, opened.context.files) for each in meant))
+            meant = (
+                [provider] if provider else opened.context.catalogue.named(uses.by, uses.name.text)
+            )
+            declarations = filter(
+                None, (declaration_of(each, opened.context.files) for each in meant)
+            )
             return [
-                types.Location(Path(path).as_uri(), Positions(text, opened.positions.units).range(at))
+                types.Location(
+                    Path(path).as_uri(), Positions(text, opened.positions.units).range(at)
+                )
                 for path, text, at in declarations
             ] or None
     return None

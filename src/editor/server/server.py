@@ -162,7 +162,9 @@ class Server(LanguageServer):
         for uri, file in broken.items():
             if file is not self._closed.get(uri):
                 positions = self._positions(file.text)
-                self._send(uri, protocol_diagnostics(file.diagnostics, uri, positions, self._client))
+                self._send(
+                    uri, protocol_diagnostics(file.diagnostics, uri, positions, self._client)
+                )
         self._closed = broken
 
     def _send(
