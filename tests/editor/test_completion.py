@@ -153,3 +153,50 @@ def test_remembered_steps_read_as_the_whole_text_does(newline):
         whole_root, whole_cursor = read_at_cursor(text, offset)
         assert rough_data(root) == rough_data(whole_root)
         assert (cursor and cursor.node.path) == (whole_cursor and whole_cursor.node.path)
+
+
+RUNNABLE = """\
+apiVersion: waveplan/v1
+spec:
+  parameters:
+    stage: {options: [staging, production]}
+  secrets: {cdn: {fromEnv: T}}
+  steps:
+    - {id: types, run: [a]}
+    - {id: test, each: [api], run: [b]}
+    - {id: later, needs: ["me[x]"]}
+    - id: me
+      """
+TOOLS = catalogue('  - {name: tool, version: "1", run: [tool]}\n')
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ("needs: [§", "types test test[api]"),
+        ("needs: [test, §", "types"),
+        ("capability: test\nuses: §", "tool"),
+        ("cache: §", "true false"),
+        ("input: §", ""),
+        ("run: echo ${{ §", ""),
+        ("run: [a, '${{ §", "parameters.stage steps.types.output"),
+        ("each: [x]\nreads:\n- ${{ §", "each parameters.stage steps.types.output"),
+        ("env:\n  A: ${{ §", "secrets.cdn parameters.stage steps.types.output"),
+        ("call: a:b\nwith:\n  a: ${{ §", "secrets.cdn parameters.stage steps.types.output"),
+        (
+            "needs: [types, test]\nwhen:\n  §",
+            "branch parameters.stage steps.types.status steps.types.output steps.test.status",
+        ),
+        ("when: {parameters.stage: [staging, §", "production"),
+        (
+            "needs: [test]\nwhen: {steps.test.status: [§",
+            "succeeded failed skipped cancelled not-run",
+        ),
+    ],
+)
+def test_offers_in_the_runners_format(lines, expected):
+    assert labels(complete, RUNNABLE + lines.replace("\n", "\n      "), TOOLS) == expected
+
+
+def test_every_format_is_offered():
+    assert labels(complete, "apiVersion: §", TOOLS) == "shipwright.dev/v1 waveplan/v1"

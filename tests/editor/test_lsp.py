@@ -254,3 +254,55 @@ async def test_without_the_extra(cli, monkeypatch):
     assert result.exit_code == 2
     assert result.stderr.count("\n") == 1
     assert "[lsp]" in result.stderr
+
+
+SITE = """\
+apiVersion: waveplan/v1
+kind: Workflow
+metadata: {name: site}
+spec:
+  parameters:
+    stage: {default: staging, options: [staging, production], description: Where to ship.}
+  steps:
+    - {id: types, run: [make]}
+    - {id: unit, each: [api, web], run: [check, "${{ each }}"], retryDelay: 1s, attempts: 2}
+    - id: ship
+      needs: [types, "unit[api]"]
+      when:
+        parameters.stage: [production]
+        steps.types.output: [changed]
+        "steps.unit[api].status": [succeeded]
+      run: [ship, "${{ parameters.stage }}", "${{ steps.types.output }}"]
+"""
+
+
+@pytest.mark.parametrize(
+    ("words", "count"), [("stage: [", 3), ("types.output:", 4), ("unit, each", 3), ("unit[", 3)]
+)
+async def test_rename_reaches_conditions_and_items(words, count, document):
+    assert await document.open(SITE) == []
+    params = types.RenameParams(document.id, document.at(words, 1), "renamed")
+    text = document.edited(await document.client.text_document_rename_async(params))
+    assert text.count("renamed") == count
+    assert waveplan.check_text(text) == ()
+
+
+@pytest.mark.parametrize(
+    ("words", "shown"),
+    [
+        ("stage }}", "by default `staging`, takes `staging` or `production`\n\nWhere to ship"),
+        ("unit, each", "wave 0, stands for 2 steps"),
+        ("retryDelay", "wait between attempts"),
+    ],
+)
+async def test_hover_in_the_runners_format(words, shown, document):
+    await document.open(SITE)
+    params = types.HoverParams(document.id, document.at(words, 1))
+    assert shown in (await document.client.text_document_hover_async(params)).contents.value
+
+
+async def test_outline_has_parameters_and_each_group_once(document):
+    await document.open(SITE)
+    params = types.DocumentSymbolParams(document.id)
+    symbols = await document.client.text_document_document_symbol_async(params)
+    assert [each.name for each in symbols] == ["stage", "types", "unit", "ship"]

@@ -31,7 +31,7 @@ def complete(text: str, offset: int, catalogue: Catalogue) -> list[Offer]:
     by_version = {version: each for each in FORMATS for version in _api_versions(each)}
     if cursor.node.path == ("apiVersion",):
         return list(texts(cursor, {v: each.shape.description for v, each in by_version.items()}))
-    format = by_version.get(root.get("apiVersion").text, FORMATS[0])
+    format = by_version.get(root.get("apiVersion").text, next(iter(FORMATS)))
     return list(_Completer(root, cursor, format, catalogue).offers())
 
 
@@ -49,11 +49,14 @@ class _Completer:
         self, root: RoughNode, cursor: Cursor, format: Format, catalogue: Catalogue
     ) -> None:
         self._spec, self._cursor = root.get("spec"), cursor
-        self._format, self._catalogue = format, catalogue
+        self._format, self._catalogue = format, format.providers(catalogue)
         path = cursor.node.path
         in_step = path[:2] == ("spec", "steps") and len(path) > 2
         self._step = root.get(*path[:3]) if in_step else RoughNode()
         self._inner = path[3:] if in_step else ()  # the path inside the step
+        capability = shape_at(format.shape, ("spec", "steps", 0, "capability"))
+        # Whether capabilities are a fixed set, which sets what a step may use and what it outputs.
+        self._has_kinds = isinstance(capability, Text) and bool(capability.choices)
 
     def offers(self) -> Iterator[Offer]:
         cursor = self._cursor
@@ -69,8 +72,7 @@ class _Completer:
             case ("when", str(key), int()):
                 yield from texts(cursor, dict.fromkeys(self._condition_values(key), ""))
             case ("needs", _):
-                listed, steps = self._needs(), self._possible_needs().items()
-                yield from texts(cursor, {n: provider_name(s) for n, s in steps if n not in listed})
+                yield from texts(cursor, self._further_needs())
             case ("uses",) if not cursor.is_key:
                 yield from self._whole_uses()
             case ("uses", "provider" | "module" as by):
@@ -116,9 +118,9 @@ class _Completer:
         if self._format.engine_rules.conditions == "all":
             described |= dict.fromkeys(self._declared("parameters"), "The values to run for.")
             steps = self._possible_needs()
-            for name in filter(steps.__contains__, self._needs()):
+            for name in self._needs():
                 described[f"steps.{name}.status"] = "The ways that it may have ended."
-                if not steps[name].get("each").children:
+                if name not in steps or self._output_kind(steps[name]):
                     described[f"steps.{name}.output"] = "The outputs to run for."
         return described
 
@@ -140,7 +142,8 @@ class _Completer:
             yield Offer(label, "value", each.description, text, len(before), len(after))
 
     def _providers(self) -> list[Provider]:
-        capability = self._step.get("capability").text
+        # A capability that is a free label says nothing of the provider.
+        capability = self._step.get("capability").text if self._has_kinds else ""
         return [
             p for p in self._catalogue if capability not in OUTPUTS or p.capability == capability
         ]
@@ -151,12 +154,29 @@ class _Completer:
     def _needs(self) -> list[str]:
         return _items(self._step.get("needs"))
 
+    def _further_needs(self) -> dict[str, str]:
+        """Returns the steps, and the items of `each`, that it may need too, with their providers."""
+        listed, steps = set(self._needs()), self._possible_needs()
+        providers = {
+            name: provider_name(step) for name, step in steps.items() if name not in listed
+        }
+        items = {
+            f"{name}[{item}]": provider
+            for name, provider in providers.items()
+            for item in _items(steps[name].get("each"))
+        }
+        return providers | {name: note for name, note in items.items() if name not in listed}
+
     def _possible_needs(self) -> dict[str, RoughNode]:
         """Returns the steps that do not wait for this one, so that needing them closes no cycle."""
         listed = self._spec.get("steps").children.values()
         steps = {name: step for step in listed if (name := step.get("id").text)}
         needs = {
-            name: [each for each in _items(step.get("needs")) if each in steps]
+            name: steps.keys()
+            & {
+                each if each in steps else each.partition("[")[0]
+                for each in _items(step.get("needs"))
+            }
             for name, step in steps.items()
         }
         own = steps.keys() & {self._step.get("id").text}
@@ -178,12 +198,12 @@ class _Completer:
         }
 
     def _output_kind(self, step: RoughNode) -> str | None:
-        if self._step_has("input"):  # Only then are there outputs that are not text.
+        if self._has_kinds:
             return OUTPUTS.get(step.get("capability").text)
         return None if step.get("each").children else "string"
 
     def _declared(self, namespace: str) -> dict[str, str]:
-        if shape_at(self._format.shape, ("spec", namespace)) is None:
+        if namespace not in self._format.syntax.namespaces:
             return {}
         names = map(str, self._spec.get(namespace).children)
         return {f"{namespace}.{name}": "" for name in names if re.fullmatch(NAME, name)}

@@ -1,14 +1,16 @@
 """What to say of the text under the pointer, in Markdown."""
 
+from ...diagnostics.masks import Masks
 from ...pipeline.compilation import Compilation
 from ...pipeline.workflow import Workflow
 from ...providers.catalogue import Provider
 from ...providers.wording import field_facts
 from ...report.markdown import code, prose
 from ...shapes.declarations import Record, shape_at
+from ...shapes.validated import Fields
 from ...text.source import Span
 from ...text.urls import MASK
-from ...text.wording import kind_name, printable, quote, shorten
+from ...text.wording import count, join, kind_name, printable, quote, shorten
 from ...yaml.nodes import Mapping, Node, Scalar, Sequence
 from ...yaml.reader import read
 from .names import Mention, mention_at, mentions
@@ -19,7 +21,7 @@ def hover(compilation: Compilation, offset: int) -> tuple[str, Span] | None:
     workflow, root = compilation.workflow, compilation.document.root
     if workflow is None or root is None:
         return None
-    if mention := mention_at(mentions(workflow), offset):
+    if mention := mention_at(mentions(workflow, compilation.format), offset):
         text = _describe_name(compilation, workflow, mention)
         return (text, mention.at) if text else None
     path, ancestors = _path_at(root, offset)
@@ -73,21 +75,41 @@ def _describe_name(compilation: Compilation, workflow: Workflow, mention: Mentio
     masks = compilation.masks()
     title = f"{mention.namespace[:-1]} {code(printable(shorten(masks.name(name))))}"
     if mention.namespace == "variables" and (value := manifest.variables.scalar(name)):
-        return (
-            f"{title} = {code(MASK if masks.hides(value) else printable(shorten(value.text, 500)))}"
-        )
+        return f"{title} = {_value(value, masks)}"
     if mention.namespace == "secrets" and (origin := manifest.secrets.within(name).text("fromEnv")):
         return f"{title}, from the environment variable {code(printable(shorten(origin)))}"
-    if mention.namespace != "steps" or name not in workflow.graph.indexes:
-        return None
-    index = workflow.graph.indexes[name]
-    waves = (f"wave {n}" for n, wave in enumerate(workflow.schedule.waves) if index in wave)
+    if mention.namespace == "parameters" and name in manifest.parameters.values:
+        return f"{title}: {_describe_parameter(manifest.parameters.within(name), masks)}"
+    if mention.namespace == "steps" and workflow.graph.members(name):
+        return f"{title}: {_describe_step(workflow, name)}"
+    return None
+
+
+def _describe_parameter(fields: Fields, masks: Masks) -> str:
+    default, options = fields.scalar("default"), fields.scalars("options")
+    facts = [f"by default {_value(default, masks)}" if default else "required"]
+    if options:
+        facts.append(f"takes {join((_value(each, masks) for each in options), 'or')}")
+    description = prose(shorten(masks.name(fields.text("description")), 500))
+    return f"{', '.join(facts)}\n\n{description}".rstrip()
+
+
+def _value(node: Scalar, masks: Masks) -> str:
+    return code(MASK if masks.hides(node) else printable(shorten(node.text, 500)))
+
+
+def _describe_step(workflow: Workflow, name: str) -> str:
+    graph = workflow.graph
+    members = graph.members(name)
+    waves = (f"wave {n}" for n, wave in enumerate(workflow.schedule.waves) if members[0] in wave)
     facts = [next(waves, "in no wave, because of a cycle")]
-    if provider := workflow.providers[index]:
+    if provider := workflow.providers[members[0]]:
         facts.append(f"uses {code(printable(shorten(provider.name)))}")
-    if output := workflow.graph.outputs.get(name):
+    if name in graph.groups:
+        facts.append(f"stands for {count(len(members), 'step')}")
+    elif output := graph.outputs.get(name):
         facts.append(f"outputs {'a string' if output == 'string' else kind_name(output)}")
-    return f"{title}: {', '.join(facts)}"
+    return ", ".join(facts)
 
 
 def _describe_provider(path: list[str | int], provider: Provider) -> str | None:

@@ -1,4 +1,4 @@
-"""A document's outline: its variables, secrets and steps."""
+"""A document's outline: its variables, parameters, secrets and steps."""
 
 from lsprotocol import types
 
@@ -26,13 +26,14 @@ def outline(
     key = types.SymbolKind.Key  # the only one here that the protocol's first version lacks
     kinds = {
         "variables": types.SymbolKind.Variable,
+        "parameters": types.SymbolKind.Property,
         "secrets": key if key in client.symbol_kinds else types.SymbolKind.Constant,
     }
     manifest, symbols = workflow.manifest, []
     for namespace, fields in manifest.declared.items():
         for name, entry in fields.node.entries.items() if fields.node else ():
             symbols.append(symbol(name, namespace[:-1], kinds[namespace], *entry))
-    for step in manifest.steps:
+    for step in (workflow.graph.steps[index] for index in workflow.graph.written()):
         if step.id:
             provider = step.uses.name.text if step.uses else "step"
             symbols.append(

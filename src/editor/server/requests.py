@@ -120,8 +120,10 @@ def _mentions(
     opened: OpenDocument, position: types.Position
 ) -> tuple[list[names.Mention], names.Mention | None]:
     """Returns the document's mentions, and the one at the position."""
-    workflow = opened.analysis().workflow
-    mentions = names.mentions(workflow) if workflow else []
+    compilation = opened.analysis().compilation
+    if compilation is None or compilation.workflow is None:
+        return [], None
+    mentions = names.mentions(compilation.workflow, compilation.format)
     return mentions, names.mention_at(mentions, opened.positions.offset(position))
 
 
