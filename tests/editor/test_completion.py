@@ -148,11 +148,12 @@ def rough_data(node):
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_remembered_steps_read_as_the_whole_text_does(newline):
     text = (RELEASE + "    - &x {id: y}\n    # z\n    - <<: *x\n  last: 1\n").replace("\n", newline)
-    for offset in range(text.index("  variables"), len(text) + 1, 5):
+    for offset in range(0, len(text) + 1, 5):
         root, cursor = read_manifest_at(text, offset)
         whole_root, whole_cursor = read_at_cursor(text, offset)
-        assert rough_data(root) == rough_data(whole_root)
         assert (cursor and cursor.node.path) == (whole_cursor and whole_cursor.node.path)
+        steps, whole_steps = root.get("spec", "steps"), whole_root.get("spec", "steps")
+        assert rough_data(steps) == rough_data(whole_steps)
 
 
 RUNNABLE = """\

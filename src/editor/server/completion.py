@@ -155,7 +155,7 @@ class _Completer:
         return _items(self._step.get("needs"))
 
     def _further_needs(self) -> dict[str, str]:
-        """Returns the steps, and the items of `each`, that it may need too, with their providers."""
+        """Returns the steps and items of `each` that it may need too, with their providers."""
         listed, steps = set(self._needs()), self._possible_needs()
         providers = {
             name: provider_name(step) for name, step in steps.items() if name not in listed

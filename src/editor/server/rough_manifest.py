@@ -11,7 +11,7 @@ _ANCHOR_OR_ALIAS = re.compile(r"[&*](?<=[\s\[{,:].)[\w-]")
 
 
 def read_manifest_at(text: str, offset: int) -> tuple[RoughNode, Cursor | None]:
-    """Returns what `read_at_cursor` does. The nodes of other steps are shared: do not edit them."""
+    """Returns the root and the cursor, as `read_at_cursor` does. Do not edit the nodes."""
     heading = _STEPS.search(text)
     if heading is None:
         return read_at_cursor(text, offset)
