@@ -1,6 +1,7 @@
 """The steps that an edit of other steps reaches, through `needs` or through files."""
 
 from collections.abc import Collection, Iterator, Mapping
+from functools import cache
 from typing import NamedTuple, cast
 
 from .. import dag
@@ -11,9 +12,14 @@ from .model import PlanStep
 from .overlaps import Footprint, Writers
 from .places import Form, Place
 
+_MOST_CAUSES = 20  # All causes of every step of a long chain would grow with its square.
+
 
 class Affected(NamedTuple):
-    """A step whose own work is as it was, but which depends on the steps in `because`."""
+    """A step whose own work is as it was, but which depends on the steps in `because`.
+
+    Of over 20 such steps, it has the nearest: those with no other of them in between.
+    """
 
     id: str
     because: tuple[str, ...]
@@ -37,19 +43,27 @@ def affected(
     sources = _sources(after, numbers)
     lost = _sources(before, {name: numbers[renames.get(name, name)] for name in before})
     upstream = [0] * len(names)  # for each step, the stale steps that it depends on
+    nearest = [0] * len(names)  # of those, the causes with no other in between
+
+    @cache
+    def named(steps: int) -> tuple[str, ...]:
+        return tuple(names[each] for each in sorted(dag.members(steps)))
+
     for number, (name, step) in enumerate(after.items()):
         needs = dag.bit_set(numbers[need] for need in step.needs if need in old)
         pending = (needs | sources.get(number, 0)) & stale
         reached = 0
+        nearest[number] = lost.get(number, 0) & causes
         while pending:  # The latest comes first, as it stands for all that it depends on.
             latest = pending.bit_length() - 1
             reached |= upstream[latest] | 1 << latest
+            nearest[number] |= 1 << latest if names[latest] in origins else nearest[latest]
             pending &= ~reached
         upstream[number] = reached = reached | lost.get(number, 0) & causes
         if name not in origins and (reached or name in rekeyed):
             stale |= 1 << number
-            because = sorted(dag.members(reached & causes))
-            yield Affected(name, tuple(map(names.__getitem__, because)))
+            few = (reached & causes).bit_count() <= _MOST_CAUSES
+            yield Affected(name, named(reached & causes if few else nearest[number]))
 
 
 def _sources(steps: Mapping[str, PlanStep], numbers: Mapping[str, int]) -> dict[int, int]:
@@ -57,7 +71,7 @@ def _sources(steps: Mapping[str, PlanStep], numbers: Mapping[str, int]) -> dict[
     if not any(step.effects["reads"] for step in steps.values()):
         return {}
     plan = {numbers[name]: step for name, step in steps.items()}
-    footprints = {number: _footprint(step.effects) for number, step in plan.items()}
+    footprints = {number: footprint_of(step.effects) for number, step in plan.items()}
     writers = Writers(footprints)
     edges = dag.PartialOrder(
         {n: [numbers[name] for name in (*step.needs, *step.after)] for n, step in plan.items()}
@@ -72,7 +86,7 @@ def _sources(steps: Mapping[str, PlanStep], numbers: Mapping[str, int]) -> dict[
     }
 
 
-def _footprint(effects: PlanEffects) -> Footprint:
+def footprint_of(effects: PlanEffects) -> Footprint:
     places = {
         access: [
             Place(cast(Form, form), str(text))

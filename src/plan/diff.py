@@ -1,28 +1,15 @@
 """What a change does to a plan."""
 
-from collections import deque
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from ..text.frozen import FrozenJson, freeze
+from ..text.frozen import FrozenJson, FrozenMap, freeze
 from .affected import Affected, affected
-from .keys import canonical, work_of
+from .forms import PlanExecution
+from .keys import canonical
 from .model import Plan, PlanStep, encode
-
-# A change to these re-keys nothing.
-SCHEDULE_FIELDS = (
-    "when",
-    "attempts",
-    "after",
-    "conflicts",
-    "skipped",
-    "retryDelay",
-    "timeout",
-    "optional",
-    "priority",
-    "cache",
-    "passEnv",
-)
+from .renames import renames as find_renames
+from .step_fields import SCHEDULE_FIELDS, SET_FIELDS, fields_of, given_fields
 
 
 class FieldEdit(NamedTuple):
@@ -31,6 +18,14 @@ class FieldEdit(NamedTuple):
     field: str
     old: FrozenJson
     new: FrozenJson
+
+    @property
+    def entries(self) -> tuple[tuple[str, ...], tuple[str, ...]] | None:
+        """For a list of names such as `needs`, those that are dropped and those that are added."""
+        if self.field not in SET_FIELDS:
+            return None
+        old, new = (set(cast("tuple[str, ...]", each or ())) for each in (self.old, self.new))
+        return tuple(sorted(old - new)), tuple(sorted(new - old))
 
 
 class Changed(NamedTuple):
@@ -51,6 +46,8 @@ class Diff(NamedTuple):
     changed: tuple[Changed, ...]
     affected: tuple[Affected, ...]
     workflow: tuple[FieldEdit, ...]
+    # Of each added or removed step, the fields that it gives, in the plan's JSON form.
+    fields: Mapping[str, Mapping[str, FrozenJson]] = FrozenMap()
 
     def __bool__(self) -> bool:
         return any(self)
@@ -59,7 +56,7 @@ class Diff(NamedTuple):
 def diff(old: Plan, new: Plan) -> Diff:
     """Returns what changes from one plan to another."""
     before, after = old.steps_by_id, new.steps_by_id
-    renames = _renames(before, after)
+    renames = find_renames(old, new)
     former = {name: name for name in after if name in before} | {b: a for a, b in renames.items()}
     changed = [
         Changed(name, edits)
@@ -67,13 +64,17 @@ def diff(old: Plan, new: Plan) -> Diff:
         if name in former and (edits := _edits(before[former[name]], step, old, new, renames))
     ]
     edited = [step.id for step in changed if not step.schedule_only]
+    added = {name: given_fields(after[name], new) for name in after if name not in former}
+    gone = (name for name in before if name not in after and name not in renames)
+    removed = {name: given_fields(before[name], old) for name in gone}
     result = Diff(
-        added=tuple(name for name in after if name not in former),
-        removed=tuple(name for name in before if name not in after and name not in renames),
+        added=tuple(added),
+        removed=tuple(removed),
         renamed=tuple(renames.items()),
         changed=tuple(changed),
         affected=tuple(affected(before, after, renames, edited)),
         workflow=tuple(_differences("", _head(old), _head(new))),
+        fields=cast("FrozenMap[FrozenMap[FrozenJson]]", freeze(added | removed)),
     )
     if not result and old != new:
         were, are = encode(old, with_steps=False), encode(new, with_steps=False)
@@ -82,60 +83,29 @@ def diff(old: Plan, new: Plan) -> Diff:
     return result
 
 
-def _renames(before: Mapping[str, PlanStep], after: Mapping[str, PlanStep]) -> dict[str, str]:
-    """Returns new ids by old ones. The steps left over with one key pair up in plan order."""
-    arrivals: dict[str, deque[str]] = {}
-    for name, step in after.items():
-        if name not in before:
-            arrivals.setdefault(step.key, deque()).append(name)
-    return {
-        name: arrivals[step.key].popleft()
-        for name, step in before.items()
-        if name not in after and arrivals.get(step.key)
-    }
+def blank(plan: Plan) -> Plan:
+    """Returns what stands for a plan on the side of a diff where its file does not exist."""
+    execution = cast(PlanExecution, FrozenMap())
+    return Plan("", "", None, FrozenMap(), execution, (), (), engine=plan.engine)
 
 
 def _edits(
     before: PlanStep, after: PlanStep, old: Plan, new: Plan, renames: dict[str, str]
 ) -> tuple[FieldEdit, ...]:
-    were, are = _comparable(before, old, renames), _comparable(after, new, {})
+    if before == after:  # with its key
+        return ()
+    were, are = fields_of(before, old, renames), fields_of(after, new, {})
     if before.input is None and after.input is None:
         were["source"], are["source"] = old.source, new.source
-    # As text, since to Python true is 1.
-    if canonical(were) == canonical(are):
-        return ()
-    return tuple(
-        FieldEdit(field, freeze(were.get(field)), freeze(are.get(field)))
-        for field in were | are
-        if canonical(were.get(field)) != canonical(are.get(field))
+    pairs = ((field, were.get(field), are.get(field)) for field in were | are)
+    return tuple(FieldEdit(f, freeze(a), freeze(b)) for f, a, b in pairs if _differ(a, b))
+
+
+def _differ(old: object, new: object) -> bool:
+    # To Python true is 1, so values that it finds equal are compared as text too.
+    return old is not new and (
+        old != new or (repr(old) != repr(new) and canonical(old) != canonical(new))
     )
-
-
-def _comparable(step: PlanStep, plan: Plan, renames: dict[str, str]) -> dict[str, object]:
-    """Returns the step's fields with the new ids. As in a key, a secret is its declaration."""
-
-    def new_id(name: str) -> str:
-        return renames.get(name, name)
-
-    fields: dict[str, object] = {}
-    for name, value in work_of(step, new_id, plan.secrets.get).items():
-        if name in ("with", "env") and isinstance(value, dict):
-            fields |= {f"{name}.{key}": each for key, each in value.items()}
-        else:
-            fields[name] = value
-    return fields | {
-        "when": step.when,
-        "attempts": step.attempts,
-        "after": sorted(map(new_id, step.after)),
-        "conflicts": sorted(map(new_id, step.conflicts)),
-        "skipped": step.skipped,
-        "retryDelay": step.retry_delay_seconds,
-        "timeout": step.timeout_seconds,
-        "optional": step.optional,
-        "priority": step.priority,
-        "cache": step.cache,
-        "passEnv": step.pass_env,
-    }
 
 
 def _head(plan: Plan) -> dict[str, object]:
@@ -143,7 +113,7 @@ def _head(plan: Plan) -> dict[str, object]:
     return {
         name: value
         for name, value in head.items()
-        if name not in ("digest", "waves", "order", "groups")
+        if name not in ("digest", "waves", "order", "groups") and value != ""
     }
 
 
@@ -152,5 +122,5 @@ def _differences(path: str, old: object, new: object) -> Iterator[FieldEdit]:
         for name in {**old, **new}:
             inner = f"{path}.{name}" if path else name
             yield from _differences(inner, old.get(name), new.get(name))
-    elif canonical(old) != canonical(new):
+    elif _differ(old, new):
         yield FieldEdit(path, freeze(old), freeze(new))

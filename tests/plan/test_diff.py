@@ -56,7 +56,7 @@ def test_markdown_keeps_text_as_text(diff):
     result = diff(
         manifest(step("a")), manifest(step("a"), step('"x|`y`\\n@all"')), "--format", "markdown"
     )
-    assert result.stdout.splitlines()[-1] == "| `` x\\|`y`\\n@all `` | added |  |  |  |"
+    assert result.stdout.splitlines()[4] == "| `` x\\|`y`\\n@all `` | added |  |  |  |"
 
 
 def test_invalid_input(diff):

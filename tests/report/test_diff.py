@@ -32,7 +32,11 @@ def rendered(format, old=OLD, new=NEW):
 def test_text():
     assert rendered("text").splitlines() == [
         '+ added    "new"',
+        '             capability: "test"',
+        '             uses: {"provider": "go-test", "version": "1"}',
         '- removed  "gone"',
+        '             capability: "build"',
+        '             uses: {"provider": "rust", "version": "1"}',
         '= renamed  "was" to "is"',
         '~ changed  "edited"',
         '             with.goVersion: "1.2" -> "1.3"',
@@ -51,7 +55,11 @@ def test_markdown():
         "| step | change | field | old | new |",
         "|---|---|---|---|---|",
         "| `new` | added |  |  |  |",
+        '| `new` | added | `capability` |  | `"test"` |',
+        '| `new` | added | `uses` |  | `{"provider": "go-test", "version": "1"}` |',
         "| `gone` | removed |  |  |  |",
+        '| `gone` | removed | `capability` | `"build"` |  |',
+        '| `gone` | removed | `uses` | `{"provider": "rust", "version": "1"}` |  |',
         "| `is` | renamed from `was` |  |  |  |",
         '| `edited` | changed | `with.goVersion` | `"1.2"` | `"1.3"` |',
         "| `reader` | affected by `edited` |  |  |  |",
@@ -75,6 +83,13 @@ def test_json():
                 "new": {"value": "1.3"},
             },
             {"id": None, "field": "execution.failFast", "old": True, "new": False},
+        ],
+        "steps": [
+            {"id": name, "fields": {"capability": capability, "uses": uses}}
+            for name, capability, uses in [
+                ("new", "test", {"provider": "go-test", "version": "1"}),
+                ("gone", "build", {"provider": "rust", "version": "1"}),
+            ]
         ],
     }
 

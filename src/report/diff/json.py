@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ...plan.diff import Diff
-from ...text.json_text import dump_json, json_lines
-from ...text.urls import without_passwords
+from ...plan.diff import Diff, FieldEdit
+from ...text.json_text import json_lines
+from .values import masked_json
 
 
 def render(diff: Diff) -> Iterator[str]:
@@ -17,9 +17,15 @@ def render(diff: Diff) -> Iterator[str]:
         "changed": [{"id": s.id, "fields": [edit.field for edit in s.edits]} for s in diff.changed],
         "affected": [each._asdict() for each in diff.affected],
         "workflow": [edit.field for edit in diff.workflow],
-        "edits": [{"id": name, **edit._asdict()} for name, edit in (*edits, *edits_outside)],
+        "edits": [_edit(name, edit) for name, edit in (*edits, *edits_outside)],
+        "steps": [{"id": name, "fields": fields} for name, fields in diff.fields.items()],
     }
     for index, (name, items) in enumerate(parts.items()):
         yield f'{"," if index else "{"}\n  "{name}": '
-        yield from json_lines((without_passwords(dump_json(each)) for each in items), "  ")
+        yield from json_lines(map(masked_json, items), "  ")
     yield "\n}\n"
+
+
+def _edit(name: str | None, edit: FieldEdit) -> dict[str, object]:
+    entries = dict(zip(("dropped", "added"), edit.entries or (), strict=False))
+    return {"id": name, **edit._asdict(), **entries}

@@ -1,46 +1,72 @@
 """A difference for a pull request's comment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Literal, TypeAlias
 
-from ...plan.diff import Diff, FieldEdit
-from ...text.wording import join, printable, shorten
+from ...plan.diff import Diff
+from ...text.urls import without_passwords
+from ...text.wording import count, join, printable
 from ..markdown import code
-from .values import sides, summary
+from .changes import affected_groups, changes, summary
+from .lines import Line, lines_of
+from .values import shown
 
 _MOST_CHARACTERS = 60_000  # GitHub refuses a comment of more than 65,536
+_MOST_NAMES = 200  # in a cell
+
+# Where there is no room for all, edits come first, then steps and fields, and then what follows.
+_Rank: TypeAlias = Literal[0, 1, 2, 3]
 
 
 def render(diff: Diff) -> Iterator[str]:
     yield f"### Workflow plan: {summary(diff)}\n"
     if diff:
         yield "\n| step | change | field | old | new |\n|---|---|---|---|---|\n"
-    room = _MOST_CHARACTERS
-    for cells in _rows(diff):
-        row = f"| {' | '.join([*cells, '', '', ''][:5])} |\n"
-        if (room := room - len(row)) < 0:
-            yield "\nThe rest is left out; `waveplan diff` shows it all.\n"
-            return
-        yield row
+    rows = [(rank, f"| {' | '.join([*row, '', '', ''][:5])} |\n") for rank, row in _rows(diff)]
+    room, kept = _MOST_CHARACTERS, set()
+    for index in sorted(range(len(rows)), key=lambda index: rows[index][0]):
+        if len(rows[index][1]) <= room:
+            room -= len(rows[index][1])
+            kept.add(index)
+    yield from (rows[index][1] for index in sorted(kept))
+    if missing := len(rows) - len(kept):
+        yield f"\n**There is no room for {count(missing, 'more row')}.** "
+        yield "The rest is left out; `waveplan diff` shows it all.\n"
 
 
-def _rows(diff: Diff) -> Iterator[tuple[str, ...]]:
-    yield from ((_name(name), "added") for name in diff.added)
-    yield from ((_name(name), "removed") for name in diff.removed)
-    yield from ((_name(new), f"renamed from {_name(old)}") for old, new in diff.renamed)
-    for step in diff.changed:
-        change = "schedule only" if step.schedule_only else "changed"
-        yield from ((_name(step.id), change, *_cells(edit)) for edit in step.edits)
-    for name, because in diff.affected:
-        yield _name(name), f"affected by {join(map(_name, because))}"
-    yield from (("*workflow*", "changed", *_cells(edit)) for edit in diff.workflow)
+def _rows(diff: Diff) -> Iterator[tuple[_Rank, tuple[str, ...]]]:
+    for verb, names in (("added", diff.added), ("removed", diff.removed)):
+        for name in names:
+            yield 1, (_name(name), verb)
+            for field, value in diff.fields.get(name, {}).items():
+                cell = _code(shown(field, value))
+                sides = ("", cell) if verb == "added" else (cell, "")
+                yield 2, (_name(name), verb, _name(field), *sides)
+    yield from ((1, (_name(new), f"renamed from {_name(old)}")) for old, new in diff.renamed)
+    for change in changes(diff):
+        verb = "schedule only" if change.schedule_only else "changed"
+        yield from ((0, (_names(change.ids), *_cells(verb, line))) for line in change.lines)
+    for ids, because in affected_groups(diff):
+        yield 3, (_names(ids), f"affected by {_names(because)}")
+    for edit in diff.workflow:
+        yield from ((0, ("*workflow*", *_cells("changed", line))) for line in lines_of(edit))
 
 
-def _cells(edit: FieldEdit) -> tuple[str, ...]:
-    return _name(edit.field), *map(_code, sides(edit))
+def _cells(verb: str, line: Line) -> tuple[str, ...]:
+    field, old, new = _name(line.field), _code(line.old), _code(line.new)
+    if line.kind == "note":
+        return verb, field, "", f"{line.old} {line.new and new}".strip()
+    if line.kind == "entries":
+        return verb, field, line.old and f"dropped {old}", line.new and f"added {new}"
+    return verb + " within the text" * (line.kind == "replaced"), field, old, new
+
+
+def _names(names: Sequence[str]) -> str:
+    return join(map(_name, names), most=_MOST_NAMES)
 
 
 def _name(text: str) -> str:
-    return _code(printable(shorten(text)))
+    return _code(printable(without_passwords(text)))
 
 
 def _code(text: str) -> str:

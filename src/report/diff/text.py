@@ -1,32 +1,67 @@
 """A difference for a terminal."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from ...plan.diff import Diff, FieldEdit
-from ...text.wording import printable, quote, quote_all, shorten
+from ...plan.diff import Diff
+from ...text.urls import without_passwords
+from ...text.wording import printable
 from ..terminal import Paint, plain
-from .values import sides, summary
+from .changes import affected_groups, changes, summary
+from .lines import Line, lines_of
+from .values import shown
+
+_MARGIN = " " * 11
+_WIDTH = 88  # columns of a list of names
 
 
 def render(diff: Diff, paint: Paint = plain) -> Iterator[str]:
     for name in diff.added:
-        yield f"{paint('green', '+ added')}    {quote(name)}\n"
+        yield f"{paint('green', '+ added')}    {_names([name])}\n"
+        yield from _fields(diff, name)
     for name in diff.removed:
-        yield f"{paint('red', '- removed')}  {quote(name)}\n"
+        yield f"{paint('red', '- removed')}  {_names([name])}\n"
+        yield from _fields(diff, name)
     for old, new in diff.renamed:
-        yield f"{paint('blue', '= renamed')}  {quote(old)} to {quote(new)}\n"
-    for step in diff.changed:
-        note = " (schedule only)" if step.schedule_only else ""
-        yield f"{paint('yellow', '~ changed')}  {quote(step.id)}{note}\n"
-        yield from _edits(step.edits)
-    for name, because in diff.affected:
-        yield f"{paint('dim', '> affected')} {quote(name)}, by the change to {quote_all(because)}\n"
+        yield f"{paint('blue', '= renamed')}  {_names([old])} to {_names([new])}\n"
+    for change in changes(diff):
+        note = " (schedule only)" if change.schedule_only else ""
+        yield f"{paint('yellow', '~ changed')}  {_names(change.ids)}{note}\n"
+        yield from _lines(change.lines)
+    for names, because in affected_groups(diff):
+        yield f"{paint('dim', '> affected')} {_names(names)}, by the change to {_names(because)}\n"
     if diff.workflow:
         yield f"{paint('yellow', '~ workflow')}\n"
-        yield from _edits(diff.workflow)
+        yield from _lines(line for edit in diff.workflow for line in lines_of(edit))
     yield ("\n" if diff else "") + f"{summary(diff)}\n"
 
 
-def _edits(edits: Iterable[FieldEdit]) -> Iterator[str]:
-    for edit in edits:
-        yield f"             {printable(shorten(edit.field))}: {' -> '.join(sides(edit))}\n"
+def _names(names: Sequence[str]) -> str:
+    """Returns `"a", "b" and "c"`, on as many lines as they take."""
+    words = [shown("", name) + "," * (index < len(names) - 2) for index, name in enumerate(names)]
+    words[-1:-1] = ["and"] * (len(names) > 1)
+    lines = words[:1]
+    for word in words[1:]:
+        if len(lines[-1]) + len(word) < _WIDTH:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return f"\n{_MARGIN}".join(lines)
+
+
+def _fields(diff: Diff, name: str) -> Iterator[str]:
+    return (_field(field, shown(field, each)) for field, each in diff.fields.get(name, {}).items())
+
+
+def _lines(lines: Iterable[Line]) -> Iterator[str]:
+    for field, old, new, kind in lines:
+        if kind == "entries":
+            parts = (new and f"added {new}", old and f"dropped {old}")
+            yield _field(field, "; ".join(filter(None, parts)))
+        elif kind == "note":
+            yield _field(field, f"{old} {new}".strip())
+        else:
+            yield _field(field, f"{old} -> {new}" + " within the text" * (kind == "replaced"))
+
+
+def _field(field: str, text: str) -> str:
+    return f"{_MARGIN}  {printable(without_passwords(field))}: {text}\n"

@@ -1,59 +1,74 @@
-"""The parts of a difference in a few words, for the formats that people read."""
+"""A field's value as a manifest would have it, on one line and with its passwords masked."""
 
+from collections.abc import Iterator, Mapping
 from typing import cast
 
 from ...manifest.placeholders import placeholder_for
 from ...plan.bound import from_bound
-from ...plan.diff import Diff, FieldEdit
-from ...plan.forms import Bound, PlanInput
+from ...plan.forms import Bound, PlanCommand, PlanInput
 from ...providers.values import Output, Parameter, Pending, Secret, Value, Waiting, replace_pending
 from ...text.frozen import FrozenJson
 from ...text.json_text import dump_json
-from ...text.urls import without_passwords
-from ...text.wording import count, printable, shorten
-
-_LONGEST = 400
+from ...text.urls import password_spans, without_passwords
+from ...text.wording import printable
 
 
-def summary(diff: Diff) -> str:
-    """Returns words such as `1 step added, 2 steps changed`."""
-    sizes = {
-        "added": len(diff.added),
-        "removed": len(diff.removed),
-        "renamed": len(diff.renamed),
-        "changed": len(diff.changed),
-        "affected": len(diff.affected),
-    }
-    parts = [f"{count(size, 'step')} {change}" for change, size in sizes.items() if size]
-    if diff.workflow:
-        parts.append(f"{count(len(diff.workflow), 'workflow field')} changed")
-    return ", ".join(parts) or "no changes"
-
-
-def sides(edit: FieldEdit) -> tuple[str, str]:
-    """Returns the old and the new value. Long ones are cut to where they begin to differ."""
-    texts = [without_passwords(_value(edit.field, value)) for value in (edit.old, edit.new)]
-    differing = (i for i, (a, b) in enumerate(zip(*texts, strict=False)) if a != b)
-    shared = next(differing, min(map(len, texts)))
-    skip = max(shared - 40, 0) if max(map(len, texts)) > _LONGEST else 0
-    old, new = (printable(shorten("..." * bool(skip) + text[skip:], _LONGEST)) for text in texts)
-    return old, new
-
-
-def _value(field: str, value: FrozenJson) -> str:
+def shown(field: str, value: FrozenJson) -> str:
+    """Returns the value of a step's field, or of the workflow's, whole."""
     if field == "input":
         step = cast("PlanInput | None", value)
-        return placeholder_for("steps", step["step"]) if step else "the source"
+        text = placeholder_for("steps", step["step"]) if step else "the source"
+        return printable(without_passwords(text))
     if field == "when" and not value:
         return "always"
-    if value is None:
-        return "unset"
-    if field.startswith("with."):
-        return dump_json(replace_pending(from_bound(cast(Bound, value)), _as_written))
-    return dump_json(value)
+    return "unset" if value is None else printable(masked_json(_as_written(field, value)))
 
 
-def _as_written(pending: Pending) -> Value:
+def masked_json(value: object) -> str:
+    """Returns JSON in which each text is masked alone, so that no mask runs past its end."""
+    text = dump_json(value)
+    return dump_json(_masked(value)) if "://" in text or "?" in text or "@" in text else text
+
+
+def passwords_in(value: object) -> Iterator[str]:
+    """Yields what the masks hide."""
+    if isinstance(value, str):
+        yield from (value[start:end] for start, end in password_spans(value))
+    elif isinstance(value, dict | list | tuple):
+        for each in value.items() if isinstance(value, dict) else value:
+            yield from passwords_in(each)
+
+
+def _masked(value: object) -> object:
+    if isinstance(value, dict):
+        result: dict[str, object] = {}
+        for key, each in value.items():
+            name = without_passwords(key)
+            while name in result:  # Keys that differ in their passwords alone stay apart.
+                name += "*"
+            result[name] = _masked(each)
+        return result
+    if isinstance(value, list | tuple):
+        return list(map(_masked, value))
+    return without_passwords(value) if isinstance(value, str) else value
+
+
+def _as_written(field: str, value: FrozenJson) -> object:
+    if field == "dir" or field.startswith(("with.", "env.")):
+        return _unbound(cast(Bound, value))
+    if field == "command" and "run" in (command := cast(PlanCommand, value)):
+        return list(map(_unbound, command["run"]))
+    if field == "effects":
+        effects = cast("Mapping[str, FrozenJson]", value)
+        return {name: each for name, each in effects.items() if each and each != "serialize"}
+    return value
+
+
+def _unbound(bound: Bound) -> object:
+    return bound["value"] if "value" in bound else replace_pending(from_bound(bound), _pending)
+
+
+def _pending(pending: Pending) -> Value:
     if isinstance(pending, Secret):
         return {"secret": pending.name}  # here, its declaration
     assert isinstance(pending, Waiting)

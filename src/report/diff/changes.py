@@ -1,0 +1,154 @@
+"""The changed steps for people: an edit that reaches many steps is said once."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from os.path import commonprefix
+from typing import NamedTuple
+
+from ...plan.diff import Diff, FieldEdit
+from ...plan.step_fields import SCHEDULE_FIELDS
+from ...text.frozen import FrozenMap
+from ...text.wording import count, printable, shorten
+from .hunks import hunks, merged
+from .lines import Line, hides_a_change, lines_of
+from .values import shown
+
+_MANY = 3  # steps
+_NEAR = 40  # characters around a replacement, in which all steps may agree
+_PIECE = re.compile(r"\\u\w{4}|\\.|[^\W_]+|.")
+
+
+class Change(NamedTuple):
+    """Steps that have the same edits."""
+
+    ids: tuple[str, ...]
+    schedule_only: bool
+    lines: tuple[Line, ...]
+
+
+class _Replacement(NamedTuple):
+    before: str
+    old: str
+    new: str
+    after: str
+
+
+class _Edit(NamedTuple):
+    id: str
+    edit: FieldEdit
+    sides: tuple[str, str]
+    replacements: list[_Replacement]  # if it is an edit within text
+
+
+def summary(diff: Diff) -> str:
+    """Returns words such as `1 step added, 2 steps changed`."""
+    sizes = {
+        "added": len(diff.added),
+        "removed": len(diff.removed),
+        "renamed": len(diff.renamed),
+        "changed": len(diff.changed),
+        "affected": len(diff.affected),
+    }
+    parts = [f"{count(size, 'step')} {change}" for change, size in sizes.items() if size]
+    if diff.workflow:
+        parts.append(f"{count(len(diff.workflow), 'workflow field')} changed")
+    return ", ".join(parts) or "no changes"
+
+
+def affected_groups(diff: Diff) -> Iterator[tuple[list[str], tuple[str, ...]]]:
+    """Yields the steps that have the same causes, with those causes."""
+    groups: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for name, because in diff.affected:
+        groups[because].append(name)
+    return ((names, because) for because, names in groups.items())
+
+
+def changes(diff: Diff) -> Iterator[Change]:
+    """Yields the edits that many steps share, and then each step with its other edits."""
+    declarations = _declarations(diff)
+    followers: dict[str, list[_Edit]] = defaultdict(list)
+    alike: dict[Hashable, list[_Edit]] = defaultdict(list)
+    for step in diff.changed:
+        for edit in step.edits:
+            cause = "source" if edit.field == "source" else declarations.get(edit[1:])
+            each = _described(step.id, edit)
+            (followers[cause] if cause else alike[_signature(each)]).append(each)
+    for cause, group in followers.items():
+        note = Line(_fields(group), "follows the workflow's", printable(shorten(cause)), "note")
+        yield _shared(group, [note])
+    own: set[tuple[str, str]] = set()
+    for group in alike.values():
+        if len({each.id for each in group}) >= _MANY:
+            yield _shared(group, list(_shared_lines(group)))
+        else:
+            own.update((each.id, each.edit.field) for each in group)
+    for step in diff.changed:
+        if edits := [edit for edit in step.edits if (step.id, edit.field) in own]:
+            lines = tuple(line for edit in edits for line in lines_of(edit))
+            yield Change((step.id,), step.schedule_only, lines)
+
+
+def _declarations(diff: Diff) -> Mapping[Hashable, str]:
+    """Returns each changed secret's field in the workflow, by the edit that it makes in a step."""
+    return {
+        tuple(FrozenMap({"secret": FrozenMap({"fromEnv": name})}) for name in edit[1:]): edit.field
+        for edit in diff.workflow
+        if edit.field.startswith("secrets.") and edit.field.endswith(".fromEnv")
+    }
+
+
+def _described(name: str, edit: FieldEdit) -> _Edit:
+    old, new = sides = shown(edit.field, edit.old), shown(edit.field, edit.new)
+    interpolated = edit.field in ("command", "dir", "effects") or "." in edit.field
+    in_text = interpolated and '"' in old and '"' in new and not hides_a_change(edit)
+    return _Edit(name, edit, sides, list(_replacements(old, new)) if in_text else [])
+
+
+def _signature(each: _Edit) -> Hashable:
+    """Returns what is equal for one edit wherever it is made, as that of a variable is."""
+    if each.replacements:
+        return frozenset((part.old, part.new) for part in each.replacements)
+    entries = each.edit.entries
+    return each.edit.field, entries or each.sides, hides_a_change(each.edit)
+
+
+def _replacements(old: str, new: str) -> Iterator[_Replacement]:
+    """Yields each difference, without what its sides begin and end with alike."""
+    for hunk in merged(hunks(old, new), 1):
+        start, end = hunk[:2]
+        were, are = _PIECE.findall(old[start:end]), _PIECE.findall(new[hunk[2] : hunk[3]])
+        head = _agreeing(were, are)
+        tail = _agreeing(were[head:][::-1], are[head:][::-1])
+        gone, come = ("".join(pieces[head : len(pieces) - tail]) for pieces in (were, are))
+        start += sum(map(len, were[:head]))
+        end = start + len(gone)
+        yield _Replacement(old[max(start - _NEAR, 0) : start], gone, come, old[end : end + _NEAR])
+
+
+def _agreeing(one: Sequence[str], other: Sequence[str]) -> int:
+    return len(commonprefix([one, other]))
+
+
+def _shared_lines(group: list[_Edit]) -> Iterator[Line]:
+    fields = _fields(group)
+    if not group[0].replacements or len({each.sides for each in group}) == 1:
+        yield from (line._replace(field=fields) for line in lines_of(group[0].edit))
+        return
+    uses: dict[tuple[str, str], list[_Replacement]] = defaultdict(list)
+    for part in (part for each in group for part in each.replacements):
+        uses[part.old, part.new].append(part)
+    for (old, new), parts in uses.items():
+        # The rest of the word, as far as all steps agree on it: `1.26` for `26`.
+        before = re.split(r'[\s"\\]', commonprefix([part.before[::-1] for part in parts]))[0][::-1]
+        after = re.split(r'[\s"\\]', commonprefix([part.after for part in parts]))[0]
+        yield Line(fields, f'"{before}{old}{after}"', f'"{before}{new}{after}"', "replaced")
+
+
+def _shared(group: list[_Edit], lines: list[Line]) -> Change:
+    ids = tuple(dict.fromkeys(each.id for each in group))
+    return Change(ids, group[0].edit.field in SCHEDULE_FIELDS, tuple(lines))
+
+
+def _fields(group: list[_Edit]) -> str:
+    return ", ".join(dict.fromkeys(each.edit.field for each in group))
