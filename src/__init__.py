@@ -11,8 +11,23 @@ from . import dag as dag
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    # Type checkers cannot read `CODES`, so they are given the modules that hold its classes.
     from .api import *  # noqa: F403
+    from .diagnostics.limits import *  # noqa: F403
+    from .lint.ignores import *  # noqa: F403
     from .lint.rules import *  # noqa: F403
+    from .manifest.codes.binding import *  # noqa: F403
+    from .manifest.codes.commands import *  # noqa: F403
+    from .manifest.codes.graph import *  # noqa: F403
+    from .manifest.codes.interpolation import *  # noqa: F403
+    from .manifest.codes.passwords import *  # noqa: F403
+    from .manifest.codes.planning import *  # noqa: F403
+    from .manifest.codes.providers import *  # noqa: F403
+    from .manifest.codes.structure import *  # noqa: F403
+    from .plan.codes import *  # noqa: F403
+    from .shapes.codes import *  # noqa: F403
+    from .simulate.codes import *  # noqa: F403
+    from .yaml.codes import *  # noqa: F403
 else:
 
     def __getattr__(name: str) -> object:

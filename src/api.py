@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from os import PathLike, fsdecode
 from typing import AnyStr, Generic, NamedTuple, TypeAlias, TypeVar
 
+from .codes import CODES
 from .diagnostics import (
     CatalogueError,
     Diagnostic,
@@ -21,48 +22,11 @@ from .diagnostics import (
 )
 from .diagnostics.base import Datum
 from .diagnostics.errors import NoSuchStepError
-from .diagnostics.limits import LimitExceededError
 from .diagnostics.lookup import require
 from .execution.events import Details, Event, EventType, RunStatus, Status
 from .formats import compile_manifest
 from .lint.check import check
 from .lint.fixes import Fixed, fix
-from .lint.ignores import BadIgnoreWarning
-from .lint.rules import RULES
-from .manifest.codes.binding import (
-    WithInvalidError,
-    WithKindMismatchError,
-    WithMissingError,
-    WithUnknownWarning,
-)
-from .manifest.codes.graph import (
-    CycleError,
-    DuplicateStepIdError,
-    InvalidInputError,
-    KindMismatchError,
-    UndeclaredDataReferenceError,
-    UnknownNeedsError,
-    UnknownStepReferenceError,
-)
-from .manifest.codes.interpolation import (
-    BadPlaceholderError,
-    SecretInTextError,
-    UndefinedSecretError,
-    UndefinedVariableError,
-)
-from .manifest.codes.passwords import PasswordInTextError
-from .manifest.codes.planning import InvalidEffectsError, OverlapForbiddenError, SkippedOutputError
-from .manifest.codes.providers import (
-    UnknownProviderError,
-    UnsupportedVersionError,
-    WrongCapabilityError,
-)
-from .manifest.codes.structure import (
-    IgnoredFieldWarning,
-    InvalidSourceError,
-    UnsupportedApiVersionError,
-    UnsupportedKindError,
-)
 from .manifest.shipwright import Capability, OutputKind
 from .pipeline.assembly import assemble
 from .pipeline.compilation import Compilation
@@ -101,48 +65,26 @@ from .report.graph.formats import GRAPH_FORMATS, GraphFormat
 from .report.renderer import Renderer, Subject
 from .report.terminal import coloured, plain
 from .report.trace.formats import RUN_FORMATS, RunFormat
-from .shapes.codes import (
-    InvalidValueError,
-    MissingFieldError,
-    NumberTruncatedWarning,
-    UnknownFieldError,
-    WrongTypeError,
-)
-from .simulate.codes import ShadowedRuleError, UnknownStepError
 from .simulate.play import Run, Unmet, play
 from .simulate.reader import read_scenario
 from .simulate.scenario import Outcome, Scenario, ScenarioRule
 from .text.frozen import FrozenJson, FrozenMap, Json, JsonObject
 from .text.source import Position, Range, Source, Span
-from .yaml.codes import (
-    BadEncodingError,
-    DuplicateKeyError,
-    EmptyManifestError,
-    MultipleDocumentsError,
-    YamlSyntaxError,
-)
 
-# The warnings of `lint.rules` are public too: see EXPORTS.
+# Every code's class is public too: see EXPORTS.
 __all__ = [
     "Affected",
-    "BadEncodingError",
-    "BadIgnoreWarning",
-    "BadPlaceholderError",
     "Bound",
     "Capability",
     "Catalogue",
     "CatalogueError",
     "Changed",
-    "CycleError",
     "Datum",
     "Details",
     "Diagnostic",
     "Diff",
     "DiffFormat",
-    "DuplicateKeyError",
-    "DuplicateStepIdError",
     "Edit",
-    "EmptyManifestError",
     "Engine",
     "Event",
     "EventType",
@@ -153,26 +95,14 @@ __all__ = [
     "FrozenJson",
     "FrozenMap",
     "GraphFormat",
-    "IgnoredFieldWarning",
     "InputError",
-    "InvalidEffectsError",
-    "InvalidInputError",
-    "InvalidSourceError",
-    "InvalidValueError",
     "Json",
     "JsonObject",
-    "KindMismatchError",
-    "LimitExceededError",
     "ManifestError",
-    "MissingFieldError",
-    "MultipleDocumentsError",
     "NoSuchStepError",
-    "NumberTruncatedWarning",
     "OnOverlap",
     "Outcome",
     "OutputKind",
-    "OverlapForbiddenError",
-    "PasswordInTextError",
     "Plan",
     "PlanApprovals",
     "PlanCommand",
@@ -197,35 +127,14 @@ __all__ = [
     "Scenario",
     "ScenarioError",
     "ScenarioRule",
-    "SecretInTextError",
     "SettingsError",
     "Severity",
-    "ShadowedRuleError",
-    "SkippedOutputError",
     "Source",
     "Span",
     "Stage",
     "Status",
-    "UndeclaredDataReferenceError",
-    "UndefinedSecretError",
-    "UndefinedVariableError",
-    "UnknownFieldError",
-    "UnknownNeedsError",
-    "UnknownProviderError",
-    "UnknownStepError",
-    "UnknownStepReferenceError",
     "Unmet",
-    "UnsupportedApiVersionError",
-    "UnsupportedKindError",
-    "UnsupportedVersionError",
     "WaveplanError",
-    "WithInvalidError",
-    "WithKindMismatchError",
-    "WithMissingError",
-    "WithUnknownWarning",
-    "WrongCapabilityError",
-    "WrongTypeError",
-    "YamlSyntaxError",
     "check_file",
     "check_text",
     "compile_file",
@@ -375,10 +284,19 @@ def parse_scenario(text: str | bytes, plan: Plan, *, name: str = "<text>") -> Sc
 
 @_public_call()
 def simulate_plan(
-    plan: Plan, scenario: Scenario | None = None, *, branch: str | None = None, fail: _Ids = ()
+    plan: Plan,
+    scenario: Scenario | None = None,
+    *,
+    branch: str | None = None,
+    fail: _Ids = (),
+    parameters: Mapping[str, str] = FrozenMap(),
 ) -> Run:
-    """Returns a run, played in virtual time. `branch` and `fail` win over the scenario."""
-    return play(plan, scenario or Scenario(), branch, _ids(fail))
+    """Returns a run, played in virtual time. The keywords win over the scenario.
+
+    Of a scenario with several runs, it returns the first that breaks an expectation, or else the
+    first.
+    """
+    return play(plan, scenario or Scenario(), branch, _ids(fail), parameters)
 
 
 @_public_call()
@@ -480,5 +398,5 @@ def _ids(ids: _Ids) -> list[str]:
 
 EXPORTS: Mapping[str, object] = {
     **{name: globals()[name] for name in __all__},
-    **{rule.warning.__name__: rule.warning for rule in RULES},
+    **{kind.__name__: kind for kind in CODES.values()},
 }

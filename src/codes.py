@@ -6,12 +6,13 @@ from .diagnostics import Diagnostic, InputError
 from .diagnostics.lookup import require
 from .formats import FORMATS
 from .lint.registry import codes_in
+from .plan import codes as plan_codes
 from .simulate import codes as scenario_codes
 from .text.wording import quote
 
 CODES: Mapping[str, type[Diagnostic]] = {
     **{code: kind for format in FORMATS for code, kind in format.codes.items()},
-    **codes_in(scenario_codes),
+    **codes_in(plan_codes, scenario_codes),
 }
 
 

@@ -53,7 +53,7 @@ def command(
     """Find every mistake in manifests.
 
     A PATH is a file, a folder to search for workflows (by default the current one), or - for
-    standard input.
+    standard input. A catalogue, a scenario or a plan that is named is checked as that.
     """
     workspace = Workspace(providers)
     if pre_commit:

@@ -12,11 +12,13 @@ from ..lint.check import check
 from ..pipeline.compilation import Compilation
 from ..project.discovery import yaml_files
 from ..project.failures import FAILURES
+from ..project.file_kind import file_kind
 from ..project.files import write_file
 from ..project.kinds import is_workflow, is_yaml
-from ..project.paths import identity
+from ..project.paths import identity, report_name
 from ..project.workspace import Workspace
 from ..text.ci_logs import fence
+from ..yaml.limits import SIZE_LIMIT
 from .console import report_failure, write, write_bytes, write_verbatim
 from .inputs import STDIN, read_input
 
@@ -73,6 +75,32 @@ class Checker:
         if real in self._seen or (only_workflows and not is_workflow(path, content)):
             return
         self._seen.add(real)
+        kind = "manifest" if only_workflows else file_kind(path, content, named=True)
+        if kind is None and real in map(identity, self._workspace.catalogues(path)):
+            kind = "catalogue"
+        if kind is None or kind == "manifest":
+            self._check_manifest(given, path, content)
+        else:
+            self._check_other(kind, given, path, content)
+
+    def _check_other(
+        self, kind: Literal["catalogue", "scenario", "plan"], given: str, path: str, content: bytes
+    ) -> None:
+        from ..plan.model import MAX_PLAN_BYTES
+        from ..project.other_files import check_other
+
+        if kind == "plan" and len(content) > SIZE_LIMIT.maximum:
+            rest = read_input(given, MAX_PLAN_BYTES)[1]
+            content = content + rest if given == STDIN else rest
+        diagnostics = check_other(kind, content, report_name(path))
+        is_whole = kind == "plan" or len(content) <= SIZE_LIMIT.maximum
+        if self._action == "fix" and given == STDIN and is_whole:
+            write_bytes([content], sys.stdout)
+        self.checked += 1
+        self.diagnostics += diagnostics
+        self.failed |= bool(diagnostics)  # What reads such a file refuses it for any of them.
+
+    def _check_manifest(self, given: str, path: str, content: bytes) -> None:
         settings = self._workspace.settings_for(path)
         ignore = {*settings.ignore, *self._ignore}
         compilation = self._workspace.compile(path, content)

@@ -10,30 +10,26 @@ from ..pipeline.assembly import assemble
 from ..plan.model import MAX_PLAN_BYTES, Plan
 from ..project.commit import is_untracked
 from ..project.files import descriptor_of, read_file
-from ..project.plan_file import write_plan
+from ..project.output import write_plan
+from ..project.usual import usual_manifest
 from ..text.wording import printable
 from .console import FINDINGS, print_diagnostics, say, show, write, write_bytes
 from .inputs import STDIN, lint_input, providers_option
+from .selection import branch_option, steps_option
 
 
 @click.command("compile")
-@click.argument("file")
+@click.argument("file", required=False)
 @click.option(
     "-o", "--output", metavar="PLAN", help="Write to this file, if it is new, empty or a plan."
 )
 @click.option("--check", is_flag=True, help="Write nothing, and say whether PLAN is current.")
-@click.option(
-    "--step",
-    "steps",
-    metavar="ID",
-    multiple=True,
-    help="Keep only this step and all that it needs. Repeatable.",
-)
-@click.option("--branch", metavar="NAME", help="Mark the steps that this branch skips.")
+@steps_option
+@branch_option
 @click.option("--pre-commit", is_flag=True, help="Exit with status 1 until PLAN is added to git.")
 @providers_option
 def command(
-    file: str,
+    file: str | None,
     output: str | None,
     check: bool,
     steps: tuple[str, ...],
@@ -41,7 +37,11 @@ def command(
     pre_commit: bool,
     providers: tuple[str, ...],
 ) -> int:
-    """Compile a manifest, and print its plan as JSON."""
+    """Compile a manifest, and print its plan as JSON.
+
+    FILE is by default the usual manifest: .shipwright/workflow.yaml or waveplan.yaml.
+    """
+    file = usual_manifest() if file is None else file
     if check and output in (None, STDIN):
         raise click.UsageError("--check needs the stored plan: -o PLAN")
     if output == "":

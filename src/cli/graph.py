@@ -4,29 +4,55 @@ import sys
 
 import click
 
+from ..pipeline.assembly import assemble
+from ..plan.model import Plan
+from ..project.usual import usual_manifest
+from ..project.workspace import Workspace
 from ..report.graph import mermaid
-from ..report.graph.drawing import draw_checked
+from ..report.graph.drawing import Drawing, draw_checked
 from ..report.graph.formats import GRAPH_FORMATS, GraphFormat
+from ..report.graph.plan_drawing import draw_plan
 from .console import FINDINGS, paint_for, print_diagnostics, say, show
-from .inputs import format_option, lint_input, providers_option
+from .inputs import format_option, lint_manifest, providers_option
+from .plan_input import read_plan_or_manifest
+from .selection import branch_option, steps_option
 
 
 @click.command("graph")
-@click.argument("file")
+@click.argument("file", required=False)
+@steps_option
+@branch_option
 @format_option(GRAPH_FORMATS)
 @providers_option
-def command(file: str, format: GraphFormat, providers: tuple[str, ...]) -> int:
-    """Show a manifest's waves.
+def command(
+    file: str | None,
+    steps: tuple[str, ...],
+    branch: str | None,
+    format: GraphFormat,
+    providers: tuple[str, ...],
+) -> int:
+    """Show a workflow's waves.
 
-    A step "reads" a need whose output it takes, and goes "after" one that its effects order it
-    behind, for the path in brackets. In mermaid and dot, those arrows are thick and dotted. A
-    cycle is drawn in red.
+    FILE is a manifest or a plan, by default the usual manifest. A step "reads" a need whose output
+    it takes, and goes "after" one that its effects order it behind, for the path in brackets. In
+    mermaid and dot, those arrows are thick and dotted. A cycle is drawn in red.
     """
-    compilation, diagnostics = lint_input(file, providers)
+    workspace = Workspace(providers)
+    path, content = read_plan_or_manifest(usual_manifest() if file is None else file, workspace)
+    if isinstance(content, Plan):
+        _show(draw_plan(content, steps, branch), format)
+        return 0
+    compilation, diagnostics = lint_manifest(path, content, workspace, steps, branch)
     errors = [diagnostic for diagnostic in diagnostics if diagnostic.severity == "error"]
     print_diagnostics(errors)
-    if drawing := draw_checked(compilation, errors):
-        show(GRAPH_FORMATS[format], drawing, sys.stdout)
-        if format == "mermaid" and (excess := mermaid.excess(drawing)):
-            say(f"{paint_for(sys.stderr)('yellow', 'warning')}: {excess}; use --format dot")
+    if not errors and (steps or branch is not None):
+        _show(draw_plan(assemble(compilation)), format)
+    elif drawing := draw_checked(compilation, errors):
+        _show(drawing, format)
     return FINDINGS if errors else 0
+
+
+def _show(drawing: Drawing, format: GraphFormat) -> None:
+    show(GRAPH_FORMATS[format], drawing, sys.stdout)
+    if format == "mermaid" and (excess := mermaid.excess(drawing)):
+        say(f"{paint_for(sys.stderr)('yellow', 'warning')}: {excess}; use --format dot")

@@ -6,11 +6,13 @@ from typing import TypeVar
 
 import click
 
-from ..diagnostics import Diagnostic, InputError
+from ..diagnostics import Diagnostic, InputError, has_errors
 from ..lint.check import check
 from ..pipeline.compilation import Compilation
-from ..project.files import read_file
+from ..project.file_kind import file_kind
+from ..project.tree import WORKING_TREE, Tree
 from ..project.workspace import Workspace
+from ..text.wording import printable
 from ..yaml.limits import SIZE_LIMIT
 
 STDIN = "-"
@@ -32,10 +34,12 @@ def format_option(formats: Iterable[str]) -> Callable[[_Command], _Command]:
     return click.option("--format", type=click.Choice(names), default=names[0], show_default=True)
 
 
-def read_input(path: str, limit: int = SIZE_LIMIT.maximum) -> tuple[str, bytes]:
+def read_input(
+    path: str, limit: int = SIZE_LIMIT.maximum, tree: Tree = WORKING_TREE
+) -> tuple[str, bytes]:
     """Returns the name and the content of a file, or of standard input."""
     if path != STDIN:
-        return path, read_file(path, limit)
+        return path, tree.read(path, limit)
     if sys.stdin is None:
         raise InputError("standard input is closed")
     return STDIN_NAME, sys.stdin.buffer.read(limit + 1)
@@ -45,6 +49,21 @@ def lint_input(
     path: str, providers: Collection[str], steps: Collection[str] = (), branch: str | None = None
 ) -> tuple[Compilation, list[Diagnostic]]:
     """Returns a manifest's compilation, and the diagnostics that its settings leave."""
-    workspace, (path, content) = Workspace(providers), read_input(path)
+    return lint_manifest(*read_input(path), Workspace(providers), steps, branch)
+
+
+def lint_manifest(
+    path: str,
+    content: bytes,
+    workspace: Workspace,
+    steps: Collection[str] = (),
+    branch: str | None = None,
+) -> tuple[Compilation, list[Diagnostic]]:
+    """As `lint_input`, for what has been read. Raises InputError for another kind of our files."""
     compilation = workspace.compile(path, content, steps, branch)
-    return compilation, check(compilation, workspace.settings_for(path).ignore)
+    diagnostics = check(compilation, workspace.settings_for(path).ignore)
+    if has_errors(diagnostics) and (kind := file_kind(path, content)) not in ("manifest", None):
+        raise InputError(
+            f"{printable(workspace.tree.name(path))}: this is a {kind}, not a manifest"
+        )
+    return compilation, diagnostics

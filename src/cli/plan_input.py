@@ -3,29 +3,35 @@
 from collections.abc import Collection
 
 from ..diagnostics import Diagnostic, ManifestError, has_errors
-from ..lint.check import check
 from ..pipeline.assembly import assemble
 from ..plan.model import MAX_PLAN_BYTES, Plan
 from ..plan.stored import read_plan
 from ..project.kinds import is_plan, is_workflow
-from ..project.paths import report_name
 from ..project.workspace import Workspace
 from ..yaml.limits import SIZE_LIMIT
 from ..yaml.reader import decode
-from .inputs import read_input
+from .inputs import lint_manifest, read_input
 
 
 def plan_input(
     path: str, workspace: Workspace, ignore: Collection[str] = ()
 ) -> tuple[Plan, list[Diagnostic]]:
     """Reads a stored plan, or compiles a manifest. Returns the plan, and any warnings."""
-    path, content = read_input(path, MAX_PLAN_BYTES)
-    start = content[: SIZE_LIMIT.maximum + 1]
-    # A manifest may be JSON too. Other JSON is best explained as a broken plan.
-    if is_plan(start) or (decode(start).lstrip().startswith("{") and not is_workflow(path, start)):
-        return read_plan(content, report_name(path)), []
-    compilation = workspace.compile(path, start)
-    diagnostics = check(compilation, {*workspace.settings_for(path).ignore, *ignore})
+    path, content = read_plan_or_manifest(path, workspace)
+    if isinstance(content, Plan):
+        return content, []
+    compilation, diagnostics = lint_manifest(path, content, workspace)
+    diagnostics = [d for d in diagnostics if d.severity == "error" or d.code not in ignore]
     if has_errors(diagnostics):
         raise ManifestError(diagnostics)
     return assemble(compilation), diagnostics
+
+
+def read_plan_or_manifest(path: str, workspace: Workspace) -> tuple[str, Plan | bytes]:
+    """Returns the file's name, with its verified plan or else its content."""
+    path, content = read_input(path, MAX_PLAN_BYTES, workspace.tree)
+    start = content[: SIZE_LIMIT.maximum + 1]
+    # A manifest may be JSON too. Other JSON is best explained as a broken plan.
+    if is_plan(start) or (decode(start).lstrip().startswith("{") and not is_workflow(path, start)):
+        return path, read_plan(content, workspace.tree.name(path))
+    return path, start

@@ -1,25 +1,31 @@
 """`waveplan providers`"""
 
 import sys
+from typing import Literal
 
 import click
 
 from ..diagnostics.lookup import require
 from ..project.workspace import Workspace
+from ..report import providers_json
 from ..report.providers import details, listing
 from .console import paint_for, write
-from .inputs import providers_option
+from .inputs import format_option, providers_option
 
 
 @click.command("providers")
 @click.argument("name", required=False)
+@format_option(["text", "json"])
 @providers_option
-def command(name: str | None, providers: tuple[str, ...]) -> None:
+def command(name: str | None, format: Literal["text", "json"], providers: tuple[str, ...]) -> None:
     """List the providers, or show one's fields."""
     catalogue, paint = Workspace(providers).catalogue_here(), paint_for(sys.stdout)
-    if name is None:
-        write(listing(catalogue, paint), sys.stdout)
-    else:
+    if name is not None:
         require("provider", name, catalogue.names(), '"waveplan providers" lists them')
-        pages = ("".join(details(each, paint)) for each in catalogue if each.name == name)
-        write(["\n".join(pages)], sys.stdout)
+    chosen = [each for each in catalogue if name in (None, each.name)]
+    if format == "json":
+        write(providers_json.render(chosen), sys.stdout)
+    elif name is None:
+        write(listing(chosen, paint), sys.stdout)
+    else:
+        write(["\n".join("".join(details(each, paint)) for each in chosen)], sys.stdout)

@@ -1,21 +1,71 @@
 """`waveplan schema`"""
 
+import os
 import sys
+from importlib.resources import files
 
 import click
 
+from ..diagnostics.lookup import require
 from ..editor.schema.shapes import as_text
 from ..editor.schema.workflow import workflow_schema
+from ..project.files import descriptor_of
+from ..project.schema_file import is_current, write_schema
+from ..project.usual import usual_manifests
 from ..project.workspace import Workspace
-from .console import write
-from .inputs import providers_option
+from ..text.wording import printable
+from .console import FINDINGS, say, write
+from .inputs import STDIN, providers_option
+
+_SUFFIX = ".schema.json"
+# The schemas of manifests, which take in a project's providers, with their engines.
+_ENGINES = {"workflow": "shipwright", "waveplan": "waveplan"}
+_SYNONYMS = {"shipwright": "workflow", "catalogue": "providers"}
 
 
 @click.command("schema")
+@click.argument("name", required=False)
+@click.option(
+    "-o", "--output", metavar="FILE", help="Write to this file, if it is new, empty or a schema."
+)
+@click.option("--check", is_flag=True, help="Write nothing, and say whether FILE is current.")
 @providers_option
-def command(providers: tuple[str, ...]) -> None:
-    """Print the manifest's JSON Schema, for an editor.
+def command(name: str | None, output: str | None, check: bool, providers: tuple[str, ...]) -> int:
+    """Print a JSON Schema, for an editor or a program.
 
-    It includes the providers of the settings at or above the current folder.
+    NAME is workflow (Shipwright's manifest), waveplan, providers, scenario, plan, plan-2 or
+    diagnostics; by default, that of the usual manifest, or else workflow. A manifest's schema
+    includes the providers of the settings at or above the current folder.
     """
-    write([as_text(workflow_schema(Workspace(providers).catalogue_here()))], sys.stdout)
+    if check and output in (None, STDIN):
+        raise click.UsageError("--check needs the stored schema: -o FILE")
+    if output == "":
+        raise click.UsageError("-o needs a file's name")
+    text = _text(_usual_name() if name is None else name, providers)
+    if output is None or output == STDIN or (descriptor_of(output) == 1 and not check):
+        write([text], sys.stdout)
+    elif not check:
+        write_schema(output, text.encode())
+    elif not is_current(output, text.encode()):
+        state = "is stale" if os.path.exists(output) else "does not exist"
+        say(f"{printable(output)} {state}; run this again without --check to write it")
+        return FINDINGS
+    return 0
+
+
+def _usual_name() -> str:
+    stems = {os.path.splitext(os.path.basename(path))[0] for path in usual_manifests()}
+    return "waveplan" if stems == {"waveplan"} else "workflow"
+
+
+def _text(name: str, providers: tuple[str, ...]) -> str:
+    name = _SYNONYMS.get(name, name.removesuffix(_SUFFIX))
+    if name in _ENGINES:
+        return as_text(workflow_schema(Workspace(providers).catalogue_here()))
+    published = {
+        each.name.removesuffix(_SUFFIX): each
+        for each in files(f"{__name__.partition('.')[0]}.schemas").iterdir()
+        if each.name.endswith(_SUFFIX)
+    }
+    require("schema", name, sorted({*published, *_ENGINES}))
+    return published[name].read_text(encoding="utf-8")

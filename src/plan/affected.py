@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple, cast
 
 from .. import dag
-from ..manifest.conditions import branches_of, can_run_together
+from ..manifest.conditions import Branches, branches_of, can_run_together
 from ..providers.effects import ACCESSES
 from .forms import PlanEffects
 from .model import PlanStep
@@ -40,8 +40,8 @@ def affected(
     if not origins and not rekeyed:
         return
     causes = stale = dag.bit_set(map(numbers.__getitem__, origins))
-    sources = _sources(after, numbers)
-    lost = _sources(before, {name: numbers[renames.get(name, name)] for name in before})
+    sources = sources_of(after, numbers)
+    lost = sources_of(before, {name: numbers[renames.get(name, name)] for name in before})
     upstream = [0] * len(names)  # for each step, the stale steps that it depends on
     nearest = [0] * len(names)  # of those, the causes with no other in between
 
@@ -66,7 +66,7 @@ def affected(
             yield Affected(name, named(reached & causes if few else nearest[number]))
 
 
-def _sources(steps: Mapping[str, PlanStep], numbers: Mapping[str, int]) -> dict[int, int]:
+def sources_of(steps: Mapping[str, PlanStep], numbers: Mapping[str, int]) -> dict[int, int]:
     """Returns, for each reader, the bit set of those that write its files and do not follow it."""
     if not any(step.effects["reads"] for step in steps.values()):
         return {}
@@ -77,13 +77,20 @@ def _sources(steps: Mapping[str, PlanStep], numbers: Mapping[str, int]) -> dict[
         {n: [numbers[name] for name in (*step.needs, *step.after)] for n, step in plan.items()}
     )
     together = can_run_together(
-        [branches_of(plan[n].when) if n in plan else frozenset() for n in range(max(plan) + 1)]
+        [branches(plan[n]) if n in plan else frozenset() for n in range(max(plan) + 1)]
     )
     return {
         number: writers.of(footprint.reads) & together[number] & ~edges.after(number)
         for number, footprint in footprints.items()
         if footprint.reads
     }
+
+
+def branches(step: PlanStep) -> Branches:
+    """Returns the branches on which it may run. Only Shipwright knows no other condition."""
+    if step.command:
+        return frozenset(step.when["branch"]) if "branch" in step.when else None
+    return branches_of(step.when)
 
 
 def footprint_of(effects: PlanEffects) -> Footprint:

@@ -27,7 +27,7 @@ class _Traits(NamedTuple):
 
     def clues(self) -> Iterator[Hashable]:
         """Yields what it may share with its other self."""
-        shared = [(), self.needs, self.content, *self.dependents, *_words(self.id)]
+        shared: list[Hashable] = [(), self.needs, self.content, *self.dependents, *_words(self.id)]
         return ((self.provider, each) for each in shared)
 
 

@@ -8,10 +8,9 @@ _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 def ignored_files(root: str, folder: str) -> set[str]:
     """Returns what is ignored in a folder; nothing if git is missing or refuses the repository."""
-    environment = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     arguments = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     try:
-        return set(_paths(root, *arguments, "--", folder, environment=environment))
+        return set(_paths(root, *arguments, "--", folder, in_hook=False))
     except OSError:
         return set()
 
@@ -29,10 +28,14 @@ def staged_files(root: str, holding: str | None = None) -> list[str]:
     return _paths(root, "diff", "-z", "--cached", "--name-only", "--no-renames", *search)
 
 
-def _paths(root: str, *arguments: str, environment: dict[str, str] | None = None) -> list[str]:
-    """Runs git, and returns the paths that it prints. Raises OSError if it fails."""
+def git_output(root: str, *arguments: str, in_hook: bool = False) -> bytes:
+    """Runs git in a checkout, and returns what it prints. Raises OSError if it fails.
+
+    With `in_hook`, it sees the commit that is being made, if there is one.
+    """
     import subprocess
 
+    environment = {k: v for k, v in os.environ.items() if in_hook or k not in _HOOK_VARIABLES}
     # The file system monitor is a program that the repository's own configuration names.
     command = ("git", "-c", "core.fsmonitor=", "--literal-pathspecs", *arguments)
     result = subprocess.run(
@@ -40,5 +43,10 @@ def _paths(root: str, *arguments: str, environment: dict[str, str] | None = None
     )
     if result.returncode:
         raise OSError(None, os.fsdecode(result.stderr).partition("\n")[0], "git")
-    names = os.fsdecode(result.stdout).split("\0")[:-1]
+    return result.stdout
+
+
+def _paths(root: str, *arguments: str, in_hook: bool = True) -> list[str]:
+    """Returns the paths that git prints."""
+    names = os.fsdecode(git_output(root, *arguments, in_hook=in_hook)).split("\0")[:-1]
     return [os.path.normpath(os.path.join(root, name)) for name in names]

@@ -23,11 +23,12 @@ def likeness(content: bytes, named: bool) -> Literal["catalogue", "scenario"] | 
     top = _meant(keys, [*CATALOGUE.fields, *SCENARIO.fields]) - {"name"}
     # A lost heading or dash leaves the entries higher up.
     inner = [_keys(node) for node in _nodes(root, depth=2)]
-    if any({"capability", "version"} <= each for each in inner) and (named or "providers" in top):
+    has_entry = any("version" in each and each & {"capability", "run", "call"} for each in inner)
+    if has_entry and (named or "providers" in top):
         return "catalogue"
     has_rule = any({"match", "outcomes"} <= each for each in inner)
     expects = _keys(root.get("expect")) & {"run", "steps"} and keys <= SCENARIO.fields.keys()
-    if (has_rule and (named or "rules" in top)) or expects:
+    if (has_rule and (named or "rules" in top)) or expects or "failEach" in keys:
         return "scenario"
     if not named or not top:
         return None

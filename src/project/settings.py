@@ -13,19 +13,26 @@ from ..text.wording import did_you_mean, join, printable, quote
 from ..yaml.limits import SIZE_LIMIT
 from ..yaml.reader import decode
 from .exclusions import Exclusion, is_excluded
-from .files import read_file
-from .paths import is_broken_link, located, report_name
+from .paths import located, report_name
+from .tree import WORKING_TREE, Tree
 
 FILE_NAMES = ("waveplan.toml", "pyproject.toml")
 _LISTS = ("providers", "ignore", "exclude")
-_NAMES = (*_LISTS, "fail-on")
+_NAMES = (*_LISTS, "fail-on", "store", "store-read-only")
 _OUR_TABLE = (
     r"""(?m)^[ \t]*+(\[?[ \t"']*+tool[ .\t"']+waveplan\b|["']?waveplan["' \t]*[.=]"""
     r"""|["']?tool["' \t]*=.*\bwaveplan\b)"""
 )
 _Table = TypedDict(
     "_Table",
-    {"providers": list[str], "ignore": list[str], "exclude": list[str], "fail-on": Severity},
+    {
+        "providers": list[str],
+        "ignore": list[str],
+        "exclude": list[str],
+        "fail-on": Severity,
+        "store": str,
+        "store-read-only": bool,
+    },
     total=False,
 )
 
@@ -47,18 +54,20 @@ class Settings(NamedTuple):
     ignore: tuple[str, ...] = ()
     exclude: tuple[Exclusion, ...] = ()  # from a Workspace, with those of the settings above
     fail_on: Severity = "warning"
+    store: str | None = None  # an absolute path, or a URL
+    store_read_only: bool = False
 
     def excludes(self, path: str) -> bool:
         return is_excluded(located(path), self.exclude)
 
 
-def read_settings(folder: str) -> Settings | None:
+def read_settings(folder: str, tree: Tree = WORKING_TREE) -> Settings | None:
     """Returns the settings that the folder itself has, or None. Raises SettingsError or OSError."""
     for name in FILE_NAMES:
         path = os.path.join(folder, name)
-        if not (os.path.isfile(path) or (name == "waveplan.toml" and is_broken_link(path))):
+        if not (tree.is_file(path) or (name == "waveplan.toml" and tree.is_link(path))):
             continue
-        content = read_file(path)
+        content = tree.read(path)
         if name == "waveplan.toml":
             return _settings(path, _parse(path, content))
         if "waveplan" not in (text := decode(content)):
@@ -95,15 +104,17 @@ def _settings(path: str, data: object) -> Settings:
     folder = os.path.dirname(path)
     return Settings(
         folder,
-        tuple(_catalogue_path(folder, entry) for entry in table.get("providers", ())),
+        tuple(_absolute(folder, entry) for entry in table.get("providers", ())),
         tuple(table.get("ignore", ())),
         tuple(Exclusion(folder, pattern) for pattern in table.get("exclude", ())),
         table.get("fail-on", "warning"),
+        _absolute(folder, table["store"]) if "store" in table else None,
+        table.get("store-read-only", False),
     )
 
 
-def _catalogue_path(folder: str, entry: str) -> str:
-    """Returns an absolute path. A URL stays as it is, so that the failure to read it says so."""
+def _absolute(folder: str, entry: str) -> str:
+    """Returns an absolute path. A URL stays as it is."""
     return entry if "://" in entry else os.path.normpath(os.path.join(folder, entry))
 
 
@@ -121,6 +132,10 @@ def _validated(table: object) -> _Table:
             raise InputError(f'{quote(name)} must be a list of text, as in {name} = ["a", "b"]')
     if table.get("fail-on", "error") not in ("warning", "error"):
         raise InputError('"fail-on" must be "warning" or "error"')
+    if "store" in table and not _is_text(table["store"]):
+        raise InputError('"store" must be a folder or an s3:// URL, in quotes')
+    if not isinstance(table.get("store-read-only", False), bool):
+        raise InputError('"store-read-only" must be true or false')
     if table.get("ignore"):
         from ..codes import require_warnings
 

@@ -4,7 +4,8 @@ import os
 
 from ..diagnostics import InputError
 from ..text.wording import join, printable
-from .paths import ancestors, identity, repository_root
+from .paths import ancestors, repository_root
+from .tree import WORKING_TREE, Tree
 
 USUAL_NAMES = (
     ".shipwright/workflow.yaml",
@@ -14,7 +15,7 @@ USUAL_NAMES = (
 )
 
 
-def usual_manifests() -> list[str]:
+def usual_manifests(tree: Tree = WORKING_TREE) -> list[str]:
     """Returns the usual manifests of the nearest folder that has any, as relative paths.
 
     The search goes from the current folder up to its repository's root. Outside a repository it
@@ -24,15 +25,15 @@ def usual_manifests() -> list[str]:
     root = repository_root(here) or here
     for folder in ancestors(here):
         paths = [os.path.relpath(os.path.join(folder, name)) for name in USUAL_NAMES]
-        manifests = {identity(path): path for path in paths if os.path.lexists(path)}
+        manifests = {tree.real(path): path for path in paths if tree.exists(path)}
         if manifests or folder == root:
             break
     return list(manifests.values())
 
 
-def usual_manifest() -> str:
+def usual_manifest(tree: Tree = WORKING_TREE) -> str:
     """Returns the one usual manifest. Raises InputError if there is none, or there are several."""
-    paths = usual_manifests()
+    paths = usual_manifests(tree)
     if not paths:
         raise InputError(
             "no file is named, and there is no .shipwright/workflow.yaml or waveplan.yaml here or "

@@ -11,19 +11,19 @@ from ..pipeline.compilation import Compilation
 from ..providers.catalogue import Catalogue, builtin_catalogue
 from .exclusions import Exclusion, is_excluded
 from .failures import FAILURES
-from .files import read_file
-from .paths import ancestors, located, report_name, repository_root
+from .paths import ancestors, located, repository_root
 from .settings import Settings, read_settings
+from .tree import WORKING_TREE, Tree
 
 # A catalogue's file, or a catalogue that has been read.
 CatalogueSource: TypeAlias = str | Catalogue
 
 
-def merge_catalogues(sources: Iterable[CatalogueSource]) -> Catalogue:
+def merge_catalogues(sources: Iterable[CatalogueSource], tree: Tree = WORKING_TREE) -> Catalogue:
     """Returns the built-in providers and those of the sources. Raises CatalogueError or OSError."""
     return _merged(
         tuple(
-            _parsed(read_file(source), report_name(source)) if isinstance(source, str) else source
+            _parsed(tree.read(source), tree.name(source)) if isinstance(source, str) else source
             for source in sources
         )
     )
@@ -48,7 +48,10 @@ def _merged(catalogues: tuple[Catalogue, ...]) -> Catalogue:
 class Workspace:
     """`providers` are catalogues that come after those of the settings, and so win."""
 
-    def __init__(self, providers: Iterable[CatalogueSource] = ()) -> None:
+    def __init__(
+        self, providers: Iterable[CatalogueSource] = (), tree: Tree = WORKING_TREE
+    ) -> None:
+        self.tree = tree
         self._providers = tuple(providers)
         self._settings: dict[str, Settings | None] = {}
         self._chains: dict[str, tuple[str, ...]] = {}
@@ -61,8 +64,8 @@ class Workspace:
 
     def settings_for(self, path: str) -> Settings:
         """Returns the settings of the real file or, if it has none, of the link to it."""
-        settings = self.settings_in(os.path.dirname(os.path.realpath(path)))
-        if not settings.folder and os.path.islink(path):
+        settings = self.settings_in(os.path.dirname(self.tree.real(path)))
+        if not settings.folder and self.tree.is_link(path):
             return self.settings_in(os.path.dirname(located(path)))
         return settings
 
@@ -81,7 +84,7 @@ class Workspace:
 
     def _own_settings(self, folder: str) -> Settings | None:
         if folder not in self._settings:
-            self._settings[folder] = read_settings(folder)
+            self._settings[folder] = read_settings(folder, self.tree)
         return self._settings[folder]
 
     def _exclusions(self, folder: str) -> tuple[Exclusion, ...]:
@@ -101,7 +104,7 @@ class Workspace:
     def _catalogue(self, sources: tuple[CatalogueSource, ...]) -> Catalogue:
         if sources not in self._catalogues:
             try:
-                self._catalogues[sources] = merge_catalogues(sources)
+                self._catalogues[sources] = merge_catalogues(sources, self.tree)
             except FAILURES as error:
                 self._catalogues[sources] = error
         catalogue = self._catalogues[sources]
@@ -118,4 +121,6 @@ class Workspace:
     def compile(
         self, path: str, content: bytes, steps: Collection[str] = (), branch: str | None = None
     ) -> Compilation:
-        return compile_manifest(content, report_name(path), self.catalogue_for(path), steps, branch)
+        return compile_manifest(
+            content, self.tree.name(path), self.catalogue_for(path), steps, branch
+        )

@@ -7,18 +7,19 @@ from ..providers.catalogue import Provider
 from ..providers.effects import ACCESSES
 from ..providers.wording import field_facts
 from ..text.wording import join, kind_name, printable
+from .masked import masked_json
 from .terminal import Paint, pad, width
 
 
 def listing(providers: Iterable[Provider], paint: Paint) -> Iterator[str]:
     """Yields a table with a line for each provider."""
     rows = [("NAME", "VERSION", "CAPABILITY", "DESCRIPTION")]
-    for each in sorted(providers, key=lambda each: list(OUTPUTS).index(each.capability)):
+    for each in sorted(providers, key=lambda each: [*OUTPUTS, None].index(each.capability)):
         rows.append(
             (
                 printable(each.name),
                 printable(each.version),
-                each.capability,
+                each.capability or "-",
                 _line(each.description),
             )
         )
@@ -33,8 +34,14 @@ def details(provider: Provider, paint: Paint) -> Iterator[str]:
     yield f"{paint('bold', printable(provider.name))}, version {printable(provider.version)}\n"
     if provider.description:
         yield f"{_line(provider.description)}\n"
-    output = kind_name(OUTPUTS[provider.capability])
-    yield f"\ncapability: {provider.capability} (outputs {output})\n"
+    yield "\n"
+    if provider.capability:
+        output = kind_name(OUTPUTS[provider.capability])
+        yield f"capability: {provider.capability} (outputs {output})\n"
+    if command := provider.command:
+        fields = {"run": command.run, "call": command.call, "env": command.env}
+        for key, value in (fields | {"cache": command.cache}).items():
+            yield f"{key}: {printable(masked_json(value))}\n" if value else ""
     yield "with:\n" if provider.fields else "with: no fields\n"
     for name, field in provider.fields.items():
         yield f"  {paint('bold', printable(name))} ({field_facts(provider.arguments, name)})\n"

@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from os.path import commonprefix
+from collections.abc import Hashable, Iterator, Mapping
+from itertools import takewhile
 from typing import NamedTuple
 
 from ...plan.diff import Diff, FieldEdit
@@ -118,16 +118,21 @@ def _replacements(old: str, new: str) -> Iterator[_Replacement]:
     for hunk in merged(hunks(old, new), 1):
         start, end = hunk[:2]
         were, are = _PIECE.findall(old[start:end]), _PIECE.findall(new[hunk[2] : hunk[3]])
-        head = _agreeing(were, are)
-        tail = _agreeing(were[head:][::-1], are[head:][::-1])
+        head = len(_common_start([were, are]))
+        tail = len(_common_start([were[head:][::-1], are[head:][::-1]]))
         gone, come = ("".join(pieces[head : len(pieces) - tail]) for pieces in (were, are))
         start += sum(map(len, were[:head]))
         end = start + len(gone)
         yield _Replacement(old[max(start - _NEAR, 0) : start], gone, come, old[end : end + _NEAR])
 
 
-def _agreeing(one: Sequence[str], other: Sequence[str]) -> int:
-    return len(commonprefix([one, other]))
+def _common_start(sequences: list[str] | list[list[str]]) -> list[str]:
+    pairs = zip(min(sequences), max(sequences), strict=False)  # All others lie between these.
+    return [one for one, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
+
+
+def _common_word(texts: list[str]) -> str:
+    return re.split(r'[\s"\\]', "".join(_common_start(texts)))[0]
 
 
 def _shared_lines(group: list[_Edit]) -> Iterator[Line]:
@@ -140,8 +145,8 @@ def _shared_lines(group: list[_Edit]) -> Iterator[Line]:
         uses[part.old, part.new].append(part)
     for (old, new), parts in uses.items():
         # The rest of the word, as far as all steps agree on it: `1.26` for `26`.
-        before = re.split(r'[\s"\\]', commonprefix([part.before[::-1] for part in parts]))[0][::-1]
-        after = re.split(r'[\s"\\]', commonprefix([part.after for part in parts]))[0]
+        before = _common_word([part.before[::-1] for part in parts])[::-1]
+        after = _common_word([part.after for part in parts])
         yield Line(fields, f'"{before}{old}{after}"', f'"{before}{new}{after}"', "replaced")
 
 

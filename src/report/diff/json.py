@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...plan.diff import Diff, FieldEdit
 from ...text.json_text import json_lines
-from .values import masked_json
+from ..masked import masked_json
 
 
 def render(diff: Diff) -> Iterator[str]:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ...plan.diff import FieldEdit
+from ..masked import passwords_in
 from .hunks import hunks, merged
-from .values import passwords_in, shown
+from .values import shown
 
 _LONGEST = 120  # characters of a value that is shown whole
 _CONTEXT = 24  # characters on either side of a change in a longer one

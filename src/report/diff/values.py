@@ -1,6 +1,6 @@
 """A field's value as a manifest would have it, on one line and with its passwords masked."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import cast
 
 from ...manifest.placeholders import placeholder_for
@@ -8,9 +8,9 @@ from ...plan.bound import from_bound
 from ...plan.forms import Bound, PlanCommand, PlanInput
 from ...providers.values import Output, Parameter, Pending, Secret, Value, Waiting, replace_pending
 from ...text.frozen import FrozenJson
-from ...text.json_text import dump_json
-from ...text.urls import password_spans, without_passwords
+from ...text.urls import without_passwords
 from ...text.wording import printable
+from ..masked import masked_json
 
 
 def shown(field: str, value: FrozenJson) -> str:
@@ -22,35 +22,6 @@ def shown(field: str, value: FrozenJson) -> str:
     if field == "when" and not value:
         return "always"
     return "unset" if value is None else printable(masked_json(_as_written(field, value)))
-
-
-def masked_json(value: object) -> str:
-    """Returns JSON in which each text is masked alone, so that no mask runs past its end."""
-    text = dump_json(value)
-    return dump_json(_masked(value)) if "://" in text or "?" in text or "@" in text else text
-
-
-def passwords_in(value: object) -> Iterator[str]:
-    """Yields what the masks hide."""
-    if isinstance(value, str):
-        yield from (value[start:end] for start, end in password_spans(value))
-    elif isinstance(value, dict | list | tuple):
-        for each in value.items() if isinstance(value, dict) else value:
-            yield from passwords_in(each)
-
-
-def _masked(value: object) -> object:
-    if isinstance(value, dict):
-        result: dict[str, object] = {}
-        for key, each in value.items():
-            name = without_passwords(key)
-            while name in result:  # Keys that differ in their passwords alone stay apart.
-                name += "*"
-            result[name] = _masked(each)
-        return result
-    if isinstance(value, list | tuple):
-        return list(map(_masked, value))
-    return without_passwords(value) if isinstance(value, str) else value
 
 
 def _as_written(field: str, value: FrozenJson) -> object:

@@ -1,11 +1,11 @@
 """What each format of the graph shows. Unlike a Plan, it can be had for a cycle too."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from ... import dag
 from ...diagnostics import Diagnostic
-from ...manifest.model import Step
+from ...manifest.conditions import Branches
 from ...pipeline.compilation import Compilation
 from ...pipeline.workflow import Workflow
 from ...text.wording import join, printable, shorten
@@ -64,23 +64,32 @@ def draw(workflow: Workflow, paths: bool = True) -> Drawing:
         if start in graph.needs[end]:
             return Arrow(start, end, "data" if (start, end) in data else "order", in_cycle, "")
         path = schedule.effects.path_behind(end, start) if paths and schedule.effects else ""
-        return Arrow(start, end, "inferred", in_cycle, _label(path))
+        return Arrow(start, end, "inferred", in_cycle, label(path))
 
     arrows = [arrow(start, end) for end, starts in edges.items() for start in starts]
     groups = {
-        title: [_box(index, graph.steps[index], index in cycle_of) for index in group]
+        title: [_box(workflow, index, index in cycle_of) for index in group]
         for title, group in members.items()
     }
-    return Drawing(_label(workflow.manifest.name), groups, arrows, len(schedule.waves))
+    return Drawing(label(workflow.manifest.name), groups, arrows, len(schedule.waves))
 
 
-def _box(index: int, step: Step, in_cycle: bool) -> Box:
+def _box(workflow: Workflow, index: int, in_cycle: bool) -> Box:
+    step = workflow.graph.steps[index]
     provider = step.uses.name.text if step.uses else ""
-    condition = "never runs" if step.branches == frozenset() else ""
-    if step.branches:
-        condition = f"on {join((_label(node.text) for node in step.when['branch']), 'or')}"
-    return Box(index, _label(step.step_id or ""), _label(provider), condition, in_cycle)
+    if not step.uses and (command := workflow.commands.get(index)):
+        provider = "call" if command.call else "run"
+    when = {key: [node.text for node in step.when[key]] for key in sorted(step.when)}
+    return Box(index, label(step.name), label(provider), condition(when, step.branches), in_cycle)
 
 
-def _label(text: str) -> str:
+def condition(when: Mapping[str, Sequence[str]], branches: Branches) -> str:
+    """Returns a `when` in words, such as `on main, if parameters.stage is production`."""
+    if branches == frozenset():
+        return "never runs"
+    leads = {key: "on" if key == "branch" else f"if {label(key)} is" for key in when}
+    return ", ".join(f"{leads[key]} {join(map(label, when[key]), 'or')}" for key in when)
+
+
+def label(text: str) -> str:
     return printable(shorten(text, 200))

@@ -1,0 +1,61 @@
+"""Checks a file of ours that is no manifest: a catalogue, a scenario or a plan."""
+
+import re
+from typing import Literal
+
+from ..diagnostics import CatalogueError, Diagnostic, InputError
+from ..diagnostics.masks import Masks, mask
+from ..plan.codes import InvalidPlanError
+from ..plan.stored import PlanMismatchError, read_plan
+from ..providers.reader import read_catalogue
+from ..simulate.reader import check_scenario
+from ..text.source import Source, Span
+from ..text.wording import printable
+from ..yaml.reader import decode
+
+
+def check_other(
+    kind: Literal["catalogue", "scenario", "plan"], content: bytes, name: str
+) -> list[Diagnostic]:
+    """Returns the file's mistakes. Their fixes are only offered, as `--fix` is for manifests."""
+    check = {"catalogue": _check_catalogue, "scenario": check_scenario, "plan": _check_plan}[kind]
+    return [
+        each.replace(fix=each.fix._replace(safe=False)) if each.fix else each
+        for each in check(content, name)
+    ]
+
+
+def _check_catalogue(content: bytes, name: str) -> list[Diagnostic]:
+    try:
+        read_catalogue(content, name)
+    except CatalogueError as error:
+        return list(error.diagnostics)
+    return []
+
+
+def _check_plan(content: bytes, name: str) -> list[Diagnostic]:
+    """Returns the first problem alone, as one edit breaks a key and the digest too."""
+    try:
+        read_plan(content, name)
+    except PlanMismatchError as error:
+        problem = error.problems[0]
+    except InputError as error:
+        problem = str(error).removeprefix(f"{printable(name)}: ")
+    else:
+        return []
+    source = Source(decode(content).removeprefix("\ufeff"), name)
+    diagnostic = InvalidPlanError(
+        problem.removesuffix("; compile it again"), at=_span_of(problem, source)
+    )
+    return mask([diagnostic], Masks(source, []))
+
+
+def _span_of(problem: str, source: Source) -> Span:
+    """Returns the position or the step that the problem names, or else the digest."""
+    if position := re.search(r" at line (\d+), column (\d+)", problem):
+        starts = source.line_starts
+        start = starts[min(int(position[1]), len(starts)) - 1] + int(position[2]) - 1
+        return source.span(start, start + 1)
+    step = re.match(r'step ("(?:[^"\\]|\\.)*")', problem)
+    match = re.search(rf'"id": ?{re.escape(step[1])}' if step else '"digest"', source.text)
+    return source.span(*match.span()) if match else source.span(0, 1)

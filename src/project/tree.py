@@ -1,0 +1,36 @@
+"""Where manifests, settings and catalogues are read from: the working tree, or a revision."""
+
+import os
+
+from ..yaml.limits import SIZE_LIMIT
+from .files import read_file
+from .paths import report_name
+
+
+class Tree:
+    """The files as they are now. Paths are absolute, or relative to the current folder."""
+
+    def read(self, path: str, limit: int = SIZE_LIMIT.maximum) -> bytes:
+        """Returns the content, up to one byte past the limit. Raises OSError."""
+        return read_file(path, limit)
+
+    def real(self, path: str) -> str:
+        """Returns the absolute path with its links resolved."""
+        return os.path.realpath(path)
+
+    def is_file(self, path: str) -> bool:
+        return os.path.isfile(path)
+
+    def exists(self, path: str) -> bool:
+        """Returns whether anything has that name, if only a broken link."""
+        return os.path.lexists(path)
+
+    def is_link(self, path: str) -> bool:
+        return os.path.islink(path)
+
+    def name(self, path: str) -> str:
+        """Returns what reports call the file."""
+        return report_name(path)
+
+
+WORKING_TREE = Tree()

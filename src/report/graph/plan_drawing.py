@@ -1,0 +1,54 @@
+"""The drawing of a stored plan."""
+
+from collections.abc import Collection
+from functools import cache
+
+from ... import dag
+from ...formats import format_of_engine
+from ...plan.affected import branches, footprint_of
+from ...plan.model import Plan
+from ...plan.overlaps import Footprint
+from ...plan.parts import selected, skipped_on
+from .drawing import Arrow, Box, Drawing, condition, label
+
+
+def draw_plan(plan: Plan, wanted: Collection[str] = (), branch: str | None = None) -> Drawing:
+    """Returns the drawing. `wanted` and `branch` are as `--step` and `--branch`."""
+    steps = plan.steps_by_id
+    numbers = {name: number for number, name in enumerate(plan.order or steps)}
+    kept = selected(plan, wanted) if wanted else steps.keys()
+    edges = {
+        name: [other for other in (*steps[name].needs, *steps[name].after) if other in kept]
+        for name in numbers
+        if name in kept
+    }
+    branch = plan.branch if branch is None else branch
+    spreads = format_of_engine(plan.engine).engine_rules.after_skipped_need == "skipped"
+    skipped = set() if branch is None else skipped_on(plan, branch, spreads)
+
+    @cache
+    def footprint(name: str) -> Footprint:
+        return footprint_of(steps[name].effects)
+
+    def box(name: str) -> Box:
+        step = steps[name]
+        text = condition(step.when, branches(step))
+        if name in skipped:
+            text = f"skipped on {label(branch or '')}" + (text and f" ({text})")
+        return Box(numbers[name], label(name), label(step.provider), text, False)
+
+    arrows = []
+    for name, starts in edges.items():
+        needs, reads, end = set(steps[name].needs), set(steps[name].reads), numbers[name]
+        for start in starts:
+            if start in needs:
+                arrows.append(
+                    Arrow(numbers[start], end, "data" if start in reads else "order", False, "")
+                )
+            else:
+                ours = footprint(name)
+                path = footprint(start).shared_path([*ours.writes, *ours.reads])
+                arrows.append(Arrow(numbers[start], end, "inferred", False, label(path)))
+    waves = dag.waves(edges)
+    groups = {f"wave {number}": list(map(box, wave)) for number, wave in enumerate(waves)}
+    return Drawing(label(plan.name), groups, arrows, len(waves))

@@ -1,0 +1,31 @@
+"""The catalogue for programs."""
+
+from collections.abc import Iterable, Iterator
+
+from ..manifest.shipwright import OUTPUTS
+from ..providers.catalogue import Provider
+from ..text.json_text import json_lines
+from .masked import masked_json
+
+
+def render(providers: Iterable[Provider]) -> Iterator[str]:
+    yield '{\n  "formatVersion": 1,\n  "providers": '
+    yield from json_lines((masked_json(_entry(each)) for each in providers), "  ")
+    yield "\n}\n"
+
+
+def _entry(provider: Provider) -> dict[str, object]:
+    command = provider.command
+    return {
+        "name" if provider.by == "provider" else "module": provider.name,
+        "version": provider.version,
+        "capability": provider.capability,
+        "output": OUTPUTS[provider.capability] if provider.capability else "string",
+        "description": provider.description,
+        "builtin": provider.builtin,
+        "with": provider.schema,
+        "effects": provider.effects,
+        **({"run": command.run} if command and command.run else {}),
+        **({"call": command.call} if command and command.call else {}),
+        **({"env": command.env, "cache": command.cache} if command else {}),
+    }
