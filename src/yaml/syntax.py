@@ -97,6 +97,11 @@ def explain(error: YAMLError, source: Source, dialect: Dialect) -> Diagnostic:
     )
 
 
+def is_vague(error: YamlSyntaxError) -> bool:
+    """Whether the error says only what the parser saw, where it could name no slip."""
+    return any(error.advice == advice for _, _, advice in _CAUSES if advice != slips.OPEN_QUOTE[1])
+
+
 def _bad_code_point(source: Source, offset: int, complaint: str) -> YamlSyntaxError | None:
     """Explains an escape whose number is a surrogate, or past the end of Unicode."""
     if "invalid Unicode" not in complaint:

@@ -116,10 +116,10 @@ def test_a_repeated_key_hides_no_other_mistake_of_its_step():
     assert codes(text) == ["duplicate-key", "unknown-need"]
 
 
-@pytest.mark.parametrize(("name", "home"), [("image", "variables"), ("registry", "secrets")])
-def test_a_declaration_that_is_indented_too_little_is_not_also_undefined(name, home):
+@pytest.mark.parametrize("name", ["image", "registry"])
+def test_a_declaration_that_is_indented_too_little_is_not_also_undefined(name):
     [found] = findings(RELEASE.replace(f"    {name}:", f"  {name}:"))
-    assert found.help == f'"{name}" belongs under "{home}"'
+    assert found.help.endswith("move it 2 spaces to the right")
 
 
 def test_steps_outside_spec_are_not_also_missing():

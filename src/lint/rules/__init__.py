@@ -1,7 +1,8 @@
 """The warnings about a whole workflow. To add one, write its module and list it here."""
 
 from ..rule import Rule
-from . import conditions, controls, inputs, literals, needs, refs, releases, unused
+from . import characters, conditions, controls, inputs, literals, needs, refs, releases, unused
+from .characters import SuspiciousTextWarning as SuspiciousTextWarning
 from .conditions import LiteralBranchWarning as LiteralBranchWarning
 from .conditions import NeverRunsWarning as NeverRunsWarning
 from .conditions import SkippedProducerWarning as SkippedProducerWarning
@@ -22,6 +23,7 @@ RULES = (
     Rule(NotImplementedWarning, controls.not_implemented),
     Rule(BadRefWarning, refs.bad_refs),
     Rule(NotInterpolatedWarning, literals.not_interpolated),
+    Rule(SuspiciousTextWarning, characters.suspicious_text),
     Rule(NeverRunsWarning, conditions.never_runs),
     Rule(LiteralBranchWarning, conditions.literal_branches),
     Rule(SkippedProducerWarning, conditions.skipped_producers),

@@ -105,7 +105,12 @@ def _unused(
 
 def _may_hide_a_use(diagnostic: Diagnostic) -> bool:
     """Whether the mistake may keep a placeholder from being read as it was meant."""
-    if diagnostic.code in ("bad-placeholder", "undefined-variable", "undefined-secret"):
+    if diagnostic.code in (
+        "bad-placeholder",
+        "undefined-variable",
+        "undefined-secret",
+        "with-missing",
+    ):
         return True
     unread = diagnostic.code in ("unknown-field", "wrong-type", "duplicate-key")
     return unread and diagnostic.pointer.startswith("/spec/steps")
