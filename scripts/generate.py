@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from waveplan.editor.schema.shapes import as_text, document
+from waveplan.editor.schema.waveplan import waveplan_schema
 from waveplan.editor.schema.workflow import workflow_schema
 from waveplan.providers.catalogue import builtin_catalogue
 from waveplan.providers.shape import CATALOGUE
+from waveplan.report.habits import habits_page
 from waveplan.report.manual import whole_manual
 from waveplan.simulate.shape import SCENARIO
 
@@ -15,7 +17,9 @@ ROOT = Path(__file__).parent.parent
 def generated():
     return {
         "docs/rules.md": whole_manual(),
+        "docs/habits.md": habits_page(),
         "schemas/workflow.schema.json": as_text(workflow_schema(builtin_catalogue())),
+        "schemas/waveplan.schema.json": as_text(waveplan_schema(builtin_catalogue())),
         "schemas/providers.schema.json": as_text(document(CATALOGUE, "A waveplan catalogue")),
         "schemas/scenario.schema.json": as_text(document(SCENARIO, "A waveplan scenario")),
     }

@@ -1,6 +1,6 @@
 """The table of formats. No other code asks which format it has."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Sequence
 from functools import cache
 
 from .execution.rules import EngineRules
@@ -31,7 +31,7 @@ SHIPWRIGHT = Format(
 
 @cache
 def _waveplan() -> Format:
-    from .lint.rules import running
+    from .lint.rules import running, running_texts
     from .manifest import waveplan
     from .manifest.codes import commands
     from .pipeline import stage2_waveplan
@@ -44,7 +44,7 @@ def _waveplan() -> Format:
         claims=stage2_waveplan.is_waveplan,
         structure=stage2_waveplan.structure,
         finders=running.FINDERS,
-        codes={**MANIFEST_CODES, **codes_in(commands, running)},
+        codes={**MANIFEST_CODES, **codes_in(commands, running_texts)},
         engine_rules=EngineRules("needs", "not-run", "skipped", "all", "main"),
         syntax=waveplan.SYNTAX,
         providers=with_command,
@@ -53,12 +53,16 @@ def _waveplan() -> Format:
     )
 
 
-class _Formats:
+class _Formats(Sequence[Format]):
     """Loads a format when it comes to it, so that a file of the first pays for no other."""
 
-    def __iter__(self) -> Iterator[Format]:
-        yield SHIPWRIGHT
-        yield _waveplan()
+    _LOADERS = (lambda: SHIPWRIGHT, _waveplan)
+
+    def __len__(self) -> int:
+        return len(self._LOADERS)
+
+    def __getitem__(self, index: int) -> Format:  # type: ignore[override]
+        return self._LOADERS[index]()
 
 
 # A file that none of them claims is read as the first, which says what is wrong with it.

@@ -1,6 +1,8 @@
 """On which branches a step's `when` lets it run."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import reduce
+from operator import or_
 from typing import Literal, NamedTuple, TypeAlias
 
 DEFAULT_BRANCH = "develop"  # the engine's, when it is given none
@@ -56,3 +58,19 @@ def parse_condition(key: str) -> Condition | None:
     if namespace == "steps" and step and subject in ("status", "output"):
         return Condition("status" if subject == "status" else "output", step)
     return None
+
+
+def agreeing(whens: Sequence[Mapping[str, Collection[str]]]) -> list[int]:
+    """Returns, for each step, a bit set without the steps that want other values of its keys."""
+    asking: dict[str, int] = {}
+    allowing: dict[tuple[str, str], int] = {}
+    for index, when in enumerate(whens):
+        for key, values in when.items():
+            asking[key] = asking.get(key, 0) | 1 << index
+            for value in values:
+                allowing[key, value] = allowing.get((key, value), 0) | 1 << index
+    masks = [-1] * len(whens)
+    for index, when in enumerate(whens):
+        for key, values in when.items():
+            masks[index] &= reduce(or_, (allowing[key, value] for value in values), ~asking[key])
+    return masks

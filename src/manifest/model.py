@@ -1,5 +1,6 @@
 """The typed manifest. Its text is held as scalars, which know where they are written."""
 
+from collections.abc import Collection
 from collections.abc import Mapping as Table
 from typing import Literal, NamedTuple
 
@@ -58,6 +59,7 @@ class Manifest(NamedTuple):
     spec: Fields
     heading: Scalar | None  # what to underline for the list of steps, or for the lack of one
     placeholders: tuple[Scalar, ...]  # text with "${{" in it, in fields that are not interpolated
+    step_fields: Collection[str]  # the names that its format declares for a step
     syntax: Syntax = SHIPWRIGHT_SYNTAX
 
     @property

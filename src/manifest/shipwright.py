@@ -89,13 +89,6 @@ STEP = Record(
     "One unit of work.",
     '{id: unit, capability: test, uses: {provider: go-test, version: "1"}}',
     required=("id", "capability", "uses"),
-    synonyms={
-        **dict.fromkeys(["dependson", "depends_on", "depends-on", "requires", "after"], "needs"),
-        **dict.fromkeys(["retries", "retry"], "attempts"),
-        **dict.fromkeys(["args", "params", "parameters"], "with"),
-        **dict.fromkeys(["if", "condition"], "when"),
-        "name": "id",
-    },
     named_by="id",
 )
 
@@ -183,7 +176,6 @@ _SPEC = Record(
         "policies": _POLICIES,
     },
     "What the workflow does.",
-    synonyms={"jobs": "steps", "tasks": "steps", "vars": "variables", "env": "variables"},
 )
 
 WORKFLOW = Record(

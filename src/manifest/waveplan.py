@@ -2,8 +2,6 @@
 
 from typing import cast
 
-from ..providers.effects import ACCESSES
-from ..providers.shape import CALL, ON_OVERLAP
 from ..shapes.declarations import (
     Anything,
     Boolean,
@@ -17,14 +15,16 @@ from ..shapes.declarations import (
     shape_at,
 )
 from . import shipwright
-from .placeholders import BODY, Syntax, placeholder_pattern
+from .commands import ACCESSES, CALL, ON_OVERLAP
+from .placeholders import NAME, Syntax, placeholder_pattern
 
 API_VERSION = "waveplan/v1"
 ACTIONS = ("run", "call", "uses")  # a step has exactly one
 STATUSES = ("succeeded", "failed", "skipped", "cancelled", "not-run")
 
+BODY = rf"(?:(variables|secrets|parameters)\.({NAME})|steps\.({NAME})\.output|each)"
 SYNTAX = Syntax(
-    placeholder_pattern(f"(?:{BODY.replace('secrets', 'secrets|parameters')}|each)"),
+    placeholder_pattern(BODY),
     ("variables", "secrets", "parameters", "steps"),
     reserves_braces=False,
 )
@@ -97,17 +97,6 @@ STEP = Record(
     "One unit of work.",
     "{id: test, run: [make, test]}",
     required=("id",),
-    synonyms={
-        **shipwright.STEP.synonyms,
-        **dict.fromkeys(["deps", "dependencies"], "needs"),
-        **dict.fromkeys(["cmd", "cmds", "command", "commands", "script"], "run"),
-        **dict.fromkeys(["cwd", "workdir", "working-directory"], "dir"),
-        **dict.fromkeys(["input", "inputs", "sources"], "reads"),
-        **dict.fromkeys(["output", "outputs", "generates", "targets"], "writes"),
-        **dict.fromkeys(["for", "foreach", "matrix"], "each"),
-        **dict.fromkeys(["allow_failure", "continue-on-error", "ignore_error"], "optional"),
-        "environment": "env",
-    },
     named_by="id",
 )
 
@@ -147,10 +136,6 @@ _SPEC = Record(
         ),
     },
     "What the workflow does.",
-    synonyms={
-        **cast(Record, _shared("spec")).synonyms,
-        **dict.fromkeys(["params", "inputs"], "parameters"),
-    },
 )
 
 WORKFLOW = _with_fields(

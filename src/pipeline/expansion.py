@@ -1,6 +1,6 @@
 """For stage 2: makes a step of each item of `each`, once it is known that they fit the limits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..diagnostics import Diagnostic
 from ..diagnostics.limits import Limit
@@ -40,3 +40,13 @@ def expand(written: Sequence[Step]) -> tuple[tuple[Step, ...], Diagnostic | None
             return (), EXPANSION_LIMIT.exceeded(at)
         steps += [step._replace(item=item.text) for item in items] or [step]
     return tuple(steps), None
+
+
+def once_for_all_items(diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+    """Yields the first diagnostic of each mistake, which every item of an `each` would repeat."""
+    seen = set()
+    for diagnostic in diagnostics:
+        at, field = diagnostic.at, getattr(diagnostic, "field", None)
+        if (key := (diagnostic.code, at.start, at.end, at.use.start, field)) not in seen:
+            seen.add(key)
+            yield diagnostic

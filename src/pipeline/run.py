@@ -1,6 +1,6 @@
 """Runs the stages in order."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Sequence
 from typing import TypeVar
 
 from ..diagnostics import Diagnostic
@@ -23,7 +23,7 @@ T = TypeVar("T")
 def run(
     content: bytes | str,
     name: str,
-    formats: Iterable[Format],
+    formats: Sequence[Format],
     catalogue: Catalogue,
     steps: Collection[str] = (),
     branch: str | None = None,
@@ -41,10 +41,10 @@ def run(
 
     document = stage(parse(content, name))
     root = document.root
-    file_format = next((known for known in formats if known.claims(document)), next(iter(formats)))
+    file_format = next((known for known in formats if known.claims(document)), formats[0])
     manifest = stage(file_format.structure(root)) if root else None
     if manifest is None:
-        return Compilation(document, file_format, catalogue, None, diagnostics)
+        return Compilation(document, file_format, catalogue, None, diagnostics, formats=formats)
     templated = stage(interpolate(manifest))
     graph = stage(build_graph(templated, manifest.doubtful_ids))
     if file_format.check_links:
@@ -59,15 +59,9 @@ def run(
     passwords = stage(find_passwords(document, manifest, providers))
     workflow = Workflow(manifest, graph, waves, providers, arguments, order, commands)
     if any(step.item is not None for step in manifest.steps):
+        from .expansion import once_for_all_items  # Put off: only one format has `each`.
+
         diagnostics = list(once_for_all_items(diagnostics))
-    return Compilation(document, file_format, catalogue, workflow, diagnostics, passwords)
-
-
-def once_for_all_items(diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
-    """Yields the first diagnostic of each mistake, which every item of an `each` would repeat."""
-    seen = set()
-    for diagnostic in diagnostics:
-        at, field = diagnostic.at, getattr(diagnostic, "field", None)
-        if (key := (diagnostic.code, at.start, at.end, at.use.start, field)) not in seen:
-            seen.add(key)
-            yield diagnostic
+    return Compilation(
+        document, file_format, catalogue, workflow, diagnostics, passwords, formats=formats
+    )

@@ -13,7 +13,8 @@ from ..manifest.codes.structure import (
 )
 from ..manifest.conditions import branches_of
 from ..manifest.model import Execution, Manifest, Step, Uses
-from ..manifest.shipwright import API_VERSION, KIND, PLACEHOLDER_ADVICE, WORKFLOW
+from ..manifest.shipwright import API_VERSION, KIND, PLACEHOLDER_ADVICE, STEP, WORKFLOW
+from ..shapes.declarations import Record
 from ..shapes.validated import Fields
 from ..shapes.validator import ShapeValidator
 from ..text.urls import password_spans
@@ -37,13 +38,23 @@ def structure(root: Node) -> tuple[Manifest | None, list[Diagnostic]]:
     if unsupported := unsupported_format(root, API_VERSION):
         return None, [unsupported]
     validator = ShapeValidator(WORKFLOW, PLACEHOLDER_ADVICE)
-    top = validator.validate(root)
+    top = validate(validator, root, "shipwright")
     diagnostics, spec = validator.diagnostics, top.within("spec")
     source = spec.within("source")
     diagnostics += _check_source(source)
     steps = tuple(step_of(fields, diagnostics) for fields in spec.records("steps"))
-    manifest = manifest_of(root, top, steps, validator.placeholders, default_parallel=1)
+    manifest = manifest_of(root, top, steps, validator.placeholders, STEP, default_parallel=1)
     return manifest._replace(source=MappingProxyType(_source(source))), diagnostics
+
+
+def validate(validator: ShapeValidator, root: Node, engine: str) -> Fields:
+    """Returns the valid fields. One that another system's habit stands for is unknown."""
+    top = validator.validate(root)
+    if validator.diagnostics:
+        from .habits import allow_for_habits  # Put off: a clean check does not need the table.
+
+        allow_for_habits(top, engine, validator.diagnostics)
+    return top
 
 
 def manifest_of(
@@ -51,6 +62,7 @@ def manifest_of(
     top: Fields,
     steps: tuple[Step, ...],
     placeholders: list[Scalar],
+    step_shape: Record,
     default_parallel: int | None,
 ) -> Manifest:
     """Returns a manifest with the fields that the formats share."""
@@ -74,6 +86,7 @@ def manifest_of(
         spec=spec,
         heading=_heading(root),
         placeholders=tuple(placeholders),
+        step_fields=step_shape.fields.keys(),
     )
 
 

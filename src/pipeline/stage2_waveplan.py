@@ -9,7 +9,7 @@ from ..manifest.codes.commands import PlaceholderInScriptError
 from ..manifest.model import Manifest, Step
 from ..manifest.placeholders import NAME, placeholder_for, reference_in
 from ..manifest.waveplan import ACTIONS, API_VERSION, PLACEHOLDER_ADVICE, STEP, SYNTAX, WORKFLOW
-from ..providers.command import argument_mistakes, environment_mistakes
+from ..providers.command import argument_mistakes, environment_mistakes, nul_error
 from ..providers.effects import ACCESSES
 from ..shapes.codes import InvalidValueError, MissingFieldError, WrongTypeError
 from ..shapes.validated import Fields
@@ -17,21 +17,36 @@ from ..shapes.validator import ShapeValidator
 from ..text.spelling import Speller
 from ..text.wording import did_you_mean, join, quote_all
 from ..yaml.edits import guess
-from ..yaml.nodes import Document, Mapping, Node, Scalar, Sequence, excerpt, is_null, text_of
+from ..yaml.nodes import (
+    Document,
+    Mapping,
+    Node,
+    Scalar,
+    Sequence,
+    descend,
+    excerpt,
+    is_null,
+    text_of,
+)
 from ..yaml.offsets import locate
 from .expansion import expand
-from .stage2_structure import manifest_of, step_of, unsupported_format
+from .stage2_structure import manifest_of, step_of, unsupported_format, validate
 
 _VERSION_LINE = rf"""(?m)^["']?apiVersion["']?[ \t]*:?[ \t]*["']?{API_VERSION}\b"""
 
 
 def is_waveplan(document: Document) -> bool:
-    """Whether its version says so. Where that cannot be read, its text or its name may."""
+    """Whether its version says so. Where that cannot be read, its text, steps or name may."""
     root, source = document.root, document.source
     if isinstance(root, Mapping):
         if version := text_of(root.get("apiVersion")):
             return version == API_VERSION
         if any(text_of(value) == API_VERSION for _, value in root.entries.values()):
+            return True
+        steps = descend(root, ["spec", "steps"])
+        items = steps.items if isinstance(steps, Sequence) else []
+        keys = {key for item in items if isinstance(item, Mapping) for key in item.entries}
+        if keys & {"run", "call"} and "capability" not in keys and "shipw" not in source.text:
             return True
     is_named = os.path.basename(source.name) in ("waveplan.yaml", "waveplan.yml")
     return bool(re.search(_VERSION_LINE, source.text)) or (
@@ -44,14 +59,14 @@ def structure(root: Node) -> tuple[Manifest | None, list[Diagnostic]]:
     if unsupported := unsupported_format(root, API_VERSION):
         return None, [unsupported]
     validator = ShapeValidator(WORKFLOW, PLACEHOLDER_ADVICE)
-    top = validator.validate(root)
+    top = validate(validator, root, "waveplan")
     diagnostics, spec = validator.diagnostics, top.within("spec")
     diagnostics += _check_parameters(spec.within("parameters"))
     written = [_step(fields, diagnostics) for fields in spec.records("steps")]
     steps, excess = expand(written)
     if excess:
         return None, [excess]
-    manifest = manifest_of(root, top, steps, validator.placeholders, default_parallel=None)
+    manifest = manifest_of(root, top, steps, validator.placeholders, STEP, default_parallel=None)
     return manifest._replace(syntax=SYNTAX), diagnostics
 
 
@@ -62,9 +77,11 @@ def _check_parameters(parameters: Fields) -> Iterator[Diagnostic]:
             advice = 'write letters, digits, "_" and "-", and begin with a letter or "_"'
             at = parameters.key(name)
             yield InvalidValueError(field, None, "is no parameter's name", None, advice, at=at)
-        if (default := parameter.scalar("default")) and (
-            error := outside_options(parameter, default, f"{field}.default", None)
-        ):
+        if (default := parameter.scalar("default")) is None:
+            continue
+        if "\0" in default.text:
+            yield nul_error(f"{field}.default", None, default)
+        elif error := outside_options(parameter, default, f"{field}.default", None):
             yield error
 
 

@@ -79,7 +79,9 @@ class _Scanner:
         self.diagnostics: list[Diagnostic] = []
         self._declared, self._syntax = manifest.declared, manifest.syntax
         self._spellers = {
-            namespace: Speller([*fields.values, *fields.unknown])
+            namespace: Speller(
+                n for n in (*fields.values, *fields.unknown) if re.fullmatch(NAME, n)
+            )
             for namespace, fields in self._declared.items()
         }
 

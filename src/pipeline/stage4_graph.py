@@ -1,5 +1,6 @@
 """Stage 4: steps become nodes, and `needs` their edges."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from ..manifest.codes.graph import (
     UnknownStepReferenceError,
 )
 from ..manifest.model import Step
-from ..manifest.placeholders import Reference, Template, guess_reference, placeholder_for
+from ..manifest.placeholders import NAME, Reference, Template, guess_reference, placeholder_for
 from ..manifest.shipwright import INPUT_KINDS, OUTPUTS, OutputKind
 from ..text.source import Span
 from ..text.spelling import Speller
@@ -163,6 +164,7 @@ class _Linker:
                         graph.reads.append(Read(index, graph.indexes[name], field, node, reference))
                     elif name not in graph.groups and self._is_surely_undefined(name):
                         meant, at = self._closest(name, step), reference.span(node)
+                        meant = meant if meant and re.fullmatch(NAME, meant) else None
                         related, fix = (
                             self._declaration_note(meant),
                             guess_reference(at, "steps", meant),

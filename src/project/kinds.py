@@ -9,10 +9,14 @@ from ..shapes.declarations import Record
 from ..yaml.reader import decode
 from ..yaml.tolerant import RoughNode, read_roughly
 
-_USUAL_PATH = r"[/\\]\.shipwright[/\\]workflow\.ya?ml$"
-_OTHER_SYSTEM = r"""apiVersion["']?[ \t]*:[ \t]*["']?(\{\{|(?!shipwright\.dev/)[\w.-]+/v\d)"""
+_USUAL_PATH = r"[/\\](?:\.shipwright[/\\]workflow|waveplan)\.ya?ml$"
+_VERSIONS = (API_VERSION, "waveplan/v1")  # spelt out, as that format is not loaded until needed
+_GROUPS = ("shipwright", "waveplan")
+_OTHER_SYSTEM = (
+    r"""apiVersion["']?[ \t]*:[ \t]*["']?(\{\{|(?!shipwright\.dev/|waveplan/)[\w.-]+/v\d)"""
+)
 _TEMPLATE = r"""(?m)^(apiVersion:)?[ \t"']*\{\{"""
-_SPEC_KEYS = cast(Record, WORKFLOW.fields["spec"]).fields.keys()
+_SPEC_KEYS = {*cast(Record, WORKFLOW.fields["spec"]).fields, "parameters"}
 _STEP_KEYS = ("id", "capability", "uses", "needs")
 
 _MARKER_OR_COMMENT = r"(?m)^(([<=>|])\2{6}|//).*"
@@ -33,7 +37,7 @@ def is_workflow(path: str, content: bytes) -> bool:
     text = decode(content).replace("\0", "")
     # A pattern that begins with plain text is searched far faster than one that begins with "^".
     text = "\n" + text
-    if re.search(r"\napiVersion: shipwright\.dev/v1\r?(?:\n|$)", text):
+    if re.search(r"\napiVersion: (?:shipwright\.dev|waveplan)/v1\r?(?:\n|$)", text):
         return True
     return any(map(_resembles_workflow, re.split(r"\n---(?!\S)", text)))
 
@@ -43,12 +47,12 @@ def _resembles_workflow(document: str) -> bool:
     lowered = document.lower()
     unclaimed = "workflow" in lowered and not re.search(_OTHER_SYSTEM, document)
     # Most YAML is not read further: one slip leaves a half of the group's name whole.
-    named = "shipw" in lowered or "ight.dev" in lowered
+    named = any(half in lowered for half in ("shipw", "ight.dev", "wavep", "an/v1"))
     if not (unclaimed or named or re.search(r"""capability["']?[ \t]*:""", document)):
         return False
 
     root = read_roughly(document)
-    if any(API_VERSION in value.lines for value in root.children.values()):
+    if any(each in value.lines for value in root.children.values() for each in _VERSIONS):
         return True
     spec, entries = root.get("spec"), _entry_letters(root)
     items = [*spec.get("steps").children.items(), *root.get("steps").children.items()]
@@ -56,8 +60,10 @@ def _resembles_workflow(document: str) -> bool:
     step_keys = {key for step in steps for key in _STEP_KEYS if key in step.children}
     has_kind = _has_close("kind" + KIND.lower(), entries)
     has_steps = bool(step_keys)
-    if _has_close("apiversionshipwright", {entry[:20] for entry in entries}):
-        return has_kind or has_steps or ("kind" not in root.children and API_VERSION in document)
+    leads = [f"apiversion{group}" for group in _GROUPS]
+    if any(_has_close(lead, {entry[: len(lead)] for entry in entries}) for lead in leads):
+        has_version = any(version in document for version in _VERSIONS)
+        return has_kind or has_steps or ("kind" not in root.children and has_version)
     if step_keys >= {"capability", "uses"}:
         return not re.search(_TEMPLATE, document)
     nothing_foreign = _keys(root) <= WORKFLOW.fields.keys() and _keys(spec) <= _SPEC_KEYS

@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Literal, TypeAlias, TypedDict
 
-Access: TypeAlias = Literal["reads", "writes", "removes"]
-ACCESSES: tuple[Access, ...] = ("reads", "writes", "removes")
+from ..manifest.commands import ACCESSES as ACCESSES
+from ..manifest.commands import Access as Access
+
 EffectForm: TypeAlias = Literal["path", "tree", "glob", "field"]
 
 WITH_PLACEHOLDER = re.compile(r"\$\{\{\s*with\.([\w-]+)\s*\}\}")

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 
 from ..diagnostics import Diagnostic
+from ..manifest.placeholders import placeholder_for
 from ..manifest.shipwright import CAPABILITY
 from ..shapes.codes import InvalidValueError, MissingFieldError, WrongTypeError
 from ..shapes.validated import Fields
 from ..text.source import Span
 from ..text.spelling import Speller
 from ..text.wording import did_you_mean, quote
+from ..yaml.edits import guess
 from ..yaml.nodes import Scalar, Sequence, scalars_in
 from ..yaml.offsets import locate
 from .command import argument_mistakes, environment_mistakes, nul_error
@@ -28,7 +30,9 @@ def check_behaviour(behaviour: Fields, arguments: Field) -> Iterator[Diagnostic]
                 problem = f'names {quote(node.text)}, which "with" does not declare'
                 meant = Speller(arguments.names).closest(node.text)
                 advice = did_you_mean(meant, "declare it there")
-                yield InvalidValueError(name, None, problem, None, advice, at=node)
+                yield InvalidValueError(
+                    name, None, problem, None, advice, at=node, fix=guess(node, meant)
+                )
 
 
 def check_effects(effects: Fields, arguments: Field) -> Iterator[Diagnostic]:
@@ -108,21 +112,26 @@ def _check_placeholders(form: str, node: Scalar, arguments: Field) -> Iterator[D
         words = re.findall(r"[\w-]+", attempt[0])
         names = (w if w in arguments.names else Speller(arguments.names).closest(w) for w in words)
         meant = next(filter(None, reversed(list(names))), None)
-        advice = did_you_mean(meant and f"${{{{ with.{meant} }}}}", 'name a field of "with"')
+        placeholder = meant and placeholder_for("with", meant)
+        advice = did_you_mean(placeholder, 'name a field of "with"')
         problem = "takes no placeholder but ${{ with.NAME }}"
-        yield InvalidValueError(form, None, problem, None, advice, at=at)
+        fix = guess(at.part(at.start, at.end), placeholder)
+        yield InvalidValueError(form, None, problem, None, advice, at=at, fix=fix)
 
 
 def _check_name(form: str, name: str, at: Span, arguments: Field) -> Iterator[Diagnostic]:
     kinds = {"string", "array", *(() if form == "field" else ("number", "integer", "boolean"))}
     field, in_command = arguments.child(name), form in ("run", "env")
     kinds |= {"secret"} if in_command else set()
+    meant = None if field else Speller(arguments.names).closest(name)
     if field is None:
         problem = f'names {quote(name)}, which "with" does not declare'
-        advice = did_you_mean(Speller(arguments.names).closest(name), "declare it there")
+        advice = did_you_mean(meant, "declare it there")
     elif kinds.isdisjoint(field.kinds):
         problem = f"names {quote(name)}, which cannot hold {'text' if in_command else 'a path'}"
         advice = "name a field of text, or of a list of text"
     else:
         return
-    yield InvalidValueError(form, None, problem, None, advice, at=at)
+    placeholder = meant and placeholder_for("with", meant)
+    fix = guess(at, meant) if form == "field" else guess(at.part(at.start, at.end), placeholder)
+    yield InvalidValueError(form, None, problem, None, advice, at=at, fix=fix)

@@ -1,10 +1,13 @@
 """Fills the `${{ with.NAME }}` of a provider's command with a step's values."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 from .effects import WITH_PLACEHOLDER
 from .values import Pending, Value, joined
+
+Text: TypeAlias = str | Pending
 
 
 def items_of(value: Value) -> list[Value]:
@@ -17,7 +20,7 @@ def as_text(item: Value) -> str:
     return item if isinstance(item, str) else json.dumps(item).removesuffix(".0")
 
 
-def fill(template: str, values: Mapping[str, Value]) -> list[Value]:
+def fill(template: str, values: Mapping[str, Value]) -> list[Text]:
     """Returns the arguments that a text gives: none if a field in it is absent.
 
     A list that is the whole text gives one for each item. Inside other text, spaces join them.
@@ -34,8 +37,14 @@ def fill(template: str, values: Mapping[str, Value]) -> list[Value]:
         return []
     if pieces[::2] == ["", ""]:
         return list(fields[pieces[1]])
-    parts: list[str | Pending] = [pieces[0]]
+    parts: list[Text] = [pieces[0]]
     for name, text in zip(pieces[1::2], pieces[2::2], strict=True):
-        parts += [part for item in fields[name] for part in (" ", item)][1:]
-        parts.append(text)
+        parts += [spaced(fields[name]), text]
     return [joined(parts)]
+
+
+def spaced(items: Sequence[Text]) -> Text:
+    """Returns the items as one, with spaces between them."""
+    if len(items) == 1:
+        return items[0]
+    return joined([part for item in items for part in (" ", item)][1:])

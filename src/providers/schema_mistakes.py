@@ -14,6 +14,7 @@ from ..text.frozen import JsonObject
 from ..text.source import Span
 from ..text.spelling import Speller
 from ..text.wording import did_you_mean
+from ..yaml.edits import guess
 from ..yaml.limits import DEPTH_LIMIT
 from ..yaml.nodes import Mapping, Node, descend
 from .keywords import SchemaObject
@@ -100,7 +101,9 @@ def _check_keywords(node: Node, schema: SchemaObject) -> Iterator[Diagnostic]:
                 if not path or meant:
                     advice = did_you_mean(meant, 'declare fields under "properties"')
                     if meant == "x-secret" or not keyword.startswith("x-"):
-                        yield _invalid(key, keyword, "is not a JSON Schema keyword", advice)
+                        yield _invalid(
+                            key, keyword, "is not a JSON Schema keyword", advice
+                        ).replace(fix=guess(key, meant))
             elif keyword == "x-secret" and not isinstance(each["x-secret"], bool):
                 yield _invalid(value, keyword, "must be true or false", "write x-secret: true")
             elif keyword in ("pattern", "patternProperties"):

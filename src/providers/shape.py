@@ -1,26 +1,9 @@
 """The catalogue format, declared once for its reader and for its schema."""
 
+from ..manifest.commands import CALL, ON_OVERLAP
 from ..manifest.shipwright import CAPABILITY
-from ..shapes.declarations import Anything, Boolean, ListOf, MapOf, Pattern, Record, Text
+from ..shapes.declarations import Anything, Boolean, ListOf, MapOf, Record, Text
 from .effects import ACCESSES
-
-ON_OVERLAP = Text(
-    "What happens when two unordered steps write one path: the later one waits "
-    "(serialize, the default), both run side by side (lane), or it is an error (fail).",
-    "serialize",
-    choices=("serialize", "lane", "fail"),
-)
-
-_IDENTIFIER = r"[^\x00-@\[-^`{-\x7f][^\x00-/:-@\[-^`{-\x7f]*"  # letters of any script too
-CALL = Text(
-    "A Python function to call, with `with` as its keyword arguments.",
-    "tools.chat:post",
-    pattern=Pattern(
-        rf"{_IDENTIFIER}(?:\.{_IDENTIFIER})*:{_IDENTIFIER}",
-        "must be a module and a function",
-        'write module:function, as in tools.chat:post, with no "/", ".py" or brackets',
-    ),
-)
 
 _FIELD = Text("A field of `with`.", "command", filled=True)
 

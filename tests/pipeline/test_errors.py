@@ -153,7 +153,7 @@ def test_target_version(version, valid):
         (command('"${{ vars.image }}"', "variables: {image: x}"), '"${{ variables.image }}"?'),
         (manifest(step("a", "\uff47\uff4f")), 'did you mean "go"?'),
         (manifest(step("a", more="goVersion: x")), 'belongs under "with"'),
-        (manifest(step("a", more="dependsOn: []")), 'did you mean "needs"?'),
+        (manifest(step("a", more="dependsOn: []")), '"needs: [build]"'),
         (manifest(step("a"), before="failFast: true"), 'belongs under "execution"'),
         (manifest(step("a", more="attempts:3")), "put a space after the colon"),
         (manifest(step("tests"), step("test-all"), step("b", more="needs: [test]")), '"tests"?'),

@@ -89,3 +89,16 @@ def test_plan_cut_off_at_any_byte_is_a_plan(encoding):
     plan = plan_of(RELEASE.replace("name: release", 'name: "é {a}: #"')).to_json()
     content = plan.encode(encoding)
     assert [size for size in range(4, 700) if not is_plan(content[:size])] == []
+
+
+def test_no_slip_in_the_version_hides_a_waveplan_manifest():
+    body = "metadata: {name: a}\nspec:\n  steps:\n  - id: a\n    run: make\n"
+    assert missed(version + KIND + body for version in slips("apiVersion: waveplan/v1\n")) == []
+
+
+def test_a_file_named_waveplan_is_a_manifest():
+    assert is_workflow("ci/waveplan.yaml", b"steps: []")
+
+
+def test_a_file_that_only_mentions_waveplan_is_none():
+    assert not is_workflow("w.yaml", b"repos:\n- repo: local\n  hooks: [{id: waveplan}]\n")

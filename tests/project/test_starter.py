@@ -25,3 +25,10 @@ def test_init_never_overwrites(name, arguments, cli, write, tmp_path):
     write(name, "mine")
     assert cli("init", *arguments).exit_code == 2
     assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["mine"]
+
+
+def test_init_writes_a_clean_waveplan_manifest(cli, write, tmp_path):
+    assert cli("init", "--format", "waveplan").exit_code == 0
+    assert cli("check").stdout + cli("check").stderr == "1 file checked: no problems\n"
+    schema = json.loads((tmp_path / "waveplan.schema.json").read_text())
+    validate(YAML(typ="safe").load(tmp_path / "waveplan.yaml"), schema)

@@ -73,6 +73,9 @@ def _rules(shape: Shape) -> Draft7:
             advice = "Write a duration with units, such as 30m or 1h30m."
             text = _or_text(["integer"], pattern, advice)
             return text | {"if": {"type": "number"}, "then": {"const": 0, "errorMessage": advice}}
+        case ListOf(item=item, lone=True):
+            listed = _rules(shape._replace(lone=False))
+            return {"if": {"type": "array"}, "then": listed, "else": schema_of(item, nullable=True)}
         case ListOf(item=item, filled=filled):
             schema: Draft7 = {"type": ["array"], "items": schema_of(item, nullable=True)}
             return schema | ({"minItems": 1} if filled else {})
@@ -93,8 +96,13 @@ def _record(shape: Record) -> Draft7:
         for name, field in shape.fields.items()
     }
     if shape.one_of:
-        schema["allOf"] = [_exactly_one(shape.one_of[::-1], shape.one_of)]
+        schema["allOf"] = [exactly_one(shape.one_of)]
     return schema
+
+
+def exactly_one(names: tuple[str, ...]) -> Draft7:
+    """Returns the schema of a mapping that has one of these fields, and no other of them."""
+    return _exactly_one(names[::-1], names)
 
 
 def _exactly_one(left: tuple[str, ...], names: tuple[str, ...]) -> Draft7:

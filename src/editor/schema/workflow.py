@@ -60,15 +60,15 @@ def _refine_step(step: Draft7, catalogue: Catalogue, definitions: Draft7) -> Non
     inside(fields, "when")["properties"] = {"branch": dict(condition)}
     condition["deprecationMessage"] = "The engine knows branch alone, so this step never runs."
     step["defaultSnippets"] = [_SNIPPET]
-    branches: list[Draft7] = [{"if": {"required": ["capability"]}, "else": _offer(list(catalogue))}]
+    branches: list[Draft7] = [{"if": {"required": ["capability"]}, "else": offer(list(catalogue))}]
     for capability in OUTPUTS:
         providers = [each for each in catalogue if each.capability == capability]
-        rules = _offer(providers) | {"allOf": list(_by_provider(providers, definitions))}
+        rules = offer(providers) | {"allOf": list(by_provider(providers, definitions))}
         branches.append({"if": given("capability", {"const": capability}), "then": rules})
     step["allOf"] = branches
 
 
-def _offer(providers: list[Provider]) -> Draft7:
+def offer(providers: list[Provider]) -> Draft7:
     by_module, by_name = (
         {"properties": {by: _choices([each for each in providers if each.by == by], by)}}
         for by in ("module", "provider")
@@ -87,7 +87,7 @@ def _uses(schema: Draft7) -> Draft7:
     return {"properties": {"uses": schema}}
 
 
-def _by_provider(providers: list[Provider], definitions: Draft7) -> Iterator[Draft7]:
+def by_provider(providers: list[Provider], definitions: Draft7) -> Iterator[Draft7]:
     def identity(provider: Provider) -> tuple[str, str]:
         return provider.by, provider.name
 

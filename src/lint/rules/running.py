@@ -1,6 +1,29 @@
-"""The warnings about a `waveplan/v1` workflow."""
+"""The warnings that a `waveplan/v1` workflow gets."""
 
+from collections.abc import Iterable
+
+from ...diagnostics import Diagnostic
+from ...pipeline.expansion import once_for_all_items
 from ...pipeline.format import Finder
-from . import needs
+from ...pipeline.workflow import Workflow
+from . import conditions, needs, running_conditions, running_texts
 
-FINDERS: tuple[Finder, ...] = (needs.no_steps,)
+
+def _once(find: Finder) -> Finder:
+    """Returns a finder that reports a step with `each` once."""
+
+    def find_once(workflow: Workflow, diagnostics: list[Diagnostic]) -> Iterable[Diagnostic]:
+        return once_for_all_items(find(workflow, diagnostics))
+
+    return find_once
+
+
+FINDERS: tuple[Finder, ...] = (
+    running_texts.not_interpolated,
+    running_conditions.never_runs,
+    _once(conditions.literal_branches),
+    _once(running_conditions.skipped_producers),
+    running_texts.unused_declarations,
+    _once(needs.duplicate_needs),
+    needs.no_steps,
+)

@@ -73,6 +73,8 @@ def places_of(
                     diagnostics.append(InvalidEffectsError(*facts, "contradiction", at=at))
             if places[access] and is_exclusion(places[access][-1].text) != is_exclusion(place.text):
                 listed.clear()  # A repeat now undoes what came between.
+            if place.pending:
+                listed.clear()  # It may turn out to be an exclusion.
             if (key := (place.form, place.text, place.pending)) not in listed:
                 listed.add(key)
                 places[access].append(place)

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain
+from operator import and_
 from typing import NamedTuple
 
 from ... import dag
 from ...diagnostics import Diagnostic, Related
 from ...manifest.codes.planning import OverlapForbiddenError
-from ...manifest.conditions import can_run_together
+from ...manifest.conditions import agreeing, can_run_together
 from ...plan.ordering import OVERLAP_LIMIT, Overlaps, find_overlaps, with_sources
 from ...plan.overlaps import Footprint, Writers
 from ...plan.places import Place
@@ -42,7 +43,11 @@ class Effects:
         self.diagnostics: list[Diagnostic] = []
         self._graph = graph
         self._needs = _needs_in(graph, waves)
-        self._can_run_together = can_run_together([step.branches for step in graph.steps])
+        whens = [
+            {k: [n.text for n in s.when[k]] for k in s.when if k != "branch"} for s in graph.steps
+        ]
+        on_one_branch = can_run_together([step.branches for step in graph.steps])
+        self._can_run_together = list(map(and_, on_one_branch, agreeing(whens)))
         self._footprints: dict[int, Footprint] = {}
         self.places: dict[int, dict[Access, list[Place]]] = {}
         # Where edges or conditions are unknown, an overlap may not be one.

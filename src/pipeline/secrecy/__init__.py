@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from ...diagnostics.masks import Masks
 from ...manifest.passwords import Password
 from ...manifest.placeholders import PLACEHOLDER
+from ...manifest.shipwright import WORKFLOW
 from ...providers.catalogue import Catalogue, Provider
+from ...shapes.declarations import Record
 from ...text.source import Regions
 from ...yaml.comments import IGNORE_COMMENT
 from ...yaml.nodes import Document
@@ -27,9 +29,10 @@ def find_masks(
     catalogue: Catalogue,
     providers: Mapping[int, Provider],
     passwords: Iterable[Password],
+    shape: Record = WORKFLOW,
 ) -> Masks:
     """`providers` are by the `id` of their steps' nodes."""
-    source, vocabulary = document.source, vocabulary_of(catalogue)
+    source, vocabulary = document.source, vocabulary_of(catalogue, shape)
     search = Search(source, vocabulary, providers)
     if document.root:
         search.run(document.root, passwords)

@@ -15,7 +15,7 @@ from ...text.spelling import Speller
 from ...text.urls import MASK, password_spans
 from ...yaml.nodes import Entry, Mapping, Node, Scalar, Sequence, is_null, walk
 from ...yaml.offsets import locate
-from .keys import Vocabulary
+from .keys import Vocabulary, sounds_secret
 
 _FREE_NAMES = ("labels", "matrix", "permissions")  # their keys are the user's, and no secrets
 _SECTIONS = ("spec", "variables", "secrets", "execution", "steps", "environments", "policies")
@@ -76,7 +76,9 @@ class Search:
 
     def _entry(self, entry: Entry, parent: Mapping, is_free: bool = False) -> None:
         name, value = self._key(entry), entry[1]
-        if name in self._vocabulary.secret:
+        if name in self._vocabulary.secret or (
+            name == "environment" and isinstance(value, Sequence)
+        ):
             self._hide(entry)
         elif name in self._vocabulary.harmless or is_free:
             self._show(value, name or "")
@@ -89,6 +91,10 @@ class Search:
             self._hide(entry)
         elif name == "with" and (provider := self._providers.get(id(parent))):
             self._arguments(value, provider.arguments, is_open=False)
+        elif (name in ("env", "parameters") and name in self._vocabulary.guarded) or (
+            name == "with" and "call" in parent.entries and "call" in self._vocabulary.harmless
+        ):
+            self._named_values(value)
         elif name == "variables":
             self._variables += self._without_sections(value)
         elif name == "secrets" and not (parent.path and parent.path[1] == "policies"):
@@ -131,6 +137,15 @@ class Search:
             else:
                 declarations.append(entry)
         return declarations
+
+    def _named_values(self, node: Mapping) -> None:
+        """Searches values that reach the plan under names of the user's, which alone tell."""
+        for entry in self._without_sections(node):
+            name = entry[0].text
+            if self._key(entry) in self._vocabulary.secret or sounds_secret(name):
+                self._hide(entry)
+            else:
+                self._show(entry[1])
 
     def _declarations(self, secrets: Mapping) -> None:
         for entry in self._without_sections(secrets):

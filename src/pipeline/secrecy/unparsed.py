@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ...manifest.shipwright import ENVIRONMENT_NAME
-from .keys import GUARDED, Vocabulary
+from .keys import Vocabulary
 
 
 def hidden_in_unparsed(text: str, start: int, vocabulary: Vocabulary) -> Iterator[tuple[int, int]]:
@@ -30,7 +30,7 @@ def _shown(vocabulary: Vocabulary) -> re.Pattern[str]:
         rf"{entry}fromEnv{colon}{variable_name}",
         # The next line may be the value, whatever it looks like.
         rf"{entry}{secret}{colon}(?P<secret>[ \t|>+-]*+\r?\n[ \t]*+[\w.-]*+|)",
-        rf"{entry}{_any_of(GUARDED)}{colon}",
+        rf"{entry}{_any_of(vocabulary.guarded)}{colon}",
         r"""^[^\w\r\n#!&*]*+[\w.-]++["']?:(?=\s)""",
     ]
     return re.compile("|".join(shown), re.MULTILINE)

@@ -33,7 +33,7 @@ def bind(
     """Returns each step's bound `with`, which is empty if nothing takes it, and any commands."""
     matcher = Matcher(Budget())
     binder = Binder(manifest.variables, graph.outputs, matcher)
-    reporter = Reporter()
+    reporter = Reporter(manifest.step_fields)
     checker = cache(lambda provider: _checker(provider, matcher))
     bound: list[dict[str, Value]] = []
     commands: dict[int, Command] = {}

@@ -11,7 +11,7 @@ from ...plan.places import parse_place
 from ...providers.catalogue import Provider
 from ...providers.command import nul_error
 from ...providers.effects import ACCESSES, WITH_PLACEHOLDER
-from ...providers.filling import fill, items_of
+from ...providers.filling import Text, fill, items_of, spaced
 from ...providers.values import Broken, Command, Secret, Value, Waiting, pending_in
 from ...shapes.codes import InvalidValueError
 from ...yaml.nodes import Scalar
@@ -66,8 +66,7 @@ def _of_provider(
     assert declared is not None
     assert step.uses is not None
 
-    def filled(template: str) -> list[Value]:
-        values: list[Value] = []
+    def filled(template: str) -> list[Text]:
         names = WITH_PLACEHOLDER.findall(template)
         size = len(template) + sum(len(repr(arguments.get(name))) for name in names)
         if not binder.fits(size, at):
@@ -78,11 +77,16 @@ def _of_provider(
                 facts = (f"with.{name}", step.step_id, problem, None, advice)
                 binder.diagnostics.append(InvalidValueError(*facts, at=key_at(step, (name,))))
                 return [Broken.VALUE]
-        values += fill(template, arguments)
-        return values
+        return fill(template, arguments)
 
     run = tuple(value for item in declared.run for value in filled(str(item)))
-    env = {name: values[0] for name in declared.env if (values := filled(str(declared.env[name])))}
+    env = {
+        name: spaced(values) for name, text in declared.env.items() if (values := filled(str(text)))
+    }
+    program = WITH_PLACEHOLDER.findall(str(declared.run[0])) if declared.run else []
+    if empty := [name for name in program if arguments.get(name) in ("", [])]:
+        facts = (f"with.{empty[0]}", step.step_id, "may not be empty", None, "name the program")
+        binder.diagnostics.append(InvalidValueError(*facts, at=key_at(step, (empty[0],))))
     if any(map(_has_nul, [*run, *env.values()])):
         binder.diagnostics.append(nul_error("with", step.step_id, step.uses.name))
     return declared._replace(run=run, env=env)

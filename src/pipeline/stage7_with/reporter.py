@@ -1,13 +1,12 @@
 """For stage 7: turns violations and undeclared keys into diagnostics."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 
 from ...diagnostics import Diagnostic
 from ...diagnostics.base import Excerpt
 from ...manifest.codes.binding import WithInvalidError, WithMissingError, WithUnknownWarning
 from ...manifest.model import Step
-from ...manifest.shipwright import STEP
 from ...providers.catalogue import Provider
 from ...providers.keywords import SchemaObject
 from ...providers.schema import Path
@@ -23,7 +22,8 @@ from .binder import Stray, dotted
 class Reporter:
     """Reports the steps of one file. What depends on a schema alone is worked out once."""
 
-    def __init__(self) -> None:
+    def __init__(self, step_fields: Collection[str]) -> None:
+        self._step_fields = step_fields
         self._speller = cache(Speller)
         self._wordings: dict[tuple[int, str], tuple[SchemaObject, str, Speller]] = {}
 
@@ -41,7 +41,7 @@ class Reporter:
                 if key not in explained:
                     yield _missing(step, provider, each, key)
                 explained.add(key)
-            elif "with" not in step.unknown and not _is_misplaced(step, each):
+            elif "with" not in step.unknown and not self._is_misplaced(step, each):
                 yield _missing(step, provider, each, None)
         for stray in (stray for stray in strays if stray.key not in explained):
             key, name = stray.key, meant[stray.key]
@@ -84,10 +84,9 @@ class Reporter:
             self._wordings[key] = schema, rule(keyword, schema), speller  # the schema keeps its id
         return self._wordings[key][1:]
 
-
-def _is_misplaced(step: Step, missing: Violation) -> bool:
-    """Whether the key stands beside `with`, where stage 2 has reported it."""
-    return missing.key in step.node.entries and missing.key not in STEP.fields
+    def _is_misplaced(self, step: Step, missing: Violation) -> bool:
+        """Whether the key stands beside `with`, where stage 2 has reported it."""
+        return missing.key in step.node.entries and missing.key not in self._step_fields
 
 
 def _missing(
