@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     # Type checkers cannot read `CODES`, so they are given the modules that hold its classes.
     from .api import *  # noqa: F403
     from .diagnostics.limits import *  # noqa: F403
+    from .lint.codes import *  # noqa: F403
     from .lint.ignores import *  # noqa: F403
     from .lint.rules import *  # noqa: F403
     from .manifest.codes.binding import *  # noqa: F403

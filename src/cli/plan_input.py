@@ -12,6 +12,8 @@ from ..yaml.limits import SIZE_LIMIT
 from ..yaml.reader import decode
 from .inputs import lint_manifest, read_input
 
+_AS_WRITTEN = b'{\n  "formatVersion": '  # It spares a large plan the tolerant reader.
+
 
 def plan_input(
     path: str, workspace: Workspace, ignore: Collection[str] = ()
@@ -32,6 +34,10 @@ def read_plan_or_manifest(path: str, workspace: Workspace) -> tuple[str, Plan | 
     path, content = read_input(path, MAX_PLAN_BYTES, workspace.tree)
     start = content[: SIZE_LIMIT.maximum + 1]
     # A manifest may be JSON too. Other JSON is best explained as a broken plan.
-    if is_plan(start) or (decode(start).lstrip().startswith("{") and not is_workflow(path, start)):
+    if (
+        start.startswith(_AS_WRITTEN)
+        or is_plan(start)
+        or (decode(start).lstrip().startswith("{") and not is_workflow(path, start))
+    ):
         return path, read_plan(content, workspace.tree.name(path))
     return path, start

@@ -1,0 +1,89 @@
+"""Says quickly that a plan has its schema's shape, so that jsonschema only explains a flaw.
+
+All the values of one subschema are checked together, such as the ids of all steps. For a large
+plan that takes a tenth of jsonschema's time.
+"""
+
+import operator
+import re
+from itertools import chain
+from typing import Any, TypeAlias
+
+_Schema: TypeAlias = Any  # as `json` has read it
+_Values: TypeAlias = list[Any]
+
+_TYPES: dict[str, set[type]] = {
+    "null": {type(None)},
+    "boolean": {bool},
+    "integer": {int},  # and not 2.0, which nothing that reads a plan expects
+    "number": {int, float},
+    "string": {str},
+    "array": {list},
+    "object": {dict},
+}
+_BOUNDS = {
+    "minimum": ("number", operator.ge),
+    "exclusiveMinimum": ("number", operator.gt),
+    "maximum": ("number", operator.le),
+    "minLength": ("string", operator.ge),
+    "minItems": ("array", operator.ge),
+    "minProperties": ("object", operator.ge),
+    "maxProperties": ("object", operator.le),
+}
+
+
+def surely_fits(schema: _Schema, plan: object) -> bool:
+    """Returns True only for a plan that fits. A keyword that is not known here gives False."""
+    return _fit(schema, [plan], schema["$defs"])
+
+
+def _fit(schema: _Schema, values: _Values, definitions: _Schema) -> bool:
+    if not values or isinstance(schema, bool):
+        return not values or schema is True
+    return all(_holds(keyword, schema, values, definitions) for keyword in schema)
+
+
+def _holds(keyword: str, schema: _Schema, values: _Values, definitions: _Schema) -> bool:
+    def of(kind: str) -> _Values:
+        types = _TYPES[kind]
+        return [each for each in values if type(each) in types]
+
+    def fit(subschema: _Schema, inner: _Values) -> bool:
+        return _fit(subschema, inner, definitions)
+
+    rule = schema[keyword]
+    match keyword:
+        case "$ref":
+            return fit(definitions[rule.removeprefix("#/$defs/")], values)
+        case "type":
+            names = [rule] if isinstance(rule, str) else rule
+            return set(map(type, values)) <= set().union(*(_TYPES[name] for name in names))
+        case "enum" | "const":
+            return set(map(repr, values)) <= set(map(repr, rule if keyword == "enum" else [rule]))
+        case "pattern":
+            return all(map(re.compile(rule).search, of("string")))
+        case "items":
+            return fit(rule, list(chain.from_iterable(of("array"))))
+        case "required":
+            return all(map(set(rule).issubset, set(map(tuple, of("object")))))
+        case "propertyNames":
+            return fit(rule, list(set().union(*of("object"))))
+        case "properties":
+            objects = of("object")
+            return all(fit(rule[key], [o[key] for o in objects if key in o]) for key in rule)
+        case "additionalProperties":
+            known = schema.get("properties", {}).keys()
+            others = (each for each in of("object") if not each.keys() <= known)
+            return fit(rule, [each[key] for each in others for key in each.keys() - known])
+        case "anyOf" | "oneOf":
+            counts = {sum(fit(option, [each]) for option in rule) for each in _distinct(values)}
+            return counts == {1} if keyword == "oneOf" else 0 not in counts
+        case _ if keyword in _BOUNDS:
+            kind, compare = _BOUNDS[keyword]
+            sizes = of(kind) if kind == "number" else map(len, of(kind))
+            return all(compare(size, rule) for size in set(sizes))
+    return keyword in ("$schema", "$defs", "title", "description")
+
+
+def _distinct(values: _Values) -> _Values:
+    return list({repr(each): each for each in values}.values())
