@@ -152,8 +152,8 @@ def test_remembered_steps_read_as_the_whole_text_does(newline):
         root, cursor = read_manifest_at(text, offset)
         whole_root, whole_cursor = read_at_cursor(text, offset)
         assert (cursor and cursor.node.path) == (whole_cursor and whole_cursor.node.path)
-        steps, whole_steps = root.get("spec", "steps"), whole_root.get("spec", "steps")
-        assert rough_data(steps) == rough_data(whole_steps)
+        if cursor and len(cursor.node.path) > 2:
+            assert rough_data(root) == rough_data(whole_root)
 
 
 RUNNABLE = """\

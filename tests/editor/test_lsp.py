@@ -1,5 +1,6 @@
 """`waveplan lsp`, through a real client process."""
 
+import asyncio
 from pathlib import Path
 
 import pytest
@@ -306,3 +307,13 @@ async def test_outline_has_parameters_and_each_group_once(document):
     params = types.DocumentSymbolParams(document.id)
     symbols = await document.client.text_document_document_symbol_async(params)
     assert [each.name for each in symbols] == ["stage", "types", "unit", "ship"]
+
+
+async def test_open_file_is_a_catalogue_once_a_manifest_uses_it(document, write, tmp_path):
+    write("app/waveplan.toml", 'providers = ["../own.yaml"]')
+    catalogue = Document(document.client, tmp_path / write("own.yaml", "x: 1\n"))
+    assert await catalogue.open("x: 1\n") == []
+    workflow = Document(document.client, tmp_path / "app" / "w.yaml")
+    opening = asyncio.create_task(workflow.open(manifest(step("a"))))
+    assert "unknown-field" in [each.code for each in await catalogue.diagnostics()]
+    await opening

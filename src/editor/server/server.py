@@ -124,9 +124,11 @@ class Server(LanguageServer):
             timer.cancel()
 
     def _changed(self, uri: str) -> None:
-        """Checks a document that is new or edited and, if it is a catalogue, those that use it."""
+        """Checks a document that is new or edited, and those that a catalogue ties to it."""
+        in_use = self._catalogues()
         self._publish(uri)
-        if (context := self._shown[uri]) and context.kind == "catalogue":
+        context = self._shown[uri]
+        if (context and context.kind == "catalogue") or self._catalogues() != in_use:
             self._refresh()
 
     def _publish(self, uri: str, only_if_new: bool = False) -> None:
