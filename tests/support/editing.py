@@ -30,8 +30,9 @@ class Document:
     async def diagnostics(self):
         """Waits for those of this document."""
         self.client.diagnostics.pop(self.id.uri, None)
-        while self.id.uri not in self.client.diagnostics:
-            await self.published()
+        async with asyncio.timeout(60):
+            while self.id.uri not in self.client.diagnostics:
+                await asyncio.sleep(0.002)
         return list(self.client.diagnostics[self.id.uri])
 
     def at(self, words, past=0):
