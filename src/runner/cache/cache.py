@@ -14,6 +14,7 @@ from .footprints import Footprint, Footprints
 from .index import Index, Record
 from .inputs import InputReader, Inputs
 from .ledger import Ledger
+from .outputs import flaw, outputs_of, own_files, work_between
 from .pruning import cache_folder, prune, size_of
 from .restore import obstacle
 from .results import Results
@@ -111,7 +112,9 @@ class Cache:
         inputs = self._inputs.read(step)
         verdict = self._look_up(step, inputs, log)
         if isinstance(verdict, Miss):
-            self._running[step.id] = _Attempt(inputs, self._outputs(footprint, inputs), rivals)
+            self._running[step.id] = _Attempt(
+                inputs, outputs_of(self._scanner, footprint, inputs), rivals
+            )
         return verdict
 
     def end(self, step: PlanStep, output: str | None, log: str) -> str | None:
@@ -124,14 +127,16 @@ class Cache:
         if attempt is None:
             return None
         footprint = self._footprints.of(step)
-        work, kept = self._sort_outputs(step, attempt)
+        after = outputs_of(self._scanner, footprint, attempt.inputs)
+        work = {} if attempt.rivals else work_between(attempt.outputs, after, footprint.writes)
+        kept = {path: state for path, state in after.files.items() if path not in work}
+        entry = Entry(attempt.inputs.key, work, kept, output or "", None)
         reason: str | None
         if output is None or not self._enabled:
             reason = "it did not succeed" if output is None else "the cache was off"
         else:
-            entry = Entry(attempt.inputs.key, work, kept, output, None)
             reason = self._doubt(step, attempt, footprint, entry) or self._save(entry, log)
-        self._record(step, attempt.inputs, work, reason)
+        self._record(step, attempt.inputs, entry, reason)
         return reason if output is not None and self._enabled else None
 
     def explain(self, step: PlanStep) -> Hit | Miss | None:
@@ -162,7 +167,14 @@ class Cache:
             footprint = self._footprints.of(step)
         except (KeyError, ValueError):
             return {}  # It never started.
-        return self._ledger.update(footprint if succeeded else footprint[1:])
+        if succeeded:
+            return self._ledger.update([footprint.writes, footprint.removes], footprint.reads)
+        return self._ledger.update([footprint.writes, footprint.removes])
+
+    def last_fingerprints(self) -> dict[str, str | None]:
+        """Returns the changes that make that table how the run leaves its files."""
+        self._scanner.forget()
+        return self._ledger.settle()
 
     def changed(
         self, recorded: Files, succeeded: Iterable[PlanStep], interrupted: Iterable[PlanStep]
@@ -187,7 +199,7 @@ class Cache:
             entry = self._results.find(inputs.key, footprint.writes)
             if entry is None:
                 return Miss(self._index.explain(last, inputs))
-            present = self._outputs(footprint, inputs).files
+            present = outputs_of(self._scanner, footprint, inputs).files
             if reason := obstacle(entry, present, last.work if last else {}):
                 return Miss(reason)
             present = {path: state for path, state in present.items() if path not in entry.kept}
@@ -200,39 +212,8 @@ class Cache:
             return Miss(f"its files cannot be restored ({cause(error)})")
         if self._dry_run and present != entry.work:
             self._inputs.imagined |= dict.fromkeys(present) | dict(entry.work)
-        self._record(step, inputs, entry.work, None)
+        self._record(step, inputs, entry, None)
         return Hit(entry.output)
-
-    def _outputs(self, footprint: Footprint, inputs: Inputs) -> Listing:
-        """Returns what stands in the step's writes and removes, but for what its key covers."""
-        outputs = Listing({}, {}, {})
-        for area in (footprint.removes, footprint.writes):
-            if area.places:
-                files, stamps, _ = self._scanner.written(area)
-                outputs.stamps.update(stamps)
-                for path, state in files.items():
-                    if state == states.DETOUR or not inputs.has(path):
-                        outputs.files[path] = state
-        return outputs
-
-    def _sort_outputs(self, step: PlanStep, attempt: _Attempt) -> tuple[Files, Files]:
-        """Returns the step's work, of this attempt or an earlier one, and what it left alone."""
-        footprint, last = self._footprints.of(step), self._last(step)
-        before, after = attempt.outputs, self._outputs(footprint, attempt.inputs)
-        work, kept = {}, {}
-        for path, state in after.files.items():
-            is_folder = states.is_folder(state)
-            is_own = (
-                is_folder
-                or state != before.files.get(path)
-                or after.stamps.get(path) != before.stamps.get(path)
-                or (last and states.content_of(last.work.get(path, "")) == states.content_of(state))
-            )
-            if is_own and not attempt.rivals and footprint.writes.covers(path, is_folder):
-                work[path] = state
-            else:
-                kept[path] = state
-        return work, kept
 
     def _doubt(
         self, step: PlanStep, attempt: _Attempt, footprint: Footprint, entry: Entry
@@ -249,18 +230,7 @@ class Cache:
             return "its module changed while it ran"
         if attempt.rivals:
             return f"it ran beside {quote_all(sorted(attempt.rivals))}, whose writes overlap"
-        for path, state in sorted({**entry.work, **entry.kept}.items()):
-            if state in (states.SPECIAL, states.UNREADABLE):
-                return f"{quote(path)} is not a file that can be read"
-            if state == states.DETOUR or (
-                path in entry.kept and states.is_link(state) and self._leads_out(path, footprint)
-            ):
-                return f"it may have written through the link {quote(path)}"
-        return None
-
-    def _leads_out(self, link: str, footprint: Footprint) -> bool:
-        target = os.path.relpath(os.path.realpath(f"{self._workspace}/{link}"), self._workspace)
-        return target.split("/")[0] == ".." or not footprint.changes(target)
+        return flaw(self._workspace, entry, footprint)
 
     def _save(self, entry: Entry, log: str) -> str | None:
         """Stores the entry with its log, and returns why it could not, or None."""
@@ -279,9 +249,11 @@ class Cache:
     def _last(self, step: PlanStep) -> Record | None:
         return self._index.records.get(f"{self._plan.name} {step.id}")
 
-    def _record(self, step: PlanStep, inputs: Inputs, work: Files, unstored: str | None) -> None:
-        record = Record(inputs.fields, [each.digest for each in inputs.sources], work, unstored)
-        if record != self._last(step):
+    def _record(self, step: PlanStep, inputs: Inputs, entry: Entry, unstored: str | None) -> None:
+        last = self._last(step)
+        own = own_files(entry, last.work if last else {})
+        record = Record(inputs.fields, [each.digest for each in inputs.sources], own, unstored)
+        if record != last:
             self._index.records[f"{self._plan.name} {step.id}"] = record
             self._index.listings |= {each.digest: each.listing.files for each in inputs.sources}
             self._has_recorded = True

@@ -19,21 +19,28 @@ class Ledger:
         self._scanner = scanner
         self._files: dict[str, str] = {}
         self._under: defaultdict[str, set[str]] = defaultdict(set)  # a path, and all that it holds
-        self._entered: dict[Area, Listing] = {}
+        self._areas: set[Area] = set()
 
-    def update(self, areas: Iterable[Area]) -> dict[str, str | None]:
-        """Records the areas as they are now, and returns the changes. None is a file that went."""
+    def update(self, written: Iterable[Area], read: Area | None = None) -> dict[str, str | None]:
+        """Records the areas as they are now, and returns the changes. None is a file that went.
+
+        An area that many steps read is listed for the first.
+        """
         changes: dict[str, str | None] = {}
-        for area in areas:
-            if area.places and (listing := self._scanner.read(area)) is not self._entered.get(area):
-                self._entered[area] = listing
-                changes |= self._changes(area, listing)
+        for area in (*written, *([read] if read and read not in self._areas else [])):
+            if area.places:
+                self._areas.add(area)
+                changes |= self._changes(area, self._scanner.read(area))
         for path, state in changes.items():
             if state:
                 self._add(path, state)
             else:
                 del self._files[path]
         return changes
+
+    def settle(self) -> dict[str, str | None]:
+        """Records all areas again, as a step may have changed files that it does not declare."""
+        return self.update(list(self._areas))
 
     def changed(
         self, recorded: Files, succeeded: Iterable[Footprint], interrupted: Sequence[Footprint]
@@ -42,6 +49,7 @@ class Ledger:
         for path, state in recorded.items():
             self._add(path, state)
         areas = {area for footprint in succeeded for area in footprint}
+        self._areas |= areas
         paths = {path for area in areas for path in self._changes(area, self._scanner.read(area))}
         return sorted(p for p in paths if not any(each.changes(p) for each in interrupted))
 

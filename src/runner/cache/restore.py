@@ -21,7 +21,7 @@ def obstacle(entry: Entry, present: Files, own: Files) -> str | None:
         if state == states.DETOUR:
             return f"{quote(path)} is a link, and the cache never writes through one"
         if path in entry.kept:
-            return f"{quote(path)}, which the step did not write, changed"
+            return f"{quote(path)}, which the stored run did not write, changed"
         ours = (states.content_of(files.get(path, "")) for files in (own, entry.work))
         if state and states.content_of(state) not in ours:
             return f"{quote(path)} is not the step's own work, so the cache leaves it alone"

@@ -69,7 +69,11 @@ _CREDENTIALS = (
 def _as_os_error() -> Iterator[None]:
     try:
         yield
-    except (BaseError, ValueError) as error:
+    except FileNotFoundError as error:
+        if "NoSuchBucket" in str(error):
+            raise OSError("there is no such bucket") from None
+        raise FileNotFoundError(_cause(str(error))) from None
+    except (BaseError, OSError, ValueError) as error:
         raise OSError(_cause(str(error))) from None
 
 

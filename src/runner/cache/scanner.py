@@ -20,7 +20,7 @@ _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
 
 class Listing(NamedTuple):
     files: dict[str, str]
-    stamps: dict[str, tuple[int, int]]  # inode and mtime, which show that a file was written
+    stamps: dict[str, tuple[int, int]]  # an inode and a time, which show that it was written
     links: dict[str, str]  # those that were followed, each with its own state
 
 
@@ -76,6 +76,10 @@ class Scanner:
                 is_folder = stat.S_ISDIR(status.st_mode)
                 cursor = area.enter(outer, name, is_folder) if name else outer
                 selected = bool(path) and area.selects(cursor)
+                if selected and not follow:
+                    listing.stamps[path] = status.st_ino, status.st_ctime_ns
+                elif selected and not is_folder:  # A reader may move the ctime, by a hard link.
+                    listing.stamps[path] = status.st_ino, status.st_mtime_ns
                 if link and follow and (selected or (is_folder and cursor)):
                     listing.links[path] = link
                 if is_folder and cursor:
@@ -91,7 +95,6 @@ class Scanner:
                         listing.files[path] = link or states.EMPTY_FOLDER
                 elif selected:
                     listing.files[path] = self._state(path, status, link)
-                    listing.stamps[path] = status.st_ino, status.st_mtime_ns
                 elif to_folder and not follow and area.leads_through(outer, name):
                     listing.files[path] = states.DETOUR
             except OSError as error:

@@ -40,6 +40,12 @@ class SharedStore:
         self._name = f"the store {quote(location)}"
         self._warn = warn
         self._can_read, self._can_write, self._has_warned = True, not read_only, False
+        if isinstance(folder := self._store.objects, Folder):
+            # The store's own folder is made, but not a share that is not mounted.
+            needed = folder.path if read_only else os.path.dirname(folder.path)
+            if not os.path.isdir(needed):
+                self._can_read = self._can_write = False
+                self._warn_once("does not exist, so this run goes on without it")
 
     def entry(self, key: str, writes: Area) -> Entry | None:
         if self._can_read:

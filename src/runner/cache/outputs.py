@@ -1,0 +1,65 @@
+"""Sorts what stands among a step's writes into its work and what it left alone."""
+
+import os
+
+from ...text.wording import quote
+from . import states
+from .area import Area
+from .entry import Entry
+from .footprints import Footprint
+from .inputs import Inputs
+from .scanner import Listing, Scanner
+from .states import Files
+
+
+def outputs_of(scanner: Scanner, footprint: Footprint, inputs: Inputs) -> Listing:
+    """Returns what stands in the step's writes and removes, but for what its key covers."""
+    outputs = Listing({}, {}, {})
+    for area in (footprint.removes, footprint.writes):
+        if area.places:
+            files, stamps, _ = scanner.written(area)
+            outputs.stamps.update(stamps)
+            for path, state in files.items():
+                if state == states.DETOUR or not inputs.has(path):
+                    outputs.files[path] = state
+    return outputs
+
+
+def work_between(before: Listing, after: Listing, writes: Area) -> dict[str, str]:
+    """Returns what an attempt wrote, with the folders that hold it.
+
+    A file that it did not touch may be stale, or up to date, or someone else's. So it is no work.
+    """
+    touched = set()
+    for path, state in after.files.items():
+        if (state, after.stamps.get(path)) != (before.files.get(path), before.stamps.get(path)):
+            while path and path not in touched:
+                touched.add(path)
+                path = path.rpartition("/")[0]
+    return {
+        path: state
+        for path, state in after.files.items()
+        if path in touched and writes.covers(path, states.is_folder(state))
+    }
+
+
+def own_files(entry: Entry, earlier: Files) -> Files:
+    """Returns the entry's work, and what is still there of the step's earlier work."""
+    older = {path: state for path, state in entry.kept.items() if earlier.get(path) == state}
+    return {**older, **entry.work}
+
+
+def flaw(workspace: str, entry: Entry, footprint: Footprint) -> str | None:
+    """Returns why the entry may not hold all that the step wrote, or None."""
+    for path, state in sorted({**entry.work, **entry.kept}.items()):
+        if state in (states.SPECIAL, states.UNREADABLE):
+            return f"{quote(path)} is not a file that can be read"
+        is_old_link = path in entry.kept and states.is_link(state)
+        if state == states.DETOUR or (is_old_link and _leads_out(workspace, path, footprint)):
+            return f"it may have written through the link {quote(path)}"
+    return None
+
+
+def _leads_out(workspace: str, link: str, footprint: Footprint) -> bool:
+    target = os.path.relpath(os.path.realpath(f"{workspace}/{link}"), workspace)
+    return target.split("/")[0] == ".." or not footprint.changes(target)
