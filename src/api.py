@@ -19,6 +19,7 @@ from .diagnostics import (
     Severity,
     Stage,
     WaveplanError,
+    has_errors,
 )
 from .diagnostics.base import Datum
 from .diagnostics.errors import NoSuchStepError
@@ -205,7 +206,7 @@ def compile_text(
     branch: str | None = None,
 ) -> Plan:
     """Returns a manifest's plan, or raises ManifestError. `steps` and `branch` are as the flags."""
-    return assemble(_compile_text(text, name, providers, steps, branch))
+    return _plan(_compile_text(text, name, providers, steps, branch))
 
 
 @_public_call()
@@ -214,7 +215,7 @@ def compile_file(
 ) -> Plan:
     """Returns a plan as `compile_text` does, with the settings at or above the file."""
     _, compilation, _ = _compile_file(path, providers, steps, branch)
-    return assemble(compilation)
+    return _plan(compilation)
 
 
 @_public_call()
@@ -355,6 +356,13 @@ def _compile_file(
     content = read_file(path)
     compilation = workspace.compile(path, content, _ids(steps), branch)
     return content, compilation, workspace.settings_for(path).ignore
+
+
+def _plan(compilation: Compilation) -> Plan:
+    """Returns the plan. Raises ManifestError with what `check` reports."""
+    if has_errors(compilation.unmasked):
+        raise ManifestError(check(compilation))
+    return assemble(compilation)
 
 
 def _fix(

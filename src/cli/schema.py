@@ -7,8 +7,8 @@ from importlib.resources import files
 import click
 
 from ..diagnostics.lookup import require
+from ..editor.schema.formats import SCHEMAS
 from ..editor.schema.shapes import as_text
-from ..editor.schema.workflow import workflow_schema
 from ..project.files import descriptor_of
 from ..project.schema_file import is_current, write_schema
 from ..project.usual import usual_manifests
@@ -61,7 +61,7 @@ def _usual_name() -> str:
 def _text(name: str, providers: tuple[str, ...]) -> str:
     name = _SYNONYMS.get(name, name.removesuffix(_SUFFIX))
     if name in _ENGINES:
-        return as_text(workflow_schema(Workspace(providers).catalogue_here()))
+        return as_text(SCHEMAS[_ENGINES[name]](Workspace(providers).catalogue_here()))
     published = {
         each.name.removesuffix(_SUFFIX): each
         for each in files(f"{__name__.partition('.')[0]}.schemas").iterdir()

@@ -158,3 +158,9 @@ def test_provider_with_a_command(cli, write):
 def test_providers_as_json(cli):
     entries = json.loads(cli("providers", "--format", "json").stdout)["providers"]
     assert "goVersion" in next(e for e in entries if e["name"] == "go")["with"]["properties"]
+
+
+def test_schema_is_that_of_the_usual_manifest(cli, write):
+    assert cli("schema").stdout == cli("schema", "workflow").stdout
+    write("waveplan.yaml", RUNNABLE)
+    assert "waveplan/v1" in json.loads(cli("schema").stdout)["title"]

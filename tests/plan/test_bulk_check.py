@@ -16,7 +16,22 @@ spec:
   parameters: {p: {default: x}}
   steps: [{id: a, run: [ls, "${{ parameters.p }}"], dir: b, writes: [c], timeout: 1s}]
 """
-OTHERS = [None, True, -1, 0, 1e99, "", "x", [], [1], [[]], {}, {"x": 1}, {"path": "a", "tree": "b"}]
+OTHERS = [
+    None,
+    True,
+    -1,
+    0,
+    1.5,
+    10**20,
+    "",
+    "x",
+    [],
+    [1],
+    [[]],
+    {},
+    {"x": 1},
+    {"path": "a", "tree": "b"},
+]
 
 
 def slots(value):
