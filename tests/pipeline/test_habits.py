@@ -1,10 +1,10 @@
 import pytest
 
-from support import ROOT, findings, plan_of
+from support import ROOT, codes, findings, plan_of
 from waveplan.formats import FORMATS
 from waveplan.lint.fixes import splice
 from waveplan.pipeline.habits.habit import way_of
-from waveplan.pipeline.habits.table import HABITS
+from waveplan.pipeline.habits.table import HABITS, PLACEHOLDER_HABITS
 
 VERSIONS = {"shipwright": "shipwright.dev/v1", "waveplan": "waveplan/v1"}
 ENGINES = [each.engine for each in FORMATS if each.engine in VERSIONS]
@@ -89,6 +89,27 @@ def test_the_fix_of_a_row_compiles(habit, engine):
     assert errors(fixed(example_of(habit, engine))) == []
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("habit", PLACEHOLDER_HABITS, ids=lambda habit: habit.example)
+def test_a_placeholder_is_one_error_whose_fix_compiles(habit, engine):
+    way, text = way_of(habit, engine), f'"${{{{ {habit.example} }}}}"'
+    line = f"with: {{binaryName: {text}}}" if engine == "shipwright" else f"env: {{A: {text}}}"
+    line = f"input: {text}" if way.fields == ("steps",) and engine == "shipwright" else line
+    declared = {("variables",): "variables: {app: a}", ("parameters",): "parameters: {app: {}}"}
+    text = workflow("needs: [build]", line, engine=engine, spec=declared.get(way.fields, ""))
+    (error,) = findings(text)
+    assert words(error.help) == words(way.advice)
+    assert bool(error.fix) == bool(way.fields)
+    assert not error.fix or errors(fixed(text)) == []
+
+
+def test_a_secrets_variable_is_read_as_that_secret():
+    text = workflow(
+        'with: {binaryName: "${{ env.TOKEN }}"}', spec="secrets: {cdn: {fromEnv: TOKEN}}"
+    )
+    assert [edit.text for edit in errors(text)[0].fix.edits] == ["${{ secrets.cdn }}"]
+
+
 SAME = [
     ("only: [main]", "when: {branch: [main]}", True),
     ("only:\n  - main\n  - release/1.0", "when: {branch: [main, release/1.0]}", True),
@@ -165,6 +186,13 @@ def test_no_fix_changes_what_a_habit_means(habit):
 def test_two_habits_do_not_both_write_one_field():
     text = workflow("only: [main]", "if: github.ref_name == 'next'")
     assert [bool(each.fix) for each in findings(text)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "habit", ["depends_on: [build]", "needs: [lint]\ndeps: [build]", "stage: deploy"]
+)
+def test_a_foreign_need_is_not_also_missing(habit):
+    assert codes(workflow(habit, "input: ${{ steps.build.output }}")) == ["unknown-field"]
 
 
 @pytest.mark.parametrize(

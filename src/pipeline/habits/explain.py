@@ -50,6 +50,8 @@ def explain_habits(diagnostics: list[Diagnostic], root: Node, engine: str) -> li
     for each in diagnostics:
         if isinstance(each, MissingFieldError) and (each.at.path, each.field) in stood_for:
             changed[id(each)] = None
+        elif isinstance(each, BadPlaceholderError):
+            changed[id(each)] = _explained_placeholder(each, root, engine)
     return list(filter(None, (changed.get(id(each), each) for each in diagnostics)))
 
 
