@@ -176,11 +176,19 @@ def test_a_fix_says_the_same(habit, ours, safe, newline):
         "needs: [{job: build, project: acme/api}]",
         "timeout-minutes: 10",
         "retry: many",
+        "depends_on: {job: build}",
+        "? only\n: [main]",
+        "name: &n x\nwith: {binaryName: *n}",
         "when: manual",
     ],
 )
 def test_no_fix_changes_what_a_habit_means(habit):
     assert [each.fix for each in findings(workflow(habit))] == [None]
+
+
+def test_a_list_without_brackets_is_one_habit():
+    step = flow({"id": "z", "only": "main, next"} | WORK["shipwright"])
+    assert codes(workflow() + f"    - {step}\n") == ["unknown-field"]
 
 
 def test_two_habits_do_not_both_write_one_field():

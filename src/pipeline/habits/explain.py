@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from typing import TypeAlias
 
 from ...diagnostics import Diagnostic, Fix
 from ...manifest.codes.interpolation import BadPlaceholderError
@@ -10,11 +11,14 @@ from ...manifest.placeholders import guess_reference
 from ...shapes.codes import InvalidValueError, MissingFieldError, UnknownFieldError, WrongTypeError
 from ...shapes.validated import Fields
 from ...text.source import Span
+from ...yaml.edits import uncut_end
 from ...yaml.nodes import Mapping, Node, Sequence, text_of
 from .habit import Habit, Level, Use, Way, way_of
 from .table import HABITS, PLACEHOLDER_HABITS
 
 _SHAPE_ERRORS = UnknownFieldError | WrongTypeError | InvalidValueError
+# By where they are written and where they are used, which an alias sets apart.
+_Errors: TypeAlias = dict[tuple[Span, Span], Diagnostic]
 
 
 def allow_for_habits(top: Fields, engine: str, diagnostics: list[Diagnostic]) -> None:
@@ -65,7 +69,7 @@ def _levels(root: Node) -> Iterator[tuple[Level, Node | None]]:
 
 
 def _habits_in(
-    node: Node | None, level: Level, engine: str, errors: dict[tuple[Span, Span], Diagnostic]
+    node: Node | None, level: Level, engine: str, errors: _Errors
 ) -> Iterator[tuple[Use, Way, list[Diagnostic]]]:
     """Yields each entry that is a habit, with the engine's way and the errors that it caused."""
     if not isinstance(node, Mapping) or not errors:
@@ -75,12 +79,23 @@ def _habits_in(
         for habit in _habits_by_key().get((level, key.text.lower()), ()):
             items = value.items if isinstance(value, Sequence) else []
             spans = [key, value, *items] if habit.is_form else [key]
-            caused = [errors[at, at.use] for at in spans if (at, at.use) in errors]
+            caused = _errors_at(spans, errors)
             if not habit.is_form:
                 caused = [each for each in caused if _is_foreign(each)]
             if caused and (way := way_of(habit, engine)) and habit.applies(use):
-                yield use, way, caused
+                yield use, way, caused + _errors_at(_cut_items(use), errors)
                 break
+
+
+def _errors_at(spans: Iterable[Span], errors: _Errors) -> list[Diagnostic]:
+    return [errors[at, at.use] for at in spans if (at, at.use) in errors]
+
+
+def _cut_items(use: Use) -> list[Span]:
+    """Returns the keys that are items of the value, as `b` in `{only: a, b}`."""
+    start, end = use.value.end, uncut_end(use.value)
+    keys = (key for key, _ in use.parent.entries.values())
+    return [key for key in keys if start < key.start < end] if end > start else []
 
 
 def _is_foreign(error: Diagnostic) -> bool:
@@ -97,8 +112,7 @@ def _habits_by_key() -> dict[tuple[Level, str], list[Habit]]:
     return index
 
 
-def _shape_errors(diagnostics: Iterable[Diagnostic]) -> dict[tuple[Span, Span], Diagnostic]:
-    """Returns the errors of shape by where they are written and used, which an alias sets apart."""
+def _shape_errors(diagnostics: Iterable[Diagnostic]) -> _Errors:
     return {(each.at, each.at.use): each for each in diagnostics if isinstance(each, _SHAPE_ERRORS)}
 
 

@@ -60,6 +60,8 @@ def to_optional(use: Use, field: str) -> Fix | None:
 
 def to_run(use: Use, field: str) -> Fix | None:
     """Leaves a list of commands alone: under `run`, it would be one program's arguments."""
+    if use.parent.entries.keys() & {"uses", "call"}:
+        return None
     kinds = (Scalar, Sequence) if use.key.text == "command" else (Scalar,)
     return renamed(*kinds, safe=use.key.text == "script")(use, field)
 
@@ -152,6 +154,8 @@ def _needed(node: Node) -> tuple[list[str] | None, bool]:
     """Returns the steps that a value names, and whether it says no more than `needs` can."""
     if isinstance(node, Mapping):
         options = [to_data(value) for _, value in node.entries.values()]
+        if not all(isinstance(each, dict) for each in options):
+            return None, False
         return list(node.entries), all(each == _SUCCEEDED for each in options)
     if isinstance(node, Scalar):
         return re.findall(r"[^\s,]+", text_of(node) or ""), not re.search(r"[\s,]", node.text)
@@ -165,11 +169,9 @@ def _needed(node: Node) -> tuple[list[str] | None, bool]:
 def _replaced(use: Use, field: str, text: str, safe: bool = True) -> Fix | None:
     """Returns the fix that puts another entry in this one's place. To lose a comment is unsafe."""
     parent, key, value = use
-    if value.via or (field != key.text and field in parent.entries) or _is_cut(use):
+    if not _can_go(use) or (field != key.text and field in parent.entries):
         return None
     entry = key.part(key.start, value.end)
-    if re.search(r"(?<![^\s\[{,])&[^\s&]", entry.written):  # An alias may need the anchor.
-        return None
     title = f"replace with {quote(field)}" if field != key.text else f"rewrite {quote(field)}"
     return Fix(title, safe and "#" not in entry.written, (Edit(entry, f"{field}: {text}"),))
 
@@ -177,7 +179,7 @@ def _replaced(use: Use, field: str, text: str, safe: bool = True) -> Fix | None:
 def _removal(use: Use) -> Edit | None:
     """Returns the edit that deletes an entry that has a neighbour."""
     parent, key, value = use
-    if value.via or parent.merge or parent.repeated or _is_cut(use):
+    if not _can_go(use) or parent.merge or parent.repeated:
         return None
     entries = list(parent.entries.values())
     index = list(parent.entries).index(key.text)
@@ -190,9 +192,13 @@ def _removal(use: Use) -> Edit | None:
     return Edit(key.part(above, source.line_around(value.end - 1)[1]), "")
 
 
-def _is_cut(use: Use) -> bool:
-    """Whether a comma has cut the value short, as in `{only: main, next}`."""
-    return use.parent.flow and uncut_end(use.value) > use.value.end
+def _can_go(use: Use) -> bool:
+    """Whether the entry is written whole from its key to its value, and no alias may need it."""
+    parent, key, value = use
+    if value.via or (parent.flow and uncut_end(value) > value.end):  # as in `{only: a, b}`
+        return False
+    rest = key.part(key.end, value.end).written
+    return rest.lstrip(" ").startswith(":") and not re.search(r"[\s\[{,]&[^\s&]", rest)
 
 
 def _texts(nodes: Iterable[Node | None]) -> list[str] | None:

@@ -109,6 +109,15 @@ _CONDITIONS = (
         forms.text_like("on_failure|on_success|always"),
         is_form=True,
     ),
+    Habit(
+        "step",
+        "when",
+        "when: never",
+        (GITLAB,),
+        *_both(Way("no field turns a step off: make the whole step a comment")),
+        forms.text_like("never"),
+        is_form=True,
+    ),
 )
 
 _ORDER = (
