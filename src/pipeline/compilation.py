@@ -48,7 +48,7 @@ class Compilation(NamedTuple):
         from .secrecy import find_masks
 
         by_node = {id(step.node): provider for step, provider in self._providers()}
-        return find_masks(self.document, self.catalogue, by_node, self.passwords)
+        return find_masks(self.document, self.catalogue, by_node, self.passwords, self.format.shape)
 
     def _providers(self) -> list[tuple[Step, Provider]]:
         if self.workflow is None:
