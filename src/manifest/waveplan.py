@@ -45,7 +45,6 @@ def _with_fields(shape: Shape, **fields: Shape) -> Record:
 
 _PATH = Text(
     "A path, a folder or a glob, from the workspace. A leading `!` takes files out.",
-    filled=True,
     allows_placeholders=True,
 )
 

@@ -9,7 +9,13 @@ from ..manifest.codes.commands import PlaceholderInScriptError
 from ..manifest.model import Manifest, Step
 from ..manifest.placeholders import NAME, placeholder_for, reference_in
 from ..manifest.waveplan import ACTIONS, API_VERSION, PLACEHOLDER_ADVICE, STEP, SYNTAX, WORKFLOW
-from ..providers.command import argument_mistakes, environment_mistakes, nul_error
+from ..providers.command import (
+    argument_mistakes,
+    environment_mistakes,
+    has_own_tag,
+    nul_error,
+    tag_error,
+)
 from ..providers.effects import ACCESSES
 from ..shapes.codes import InvalidValueError, MissingFieldError, WrongTypeError
 from ..shapes.validated import Fields
@@ -113,12 +119,23 @@ def _step(fields: Fields, diagnostics: list[Diagnostic]) -> Step:
     texts += [(f"env.{name}", node) for name in env.values if (node := env.scalar(name))]
     texts += [("dir", node)] if (node := fields.scalar("dir")) else []
     texts += [(access, node) for access in ACCESSES for node in fields.scalars(access)]
+    script = [("run", arguments)] if isinstance(arguments, Scalar) else []
+    diagnostics += _check_texts([*script, *texts], step_id)
     branches = step.when.get("branch")
     return step._replace(
         capability=None,  # only a label here, which finds no provider
         branches=None if branches is None else frozenset(node.text for node in branches),
         texts=tuple(texts),
     )
+
+
+def _check_texts(texts: list[tuple[str, Scalar]], step_id: str | None) -> Iterator[Diagnostic]:
+    for field, node in texts:
+        if has_own_tag(node):
+            yield tag_error(field, step_id, node)
+        elif field in ACCESSES and not node.text:
+            advice = 'write a path, or "." for the whole workspace'
+            yield InvalidValueError(field, step_id, "has an empty path", None, advice, at=node)
 
 
 def _check_action(fields: Fields, step_id: str | None) -> Iterator[Diagnostic]:
@@ -153,7 +170,7 @@ def _check_run(fields: Fields, step_id: str | None) -> Iterator[Diagnostic]:
         fields.unknown["run"] = node
         advice = "write a list of arguments, or a script in quotes if it has braces or a colon"
         yield WrongTypeError("run", step_id, "array", "object", None, advice, at=node)
-    elif not node.text.strip():
+    elif not node.text.strip() and not has_own_tag(node):
         advice = "write a script, or a list of arguments"
         yield InvalidValueError("run", step_id, "may not be empty", None, advice, at=node)
     else:

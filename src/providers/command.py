@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..diagnostics import Diagnostic
 from ..shapes.codes import InvalidValueError, WrongTypeError
 from ..shapes.validated import Fields
-from ..yaml.nodes import Scalar, Sequence
+from ..yaml.nodes import Node, Scalar, Sequence
 
 VARIABLE_NAME = "[A-Za-z_][A-Za-z0-9_]*"
 OUTPUT_VARIABLE = "WAVEPLAN_OUTPUT"
@@ -14,13 +14,27 @@ OUTPUT_VARIABLE = "WAVEPLAN_OUTPUT"
 
 def argument_mistakes(run: Sequence, step_id: str | None) -> Iterator[Diagnostic]:
     """Yields the mistakes of a `run` list. Any scalar is an argument, even `null`."""
-    if not run.items or (isinstance(run.items[0], Scalar) and not run.items[0].text):
+    if not run.items or (isinstance(run.items[0], Scalar) and _is_blank(run.items[0])):
         advice = "begin the list with the program's name"
         yield InvalidValueError("run", step_id, "names no program", None, advice, at=run)
     for item in run.items:
         if not isinstance(item, Scalar):
             advice = "put it in quotes if it has brackets or a colon"
             yield WrongTypeError("run[]", step_id, "string", item.kind, None, advice, at=item)
+
+
+def _is_blank(node: Scalar) -> bool:
+    return not node.text and not has_own_tag(node)
+
+
+def has_own_tag(node: Scalar) -> bool:
+    """Whether YAML took a leading `!` for a tag, and so dropped it from a command or a path."""
+    return node.written.startswith("!") and not node.written.startswith("!!")
+
+
+def tag_error(field: str, step_id: str | None, node: Scalar) -> Diagnostic:
+    problem, advice = 'loses its "!", which begins a tag in YAML', "put it in quotes"
+    return InvalidValueError(field, step_id, problem, None, advice, at=node)
 
 
 def environment_mistakes(env: Fields, step_id: str | None) -> Iterator[Diagnostic]:
@@ -36,6 +50,6 @@ def environment_mistakes(env: Fields, step_id: str | None) -> Iterator[Diagnosti
         yield InvalidValueError("env", step_id, problem, None, advice, at=env.key(name))
 
 
-def nul_error(field: str, step_id: str | None, node: Scalar) -> Diagnostic:
+def nul_error(field: str, step_id: str | None, node: Node) -> Diagnostic:
     problem, advice = "has a NUL character", "remove it: no program can be given one"
     return InvalidValueError(field, step_id, problem, None, advice, at=node)

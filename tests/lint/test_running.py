@@ -29,6 +29,7 @@ WARNINGS = [
     ([f"{A}, optional: true", f"{READER}, each: [p, q]"], "", "skipped-producer", OUTPUT),
     ([f"{GROUP}, when: {{branch: [release/*]}}"], "", "literal-branch", "release/*"),
     ([A, f"{GROUP}, needs: [a, 'a']"], "", "duplicate-need", "'a'"),
+    (["id: a, run: [npm ci, npm test]"], "", "unsplit-command", "npm ci"),
     ([A], STAGE, "unused-parameter", "stage"),
     (["id: a, run: echo $CDN_TOKEN"], SECRET, "unused-secret", "cdn"),
     ([A], "variables: {v: x}", "unused-variable", "v"),
@@ -50,6 +51,7 @@ WARNINGS = [
 ]
 
 SOUND = [
+    (["id: a, run: [./my tools/x, a b]"], ""),
     ([ON_MAIN, READER], ""),
     ([ON_MAIN, f"{B}, when: {{branch: [dev], steps.a.status: [skipped]}}"], ""),
     ([*ARMS, f"{JOIN}, when: {{steps.test.status: {EITHER}, steps.live.status: {EITHER}}}"], STAGE),

@@ -38,6 +38,14 @@ class Report(Beside):
     folder, file_extension = "invalid", "txt"
 
 
+class RunnersPlan(Beside):
+    folder, file_extension = "waveplan", "json"
+
+
+class RunnersReport(Beside):
+    folder, file_extension = "waveplan", "txt"
+
+
 def each_of(folder):
     paths = [path for path in FIXTURES if path.parent.name == folder]
     return pytest.mark.parametrize("path", paths, ids=lambda path: path.stem)
@@ -62,12 +70,36 @@ def test_invalid_manifest_gives_its_report(path, cli, write, snapshot):
     validate(json.loads(report), schema("diagnostics"))
 
 
+@pytest.mark.parametrize("name", ["site"])
+def test_waveplan_manifest_gives_its_plan(name, cli, snapshot):
+    result = cli("compile", FOLDER / "waveplan" / f"{name}.yaml")
+    assert result.stderr == ""
+    assert result.stdout == snapshot(extension_class=RunnersPlan)
+    validate(json.loads(result.stdout), schema("plan-2"))
+
+
+@pytest.mark.parametrize("name", ["mistakes", "undefined"])
+def test_waveplan_manifest_gives_its_report(name, cli, write, snapshot):
+    path = write(f"{name}.yaml", (FOLDER / "waveplan" / f"{name}.yaml").read_bytes())
+    assert cli("check", path).stdout == snapshot(extension_class=RunnersReport)
+
+
 def test_every_code_that_check_gives_has_a_fixture():
-    found = {e.code for p in FIXTURES for e in waveplan.check_file(p, providers=PROVIDERS[1])}
-    assert CODES.keys() - found == {"skipped-output", "unknown-step", "shadowed-rule"}
+    paths = [*FIXTURES, *FOLDER.glob("waveplan/*.yaml")]
+    found = {e.code for p in paths for e in waveplan.check_file(p, providers=PROVIDERS[1])}
+    assert CODES.keys() - found == {
+        "skipped-output",
+        "unknown-step",
+        "shadowed-rule",
+        "invalid-plan",
+    }
 
 
-@pytest.mark.parametrize("folder", sorted(FOLDER.glob("released/*")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "folder",
+    sorted(path.parent for path in FOLDER.glob("released/*/site.plan.json")),
+    ids=lambda path: path.name,
+)
 def test_files_of_a_release_still_open_whole(folder):
     stored = folder / "site.plan.json"
     assert waveplan.load_plan(stored).to_dict() == json.loads(stored.read_bytes())

@@ -6,7 +6,7 @@ from ...diagnostics import Diagnostic
 from ...pipeline.expansion import once_for_all_items
 from ...pipeline.format import Finder
 from ...pipeline.workflow import Workflow
-from . import conditions, needs, running_conditions, running_texts
+from . import characters, conditions, needs, running_conditions, running_texts
 
 
 def _once(find: Finder) -> Finder:
@@ -26,4 +26,6 @@ FINDERS: tuple[Finder, ...] = (
     running_texts.unused_declarations,
     _once(needs.duplicate_needs),
     needs.no_steps,
+    running_texts.unsplit_commands,
+    characters.suspicious_text,
 )

@@ -9,7 +9,7 @@ from ...manifest.placeholders import NAME, placeholder_for, reference_in
 from ...manifest.waveplan import BODY, PLACEHOLDER_ADVICE, SYNTAX
 from ...pipeline.workflow import Workflow
 from ...text.source import Regions
-from ...text.wording import quote
+from ...text.wording import quote, step_name
 from ...yaml.edits import guess
 from ...yaml.nodes import Mapping, Scalar, walk
 from ...yaml.offsets import locate
@@ -58,6 +58,44 @@ class UnusedParameterWarning(Diagnostic):
     @property
     def message(self) -> str:
         return f"parameter {quote(self.name)} is never used"
+
+
+class UnsplitCommandWarning(Diagnostic):
+    """The first item of a `run` list is a whole command.
+
+    The list is one program and its arguments, and no item is split at its spaces. Several
+    commands are the lines of a script.
+
+    Wrong:
+        apiVersion: waveplan/v1
+        kind: Workflow
+        metadata: {name: site}
+        spec:
+          steps:
+            - id: test
+              run: [npm ci, npm test]
+
+    Right:
+        apiVersion: waveplan/v1
+        kind: Workflow
+        metadata: {name: site}
+        spec:
+          steps:
+            - id: test
+              run: |
+                npm ci
+                npm test
+    """
+
+    code = "unsplit-command"
+    severity = "warning"
+    stage = "lint"
+    help = 'make each argument an item of its own, or write "run" as a script, a command a line'
+    step_id: Name | None
+
+    @property
+    def message(self) -> str:
+        return f"{step_name(self.step_id)} starts a program whose name is all this, with its spaces"
 
 
 class UnreadVariableWarning(UnusedVariableWarning):
@@ -120,6 +158,15 @@ def _shell_variables(step: Step) -> Iterator[tuple[Scalar, re.Match[str]]]:
                 if (begins and name != "ORIGIN") or field == f"env.{name}":  # the linker's own
                     yield node, match
         reaches_shell = reaches_shell or bool(re.fullmatch(_SHELLS, node.text[:99]))
+
+
+def unsplit_commands(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
+    """A path may have a space, so one counts only if an option follows that."""
+    for step in map(workflow.graph.steps.__getitem__, workflow.graph.written()):
+        if step.texts and step.texts[0][0] == "run":
+            node = step.texts[0][1]
+            if "${{" not in node.text and re.match(r"[^\s/]+\s+\S|\S+\s+--?\w", node.text):
+                yield UnsplitCommandWarning(step.step_id, at=node)
 
 
 def unused_declarations(workflow: Workflow, diagnostics: list[Diagnostic]) -> Iterator[Diagnostic]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from collections.abc import Mapping as Table
 from functools import cache
 
+from ...manifest.conditions import parse_condition
 from ...manifest.passwords import Password, written_in
 from ...manifest.placeholders import PLACEHOLDER
 from ...manifest.shipwright import ENVIRONMENT_NAME
@@ -63,8 +64,11 @@ class Search:
             for entry in node.all_entries():
                 is_word = is_null(entry[1]) and re.fullmatch(r"[\w./-]+", entry[0].text)
                 if name != "when" or not is_word:  # as in `{branch: main, next}`
-                    is_list = name == "when" and isinstance(entry[1], Sequence)
-                    self._entry(entry, node, is_free=is_list or name in _FREE_NAMES)
+                    is_list = isinstance(entry[1], Sequence)
+                    is_condition = name == "when" and bool(
+                        is_list or parse_condition(entry[0].text)
+                    )
+                    self._entry(entry, node, is_free=is_condition or name in _FREE_NAMES)
 
     def _show_text(self, node: Scalar, bare: bool = False) -> None:
         if "${{" in node.text:

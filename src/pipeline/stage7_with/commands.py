@@ -11,8 +11,8 @@ from ...plan.places import parse_place
 from ...providers.catalogue import Provider
 from ...providers.command import nul_error
 from ...providers.effects import ACCESSES, WITH_PLACEHOLDER
-from ...providers.filling import Text, fill, items_of, spaced
-from ...providers.values import Broken, Command, Secret, Value, Waiting, pending_in
+from ...providers.filling import fill, items_of, spaced
+from ...providers.values import Command, Secret, Value, Waiting, pending_in
 from ...shapes.codes import InvalidValueError
 from ...yaml.nodes import Scalar
 from .binder import Binder
@@ -62,34 +62,39 @@ def _of_provider(
     binder: Binder, step: Step, provider: Provider, arguments: dict[str, Value]
 ) -> Command:
     """Returns the provider's command, with the step's `with` filled in."""
-    declared, at = provider.command, key_at(step, ())
+    declared = provider.command
     assert declared is not None
-    assert step.uses is not None
+    templates = list(map(str, [*declared.run, *declared.env.values()]))
+    names = [name for template in templates for name in WITH_PLACEHOLDER.findall(template)]
+    program = WITH_PLACEHOLDER.findall(templates[0]) if declared.run else []
+    used = {name: arguments[name] for name in names if name in arguments}
+    mistakes = [
+        error for name in used if (error := _unusable(step, name, used[name], name in program))
+    ]
+    binder.diagnostics += mistakes
+    sizes = {name: len(repr(value)) for name, value in used.items()}
+    size = sum(map(len, templates)) + sum(sizes.get(name, 0) for name in names)
+    if mistakes or not binder.fits(size, key_at(step, ())):
+        return Command(cache=declared.cache)
+    env = {name: fill(str(template), used) for name, template in declared.env.items()}
+    return declared._replace(
+        run=tuple(value for template in declared.run for value in fill(str(template), used)),
+        env={name: spaced(values) for name, values in env.items() if values},
+    )
 
-    def filled(template: str) -> list[Text]:
-        names = WITH_PLACEHOLDER.findall(template)
-        size = len(template) + sum(len(repr(arguments.get(name))) for name in names)
-        if not binder.fits(size, at):
-            return [Broken.VALUE]
-        for name in names:
-            if any(isinstance(item, list | dict) for item in items_of(arguments.get(name))):
-                problem, advice = "cannot be given to a program", "write text, or a list of text"
-                facts = (f"with.{name}", step.step_id, problem, None, advice)
-                binder.diagnostics.append(InvalidValueError(*facts, at=key_at(step, (name,))))
-                return [Broken.VALUE]
-        return fill(template, arguments)
 
-    run = tuple(value for item in declared.run for value in filled(str(item)))
-    env = {
-        name: spaced(values) for name, text in declared.env.items() if (values := filled(str(text)))
-    }
-    program = WITH_PLACEHOLDER.findall(str(declared.run[0])) if declared.run else []
-    if empty := [name for name in program if arguments.get(name) in ("", [])]:
-        facts = (f"with.{empty[0]}", step.step_id, "may not be empty", None, "name the program")
-        binder.diagnostics.append(InvalidValueError(*facts, at=key_at(step, (empty[0],))))
-    if any(map(_has_nul, [*run, *env.values()])):
-        binder.diagnostics.append(nul_error("with", step.step_id, step.uses.name))
-    return declared._replace(run=run, env=env)
+def _unusable(step: Step, name: str, value: Value, is_program: bool) -> Diagnostic | None:
+    """Returns an error if a field of `with` cannot be a part of a command."""
+    items, field, at = items_of(value), f"with.{name}", key_at(step, (name,))
+    if any(map(_has_nul, items)):
+        return nul_error(field, step.step_id, at)
+    if any(isinstance(item, list | dict) for item in items):
+        problem, advice = "cannot be given to a program", "write text, or a list of text"
+    elif is_program and items[:1] in ([], [""]):
+        problem, advice = "may not be empty", "name the program"
+    else:
+        return None
+    return InvalidValueError(field, step.step_id, problem, None, advice, at=at)
 
 
 def _has_nul(value: Value) -> bool:
