@@ -64,6 +64,11 @@ class Area:
             return [place.text for place in self.places]
         return ["/".join(_literal_lead(r.names)) for r in self._rules if r.exclusions is not None]
 
+    def may_meet(self, other: "Area") -> bool:
+        """Whether a path may be in both, by a glance at where they start."""
+        ours, theirs = self.prefixes(), other.prefixes()
+        return any(one.startswith(two) or two.startswith(one) for one in ours for two in theirs)
+
     def covers(self, path: str, is_folder: bool = False) -> bool:
         names = path.split("/")
         if PRIVATE in names:

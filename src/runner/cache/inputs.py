@@ -78,8 +78,10 @@ class InputReader:
             self._source(footprint.reads),
             *map(self._source, self._footprints.of_code(step)),
         ]
-        needed = (self._source(area) for area in self._footprints.of_needs(step))
-        sources += (_without_own(source, footprint) for source in needed)
+        for area in self._footprints.of_needs(step):
+            is_shared = area.may_meet(footprint.writes) or area.may_meet(footprint.removes)
+            source = self._source(area)
+            sources.append(_without_own(source, footprint) if is_shared else source)
         if "call" in step.command:
             own = module_paths(step.command["call"])[-2:]
             if sources[1].listing.files.keys().isdisjoint(own):

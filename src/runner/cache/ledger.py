@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from . import states
 from .area import Area
@@ -55,28 +56,30 @@ class Ledger:
 
     def _changes(self, area: Area, listing: Listing) -> dict[str, str | None]:
         files = {path: s for path, s in listing.files.items() if not states.is_folder(s)}
-        targets = {link: self._real(link) for link in listing.links}
+        targets = set(map(self._real, listing.links))
         if targets:
             files = self._by_real_paths(files, listing.links)
         changes: dict[str, str | None] = {
             path: state for path, state in files.items() if self._files.get(path) != state
         }
-        for prefix in (*area.prefixes(), *targets.values()):
-            for path in self._under[prefix] - files.keys():
-                was_ours = path in self._files and (targets or area.covers(path))
-                if was_ours and not self._has_file(path):
+        for prefix in {*area.prefixes(), *targets}:
+            for path in self._under[prefix]:
+                is_missing = path not in files and path in self._files
+                if is_missing and (targets or area.covers(path)) and not self._has_file(path):
                     changes[path] = None
         return changes
 
     def _by_real_paths(self, files: Files, links: Files) -> dict[str, str]:
-        real = {
-            self._real(path): state.removeprefix(f"{links.get(path)} ")
-            for path, state in files.items()
-            if state != links.get(path)
-        }
-        for link, state in links.items():
-            folder, _, name = link.rpartition("/")
-            real[os.path.normpath(f"{self._real(folder)}/{name}")] = state
+        real_folder = cache(self._real)
+
+        def located(path: str) -> str:
+            folder, _, name = path.rpartition("/")
+            return f"{real_folder(folder)}/{name}".removeprefix("./")
+
+        real = {located(path): state for path, state in {**files, **links}.items()}
+        for path, link in links.items():
+            if files.get(path, link) != link:
+                real[self._real(path)] = files[path].removeprefix(f"{link} ")
         return real
 
     def _add(self, path: str, state: str) -> None:

@@ -18,7 +18,7 @@ class Bucket:
 
     def __init__(self, url: str) -> None:
         # With no key, obstore would wait for a cloud's metadata service, which few machines have.
-        anonymous = not any(name in os.environ for name in _CREDENTIALS)
+        anonymous = not any(map(os.environ.get, _CREDENTIALS))
         with _as_os_error():
             self._store = S3Store.from_url(
                 url,
