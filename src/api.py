@@ -359,9 +359,10 @@ def _compile_file(
 
 
 def _plan(compilation: Compilation) -> Plan:
-    """Returns the plan. Raises ManifestError with what `check` reports."""
+    """Returns the plan. Raises ManifestError with the errors that `check` reports."""
     if has_errors(compilation.unmasked):
-        raise ManifestError(check(compilation))
+        diagnostics = check(compilation)
+        raise ManifestError(d for d in diagnostics if d.severity == "error" or d.stage != "lint")
     return assemble(compilation)
 
 

@@ -12,7 +12,6 @@ from ..lint.check import check
 from ..pipeline.compilation import Compilation
 from ..project.discovery import yaml_files
 from ..project.failures import FAILURES
-from ..project.file_kind import file_kind
 from ..project.files import write_file
 from ..project.kinds import is_workflow, is_yaml
 from ..project.paths import identity, report_name
@@ -75,8 +74,16 @@ class Checker:
         if real in self._seen or (only_workflows and not is_workflow(path, content)):
             return
         self._seen.add(real)
-        kind = "manifest" if only_workflows else file_kind(path, content, named=True)
-        if kind is None and real in map(identity, self._workspace.catalogues(path)):
+        if only_workflows or b"\napiVersion:" in b"\n" + content:
+            self._check_manifest(given, path, content)
+        else:
+            self._check_by_kind(given, path, content)
+
+    def _check_by_kind(self, given: str, path: str, content: bytes) -> None:
+        from ..project.file_kind import file_kind
+
+        kind = file_kind(path, content, named=True)
+        if kind is None and identity(path) in map(identity, self._workspace.catalogues(path)):
             kind = "catalogue"
         if kind is None or kind == "manifest":
             self._check_manifest(given, path, content)

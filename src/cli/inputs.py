@@ -9,7 +9,6 @@ import click
 from ..diagnostics import Diagnostic, InputError, has_errors
 from ..lint.check import check
 from ..pipeline.compilation import Compilation
-from ..project.file_kind import file_kind
 from ..project.tree import WORKING_TREE, Tree
 from ..project.workspace import Workspace
 from ..text.wording import printable
@@ -62,8 +61,10 @@ def lint_manifest(
     """As `lint_input`, for what has been read. Raises InputError for another kind of our files."""
     compilation = workspace.compile(path, content, steps, branch)
     diagnostics = check(compilation, workspace.settings_for(path).ignore)
-    if has_errors(diagnostics) and (kind := file_kind(path, content)) not in ("manifest", None):
-        raise InputError(
-            f"{printable(workspace.tree.name(path))}: this is a {kind}, not a manifest"
-        )
+    if has_errors(diagnostics):
+        from ..project.file_kind import file_kind
+
+        if (kind := file_kind(path, content)) not in ("manifest", None):
+            name = printable(workspace.tree.name(path))
+            raise InputError(f"{name}: this is a {kind}, not a manifest")
     return compilation, diagnostics

@@ -6,6 +6,7 @@ import pytest
 
 import waveplan
 from support import manifest, provider, step
+from waveplan.project.settings import read_settings
 
 UNUSED = manifest(step("a"), before="variables: {v: x}")
 
@@ -83,3 +84,17 @@ def test_a_pyproject_of_other_tools_is_not_parsed(write, monkeypatch):
     monkeypatch.setattr("tomllib.loads", lambda _: pytest.fail("parsed"))
     write("pyproject.toml", "[tool.other]")
     assert waveplan.compile_file(write("w.yaml", UNUSED)).waves == (("a",),)
+
+
+@pytest.mark.parametrize("store", ["../cache", "s3://bucket/prefix"])
+def test_store_is_an_absolute_folder_or_a_url(store, write, tmp_path):
+    write("a/waveplan.toml", f'store = "{store}"\nstore-read-only = true')
+    settings = read_settings(str(tmp_path / "a"))
+    assert settings.store == store.replace("..", str(tmp_path))
+    assert settings.store_read_only
+
+
+@pytest.mark.parametrize("line", ["store = 1", 'store-read-only = "yes"'])
+def test_store_of_a_wrong_type_is_refused(line, write, cli):
+    write("waveplan.toml", line)
+    assert f'"{line.split()[0]}" must be' in cli("providers").stderr

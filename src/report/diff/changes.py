@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -74,18 +74,21 @@ def changes(diff: Diff) -> Iterator[Change]:
             cause = "source" if edit.field == "source" else declarations.get(edit[1:])
             each = _described(step.id, edit)
             (followers[cause] if cause else alike[_signature(each)]).append(each)
+    own: dict[tuple[str, str], Iterable[Line]] = {}  # by step and field
     for cause, group in followers.items():
         note = Line(_fields(group), "follows the workflow's", printable(shorten(cause)), "note")
-        yield _shared(group, [note])
-    own: set[tuple[str, str]] = set()
+        if len(group) > 1:
+            yield _shared(group, [note])
+        else:
+            own[group[0].id, group[0].edit.field] = [note]
     for group in alike.values():
         if len({each.id for each in group}) >= _MANY:
             yield _shared(group, list(_shared_lines(group)))
         else:
-            own.update((each.id, each.edit.field) for each in group)
+            own |= {(each.id, each.edit.field): lines_of(each.edit) for each in group}
     for step in diff.changed:
-        if edits := [edit for edit in step.edits if (step.id, edit.field) in own]:
-            lines = tuple(line for edit in edits for line in lines_of(edit))
+        lines = tuple(line for edit in step.edits for line in own.get((step.id, edit.field), ()))
+        if lines:
             yield Change((step.id,), step.schedule_only, lines)
 
 
