@@ -12,8 +12,8 @@ from ..manifest.waveplan import ACTIONS, API_VERSION, PLACEHOLDER_ADVICE, STEP, 
 from ..providers.command import (
     argument_mistakes,
     environment_mistakes,
-    has_own_tag,
     nul_error,
+    own_tag,
     tag_error,
 )
 from ..providers.effects import ACCESSES
@@ -131,8 +131,8 @@ def _step(fields: Fields, diagnostics: list[Diagnostic]) -> Step:
 
 def _check_texts(texts: list[tuple[str, Scalar]], step_id: str | None) -> Iterator[Diagnostic]:
     for field, node in texts:
-        if has_own_tag(node):
-            yield tag_error(field, step_id, node)
+        if tag := own_tag(node):
+            yield tag_error(field, step_id, tag)
         elif field in ACCESSES and not node.text:
             advice = 'write a path, or "." for the whole workspace'
             yield InvalidValueError(field, step_id, "has an empty path", None, advice, at=node)
@@ -170,7 +170,7 @@ def _check_run(fields: Fields, step_id: str | None) -> Iterator[Diagnostic]:
         fields.unknown["run"] = node
         advice = "write a list of arguments, or a script in quotes if it has braces or a colon"
         yield WrongTypeError("run", step_id, "array", "object", None, advice, at=node)
-    elif not node.text.strip() and not has_own_tag(node):
+    elif not node.text.strip() and not own_tag(node):
         advice = "write a script, or a list of arguments"
         yield InvalidValueError("run", step_id, "may not be empty", None, advice, at=node)
     else:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from .. import dag
+from ..manifest.conditions import parse_condition
 from ..text.wording import quote
 from .keys import key_of
 from .model import Plan, PlanStep
@@ -44,6 +45,19 @@ def _unknown_names(plan: Plan) -> Iterator[str]:
             yield f"step {quote(step.id)} has a group or a writer that it does not come after"
         for name in sorted(set(step.parameters) - plan.parameters.keys()):
             yield f"step {quote(step.id)} reads the parameter {quote(name)}, which is not declared"
+        for key in (key for key in step.when if not _can_tell(plan, step, key)):
+            yield f"step {quote(step.id)} has the condition {quote(key)}, which no run can tell"
+
+
+def _can_tell(plan: Plan, step: PlanStep, key: str) -> bool:
+    """Whether a key of `when` names the branch, a parameter, or a need or a group."""
+    condition = parse_condition(key)
+    if condition is None or condition.subject == "branch":
+        return condition is not None
+    if condition.subject == "parameter":
+        return condition.name in plan.parameters
+    is_group = condition.subject == "status" and condition.name in plan.groups
+    return is_group or condition.name in step.needs
 
 
 def _wrong_waves(plan: Plan, waves: list[list[str]]) -> Iterator[str]:

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from ..diagnostics import Diagnostic
 from ..shapes.codes import InvalidValueError, WrongTypeError
 from ..shapes.validated import Fields
+from ..text.source import Span
 from ..yaml.nodes import Node, Scalar, Sequence
 
 VARIABLE_NAME = "[A-Za-z_][A-Za-z0-9_]*"
 OUTPUT_VARIABLE = "WAVEPLAN_OUTPUT"
+_LONGEST_TAG = 200
 
 
 def argument_mistakes(run: Sequence, step_id: str | None) -> Iterator[Diagnostic]:
@@ -24,17 +26,22 @@ def argument_mistakes(run: Sequence, step_id: str | None) -> Iterator[Diagnostic
 
 
 def _is_blank(node: Scalar) -> bool:
-    return not node.text and not has_own_tag(node)
+    return not node.text and not own_tag(node)
 
 
-def has_own_tag(node: Scalar) -> bool:
-    """Whether YAML took a leading `!` for a tag, and so dropped it from a command or a path."""
-    return node.written.startswith("!") and not node.written.startswith("!!")
+def own_tag(node: Scalar) -> Span | None:
+    """Returns the `!` or `!name` that YAML took for a tag, and so dropped from the text."""
+    start = max(node.start - _LONGEST_TAG, 0)
+    before = node.source.text[start : node.start]
+    match = re.search(r"(?<![^\s,\[{])(!(?!!)\S*)[ \t]*\Z", before) if "!" in before else None
+    if match is None or (node.tag is None and match[1] != "!"):
+        return None
+    return node.part(start + match.start(1), start + match.end(1))
 
 
-def tag_error(field: str, step_id: str | None, node: Scalar) -> Diagnostic:
+def tag_error(field: str, step_id: str | None, tag: Span) -> Diagnostic:
     problem, advice = 'loses its "!", which begins a tag in YAML', "put it in quotes"
-    return InvalidValueError(field, step_id, problem, None, advice, at=node)
+    return InvalidValueError(field, step_id, problem, None, advice, at=tag)
 
 
 def environment_mistakes(env: Fields, step_id: str | None) -> Iterator[Diagnostic]:

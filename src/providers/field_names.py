@@ -14,7 +14,7 @@ from ..text.wording import did_you_mean, quote
 from ..yaml.edits import guess
 from ..yaml.nodes import Scalar, Sequence, scalars_in
 from ..yaml.offsets import locate
-from .command import argument_mistakes, environment_mistakes, has_own_tag, nul_error, tag_error
+from .command import argument_mistakes, environment_mistakes, nul_error, own_tag, tag_error
 from .effects import ACCESSES, WITH_PLACEHOLDER
 from .field import Field
 
@@ -80,8 +80,8 @@ def check_command(entry: Fields, arguments: Field) -> Iterator[Diagnostic]:
         yield from _check_placeholders(form, node, arguments)
         if "\0" in node.text:
             yield nul_error(form, None, node)
-        if has_own_tag(node):
-            yield tag_error(form, None, node)
+        if tag := own_tag(node):
+            yield tag_error(form, None, tag)
         for match in WITH_PLACEHOLDER.finditer(node.text):
             field, at = arguments.child(match[1]), locate(node, *match.span())
             is_whole = match[0] == node.text

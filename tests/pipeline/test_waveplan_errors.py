@@ -19,7 +19,7 @@ MISTAKES = [
     (["id: a, run: []"], "", INVALID, "[]"),
     (["id: a, run: ' '"], "", INVALID, "' '"),
     (["id: a, run: {id: v}"], "", "wrong-type", "{id: v}"),
-    (["id: a, run: ! grep x"], "", INVALID, "! grep x"),
+    (["id: a, run: ! grep x"], "", INVALID, "!"),
     (["id: a, run: [test, ! , -f]"], "", INVALID, "!"),
     ([f"{A}, reads: [src, !dist ]"], "", INVALID, "!dist"),
     ([f"{A}, reads: ['']"], "", INVALID, "''"),

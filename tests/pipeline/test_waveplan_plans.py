@@ -1,10 +1,13 @@
 """What a `waveplan/v1` manifest compiles to."""
 
+from dataclasses import replace
+
 import pytest
 
 import waveplan
 from support import codes, plan_of
 from support.running import SECRET, STAGE, TOOLS, bundle, workflow
+from waveplan.plan.verify import inconsistencies
 
 
 def planned(*steps, before="", **options):
@@ -161,3 +164,11 @@ def test_other_conditions_skip_nothing_in_the_plan():
 )
 def test_what_the_key_covers(more, changes):
     assert (only("id: a, run: x")["key"] != only(f"id: a, run: x, {more}")["key"]) == changes
+
+
+@pytest.mark.parametrize("key", ["tag", "parameters.p", "steps.z.status"])
+def test_verify_refuses_a_condition_that_no_run_can_tell(key):
+    plan = planned("id: a, run: x")
+    edited = replace(plan, steps=(plan.steps[0]._replace(when={key: ("failed",)}),))
+    [problem] = inconsistencies(edited)
+    assert key in problem

@@ -95,7 +95,7 @@ class UnsplitCommandWarning(Diagnostic):
 
     @property
     def message(self) -> str:
-        return f"{step_name(self.step_id)} starts a program whose name is all this, with its spaces"
+        return f"{step_name(self.step_id)} has a whole command in the place of a program"
 
 
 class UnreadVariableWarning(UnusedVariableWarning):

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from ...diagnostics.masks import Masks
 from ...manifest.passwords import Password
 from ...manifest.placeholders import PLACEHOLDER
-from ...manifest.shipwright import WORKFLOW
 from ...providers.catalogue import Catalogue, Provider
 from ...shapes.declarations import Record
 from ...text.source import Regions
@@ -29,7 +28,7 @@ def find_masks(
     catalogue: Catalogue,
     providers: Mapping[int, Provider],
     passwords: Iterable[Password],
-    shape: Record = WORKFLOW,
+    shape: Record,
 ) -> Masks:
     """`providers` are by the `id` of their steps' nodes."""
     source, vocabulary = document.source, vocabulary_of(catalogue, shape)
