@@ -1,6 +1,6 @@
 import pytest
 
-from support import ROOT, codes, findings, plan_of
+from support import ROOT, catalogue, codes, findings, plan_of
 from waveplan.formats import FORMATS
 from waveplan.lint.fixes import splice
 from waveplan.pipeline.habits.habit import way_of
@@ -12,6 +12,7 @@ WORK = {
     "shipwright": {"capability": "build", "uses": '{provider: go, version: "1"}'},
     "waveplan": {"run": "make"},
 }
+RUNNABLE = catalogue('  - {name: go, version: "1", run: [go, build]}\n')
 
 
 def flow(entries):
@@ -37,8 +38,8 @@ def workflow(*lines, engine="shipwright", without=(), spec="", top=""):
     )
 
 
-def errors(text):
-    return [each for each in findings(text) if each.severity == "error"]
+def errors(text, providers=None):
+    return [each for each in findings(text, providers) if each.severity == "error"]
 
 
 def fixed(text):
@@ -54,9 +55,11 @@ def example_of(habit, engine, key=None):
     first, _, value = habit.example.partition(": ")
     line = f"{key or first}: {value}".replace("STEP", flow(WORK[engine]))
     fields = way_of(habit, engine).fields
-    without = {first, *fields} if fields or habit.is_form else ()
+    without = {first, *fields} if fields or habit.is_form else set()
+    if first == "uses":
+        without.add("run")
     if habit.level == "step":
-        return workflow(line, engine=engine, without=set(without) - {"steps"})
+        return workflow(line, engine=engine, without=without - {"steps"})
     return workflow(engine=engine, without=without, **{habit.level: line})
 
 
@@ -86,7 +89,9 @@ def test_each_key_of_a_row_is_one_diagnostic_with_its_advice(habit, engine):
 
 @pytest.mark.parametrize(("habit", "engine"), [r for r in ROWS if way_of(*r.values).rewrite])
 def test_the_fix_of_a_row_compiles(habit, engine):
-    assert errors(fixed(example_of(habit, engine))) == []
+    assert (
+        errors(fixed(example_of(habit, engine)), RUNNABLE if engine == "waveplan" else None) == []
+    )
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -244,6 +249,7 @@ def test_a_merged_habit_is_reported_and_fixed_at_its_anchor():
         "script:\n  - login hunter2",
         "variables: {KEY: hunter2}",
         "environment: {KEY: hunter2}",
+        "environment: [KEY=hunter2]",
         "only: [https://me:hunter2@example.com]",
         "matrix: {password: [hunter2]}",
         "depends_on: {password: hunter2}",
