@@ -622,7 +622,7 @@ PLACEHOLDER_HABITS = (
     ),
 )
 
-# Keys that other systems have inside those above, or that need no advice.
+# Harmless keys that have no row, or that share one with a key that may hold a password.
 _OTHER_KEYS = """
     branch tag event paths changes refs max fail-fast max-parallel interruptible title namespace
     image runs-on tags jobs tasks
