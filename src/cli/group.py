@@ -14,6 +14,7 @@ from .console import UNABLE, report_failure
 
 COMMANDS = (
     *("check", "compile", "graph", "diff", "verify", "simulate"),
+    *("run", "status", "logs", "resume", "prune"),
     *("schema", "providers", "explain", "init", "lsp"),
 )
 _INTERRUPTED = 130
@@ -57,7 +58,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="waveplan %(version)s")
 def waveplan() -> None:
-    """Check shipwright.dev/v1 workflow manifests, and compile them to plans.
+    """Check workflow manifests, compile them to plans, and run those of waveplan/v1.
 
     The exit status is 0 if all is well, 1 for findings, and 2 if the job could not be done.
     """

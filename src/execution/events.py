@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, TypedDict, Unpack, cast
 
-from ..text.frozen import FrozenMap, JsonObject, thaw
+from ..text.frozen import FrozenJson, FrozenMap, JsonObject, thaw
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-from typing_extensions import ReadOnly
+    from typing_extensions import ReadOnly
 
 RunStatus: TypeAlias = Literal["succeeded", "failed", "interrupted"]
 Status: TypeAlias = Literal["succeeded", "failed", "skipped", "cancelled", "not-run"]
@@ -36,6 +35,9 @@ class Details(TypedDict, total=False):
     failFast: ReadOnly[bool]
     timeoutSeconds: ReadOnly[float | None]
     parameters: ReadOnly[Mapping[str, str]]
+    # of `run-started`, if it is real
+    run: ReadOnly[int]  # its number in the workspace
+    steps: ReadOnly[int]  # how many the plan has
     # of a wave's events
     wave: ReadOnly[int]
     # of `step-started`
@@ -45,6 +47,13 @@ class Details(TypedDict, total=False):
     # of `step-finished`
     output: ReadOnly[str]
     cached: ReadOnly[bool]
+    cacheMiss: ReadOnly[str]  # why it was not served from the cache
+    notStored: ReadOnly[str]  # why its success is not in the cache
+    # of `step-finished`, if it really ran and failed; a secret stands as its placeholder
+    command: ReadOnly[tuple[str, ...]]
+    arguments: ReadOnly[Mapping[str, FrozenJson]]
+    env: ReadOnly[Mapping[str, str]]
+    logTail: ReadOnly[str]
 
 
 def details(**fields: Unpack[Details]) -> Details:
@@ -72,6 +81,9 @@ class Event(NamedTuple):
     def time_ms(self) -> int | float:
         whole, rest = divmod(self.time_ns, 10**6)
         return self.time_ns / 10**6 if rest else whole
+
+    def with_details(self, more: Details) -> Event:
+        return self._replace(details=cast(Details, FrozenMap({**self.details, **more})))
 
     def to_dict(self) -> JsonObject:
         """Returns the event's JSON form."""

@@ -3,10 +3,10 @@
 from typing import Literal, NamedTuple
 
 from ..manifest.conditions import Condition, branches_of, parse_condition, runs_on
-from ..plan.model import PlanStep
+from ..plan.model import Plan, PlanStep
 from ..text.wording import quote, quote_all
 from .rules import EngineRules
-from .state import RunState
+from .state import RunInputs, RunState
 
 _ENDINGS = {"failed": "failed", "skipped": "was skipped", "cancelled": "was cancelled"}
 
@@ -21,16 +21,39 @@ def refusal(step: PlanStep, state: RunState, rules: EngineRules) -> Refusal | No
     if rules.conditions == "branch":
         return Refusal("not-run", state.halt) if state.halt else _by_branch(step, state)
     conditions = {key: parse_condition(key) for key in step.when}
-    watched = {each.name for each in conditions.values() if each and each.subject == "status"}
+    watched = _watched(conditions)
     if state.halt and not watched:
         return Refusal("not-run", state.halt)
     return _by_needs(step, state, rules, watched) or _by_conditions(step, state, conditions)
+
+
+def ruled_out(plan: Plan, rules: EngineRules, inputs: RunInputs) -> dict[str, Refusal]:
+    """Returns the steps that the branch and the parameters skip, whatever the others do."""
+    state = RunState(plan, inputs)
+    skipped: dict[str, Refusal] = {}
+    for step in plan.steps:
+        conditions = {key: parse_condition(key) for key in step.when}
+        known = {
+            key: each
+            for key, each in conditions.items()
+            if each is None or each.subject in ("branch", "parameter")
+        }
+        refused = _by_needs(step, state, rules, _watched(conditions))
+        if refused := refused or _by_conditions(step, state, known):
+            skipped[step.id] = refused
+        state.statuses[step.id] = "skipped" if refused else "succeeded"
+    return skipped
 
 
 def missing_output(step: PlanStep, state: RunState) -> str | None:
     """Returns why each attempt of the step fails at once, or None if it has all that it reads."""
     missing = next((name for name in step.reads if state.statuses[name] != "succeeded"), None)
     return None if missing is None else f"it reads the output of {_ending(missing, state)}"
+
+
+def _watched(conditions: dict[str, Condition | None]) -> set[str]:
+    """Returns the steps whose status the conditions name."""
+    return {each.name for each in conditions.values() if each and each.subject == "status"}
 
 
 def _by_needs(

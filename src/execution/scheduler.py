@@ -42,6 +42,7 @@ class History(NamedTuple):
 
     events: int = 0  # how many it has had
     outputs: Mapping[str, str] = FrozenMap()  # of the steps that succeeded
+    attempts: Mapping[str, int] = FrozenMap()  # by step, the number of its last one
 
 
 class Scheduler:
@@ -61,7 +62,7 @@ class Scheduler:
         # A step that has a slot is `_live` in the runtime, `_ended`, or waiting to be tried again.
         self._running: dict[str, Attempt] = {}
         self._live: set[str] = set()
-        self._ended: list[tuple[int, Ending]] = []  # a heap, by index in the plan
+        self._ended: list[tuple[bool, int, Ending]] = []  # a heap, in the order of handling
         self._resting: set[str] = set()
         self._timers: list[tuple[int, str, int, bool]] = []  # a heap: time, step, attempt, is retry
         self._start: list[Attempt] = []
@@ -78,11 +79,7 @@ class Scheduler:
         if self._wave < 0:
             self._log.run_started(self._plan, self.state.inputs, self._slots)
             self._open_next_wave()
-        for ending in endings:
-            step, number = ending.attempt
-            if step.id in self._live and self._running[step.id].number == number:
-                self._live.remove(step.id)
-                self._end_soon(ending)
+        self._accept(endings)
         self._fire_timers(now_ns)
         # What is cancelled must stop first, and a retry may end at this instant too.
         must_ask = bool(self._cancel) or self._handle_endings() or bool(self._cancel)
@@ -90,12 +87,25 @@ class Scheduler:
             self._fill_slots()
         return self._decision(now_ns if must_ask or self._ended else self._next_timer())
 
-    def interrupt(self, now_ns: int) -> Decision:
-        """Ends the run at once. The steps that have not had their turn are left as they are."""
+    def interrupt(self, now_ns: int, endings: Iterable[Ending] = ()) -> Decision:
+        """Ends the run at once. The steps that have not had their turn are left as they are.
+
+        Of the endings, the successes count: a failure may come of the interruption itself.
+        """
         self._log.now_ns, self.finished = now_ns, True
+        self._ended.clear()
+        self._accept(each for each in endings if each.failure is None)
+        self._handle_endings()
         self._cancel_all("the run was interrupted")
         self._log.run_finished("interrupted", None)
         return self._decision(None)
+
+    def _accept(self, endings: Iterable[Ending]) -> None:
+        for ending in endings:
+            step, number = ending.attempt
+            if step.id in self._live and self._running[step.id].number == number:
+                self._live.remove(step.id)
+                self._end_soon(ending)
 
     def _decision(self, wake_ns: int | None) -> Decision:
         decision = Decision(self._log.take(), self._start, self._cancel, wake_ns)
@@ -118,7 +128,7 @@ class Scheduler:
                     self._ready.pop()
                     self._open_groups(step)
                     self._log.step_started(step)
-                    self._try(Attempt(step, 1))
+                    self._try(Attempt(step, self._history.attempts.get(step.id, 0) + 1))
                 else:
                     return
             if self._running:
@@ -169,15 +179,17 @@ class Scheduler:
             (self._start.remove if attempt in self._start else self._cancel.append)(attempt)
 
     def _end_soon(self, ending: Ending) -> None:
-        heappush(self._ended, (self._indexes[ending.attempt.step.id], ending))
+        # Without waves, successes come first, so that failFast cancels no work that is done.
+        is_late = ending.failure is not None and self._rules.waits_for == "needs"
+        heappush(self._ended, (is_late, self._indexes[ending.attempt.step.id], ending))
 
     def _handle_endings(self) -> bool:
         """Returns whether it broke off, having started a retry."""
         while self._ended:
-            (step, number), failure, details = heappop(self._ended)[1]
+            (step, number), failure, details = heappop(self._ended)[-1]
             status: Status = "succeeded" if failure is None else "failed"
             self._log.attempt_finished(step.id, number, status, failure)
-            if failure is None or number == step.attempts:
+            if failure is None or number - self._history.attempts.get(step.id, 0) == step.attempts:
                 del self._running[step.id]
                 self._finish(step, status, failure, details)
             elif delay_ns := round(step.retry_delay_seconds * SECOND):

@@ -1,1 +1,1 @@
-"""The formats of a simulated run."""
+"""The formats of a run, real or simulated."""

@@ -1,0 +1,1 @@
+"""The views of a run while it runs: a live tree, plain lines, or JSON."""

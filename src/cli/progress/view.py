@@ -1,0 +1,36 @@
+"""What the views share, and the one that prints events as JSON."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from ...execution.events import Event
+from ...report.trace import jsonl
+from ...runner.journal import StoredRun
+from ...runner.observer import Observer
+from ..console import paint_for, say, write
+
+
+class View(Observer):
+    def __init__(self) -> None:
+        self.has_begun = False
+        self._paint = paint_for(sys.stdout)
+
+    def begin(self, run: StoredRun) -> None:
+        self.has_begun = True
+
+    def warn(self, message: str) -> None:
+        say(f"{paint_for(sys.stderr)('yellow', 'warning')}: {message}")
+
+    def close(self) -> None:
+        """Shows the end of the run, however it came."""
+
+    def _write(self, pieces: Iterable[str]) -> None:
+        # A terminal that has hung up, or a full disk under `> file`, must not stop the run.
+        with suppress(OSError):
+            write(pieces, sys.stdout)
+
+
+class JsonView(View):
+    def events(self, events: Sequence[Event]) -> None:
+        self._write(jsonl.render(events))

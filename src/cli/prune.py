@@ -1,0 +1,38 @@
+"""`waveplan prune`"""
+
+import sys
+
+import click
+
+from ..runner.cache import MAX_BYTES
+from ..runner.home import Home
+from ..runner.records import prune
+from ..text.wording import count
+from .console import write
+from .running import workspace_option
+
+_MEBIBYTE = 1_048_576
+
+
+@click.command("prune")
+@click.option(
+    "--keep",
+    type=click.IntRange(min=0),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="How many of the newest runs stay.",
+)
+@click.option(
+    "--cache-size",
+    type=click.IntRange(min=0),
+    default=MAX_BYTES // _MEBIBYTE // 2,
+    show_default=True,
+    metavar="MIB",
+    help="How much of the cache stays. 0 empties it.",
+)
+@workspace_option
+def command(keep: int, cache_size: int, workspace: str) -> None:
+    """Free old runs with their logs, and the cache entries that were used longest ago."""
+    runs, size = prune(Home(workspace), keep, cache_size * _MEBIBYTE)
+    write([f"freed {count(runs, 'run')}, and {count(size, 'byte')} of the cache\n"], sys.stdout)

@@ -1,0 +1,30 @@
+"""`waveplan resume`"""
+
+from functools import partial
+
+import click
+
+from ..report.trace.formats import RunFormat
+from ..runner.runs import resume
+from .running import RUN_NUMBER, options_for, perform, running_options, workspace_option
+
+
+@click.command("resume")
+@click.argument("run", type=RUN_NUMBER, required=False)
+@running_options
+@workspace_option
+def command(
+    run: int | None,
+    jobs: int | None,
+    no_cache: bool,
+    store: str | None,
+    format: RunFormat,
+    workspace: str,
+) -> int:
+    """Go on with a run, by default the last.
+
+    What succeeded stays, and the rest gets its turn again, by the plan and parameters that the run
+    began with. The exit status is that of "run".
+    """
+    options = options_for(workspace, jobs, no_cache, store)
+    return perform(partial(resume, run, workspace, options), format)

@@ -1,0 +1,91 @@
+"""`waveplan run`"""
+
+import os
+import sys
+from collections.abc import Iterator
+from functools import partial
+
+import click
+
+from ..diagnostics import InputError
+from ..execution.parameters import parse_assignments
+from ..plan.model import Plan
+from ..project.usual import usual_manifest
+from ..project.workspace import Workspace
+from ..report.terminal import pad, width
+from ..report.trace.formats import RunFormat
+from ..report.trace.rows import label
+from ..runner.admission import inputs_for
+from ..runner.dry_run import Forecast, forecast
+from ..runner.runs import start
+from ..text.json_text import dump_json
+from ..text.wording import printable, quote
+from .console import print_diagnostics, write
+from .inputs import providers_option
+from .plan_input import plan_input
+from .progress.view import View
+from .running import options_for, perform, running_options
+
+
+@click.command("run")
+@click.argument("file", required=False)
+@click.option(
+    "--step",
+    "steps",
+    metavar="ID",
+    multiple=True,
+    help="Run only this step and all that it needs. Repeatable.",
+)
+@click.option(
+    "--set", "values", metavar="NAME=VALUE", multiple=True, help="A parameter. Repeatable."
+)
+@click.option("--branch", metavar="NAME", help="The branch of the run.  [default: git's]")
+@click.option("--dry-run", is_flag=True, help="Say what would run, and why. Write nothing.")
+@click.option("--digest", metavar="SHA", help="Refuse a plan that has any other digest.")
+@running_options
+@providers_option
+def command(
+    file: str | None,
+    steps: tuple[str, ...],
+    values: tuple[str, ...],
+    branch: str | None,
+    dry_run: bool,
+    digest: str | None,
+    jobs: int | None,
+    no_cache: bool,
+    store: str | None,
+    format: RunFormat,
+    providers: tuple[str, ...],
+) -> int:
+    """Check a waveplan/v1 manifest or a plan, and run it in its folder.
+
+    The exit status is 0 if the run succeeded, 1 if it failed, 2 if nothing was started, and 130
+    if it was interrupted.
+    """
+    file = usual_manifest() if file is None else file
+    plan, warnings = plan_input(file, Workspace(providers), steps=steps)
+    print_diagnostics(warnings)
+    _require_digest(plan, digest)
+    # Standard input and pipes have no folder.
+    folder = (os.path.isfile(file) and os.path.dirname(file)) or os.curdir
+    inputs = inputs_for(plan, folder, parse_assignments(values), branch)
+    options = options_for(folder, jobs, no_cache, store)
+    if not dry_run:
+        return perform(partial(start, plan, inputs, folder, options), format)
+    forecasts = list(forecast(plan, inputs, folder, options, View()))
+    as_json = (f"{dump_json(each._asdict())}\n" for each in forecasts)
+    write(as_json if format == "jsonl" else _table(forecasts), sys.stdout)
+    return 0
+
+
+def _require_digest(plan: Plan, digest: str | None) -> None:
+    if digest is not None and digest.strip().lower() not in (plan.digest, plan.digest[-64:]):
+        raise InputError(
+            f"the plan's digest is {plan.digest}, not {quote(digest)}; nothing was run"
+        )
+
+
+def _table(forecasts: list[Forecast]) -> Iterator[str]:
+    columns = max((width(label(each.step)) for each in forecasts), default=0)
+    for step, action, reason in forecasts:
+        yield f"{pad(label(step), columns)}  {action:<7}  {printable(reason or '')}".rstrip() + "\n"

@@ -1,0 +1,97 @@
+"""What the commands about runs share: their options, their workspace and their exit status."""
+
+import gc
+import os
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from typing import TypeVar
+
+import click
+
+from ..project.failures import FAILURES
+from ..project.paths import ancestors, is_checkout
+from ..project.workspace import Workspace
+from ..report.trace.formats import RUN_FORMATS, RunFormat
+from ..runner.home import NAME
+from ..runner.library import store_at
+from ..runner.observer import Observer
+from ..runner.runs import Options, Outcome
+from .console import FINDINGS, report_failure, say
+from .inputs import format_option
+from .progress.lines import LineView
+from .progress.view import JsonView, View
+
+_EXIT_STATUSES = {"succeeded": 0, "failed": FINDINGS, "interrupted": 130}
+
+_Command = TypeVar("_Command", bound=Callable[..., object])
+
+RUN_NUMBER = click.IntRange(min=1)
+
+workspace_option = click.option(
+    "-C",
+    "--workspace",
+    metavar="FOLDER",
+    default=lambda: _nearest_workspace(),
+    help="The folder of the manifest that was run.  [default: the nearest that has runs]",
+)
+
+
+def running_options(command: _Command) -> _Command:
+    """Adds the options of `run` and `resume`."""
+    options = (
+        click.option(
+            "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Steps at a time."
+        ),
+        click.option("--no-cache", is_flag=True, help="Neither use nor fill the cache."),
+        click.option("--store", metavar="FOLDER|URL", help="A cache that a team shares."),
+        format_option(RUN_FORMATS),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def options_for(folder: str, jobs: int | None, no_cache: bool, store: str | None) -> Options:
+    settings = Workspace().settings_in(os.path.realpath(folder))
+    store = settings.store if store is None else store_at(store)
+    return Options(jobs, not no_cache, store or None, settings.store_read_only)
+
+
+def perform(act: Callable[[Observer], Outcome], format: RunFormat) -> int:
+    """Shows a run as it happens. Returns the exit status, which is 2 only if nothing started."""
+    # The collector was paused for compiling, and a run may be long.
+    gc.freeze()
+    gc.enable()
+    view = _view(format)
+    try:
+        with closing(view):
+            run = act(view).run
+    except FAILURES as error:
+        if not view.has_begun:
+            raise
+        report_failure(error)
+        return FINDINGS
+    if not view.has_begun:
+        say(f"run {run.id} has succeeded, so nothing is left to do")
+    return _EXIT_STATUSES[run.status or "interrupted"]
+
+
+def _view(format: RunFormat) -> View:
+    if format == "jsonl":
+        return JsonView()
+    if sys.stdout is None or not sys.stdout.isatty() or os.environ.get("TERM") == "dumb":
+        return LineView()
+    from .progress.live import LiveView  # slow to import: rich
+
+    return LiveView()
+
+
+def _nearest_workspace() -> str:
+    """Returns the first folder with runs, from the current one up to its repository's root."""
+    for folder in ancestors(os.getcwd()):
+        if os.path.isdir(os.path.join(folder, NAME)):
+            return folder
+        if is_checkout(folder):
+            break
+    return os.curdir

@@ -1,0 +1,57 @@
+"""`waveplan status`"""
+
+import sys
+from collections.abc import Iterator
+from datetime import datetime
+
+import click
+
+from ..report.trace import jsonl, nested
+from ..report.trace.formats import RUN_FORMATS, RunFormat
+from ..report.trace.rows import colour_of, label
+from ..runner.home import Home
+from ..runner.records import list_runs, read_run
+from ..text.json_text import dump_json
+from .console import paint_for, write, write_bytes
+from .inputs import format_option
+from .running import RUN_NUMBER, workspace_option
+
+
+@click.command("status")
+@click.argument("run", type=RUN_NUMBER, required=False)
+@click.option("--list", "as_list", is_flag=True, help="List the runs.")
+@click.option("--plan", "as_plan", is_flag=True, help="Print the run's plan.")
+@format_option(RUN_FORMATS)
+@workspace_option
+def command(
+    run: int | None, as_list: bool, as_plan: bool, format: RunFormat, workspace: str
+) -> None:
+    """Show a run, by default the last, also while it runs."""
+    if as_list and (as_plan or run):
+        raise click.UsageError("--list shows all runs, so it takes neither RUN nor --plan")
+    home = Home(workspace)
+    if as_list:
+        write(_listing(home, format), sys.stdout)
+        return
+    stored, standing = read_run(home, run)
+    if as_plan:
+        write_bytes([stored.plan.to_json().encode()], sys.stdout)
+    elif format == "jsonl":
+        write(jsonl.render(stored.events), sys.stdout)
+    elif stored.events:
+        write(nested.render(stored.events, paint_for(sys.stdout), standing), sys.stdout)
+    else:
+        write([f"run {stored.id} is {standing}, and has started no step\n"], sys.stdout)
+
+
+def _listing(home: Home, format: RunFormat) -> Iterator[str]:
+    paint, runs = paint_for(sys.stdout), list_runs(home)
+    for run, standing in runs:
+        started = datetime.fromtimestamp(int(run.started)).astimezone()
+        if format == "jsonl":
+            facts = {"run": run.id, "workflow": run.workflow, "digest": run.digest}
+            yield dump_json(facts | {"started": started.isoformat(), "status": standing}) + "\n"
+        else:
+            number = str(run.id).rjust(len(str(runs[-1][0].id)))
+            word = paint(colour_of(standing), standing.ljust(len("interrupted")))
+            yield f"{number}  {started:%Y-%m-%d %H:%M:%S}  {word}  {label(run.workflow)}\n"

@@ -1,0 +1,110 @@
+"""A run without waves, for a terminal: groups, steps and attempts, nested to any depth."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator
+
+from ...execution.events import Event
+from ...execution.progress import Node, Progress, Standing
+from ...text.json_text import dump_json
+from ...text.wording import count, printable, quote, shorten
+from ..terminal import Paint, plain
+from .rows import Row, attempt_rows, heading, label, note, table, verdict
+
+_MILLISECOND = 10**6
+_ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z0-9])"
+_ACTIVE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+
+
+def render(
+    events: Iterable[Event], paint: Paint = plain, unended: Standing = "interrupted"
+) -> Iterator[str]:
+    """`unended` is how all stands that has no end among the events."""
+    progress = Progress(events)
+    yield from body(progress, paint, unended)
+    yield from ending(progress, paint, unended)
+
+
+def body(
+    progress: Progress, paint: Paint, unended: Standing, only: Container[str] | None = None
+) -> Iterator[str]:
+    yield from heading(progress.run.start or progress.run.latest, paint)
+    yield "\n"
+    lines = [row for _, row in rows(progress, progress.now_ns, unended, only)]
+    yield from table(lines, progress.now_ns, paint)
+
+
+def rows(
+    progress: Progress, now_ns: int, unended: Standing, only: Container[str] | None = None
+) -> Iterator[tuple[str | None, Row]]:
+    """Yields each row with its step. `only` holds the ids of the nodes to show."""
+
+    def row(name: str, node: Node) -> Row:
+        span = node.span(now_ns)
+        if span and _is_real(progress):
+            span = (start := rounded(span[0]), start + rounded(span[1] - span[0]))
+        return Row(name, node.standing(unended), span, note(node.start, node.end))
+
+    stack = [(node, "  ") for node in reversed(progress.run.children)]
+    while stack:
+        node, indent = stack.pop()
+        if only is not None and node.latest.id not in only:
+            continue
+        yield node.latest.step, row(indent + label(node.latest.step), node)
+        indent += "  "
+        if node.is_group:
+            stack += [(child, indent) for child in reversed(node.children)]
+        else:
+            tries = [row(f"{indent}attempt {each.latest.attempt}", each) for each in node.children]
+            yield from ((None, each) for each in attempt_rows(tries, indent))
+
+
+def ending(progress: Progress, paint: Paint, unended: Standing = "interrupted") -> Iterator[str]:
+    """Yields each failure with its cause and the end of its log, and how the run ended."""
+    for node in progress.steps():
+        if node.end and "logTail" in node.end.details:
+            yield from _failure(node.end, paint)
+    run, now_ns = progress.run, progress.now_ns
+    duration_ns = rounded(now_ns) if _is_real(progress) else now_ns
+    yield "\n" + verdict(run.standing(unended), duration_ns, run.end and run.end.reason, paint)
+    yield paint("dim", totals(progress, unended)) + "\n"
+
+
+def totals(progress: Progress, unended: Standing) -> str:
+    """Returns words such as `5 steps: 3 succeeded, 1 cached, 1 running`."""
+    tally = Counter[str](
+        "cached" if node.latest.details.get("cached") else node.standing(unended)
+        for node in progress.steps()
+    )
+    start = progress.run.start or progress.run.latest
+    total = start.details.get("steps", tally.total())
+    tally["not started"] = total - tally.total()
+    parts = ", ".join(f"{number:,} {word}" for word, number in tally.most_common() if number)
+    return f"{count(total, 'step')}: {parts}".removesuffix(": ")
+
+
+def log_text(text: str) -> str:
+    """Returns a log's lines without escape sequences, and unable to move a cursor."""
+    text = re.sub(_ESCAPE_SEQUENCE, "", text).replace("\r\n", "\n").replace("\r", "\n")
+    return re.sub(_ACTIVE, lambda match: printable(match[0]), text)
+
+
+def rounded(length_ns: int) -> int:
+    """Returns a measured time to the millisecond, or to a tenth of a second if it is long."""
+    unit = _MILLISECOND * (1 if length_ns < 1000 * _MILLISECOND else 100)
+    return round(length_ns / unit) * unit
+
+
+def _is_real(progress: Progress) -> bool:
+    return progress.run.start is not None and "run" in progress.run.start.details
+
+
+def _failure(end: Event, paint: Paint) -> Iterator[str]:
+    facts = end.details
+    yield f"\n{paint('red', 'failed')}: step {quote(end.step or '')}: {printable(end.reason or '')}\n"
+    given = [f"{name}={dump_json(value)}" for name, value in facts["arguments"].items()]
+    command = printable(shorten(" ".join([shlex.join(facts["command"]), *given]), 300))
+    yield paint("dim", f"  $ {command}") + "\n"
+    for line in log_text(facts["logTail"]).splitlines():
+        yield f"  {paint('dim', '|')} {line}".rstrip() + "\n"

@@ -1,0 +1,81 @@
+"""What is checked before anything starts."""
+
+import os
+import subprocess
+from collections.abc import Collection, Mapping
+
+from ..diagnostics import InputError
+from ..execution.gates import ruled_out
+from ..execution.parameters import bind_parameters
+from ..execution.state import RunInputs
+from ..formats import format_of_engine
+from ..plan.model import Plan
+from ..text.wording import quote, quote_all
+from .attempts import Site
+from .home import require_posix
+from .masking import Secrets
+
+
+def require_runnable(plan: Plan) -> None:
+    require_posix()
+    if plan.engine != "waveplan":
+        raise InputError(
+            f"{quote(plan.name)} is a Shipwright workflow, which Shipwright's own engine runs; "
+            'waveplan runs those with "apiVersion: waveplan/v1", and "waveplan simulate" plays both'
+        )
+
+
+def inputs_for(
+    plan: Plan, workspace: str, parameters: Mapping[str, str], branch: str | None
+) -> RunInputs:
+    """Returns the inputs of a new run. Raises InputError if one is wrong or missing."""
+    require_runnable(plan)
+    bound = bind_parameters(plan, parameters, plan.parameters)
+    branch = plan.branch if branch is None else branch
+    asking = [step.id for step in plan.steps if "branch" in step.when]
+    if asking and branch is None and (branch := _current_branch(workspace)) is None:
+        raise InputError(
+            f'the "when" of {quote_all(asking)} asks for the branch, and git is on none here; '
+            "name it with --branch"
+        )
+    return RunInputs(branch, bound)
+
+
+def site_for(
+    plan: Plan, inputs: RunInputs, workspace: str, python: str, done: Collection[str] = ()
+) -> Site:
+    """Takes the secrets out of the environment. Raises InputError if a step may lack one."""
+    variables = {name: secret["fromEnv"] for name, secret in plan.secrets.items()}
+    # CI services give an empty variable for a secret that they do not have.
+    secrets = Secrets({name: os.environ[v] for name, v in variables.items() if os.environ.get(v)})
+    if unset := variables.keys() - secrets.values.keys():
+        idle = {*done, *ruled_out(plan, format_of_engine(plan.engine).engine_rules, inputs)}
+        uses = [(step.id, step.secrets) for step in plan.steps if step.id not in idle]
+        problems = [
+            f"the secret {quote(name)}, which {quote_all(users)} may use, is not set; "
+            f"put it in the variable {quote(variables[name])}"
+            for name in sorted(unset)
+            if (users := [step for step, names in uses if name in names])
+        ]
+        if problems:
+            raise InputError("\n".join(problems))
+    for parameter, value in inputs.parameters.items():
+        if value != plan.parameters[parameter]["default"] and (held := secrets.name_in(value)):
+            raise InputError(
+                f"the parameter {quote(parameter)} holds the secret {quote(held)}, and parameters "
+                'are stored in the journal; give the secret to a step through "env"'
+            )
+    hidden = set(variables.values())
+    environ = {name: value for name, value in os.environ.items() if name not in hidden}
+    return Site(workspace, environ, secrets, python)
+
+
+def _current_branch(workspace: str) -> str | None:
+    command = ("git", "branch", "--show-current")
+    try:
+        result = subprocess.run(
+            command, cwd=workspace, stdin=subprocess.DEVNULL, capture_output=True
+        )
+    except FileNotFoundError:
+        return None
+    return os.fsdecode(result.stdout).strip() or None

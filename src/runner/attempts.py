@@ -1,0 +1,203 @@
+"""Makes attempts of steps: from the cache, or in a process. It knows no journal or scheduler."""
+
+import errno
+import json
+import os
+import signal
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from functools import partial
+from typing import NamedTuple, cast
+
+from ..diagnostics import InputError
+from ..execution.events import Details, details
+from ..execution.scheduler import Attempt, Ending
+from ..plan.model import PlanStep
+from ..project.failures import failure_text
+from ..project.paths import relative_to
+from ..text.frozen import FrozenMap
+from ..text.wording import quote
+from . import call
+from .binding import Bindings
+from .cache import Cache, Hit, Miss
+from .logs import LogWriter, read_log
+from .masking import Secrets
+from .processes import Process, Processes
+
+MAX_OUTPUT_BYTES = 1_048_576
+
+
+class Site(NamedTuple):
+    """Where steps run."""
+
+    workspace: str  # a real path
+    environ: Mapping[str, str]  # without the variables behind secrets
+    secrets: Secrets
+    python: str  # what runs a `call`
+
+
+class _Running(NamedTuple):
+    attempt: Attempt
+    log: LogWriter
+    output: str  # the file
+    miss: Miss | None
+
+
+class Attempts:
+    """`echo` gets the id of a step and each masked chunk of its log."""
+
+    def __init__(
+        self, site: Site, bindings: Bindings, cache: Cache, echo: Callable[[str, bytes], None]
+    ) -> None:
+        self._site, self._bindings, self._cache, self._echo = site, bindings, cache, echo
+        self._processes = Processes()
+        self._running: dict[Process, _Running] = {}
+        self._cancelled: set[Process] = set()
+        self._endings: list[Ending] = []
+        self._count = 0
+
+    @property
+    def is_cancelling(self) -> bool:
+        return bool(self._cancelled)
+
+    def start(self, attempt: Attempt, log: str) -> None:
+        """Begins an attempt, whose log is that file. Whatever keeps it from starting fails it."""
+        step = attempt.step
+        try:
+            lookup = self._cache.begin(step, log)
+            if isinstance(lookup, Hit):
+                for chunk in read_log(log):
+                    self._echo(step.id, chunk)
+                facts = details(output=self._without_secret(lookup.output), cached=True)
+                self._endings.append(Ending(attempt, None, facts))
+                return
+            self._count += 1
+            output = f"{self._processes.scratch}/{self._count}"
+            writer = LogWriter(log, self._site.secrets, partial(self._echo, step.id))
+            process = self._spawn(step, output, writer)
+            self._running[process] = _Running(attempt, writer, output, lookup)
+        except (InputError, OSError) as error:
+            self._endings.append(Ending(attempt, self._site.secrets.masked(failure_text(error))))
+
+    def cancel(self, attempt: Attempt) -> None:
+        """Begins to stop an attempt, which then has no ending."""
+        for process, running in self._running.items():
+            if running.attempt == attempt:
+                self._cancelled.add(process)
+                self._processes.stop(process)
+
+    def hurry(self) -> None:
+        """Gives what has been cancelled no more time."""
+        for process in self._cancelled:
+            self._processes.stop(process, grace=0)
+
+    def poll(self, seconds: float) -> list[Ending]:
+        """Returns the attempts that have ended, after waiting for at most that long."""
+        if self._running or not self._endings:
+            for process in self._processes.poll(0 if self._endings else seconds):
+                self._finish(process)
+        endings, self._endings = self._endings, []
+        return endings
+
+    def close(self) -> None:
+        """Ends all that still runs."""
+        self._processes.close()
+        for running in self._running.values():
+            running.log.close()
+
+    def _spawn(self, step: PlanStep, output: str, log: LogWriter) -> Process:
+        site, bindings = self._site, self._bindings
+        inherited = self._cache.environment(step) if step.cache else site.environ
+        folder = site.workspace if step.dir is None else self._folder(bindings.text(step.dir))
+        env = {**inherited, "PWD": folder, **bindings.env(step), "WAVEPLAN_OUTPUT": output}
+        command, files = bindings.command(step), []
+        with ExitStack() as stack:
+            if "call" in step.command:
+                # Any user can read a command line, and its size has a limit.
+                file = stack.enter_context(open(f"{output}.json", "w+", encoding="utf-8"))
+                os.remove(file.name)
+                json.dump(bindings.arguments(step), file)
+                file.seek(0)
+                files.append(file.fileno())
+                where = (site.workspace, str(file.fileno()))
+                command = [site.python, "-B", "-u", "-c", call.PROGRAM, *command, *where]
+            try:
+                return self._processes.start(command, folder, env, log.write, files)
+            except ValueError:
+                raise InputError("an argument or a variable holds a NUL character") from None
+            except OSError as error:
+                raise InputError(_not_started(command[0], folder, error)) from None
+
+    def _folder(self, name: str) -> str:
+        workspace = self._site.workspace
+        folder = os.path.join(workspace, name)
+        if not os.path.isdir(folder):
+            raise InputError(f"its folder {quote(name)} does not exist")
+        folder = os.path.realpath(folder)
+        if folder != workspace and relative_to(folder, workspace) is None:
+            raise InputError(f"its folder {quote(name)} is outside the workspace")
+        return folder
+
+    def _finish(self, process: Process) -> None:
+        attempt, log, output_file, miss = self._running.pop(process)
+        log.close()
+        if process in self._cancelled:
+            self._cancelled.remove(process)
+            self._cache.end(attempt.step, None, log.path)
+            return
+        failure, output = _failure(process.popen.returncode), None
+        if log.error and not failure:
+            failure = f"its log could not be written: {failure_text(log.error)}"
+        try:
+            output = None if failure else self._without_secret(_take_output(output_file))
+        except InputError as error:
+            failure = str(error)
+        facts: dict[str, str] = {} if output is None else {"output": output}
+        if miss:
+            facts["cacheMiss"] = self._site.secrets.masked(miss.reason)
+        if not_stored := self._cache.end(attempt.step, output, log.path):
+            facts["notStored"] = self._site.secrets.masked(not_stored)
+        self._endings.append(Ending(attempt, failure, cast(Details, FrozenMap(facts))))
+
+    def _without_secret(self, output: str) -> str:
+        if name := self._site.secrets.name_in(output):
+            raise InputError(f"its output holds the secret {quote(name)}")
+        return output
+
+
+def _failure(status: int) -> str | None:
+    if status >= 0:
+        return f"exited with status {status}" if status else None
+    names = {each.value: each.name for each in signal.Signals}
+    hint = ", perhaps for want of memory" if -status == signal.SIGKILL else ""
+    return f"was killed by {names.get(-status, f'signal {-status}')}{hint}"
+
+
+def _not_started(program: str, folder: str, error: OSError) -> str:
+    cause = (error.strerror or "").lower()
+    if error.errno == errno.ENOENT:
+        if "/" not in program or not os.path.exists(os.path.join(folder, program)):
+            return f"the program {quote(program)} was not found"
+        cause = 'the interpreter on its "#!" line is missing, or that line ends with CRLF'
+    elif error.errno == errno.ENOEXEC:
+        cause = 'it is not a program for this machine, or is a script with no "#!" line'
+    elif error.errno == errno.EACCES:
+        cause = "it is not an executable file"
+    return f"the program {quote(program)} could not be started: {cause}"
+
+
+def _take_output(path: str) -> str:
+    """Returns the text of an output file, which it deletes. Raises InputError if it is no text."""
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, "rb") as file:
+            content = file.read(MAX_OUTPUT_BYTES + 2).removesuffix(b"\n")
+        os.remove(path)
+        if len(content) > MAX_OUTPUT_BYTES:
+            raise InputError(f"its output is past the limit of {MAX_OUTPUT_BYTES:,} bytes")
+        return content.decode()
+    except UnicodeDecodeError:
+        raise InputError("its output is not UTF-8 text") from None
+    except OSError as error:
+        raise InputError(f"its output could not be read: {error.strerror}") from None

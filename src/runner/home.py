@@ -1,0 +1,94 @@
+"""The folder `.waveplan` of a workspace, and the lock that lets one run at a time use it."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..diagnostics import InputError
+from ..text.wording import printable
+
+NAME = ".waveplan"
+
+# `status` takes the lock for a moment, to see whether it is free.
+_PATIENCE = (0.01, 0.04, 0.15)
+
+
+class Home:
+    """The system frees the lock when its holder dies, so it tells whether a run is alive."""
+
+    def __init__(self, workspace: str) -> None:
+        self.workspace = os.path.realpath(workspace)
+        self.path = os.path.join(self.workspace, NAME)
+        self.journal = os.path.join(self.path, "journal.sqlite")
+        self._lock = os.path.join(self.path, "lock")
+
+    def logs(self, run: int) -> str:
+        return f"{self.path}/logs/{run}"
+
+    def log(self, run: int, step: int, attempt: int) -> str:
+        """`step` is the index in the plan, since an id need not make a file's name."""
+        return f"{self.logs(run)}/{step}.{attempt}.log"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Makes the folder, and holds its lock. Raises InputError if another process does."""
+        os.stat(self.workspace)
+        os.makedirs(self.path, exist_ok=True, mode=0o700)
+        os.chmod(self.path, 0o700)
+        # A link here, as a repository could hold, must not lead a write elsewhere.
+        for path in (self.path, self._lock, self.journal, f"{self.path}/logs"):
+            if os.path.islink(path):
+                raise InputError(f"{printable(path)}: this is a link; delete it")
+        if not os.path.lexists(ignore := os.path.join(self.path, ".gitignore")):
+            with open(ignore, "x", encoding="utf-8") as file:
+                file.write("*\n")
+        with open(self._lock, "ab") as lock:
+            for seconds in (*_PATIENCE, None):
+                if _take(lock.fileno(), shared=False):
+                    break
+                if seconds is None:
+                    raise InputError(self._refusal())
+                time.sleep(seconds)
+            self.announce(None)
+            yield
+
+    def announce(self, run: int | None) -> None:
+        """Says which run the lock is held for."""
+        with open(self._lock, "r+b") as lock:
+            lock.write(f"{os.getpid()} {run or ''}".ljust(40).encode())
+
+    def live_run(self) -> int | None:
+        """Returns the run that a live process is running, or None."""
+        if not os.path.exists(self._lock):
+            return None
+        with open(self._lock, "rb") as lock:
+            holder = [] if _take(lock.fileno(), shared=True) else self._holder()
+        return holder[1] if len(holder) > 1 else None
+
+    def _holder(self) -> list[int]:
+        with open(self._lock, "rb") as lock:
+            return [int(word) for word in lock.read(40).split() if word.isdigit()]
+
+    def _refusal(self) -> str:
+        facts = [f"{noun} {n}" for noun, n in zip(("process", "run"), self._holder(), strict=False)]
+        return (
+            f"{printable(self.workspace)} is in use by another waveplan ({', '.join(facts)}); "
+            "a workspace has one run at a time"
+        )
+
+
+def require_posix() -> None:
+    if os.name != "posix":
+        raise InputError("running a plan needs a POSIX system, such as Linux, macOS or WSL")
+
+
+def _take(descriptor: int, shared: bool) -> bool:
+    require_posix()
+    import fcntl  # Windows has none.
+
+    try:
+        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

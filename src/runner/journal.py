@@ -1,0 +1,206 @@
+"""The journal: a workspace's runs, with their plans and events, in SQLite."""
+
+import json
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple, cast
+
+from ..diagnostics import FileError, InputError
+from ..execution.events import Event, RunStatus
+from ..execution.state import RunInputs
+from ..plan.model import Plan, decode, encode
+from ..text.frozen import FrozenMap, freeze
+from ..text.wording import printable
+
+FORMAT_VERSION = 1
+
+# Each `data` is JSON behind its CRC-32, since SQLite does not notice damage within a value.
+# An entry is what one decision of the scheduler adds: events, and changes to the files' table.
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE plans (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, workflow TEXT NOT NULL, digest TEXT NOT NULL,
+    started REAL NOT NULL, status TEXT, data BLOB NOT NULL
+);
+CREATE TABLE entries (
+    run INTEGER, seq INTEGER, data BLOB NOT NULL, PRIMARY KEY (run, seq)
+);
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+# Given up when the disk is full, so that the steps which have ended can still be recorded.
+_RESERVE_BYTES = 2 * 1_048_576
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+_encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
+
+
+class Summary(NamedTuple):
+    id: int
+    workflow: str
+    digest: str
+    started: float  # in seconds since 1970
+    status: RunStatus | None  # None until its end is recorded
+
+
+class StoredRun(NamedTuple):
+    id: int
+    plan: Plan
+    inputs: RunInputs
+    events: Sequence[Event] = ()
+    files: Mapping[str, str] = FrozenMap()  # by path, the fingerprint that the run left
+
+    @property
+    def status(self) -> RunStatus | None:
+        """None unless its last event is its end."""
+        ends = [event.status for event in self.events[-1:] if event.type == "run-finished"]
+        return cast(RunStatus, ends[0]) if ends else None
+
+
+class Journal:
+    """Its methods raise InputError if it is damaged, and FileError if it cannot be written."""
+
+    def __init__(self, path: str, create: bool = False) -> None:
+        self.is_short_of_space = False
+        self._path, self._reserve = path, f"{path}-reserve"
+        if not (create or os.path.exists(path)):
+            raise InputError(_no_runs(path))
+        with self._explained():
+            self._db = sqlite3.connect(path)
+        try:
+            self._prepare(create)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._db.close()
+
+    def make_reserve(self) -> None:
+        if not os.path.exists(self._reserve) or os.path.getsize(self._reserve) < _RESERVE_BYTES:
+            with open(self._reserve, "wb") as file:
+                file.write(bytes(_RESERVE_BYTES))
+
+    def add_run(self, plan: Plan, inputs: RunInputs) -> StoredRun:
+        facts = {"branch": inputs.branch, "parameters": inputs.parameters, "slots": inputs.slots}
+        with self._explained(), self._db as db:
+            if not db.execute("SELECT 1 FROM plans WHERE digest = ?", [plan.digest]).fetchone():
+                db.execute("INSERT INTO plans VALUES (?, ?)", [plan.digest, _pack(encode(plan))])
+            row = (plan.name, plan.digest, time.time(), _pack(facts))
+            number = db.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, NULL, ?)", row).lastrowid
+        assert number is not None
+        return StoredRun(number, plan, inputs)
+
+    def append(self, run: int, events: Sequence[Event], files: Mapping[str, str | None]) -> None:
+        """Records events in one transaction. Sets `is_short_of_space` if that took the reserve."""
+        with self._explained():
+            try:
+                self._append(run, events, files)
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_FULL or self.is_short_of_space:
+                    raise
+                self.is_short_of_space = True
+                with suppress(FileNotFoundError):
+                    os.remove(self._reserve)
+                self._append(run, events, files)
+
+    def summaries(self) -> list[Summary]:
+        """Returns the runs, the oldest first."""
+        with self._explained():
+            query = "SELECT id, workflow, digest, started, status FROM runs ORDER BY id"
+            return [Summary(*row) for row in self._db.execute(query)]
+
+    def read(self, run: int | None) -> StoredRun:
+        """Returns a run, by default the last."""
+        numbers = [each.id for each in self.summaries()]
+        if not numbers:
+            raise InputError(_no_runs(self._path))
+        run = numbers[-1] if run is None else run
+        if run not in numbers:
+            raise InputError(f'there is no run {run}; "waveplan status --list" shows the runs')
+        events: list[Event] = []
+        files: dict[str, str | None] = {}
+        with self._explained():
+            query = "SELECT runs.data, plans.data FROM runs JOIN plans USING (digest) WHERE id = ?"
+            facts, plan = map(_unpack, self._db.execute(query, [run]).fetchone() or (None, None))
+            query = "SELECT seq, data FROM entries WHERE run = ? ORDER BY seq"
+            for seq, data in self._db.execute(query, [run]):
+                if seq != len(events):
+                    raise _DamageError
+                rows, changes = _unpack(data)
+                events += [Event._make([*row[:-1], freeze(row[-1])]) for row in rows]
+                files |= changes
+        inputs = RunInputs(facts["branch"], FrozenMap(facts["parameters"]), facts["slots"])
+        left = {path: each for path, each in files.items() if each is not None}
+        return StoredRun(run, decode(plan), inputs, events, left)
+
+    def delete(self, runs: Sequence[int]) -> None:
+        rows = [[run] for run in runs]
+        with self._explained():
+            with self._db as db:
+                db.executemany("DELETE FROM entries WHERE run = ?", rows)
+                db.executemany("DELETE FROM runs WHERE id = ?", rows)
+                db.execute("DELETE FROM plans WHERE digest NOT IN (SELECT digest FROM runs)")
+            db.execute("VACUUM")
+
+    def _prepare(self, create: bool) -> None:
+        with self._explained():
+            db = self._db
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT_VERSION:
+                raise InputError(
+                    f"{printable(self._path)}: the journal has format version {version}, and this "
+                    f"waveplan reads up to {FORMAT_VERSION}; upgrade waveplan"
+                )
+            if not version and not create:
+                raise InputError(_no_runs(self._path))
+            # A commit then outlasts the runner's death without waiting for the disk.
+            db.execute("PRAGMA synchronous = NORMAL")
+            if not version:
+                db.execute("PRAGMA journal_mode = WAL")
+                db.executescript(_SCHEMA)
+
+    def _append(self, run: int, events: Sequence[Event], files: Mapping[str, str | None]) -> None:
+        with self._db as db:
+            row = (run, events[0].seq, _pack([events, files]))
+            db.execute("INSERT INTO entries VALUES (?, ?, ?)", row)
+            if marks := [event.status for event in events if event.parent is None]:
+                db.execute("UPDATE runs SET status = ? WHERE id = ?", [marks[-1], run])
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, _DamageError) as error:
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+            if code not in _DAMAGE:
+                cause = "the disk is full" if code == sqlite3.SQLITE_FULL else str(error)
+                raise FileError(None, f"the journal cannot be used: {cause}", self._path) from None
+            raise InputError(
+                f"{printable(self._path)}: the journal is damaged; move it away to start a new "
+                "one, which forgets the runs and keeps the cache"
+            ) from None
+
+
+class _DamageError(Exception): ...
+
+
+def _no_runs(path: str) -> str:
+    workspace = os.path.dirname(os.path.dirname(path))
+    return f'nothing has been run in {printable(workspace)}; start with "waveplan run"'
+
+
+def _pack(value: object) -> bytes:
+    data = _encode(value).encode()
+    return zlib.crc32(data).to_bytes(4) + data
+
+
+def _unpack(data: object) -> Any:
+    if not isinstance(data, bytes) or zlib.crc32(data[4:]).to_bytes(4) != data[:4]:
+        raise _DamageError
+    return json.loads(data[4:])

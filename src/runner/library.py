@@ -1,0 +1,92 @@
+"""The library's calls that run a plan. The runner is loaded by the first of them."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, cast
+
+from ..diagnostics import InputError
+from ..execution.events import Event, Status
+from ..plan.model import Plan
+from ..project.failures import as_file_error
+from ..simulate.play import Run
+from ..text.frozen import FrozenMap
+
+if TYPE_CHECKING:
+    from .observer import Observer
+    from .runs import Options, Outcome
+
+
+def run_plan(
+    plan: Plan,
+    *,
+    workspace: str | os.PathLike[str] = ".",
+    parameters: Mapping[str, str] = FrozenMap(),
+    branch: str | None = None,
+    jobs: int | None = None,
+    cache: bool = True,
+    store: str | None = None,
+    on_event: Callable[[Event], object] | None = None,
+) -> Run:
+    """Runs a plan as `waveplan run` does, and returns the run, even if it failed.
+
+    `on_event` gets each event once it is in the journal; what it raises is logged. Raises
+    InputError if the run is refused, and FileError if the journal cannot be written.
+    """
+    from .admission import inputs_for
+    from .runs import start
+
+    def act(options: Options, observer: Observer) -> Outcome:
+        folder = os.fspath(workspace)
+        return start(plan, inputs_for(plan, folder, parameters, branch), folder, options, observer)
+
+    return _perform(act, jobs, cache, store, on_event)
+
+
+def resume_run(
+    run: int | None = None,
+    *,
+    workspace: str | os.PathLike[str] = ".",
+    jobs: int | None = None,
+    cache: bool = True,
+    store: str | None = None,
+    on_event: Callable[[Event], object] | None = None,
+) -> Run:
+    """Goes on with a run, by default the last, as `waveplan resume` does. Returns all of it."""
+    from .runs import resume
+
+    return _perform(partial(resume, run, os.fspath(workspace)), jobs, cache, store, on_event)
+
+
+def _perform(
+    act: Callable[[Options, Observer], Outcome],
+    jobs: int | None,
+    cache: bool,
+    store: str | None,
+    on_event: Callable[[Event], object] | None,
+) -> Run:
+    import signal
+
+    from .callback import Callback
+    from .runs import Options
+
+    if jobs is not None and jobs < 1:
+        raise InputError("jobs must be at least 1")
+    try:
+        options = Options(jobs, cache, store_at(store), python=sys.executable)
+        run, signals = act(options, Callback(on_event))
+    except OSError as error:
+        raise as_file_error(error) from None
+    if signals:  # The steps have stopped, so the caller's own handler has its turn.
+        signal.raise_signal(signals[0])
+    ends = {event.step: event.status for event in run.events if event.type == "step-finished"}
+    steps = {step.id: cast(Status, ends.get(step.id, "not-run")) for step in run.plan.steps}
+    return Run(tuple(run.events), run.status or "interrupted", FrozenMap(steps), ())
+
+
+def store_at(location: str | None) -> str | None:
+    """Returns a store's URL as it is, or its folder as an absolute path."""
+    return location if not location or "://" in location else os.path.abspath(location)

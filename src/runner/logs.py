@@ -1,0 +1,55 @@
+"""The log of an attempt: a file that is made with its first byte."""
+
+import os
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+from .masking import Masker, Secrets
+
+_CHUNK = 65_536
+_TAIL_BYTES = 4096
+_TAIL_LINES = 20
+
+
+class LogWriter:
+    """Masks what a step prints, stores it and hands it to `echo`. It keeps none of it."""
+
+    def __init__(self, path: str, secrets: Secrets, echo: Callable[[bytes], None]) -> None:
+        self.path = path
+        self.error: OSError | None = None  # the first, after which nothing more is stored
+        self._masker, self._echo = Masker(secrets), echo
+        self._file: BinaryIO | None = None
+
+    def write(self, chunk: bytes, is_last: bool = False) -> None:
+        if not (chunk := self._masker.feed(chunk, is_last)):
+            return
+        self._echo(chunk)
+        try:
+            if self.error is None:
+                self._file = self._file or open(self.path, "wb", buffering=0)  # noqa: SIM115
+                while chunk:
+                    chunk = chunk[self._file.write(chunk) :]
+        except OSError as error:
+            self.error = error
+
+    def close(self) -> None:
+        self.write(b"", is_last=True)
+        if self._file:
+            self._file.close()
+
+
+def read_log(path: str) -> Iterator[bytes]:
+    """Yields a log in chunks. A step that printed nothing has no file."""
+    if os.path.exists(path):
+        with open(path, "rb") as file:
+            yield from iter(lambda: file.read(_CHUNK), b"")
+
+
+def tail(path: str) -> str:
+    """Returns the last lines of a log."""
+    if not os.path.exists(path):
+        return ""
+    with open(path, "rb") as file:
+        file.seek(max(os.fstat(file.fileno()).st_size - _TAIL_BYTES, 0))
+        text = file.read(_TAIL_BYTES).decode(errors="replace")
+    return "\n".join(text.rstrip().split("\n")[-_TAIL_LINES:])

@@ -1,0 +1,71 @@
+"""Reads and frees what runs have left in a workspace."""
+
+import os
+import shutil
+from contextlib import closing
+from typing import NamedTuple
+
+from ..diagnostics import InputError
+from ..diagnostics.lookup import require
+from ..execution.progress import Standing
+from ..text.wording import count, quote, quote_all
+from . import cache
+from .home import Home
+from .journal import Journal, StoredRun, Summary
+
+
+class Freed(NamedTuple):
+    runs: int
+    cache_bytes: int
+
+
+def read_run(home: Home, number: int | None) -> tuple[StoredRun, Standing]:
+    """Returns a run, by default the last, and how it stands."""
+    # A run may begin or end while it is read, so it is dead only if it was before and after.
+    live = home.live_run()
+    with closing(Journal(home.journal)) as journal:
+        run = journal.read(number)
+    return run, run.status or _unended(run.id in (live, home.live_run()))
+
+
+def list_runs(home: Home) -> list[tuple[Summary, Standing]]:
+    before = home.live_run()
+    with closing(Journal(home.journal)) as journal:
+        summaries = journal.summaries()
+    live = (before, home.live_run())
+    return [(each, each.status or _unended(each.id in live)) for each in summaries]
+
+
+def log_of(home: Home, run: StoredRun, step: str, attempt: int | None) -> str:
+    """Returns the file of an attempt's log, by default the last one's."""
+    if step in run.plan.groups:
+        members = [each.id for each in run.plan.steps if each.parent == step]
+        raise InputError(f"{quote(step)} has no log of its own; its steps are {quote_all(members)}")
+    require("step", step, run.plan.steps_by_id)
+    made = max((each.attempt or 0 for each in run.events if each.step == step), default=0)
+    if not made:
+        raise InputError(f"step {quote(step)} has not started in run {run.id}, so it has no log")
+    if (attempt or made) > made:
+        raise InputError(
+            f"step {quote(step)} has had only {count(made, 'attempt')} in run {run.id}"
+        )
+    return home.log(run.id, list(run.plan.steps_by_id).index(step), attempt or made)
+
+
+def prune(home: Home, keep_runs: int, keep_bytes: int) -> Freed:
+    """Deletes all but the newest runs, and the cache entries that were used longest ago."""
+    if not os.path.isdir(home.path):
+        return Freed(0, 0)
+    # Files go before rows, which a full disk has no room to delete.
+    with home.locked():
+        freed = cache.prune(home.workspace, keep_bytes)
+        with closing(Journal(home.journal, create=True)) as journal:
+            old = [each.id for each in reversed(journal.summaries())][keep_runs:]
+            for number in old:
+                shutil.rmtree(home.logs(number), ignore_errors=True)
+            journal.delete(old)
+    return Freed(len(old), freed)
+
+
+def _unended(is_alive: bool) -> Standing:
+    return "running" if is_alive else "interrupted"

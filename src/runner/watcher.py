@@ -1,0 +1,46 @@
+"""The one helper process of a run, which kills the steps if the runner dies."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterable
+
+# It sleeps until the runner's end of its pipe closes. A step that was being started then has no
+# id in the list yet, but its output file, by which Linux can find it.
+_SCRIPT = r"""
+read -r _
+{ read -r groups; read -r starting; } < "$1/groups"
+for group in $groups; do kill -s KILL -- "-$group"; done
+if [ -n "$starting" ]; then
+  sleep 0.1
+  for file in $(grep -lsxzF "WAVEPLAN_OUTPUT=$starting" /proc/[0-9]*/environ); do
+    file=${file#/proc/}; kill -s KILL -- "-${file%/*}"
+  done
+fi
+rm -rf -- "$1"
+"""
+
+
+class Watcher:
+    """`folder` is private, holds what must not outlast the run, and goes with the watcher."""
+
+    def __init__(self) -> None:
+        self.folder = tempfile.mkdtemp(prefix="waveplan-")
+        self._list = os.open(os.path.join(self.folder, "groups"), os.O_WRONLY | os.O_CREAT, 0o600)
+        self._process = subprocess.Popen(
+            ["/bin/sh", "-c", _SCRIPT, "waveplan-watcher", self.folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            env={"PATH": os.defpath},
+            start_new_session=True,
+        )
+
+    def watch(self, groups: Iterable[int], starting: str = "") -> None:
+        """Replaces the list of process groups. `starting` is the output file of one to come."""
+        os.pwrite(self._list, os.fsencode(f"{' '.join(map(str, groups))}\n{starting}\n"), 0)
+
+    def close(self) -> None:
+        self._process.communicate()
+        os.close(self._list)
