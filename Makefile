@@ -5,21 +5,23 @@ YAML_SERVER := .venv/node/node_modules/.bin/yaml-language-server
 # The Pythons that `test-pythons` takes from conda-forge.
 PYTHONS := 3.14 3.15
 
-.PHONY: demo test lint test-editor test-pythons generated bench limits
+.PHONY: demo check test lint test-editor test-pythons generated bench bench-runner limits
 
 demo: .venv/.installed
 	$(BIN)/waveplan compile examples/release.yaml -o .venv/plan.json
 	$(BIN)/waveplan verify .venv/plan.json
 	$(BIN)/waveplan graph examples/release.yaml
+	$(BIN)/waveplan run examples/site/waveplan.yaml
+	$(BIN)/waveplan run examples/site/waveplan.yaml
+
+check: .venv/.dev
+	$(BIN)/waveplan run waveplan.yaml
 
 test: .venv/.dev
 	$(BIN)/pytest
 
 lint: .venv/.dev
-	$(BIN)/ruff check
-	$(BIN)/ruff format --check
-	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/waveplan run waveplan.yaml --step lint
 
 test-editor: .venv/.dev $(YAML_SERVER)
 	YAML_LANGUAGE_SERVER=$(abspath $(YAML_SERVER)) $(BIN)/pytest -m node
@@ -36,6 +38,12 @@ bench:
 	$(PYTHON) -m venv --clear build/bench
 	build/bench/bin/pip install --quiet ".[lsp]" check-jsonschema yamllint
 	build/bench/bin/python bench/run.py
+
+bench-runner:
+	$(PYTHON) -m venv --clear build/bench
+	build/bench/bin/pip install --quiet . doit
+	micromamba create --quiet --yes --prefix $(abspath build/task) --channel conda-forge go-task
+	PATH="$(abspath build/task/bin):$$PATH" build/bench/bin/python bench/runner.py
 
 limits: .venv/.installed
 	$(BIN)/python bench/limits.py

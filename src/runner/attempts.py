@@ -89,7 +89,7 @@ class Attempts:
     def hurry(self) -> None:
         """Gives what has been cancelled no more time."""
         for process in self._cancelled:
-            self._processes.stop(process, grace=0)
+            self._processes.stop(process, at_once=True)
 
     def poll(self, seconds: float) -> list[Ending]:
         """Returns the attempts that have ended, after waiting for at most that long."""

@@ -88,12 +88,13 @@ class Processes:
         self._watcher.watch(self._live)
         return process
 
-    def stop(self, process: Process, grace: float = GRACE_SECONDS) -> None:
-        """Sends SIGTERM once, and SIGKILL to what is left after `grace` seconds."""
+    def stop(self, process: Process, at_once: bool = False) -> None:
+        """Sends SIGTERM once, and SIGKILL to what is left after the grace, or at once."""
         if process.kill_at == math.inf:
             process.signal(signal.SIGTERM)
             process.signal(signal.SIGCONT)
-        process.term_at, process.kill_at = math.inf, min(process.kill_at, time.monotonic() + grace)
+        deadline = 0 if at_once else time.monotonic() + GRACE_SECONDS
+        process.term_at, process.kill_at = math.inf, min(process.kill_at, deadline)
 
     def poll(self, seconds: float) -> list[Process]:
         """Reads output for at most that long. Returns the processes that have ended."""

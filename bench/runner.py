@@ -1,0 +1,69 @@
+"""Compares the CPU time of `waveplan run` with that of Task and doit, at `-j 2`.
+
+Usage: python bench/runner.py [STEPS [ROUNDS]], with `task` on PATH and doit beside this Python.
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import in_turns
+
+BIN = Path(sys.executable).parent
+WIDTH = 50  # steps in a layer
+COMMANDS = {
+    "waveplan": [str(BIN / "waveplan"), "run", "-j", "2"],
+    "Task": ["task", "--concurrency", "2", "--silent", "all"],
+    "doit": [sys.executable, "-m", "doit", "-n", "2"],
+}
+# The most that waveplan may take, as a share of another's time.
+TARGETS = {False: {"Task": 0.7, "doit": 1.0}, True: {"Task": 0.25}}
+# By its path, since Task's own shell has a `true` that starts no process.
+PROGRAM = "/usr/bin/true"
+
+
+def needs(index):
+    """Two steps of the layer before."""
+    layer = index // WIDTH * WIDTH - WIDTH
+    return [f"s{layer + (index + each) % WIDTH}" for each in (0, 1)] if layer >= 0 else []
+
+
+def write_workflows(folder, size, cached):
+    """Writes the same graph for each tool. A cached step reads one file of its own."""
+    ours = ["apiVersion: waveplan/v1\nkind: Workflow\nmetadata: {name: bench}\nspec:\n  steps:"]
+    names = ", ".join(f"s{index}" for index in range(size))
+    task = [f"version: '3'\nrun: once\ntasks:\n  all: {{deps: [{names}]}}"]
+    doit = ["def task_all():"]
+    (folder / "in").mkdir()
+    for index in range(size):
+        name, source, before = f"s{index}", f"in/{index}.txt", ", ".join(needs(index))
+        (folder / source).write_text(f"{index}\n")
+        os.utime(folder / source, (10**9, 10**9))
+        more = f", reads: [{source}], cache: true" * cached
+        ours.append(f"    - {{id: {name}, needs: [{before}], run: [{PROGRAM}]{more}}}")
+        more = f", sources: [{source}]" * cached
+        task.append(f"  {name}: {{deps: [{before}], cmds: [{PROGRAM}]{more}}}")
+        entry = {"basename": name, "actions": [[PROGRAM]], "task_dep": needs(index)}
+        doit.append(f"    yield {entry | {'file_dep': [source] * cached}}")
+    for file, lines in {"waveplan.yaml": ours, "Taskfile.yml": task, "dodo.py": doit}.items():
+        (folder / file).write_text("\n".join(lines) + "\n")
+
+
+def main(size=1000, rounds=5):
+    is_met = True
+    for cached, targets in TARGETS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            write_workflows(Path(folder), size, cached)
+            costs = in_turns(COMMANDS, folder, rounds)
+        print(f"{size:,} {'cached' if cached else 'trivial'} steps")
+        for name, cost in costs.items():
+            ratio = costs["waveplan"].seconds / cost.seconds
+            target = f"  {ratio:.2f} ×, at most {targets[name]} ×" if name in targets else ""
+            print(f"  {name:<9}{cost.seconds:5.2f} s {cost.mebibytes:5.0f} MiB{target}")
+            is_met &= ratio <= targets.get(name, ratio)
+    return 0 if is_met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))

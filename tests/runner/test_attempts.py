@@ -1,0 +1,153 @@
+"""One attempt of a step, with real processes."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.runs import ends, is_gone, plan, task, written
+from waveplan.runner.library import run_plan
+
+pytestmark = pytest.mark.usefixtures("write")
+
+SAY = 'printf %s "$1" > "$WAVEPLAN_OUTPUT"'
+
+
+def end(step, **spec):
+    return ends(run_plan(plan(step, **spec)).events)[step["id"]]
+
+
+@pytest.mark.parametrize("text", ["a  b", "'\"", "$(touch x) `touch x` *", "1\n2", "", "-n", "é"])
+def test_text_stays_text(text):
+    check = ["sh", "-c", 'printf "%s|%s|%s" $# "$1" "$V" > got', "-", "${{ steps.a.output }}"]
+    steps = (
+        task("a", ["sh", "-c", SAY, "-", "${{ parameters.p }}"]),
+        task("b", check, needs=["a"], env={"V": "${{ parameters.p }}"}),
+    )
+    run_plan(plan(*steps, parameters={"p": {}}), parameters={"p": text})
+    assert Path("got").read_text() == f"1|{text}|{text}"
+    assert not Path("x").exists()
+
+
+def test_standard_input_is_empty():
+    assert end(task("a", 'wc -c | tr -d " " > "$WAVEPLAN_OUTPUT"')).details["output"] == "0"
+
+
+@pytest.mark.parametrize(
+    ("run", "reason"),
+    [
+        ("exit 3", "exited with status 3"),
+        ("false; true", "exited with status 1"),
+        ("kill -9 $$", "was killed by SIGKILL, perhaps for want of memory"),
+        (["no-such-program"], 'the program "no-such-program" was not found'),
+        (["./plain"], 'the program "./plain" could not be started: it is not an executable file'),
+        (r"printf '\377' > $WAVEPLAN_OUTPUT", "its output is not UTF-8 text"),
+        (
+            "head -c 1048577 /dev/zero > $WAVEPLAN_OUTPUT",
+            "its output is past the limit of 1,048,576 bytes",
+        ),
+    ],
+)
+def test_failure_says_its_cause(write, run, reason):
+    write("plain", "")
+    assert end(task("a", run)).reason == reason
+
+
+def test_output_with_a_nul_fails_its_reader():
+    steps = (
+        task("a", r"printf 'x\000' > $WAVEPLAN_OUTPUT"),
+        task("b", ["echo", "${{ steps.a.output }}"], needs=["a"]),
+    )
+    assert "NUL" in ends(run_plan(plan(*steps)).events)["b"].reason
+
+
+def test_step_runs_in_its_folder(write):
+    write("sub/file", "")
+    assert end(task("a", "test -f file", dir="sub")).status == "succeeded"
+
+
+def test_folder_must_exist_and_be_inside():
+    os.symlink("..", "up")
+    assert end(task("a", dir="up")).reason == 'its folder "up" is outside the workspace'
+    assert end(task("a", dir="no")).reason == 'its folder "no" does not exist'
+
+
+@pytest.mark.parametrize(("value", "output"), [("a\n", "a\n"), ({"n": [1]}, '{"n": [1]}')])
+def test_call_gets_its_arguments_and_returns_the_output(write, value, output):
+    write("tools/own.py", "def echo(value):\n    return value\n")
+    step = {"id": "a", "call": "tools.own:echo", "with": {"value": value}}
+    assert end(step).details["output"] == output
+
+
+def test_failed_step_holds_its_arguments_and_the_end_of_its_log(write, monkeypatch):
+    monkeypatch.setenv("TOKEN", "hunter2")
+    write("own.py", "def fail(n, token):\n    raise ValueError(token)\n")
+    step = {"id": "a", "call": "own:fail", "with": {"n": 1, "token": "${{ secrets.t }}"}}
+    facts = end(step, secrets={"t": {"fromEnv": "TOKEN"}}).details
+    assert facts["command"] == ("own:fail",)
+    assert facts["arguments"] == {"n": 1, "token": "${{ secrets.t }}"}
+    assert facts["logTail"].endswith("ValueError: ***")
+
+
+def test_secrets_stay_out(write, cli, monkeypatch):
+    monkeypatch.setenv("MINE", "hunter2")
+    monkeypatch.setenv("OTHER", "swordfish")
+    given = {"T": "${{ secrets.mine }}"}
+    split = 'printf %.3s "$T"; sleep 0.05; echo "${T#???}"; echo "$T" | fold -w 4; env; false'
+    steps = (
+        task("split", split, env=given),
+        task("leak", 'echo "x$T" > "$WAVEPLAN_OUTPUT"', env=given),
+        task("none", 'test -z "$MINE$OTHER"'),
+    )
+    secrets = {"mine": {"fromEnv": "MINE"}, "other": {"fromEnv": "OTHER"}}
+    run = run_plan(plan(*steps, secrets=secrets))
+    assert ends(run.events)["leak"].reason == 'its output holds the secret "mine"'
+    assert run.steps["none"] == "succeeded"
+    assert cli("logs", "split").stdout.startswith("***\n***\n")
+    assert "OTHER" not in cli("logs", "split").stdout
+    stored = b"".join(each.read_bytes() for each in Path(".waveplan").rglob("*") if each.is_file())
+    assert b"hunter2" not in stored
+    assert "hunter2" not in json.dumps(run.events)
+
+
+def test_timeout_ends_the_whole_group_after_a_sigterm():
+    script = "trap 'echo > tidy' TERM; sleep 60 & echo $! > pid; wait"
+    assert end(task("a", script, timeout="400ms")).reason == "timed out after 400ms"
+    assert is_gone(written("pid"))
+    assert Path("tidy").exists()
+
+
+def test_step_that_ignores_sigterm_is_killed(monkeypatch):
+    monkeypatch.setattr("waveplan.runner.processes.GRACE_SECONDS", 0.1)
+    end(task("a", "trap '' TERM; echo $$ > pid; sleep 60", timeout="300ms"))
+    assert is_gone(written("pid"))
+
+
+def test_what_a_step_leaves_behind_ends_with_it():
+    assert end(task("a", "sleep 60 & echo $! > pid")).status == "succeeded"
+    assert is_gone(written("pid"))
+
+
+def test_fail_fast_ends_the_others_before_the_clean_up():
+    steps = (
+        task("slow", "sleep 60 & echo $! > pid; echo $$ > leader; wait"),
+        task("bad", "until [ -s leader ]; do sleep 0.01; done; false"),
+        task(
+            "tidy",
+            "! kill -0 $(cat leader)",
+            needs=["slow"],
+            when={"steps.slow.status": ["cancelled"]},
+        ),
+    )
+    run = run_plan(plan(*steps, execution={"failFast": True}), jobs=2)
+    assert run.steps == {"slow": "cancelled", "bad": "failed", "tidy": "succeeded"}
+    assert is_gone(written("pid"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_log_on_a_full_disk_fails_the_step():
+    script = "ln -s /dev/full .waveplan/logs/1/0.1.log; echo hello"
+    reason = end(task("a", script)).reason
+    assert reason == "its log could not be written: no space left on device"

@@ -1,0 +1,42 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from waveplan.runner.masking import Masker, Secrets
+
+KEY = "-----BEGIN KEY-----\nabcdefgh12345678\n}\n"
+
+
+def masked(chunks, *values):
+    masker = Masker(Secrets({f"s{index}": value for index, value in enumerate(values)}))
+    return b"".join(map(masker.feed, chunks)) + masker.feed(b"", is_last=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "values", "expected"),
+    [
+        (b"a hunter2 b", ["hunter2"], b"a *** b"),
+        (b"hun\r\nter2\n", ["hunter2"], b"***\n"),
+        (b"ends in hunt", ["hunter2"], b"ends in hunt"),
+        (b"<abcdef>", ["abcd", "cdef"], b"<***>"),
+        (b"<abcdef>", ["abc", "abcdef"], b"<***>"),
+        (KEY.encode(), [KEY], b"***\n"),
+        (b"2: abcdefgh12345678 }", [KEY], b"2: *** }"),
+        (b'{"p": "a\\"b\\u00e9"}', ['a"b\u00e9'], b'{"p": "***"}'),
+        (b"token\n", ["token\n"], b"***\n"),
+    ],
+)
+def test_value_is_masked_wherever_the_stream_is_cut(text, values, expected):
+    for cut in range(len(text)):
+        assert masked([text[:cut], text[cut:]], *values) == expected
+    assert masked([bytes([byte]) for byte in text], *values) == expected
+
+
+@given(st.lists(st.text("ab\n", max_size=6)), st.lists(st.text("ab", min_size=1, max_size=4)))
+def test_no_value_gets_through(chunks, values):
+    result = masked(map(str.encode, chunks), *values)
+    assert not [value for value in values if value.encode() in result]
+
+
+def test_what_cannot_start_a_value_is_not_held_back():
+    assert Masker(Secrets({"s": "hunter2"})).feed(b"hello\n") == b"hello\n"
