@@ -7,8 +7,9 @@ from functools import partial
 
 import click
 
-from ..diagnostics import InputError
+from ..diagnostics import Diagnostic, InputError, ManifestError, has_errors
 from ..execution.parameters import parse_assignments
+from ..pipeline.assembly import assemble
 from ..plan.model import Plan
 from ..project.usual import usual_manifest
 from ..project.workspace import Workspace
@@ -21,7 +22,7 @@ from ..runner.runs import start
 from ..text.json_text import dump_json
 from ..text.wording import printable, quote
 from .console import print_diagnostics, write
-from .inputs import providers_option
+from .inputs import lint_input, providers_option
 from .plan_input import plan_input
 from .progress.view import View
 from .running import options_for, perform, running_options
@@ -63,7 +64,9 @@ def command(
     if it was interrupted.
     """
     file = usual_manifest() if file is None else file
-    plan, warnings = plan_input(file, Workspace(providers), steps=steps)
+    plan, warnings = (
+        _selection(file, providers, steps) if steps else plan_input(file, Workspace(providers))
+    )
     print_diagnostics(warnings)
     _require_digest(plan, digest)
     # Standard input and pipes have no folder.
@@ -76,6 +79,16 @@ def command(
     as_json = (f"{dump_json(each._asdict())}\n" for each in forecasts)
     write(as_json if format == "jsonl" else _table(forecasts), sys.stdout)
     return 0
+
+
+def _selection(
+    file: str, providers: tuple[str, ...], steps: tuple[str, ...]
+) -> tuple[Plan, list[Diagnostic]]:
+    """Returns the plan that `compile --step` makes of a manifest, and any warnings."""
+    compilation, diagnostics = lint_input(file, providers, steps)
+    if has_errors(diagnostics):
+        raise ManifestError(diagnostics)
+    return assemble(compilation), diagnostics
 
 
 def _require_digest(plan: Plan, digest: str | None) -> None:
