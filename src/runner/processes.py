@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from glob import glob
 
 from .watcher import Watcher
 
@@ -130,7 +131,7 @@ class Processes:
             return process.popen.poll() is not None
         if process.popen.poll() is None:
             return False
-        if not process.signal(0):
+        if not process.signal(0) or _holds_only_zombies(process.popen.pid):
             return True
         if now >= process.term_at:
             self.stop(process)
@@ -162,3 +163,13 @@ class Processes:
             del self._readers[process.pipe]
             os.close(process.pipe)
             process.pipe, process.closed_at = None, time.monotonic()
+
+
+def _holds_only_zombies(group: int) -> bool:
+    """Whether Linux says so. The first process of a container may never reap them."""
+    states = []
+    for path in glob("/proc/[0-9]*/stat"):
+        with suppress(OSError, ValueError), open(path, "rb") as file:
+            state, _parent, its_group, *_ = file.read().rpartition(b")")[2].split()
+            states += [state] if int(its_group) == group else []
+    return set(states) == {b"Z"}
