@@ -77,6 +77,7 @@ class Attempts:
             process = self._spawn(step, output, writer)
             self._running[process] = _Running(attempt, writer, output, lookup)
         except (InputError, OSError) as error:
+            self._cache.end(step, None, log)
             self._endings.append(Ending(attempt, self._site.secrets.masked(failure_text(error))))
 
     def cancel(self, attempt: Attempt) -> None:

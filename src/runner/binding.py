@@ -35,6 +35,7 @@ class Bindings(NamedTuple):
         return [self.text(each) for each in step.command["run"]]
 
     def arguments(self, step: PlanStep) -> JsonObject:
+        """Returns the keyword arguments of a `call`, or the fields of a provider."""
         return {name: self.value(bound) for name, bound in step.arguments.items()}
 
     def env(self, step: PlanStep) -> dict[str, str]:

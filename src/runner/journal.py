@@ -27,9 +27,7 @@ CREATE TABLE runs (
     id INTEGER PRIMARY KEY AUTOINCREMENT, workflow TEXT NOT NULL, digest TEXT NOT NULL,
     started REAL NOT NULL, status TEXT, data BLOB NOT NULL
 );
-CREATE TABLE entries (
-    run INTEGER, seq INTEGER, data BLOB NOT NULL, PRIMARY KEY (run, seq)
-);
+CREATE TABLE entries (id INTEGER PRIMARY KEY, run INTEGER NOT NULL, data BLOB NOT NULL);
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
@@ -128,13 +126,13 @@ class Journal:
         with self._explained():
             query = "SELECT runs.data, plans.data FROM runs JOIN plans USING (digest) WHERE id = ?"
             facts, plan = map(_unpack, self._db.execute(query, [run]).fetchone() or (None, None))
-            query = "SELECT seq, data FROM entries WHERE run = ? ORDER BY seq"
-            for seq, data in self._db.execute(query, [run]):
-                if seq != len(events):
-                    raise _DamageError
+            query = "SELECT data FROM entries WHERE run = ? ORDER BY id"
+            for (data,) in self._db.execute(query, [run]):
                 rows, changes = _unpack(data)
                 events += [Event._make([*row[:-1], freeze(row[-1])]) for row in rows]
                 files |= changes
+            if any(event.seq != index for index, event in enumerate(events)):
+                raise _DamageError
         inputs = RunInputs(facts["branch"], FrozenMap(facts["parameters"]), facts["slots"])
         left = {path: each for path, each in files.items() if each is not None}
         return StoredRun(run, decode(plan), inputs, events, left)
@@ -167,8 +165,7 @@ class Journal:
 
     def _append(self, run: int, events: Sequence[Event], files: Mapping[str, str | None]) -> None:
         with self._db as db:
-            row = (run, events[0].seq, _pack([events, files]))
-            db.execute("INSERT INTO entries VALUES (?, ?, ?)", row)
+            db.execute("INSERT INTO entries VALUES (NULL, ?, ?)", [run, _pack([events, files])])
             if marks := [event.status for event in events if event.parent is None]:
                 db.execute("UPDATE runs SET status = ? WHERE id = ?", [marks[-1], run])
 

@@ -48,6 +48,9 @@ class LocalRuntime:
             decide = scheduler.interrupt if self._must_stop else scheduler.advance
             carry_out(decision := decide(now_ns, endings), self)
         self.wait(0)
+        # Steps may have changed files that they do not declare, and that is as the run leaves them.
+        if self.events[-1].status != "succeeded" and (files := self._cache.last_fingerprints()):
+            self._journal.append(self._run.id, [], files)
 
     def record(self, events: Sequence[Event]) -> None:
         if not events:

@@ -114,7 +114,9 @@ def test_shipwright_workflow_is_refused(write, cli):
 
 def test_stored_plan_runs_in_its_folder(manifest, write, cli):
     text = cli("compile", manifest(MARK)).stdout
-    assert cli("run", write("sub/p.json", text), "--digest", json.loads(text)["digest"]).exit_code == 0
+    assert (
+        cli("run", write("sub/p.json", text), "--digest", json.loads(text)["digest"]).exit_code == 0
+    )
     assert Path("sub/started").exists()
     assert cli("status", "--plan", "-C", "sub").stdout == text
 
@@ -189,7 +191,9 @@ def test_prune_keeps_the_newest_runs(manifest, cli):
 
 
 def test_example_is_cached_by_a_run_and_not_by_a_dry_run(write, cli):
-    shutil.copytree(EXAMPLES / "site", ".", dirs_exist_ok=True, ignore=lambda *_: [".waveplan", "dist"])
+    shutil.copytree(
+        EXAMPLES / "site", ".", dirs_exist_ok=True, ignore=lambda *_: [".waveplan", "dist"]
+    )
     assert "cached" not in cli("run", "--dry-run").stdout.split()
     assert not Path(".waveplan").exists()
     assert "5 steps: 5 succeeded" in cli("run").stdout

@@ -23,7 +23,9 @@ def played(run, failing=()):
     events = decision.events
     while not run.finished:
         endings = [
-            Ending(each, "broken" if each.step.id in failing else None, details(output=each.step.id))
+            Ending(
+                each, "broken" if each.step.id in failing else None, details(output=each.step.id)
+            )
             for each in decision.start
         ]
         decision = run.advance(0, endings)

@@ -79,7 +79,9 @@ def test_crash_at_any_journal_write_loses_nothing(tmp_path, monkeypatch, cli, is
 
 
 def test_resume_keeps_the_plan_and_the_parameters(write, cli):
-    second = noting("b", 'test -e go; echo "$P" > got', needs=["a"], env={"P": "${{ parameters.p }}"})
+    second = noting(
+        "b", 'test -e go; echo "$P" > got', needs=["a"], env={"P": "${{ parameters.p }}"}
+    )
     write("waveplan.yaml", flow(noting("a"), second, parameters={"p": {}}))
     assert cli("run", "--set", "p=first").exit_code == 1
     write("waveplan.yaml", "broken: [")
@@ -174,7 +176,9 @@ def test_logs_cost_no_memory(write, monkeypatch):
 def random_plans(draw):
     steps, failing = [], []
     for name in "abcde":
-        needs = draw(st.lists(st.sampled_from([s["id"] for s in steps]), unique=True)) if steps else []
+        needs = (
+            draw(st.lists(st.sampled_from([s["id"] for s in steps]), unique=True)) if steps else []
+        )
         failing += [name] * (fails := draw(st.booleans()))
         step = task(name, "false" if fails else "true", needs=needs, optional=draw(st.booleans()))
         conditions = [{}, {}, {"branch": ["main"]}, {"branch": ["other"]}]

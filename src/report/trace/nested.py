@@ -8,7 +8,7 @@ from collections.abc import Container, Iterable, Iterator
 from ...execution.events import Event
 from ...execution.progress import Node, Progress, Standing
 from ...text.json_text import dump_json
-from ...text.wording import count, printable, quote, shorten
+from ...text.wording import count, printable, shorten, step_name
 from ..terminal import Paint, plain
 from .rows import Row, attempt_rows, heading, label, note, table, verdict
 
@@ -102,7 +102,7 @@ def _is_real(progress: Progress) -> bool:
 
 def _failure(end: Event, paint: Paint) -> Iterator[str]:
     facts = end.details
-    yield f"\n{paint('red', 'failed')}: step {quote(end.step or '')}: {printable(end.reason or '')}\n"
+    yield f"\n{paint('red', 'failed')}: {step_name(end.step)}: {printable(end.reason or '')}\n"
     given = [f"{name}={dump_json(value)}" for name, value in facts["arguments"].items()]
     command = printable(shorten(" ".join([shlex.join(facts["command"]), *given]), 300))
     yield paint("dim", f"  $ {command}") + "\n"
