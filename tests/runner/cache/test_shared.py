@@ -1,0 +1,226 @@
+"""A team's store. The tests marked `servers` take an S3 server from the environment."""
+
+import os
+import socket
+import sys
+from contextlib import suppress
+from hashlib import sha256
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.caching import step, tree
+from waveplan.diagnostics.errors import InputError
+from waveplan.runner.cache.entry import Entry, decode, seal
+from waveplan.runner.cache.shared import open_store
+from waveplan.runner.cache.store import DamagedError
+
+FIRST = "it has not run here before"
+ONE = sha256(b"ONE").hexdigest()
+FILE = f"file 644 {ONE}"
+
+
+def use_endpoint(monkeypatch, endpoint):
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
+    monkeypatch.setenv("AWS_ALLOW_HTTP", "true")
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "test")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "test-secret")
+
+
+@pytest.fixture
+def bucket(monkeypatch):
+    use_endpoint(monkeypatch, os.environ["WAVEPLAN_TEST_S3"])
+    return f"s3://waveplan/{os.urandom(8).hex()}"
+
+
+@pytest.fixture(params=["folder", pytest.param("s3", marks=pytest.mark.servers)])
+def store(request, tmp_path):
+    return (
+        str(tmp_path / "store") if request.param == "folder" else request.getfixturevalue("bucket")
+    )
+
+
+@pytest.fixture
+def team(checkout, tmp_path):
+    """A store with one entry, and a second checkout."""
+    folder = tmp_path / "store"
+    checkout("ours", store=str(folder)).run()
+    return folder, checkout("theirs", store=str(folder))
+
+
+def test_a_step_that_one_checkout_ran_is_a_hit_in_another(checkout, store):
+    ours, theirs = checkout("ours", store=store), checkout("far/theirs", store=store)
+    theirs.environ |= {"HOME": "/home/them", "PATH": "/bin"}
+    ours.run(action=lambda: (ours.build(), ours.log.write_text("built")), output="v1")
+    assert theirs.explain(step()) == ["hit"]
+    assert theirs.run() == "hit"
+    assert tree(theirs.root) == tree(ours.root)
+    assert (theirs.output, theirs.log.read_text()) == ("v1", "built")
+    assert theirs.run(store=None) == "hit"
+    assert ours.warnings + theirs.warnings == []
+
+
+def test_a_read_only_store_gains_nothing(checkout, store):
+    checkout("ours", store=store, store_read_only=True).run()
+    assert checkout("theirs", store=store).run() == FIRST
+    assert checkout("third", store=store, store_read_only=True).run() == "hit"
+
+
+def test_an_entry_is_created_once(store):
+    opened = open_store(store)
+    opened.add_entry("key", b"first")
+    opened.add_entry("key", b"second")
+    assert opened.entry("key") == b"first"
+
+
+@pytest.mark.parametrize("size", [0, 20 * 2**20])
+def test_a_blob_is_stored_whole_or_not_at_all(store, size):
+    opened, chunks = open_store(store), [bytes(size // 20)] * 20
+    digest = sha256(bytes(size)).hexdigest()
+    with pytest.raises(DamagedError):
+        opened.add_blob(digest, [*chunks, b"more"])
+    assert not opened.objects.has(f"blobs/{digest}")
+    opened.add_blob(digest, chunks)
+    assert sum(map(len, opened.blob(digest))) == size
+
+
+def test_a_damaged_blob_is_a_miss_and_a_message(checkout, store):
+    open_store(store).objects.create(f"blobs/{ONE}", [b"BAD"])
+    checkout("ours", store=store).run()
+    theirs = checkout("theirs", store=store)
+    assert theirs.run(action=lambda: None) == "its entry in the cache is damaged"
+    assert not (theirs.root / "dist").exists()
+    [warning] = theirs.warnings
+    assert warning.endswith(f"delete blobs/{ONE} there")
+
+
+def test_files_of_someone_else_are_not_shared(checkout, tmp_path):
+    ours = checkout("ours", store=str(tmp_path / "store"))
+    ours.write("dist/notes", "mine")
+    ours.run()
+    assert not (tmp_path / "store").exists()
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        {"README": FILE},
+        {"distant": FILE},
+        {"../out": FILE},
+        {"dist/../README": FILE},
+        {"/dist/out": FILE},
+        {"dist/.waveplan/a": FILE},
+        {"dist": "link ..", "dist/README": FILE},
+        {"dist/out": f"file 4755 {ONE}"},
+        {"dist/out": "file 644 ../index-1"},
+        {"dist/\0": FILE},
+        {"dist/\ud800": FILE},
+    ],
+)
+def test_an_entry_names_nothing_outside_the_writes(team, work):
+    folder, theirs = team
+    [path] = (folder / "entries").iterdir()
+    path.write_bytes(Entry(path.name, work, {}, "", None).encode())
+    before = tree(theirs.root)
+    assert theirs.run(action=lambda: None) == FIRST
+    assert tree(theirs.root) == before
+    assert len(theirs.warnings) == 1
+
+
+def test_an_entry_under_another_key_is_damaged():
+    with pytest.raises(DamagedError):
+        decode("ours", Entry("theirs", {}, {}, "", None).encode())
+
+
+VALUES = st.recursive(
+    st.none()
+    | st.integers()
+    | st.sampled_from(["", "a", "a/b", FILE, "link a", "folder 755", ONE]),
+    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["a", "a/b", ".."]), inner),
+    max_leaves=4,
+)
+
+
+@given(st.dictionaries(st.sampled_from(Entry._fields), VALUES, max_size=2))
+def test_an_entry_is_read_whole_or_called_damaged(fields):
+    data = Entry("key", {}, {}, "", None)._asdict() | fields
+    with suppress(DamagedError):
+        entry = decode("key", seal(data))
+        assert entry._asdict() == data
+        assert entry.blobs() <= {ONE}
+
+
+def run_three(checkout):
+    return checkout.run_all([(step(name, writes=[]), lambda: None) for name in "abc"])
+
+
+def test_a_folder_that_cannot_be_used_gives_one_message(checkout, tmp_path):
+    (tmp_path / "file").touch()
+    ours = checkout("ours", store=str(tmp_path / "file"))
+    assert run_three(ours) == [FIRST] * 3
+    [warning] = ours.warnings
+    assert warning.endswith("cannot be read (Not a directory), so this run goes on without it")
+    assert run_three(ours) == ["hit"] * 3
+
+
+def test_a_share_that_is_not_mounted_is_not_made(checkout, tmp_path):
+    ours = checkout("ours", store=str(tmp_path / "share/cache"))
+    run_three(ours)
+    [warning] = ours.warnings
+    assert warning.endswith("does not exist, so this run goes on without it")
+    assert not (tmp_path / "share").exists()
+
+
+@pytest.mark.servers
+def test_a_missing_bucket_gives_one_message(checkout, bucket):
+    ours = checkout("ours", store=bucket.replace("waveplan", "missing"))
+    run_three(ours)
+    [warning] = ours.warnings
+    assert "there is no such bucket" in warning
+
+
+def test_a_server_that_is_down_gives_one_message(checkout, monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        use_endpoint(monkeypatch, f"http://127.0.0.1:{closed.getsockname()[1]}")
+        ours = checkout("ours", store="s3://team/cache")
+        assert run_three(ours) == [FIRST] * 3
+    assert ours.warnings == [
+        'the store "s3://team/cache" cannot be read (Connection refused), '
+        "so this run goes on without it"
+    ]
+
+
+@pytest.mark.servers
+def test_a_server_that_never_answers_gives_one_message(checkout, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        use_endpoint(monkeypatch, f"http://127.0.0.1:{silent.getsockname()[1]}")
+        ours = checkout("ours", store="s3://team/cache")
+        assert run_three(ours) == [FIRST] * 3
+    [warning] = ours.warnings
+    assert "it did not answer in time" in warning
+
+
+@pytest.mark.servers
+def test_a_wrong_key_gives_one_message(checkout, bucket, monkeypatch):
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
+    ours = checkout("ours", store=bucket)
+    assert run_three(ours) == [FIRST] * 3
+    [warning] = ours.warnings
+    assert "403 Forbidden" in warning
+
+
+@pytest.mark.parametrize("location", ["gs://bucket", "s3://", "s3://me:hunter2@bucket/a"])
+def test_another_url_is_refused(location):
+    with pytest.raises(InputError, match="neither a folder nor s3://") as refusal:
+        open_store(location)
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_without_the_extra_one_line_says_how_to_get_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "obstore", None)
+    with pytest.raises(InputError, match=r"pip install 'waveplan\[s3\]'"):
+        open_store("s3://team")
