@@ -66,6 +66,7 @@ from .report.graph.formats import GRAPH_FORMATS, GraphFormat
 from .report.renderer import Renderer, Subject
 from .report.terminal import coloured, plain
 from .report.trace.formats import RUN_FORMATS, RunFormat
+from .runner.library import resume_run, run_plan
 from .simulate.play import Run, Unmet, play
 from .simulate.reader import read_scenario
 from .simulate.scenario import Outcome, Scenario, ScenarioRule
@@ -154,6 +155,8 @@ __all__ = [
     "render_diff",
     "render_report",
     "render_run",
+    "resume_run",
+    "run_plan",
     "simulate_plan",
 ]
 
