@@ -97,3 +97,10 @@ def test_replay_keeps_the_parameters_of_the_command(cli, write):
     assert json.loads(first.stdout.splitlines()[0])["parameters"]["sha"] == "a b="
     again = cli(*command, *shlex.split(first.stderr.partition("replay it with: ")[2]))
     assert again.stdout == first.stdout
+
+
+def test_tree_has_groups_and_no_waves(cli):
+    result = cli("simulate", "-", "--set", "stage=staging", "--fail", "unit-test[web]", stdin=SITE)
+    assert result.exit_code == 0
+    assert "  unit-test[web]  " in result.stdout
+    assert "wave" not in result.stdout
