@@ -18,6 +18,7 @@ from .client import client_of
 from .diagnostics import context_diagnostics, protocol_diagnostics
 from .positions import Positions
 from .requests import APPLY_FIX, OpenDocument, features
+from .rough_manifest import read_manifest_at
 
 _WATCHED = ("**/*.{yaml,yml,json}", *(f"**/{name}" for name in FILE_NAMES))
 
@@ -37,7 +38,7 @@ class Server(LanguageServer):
         self._on(types.INITIALIZE, lambda p: self._register_features(p.capabilities))
         self._on(types.SHUTDOWN, lambda _: self._shut_down())
         self._on(types.INITIALIZED, lambda _: self._watch_files())
-        self._on(types.TEXT_DOCUMENT_DID_OPEN, lambda p: self._changed(p.text_document.uri))
+        self._on(types.TEXT_DOCUMENT_DID_OPEN, lambda p: self._open(p.text_document))
         self._on(types.TEXT_DOCUMENT_DID_CHANGE, lambda p: self._publish_soon(p.text_document.uri))
         self._on(types.TEXT_DOCUMENT_DID_CLOSE, lambda p: self._forget(p.text_document.uri))
         self._on(types.TEXT_DOCUMENT_DID_SAVE, lambda _: self._refresh())
@@ -122,6 +123,12 @@ class Server(LanguageServer):
     def _cancel(self, uri: str) -> None:
         if timer := self._timers.pop(uri, None):
             timer.cancel()
+
+    def _open(self, document: types.TextDocumentItem) -> None:
+        self._changed(document.uri)
+        if document.uri in self._manifests():
+            with collector_paused():
+                read_manifest_at(document.text, 0)  # ahead of the first completion
 
     def _changed(self, uri: str) -> None:
         """Checks a document that is new or edited, and those that a catalogue ties to it."""
