@@ -64,9 +64,13 @@ class Results:
     def save(self, entry: Entry, log: str) -> None:
         """Raises OSError, or DamagedError if a file is no longer what the entry says."""
         self._keep(entry, log)
-        # Another checkout lacks the files that the step left alone.
-        if self._shared and not entry.kept:
+        if self._shared and self._is_portable(entry):
             self._shared.publish(entry, self._local)
+
+    def _is_portable(self, entry: Entry) -> bool:
+        """Whether it holds in another checkout, which has another path and lacks kept files."""
+        texts = (entry.output, *entry.work.values())
+        return not entry.kept and not any(self._workspace in text for text in texts)
 
     def _keep(self, entry: Entry, log: str) -> None:
         self.has_grown = True

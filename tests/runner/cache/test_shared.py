@@ -97,6 +97,15 @@ def test_a_damaged_blob_is_a_miss_and_a_message(checkout, store):
     assert warning.endswith(f"delete blobs/{ONE} there")
 
 
+@pytest.mark.parametrize("as_link", [False, True])
+def test_what_points_into_one_checkout_is_not_shared(checkout, tmp_path, as_link):
+    ours = checkout("ours", store=str(tmp_path / "store"))
+    path = str(ours.root.resolve() / "src")
+    ours.run(action=lambda: as_link and ours.link("dist", path), output="" if as_link else path)
+    assert ours.run() == "hit"
+    assert not (tmp_path / "store").exists()
+
+
 def test_files_of_someone_else_are_not_shared(checkout, tmp_path):
     ours = checkout("ours", store=str(tmp_path / "store"))
     ours.write("dist/notes", "mine")
