@@ -7,23 +7,22 @@ give way to one diagnostic at the slip.
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
-from yaml import YAMLError
-
-from ..diagnostics import Diagnostic, Related
+from ..diagnostics import Diagnostic
 from ..shapes.codes import InvalidValueError, UnknownFieldError, WrongTypeError
 from ..shapes.declarations import ListOf, MapOf, Record, Shape
 from ..text.source import Source
 from ..yaml import repairs
 from ..yaml.codes import DuplicateKeyError, YamlSyntaxError
-from ..yaml.events import events_of
+from ..yaml.events import is_yaml
 from ..yaml.repairs import Line, Repair
 from ..yaml.syntax import is_vague
-from .codes import MisreadLineError
+from .codes import MisreadLineError, is_sign
 
 # The characters that one search may parse and compile, which keep it to a fraction of a second.
-_PARSED, _COMPILED = 3_000_000, 300_000
+_PARSED, _COMPILED = 8_000_000, 300_000
 _MOST_LEADS = 4
 _UNREAD = ("unused-variable", "unused-secret", "with-unknown", "never-runs", "no-steps")
 _MISPLACED = ("unknown-field", "wrong-type", "with-kind-mismatch", "with-unknown")
@@ -47,11 +46,12 @@ def trace_slips(
         return diagnostics
     # Diagnosed again, since no repair is to be credited with what the caller's options caused.
     before = diagnose(source.text)
+    signs = [each for each in before if is_sign(each)]
     trials: list[_Trial] = []
-    for repair in _readable_repairs(source, before, shapes)[: _COMPILED // len(source.text)]:
+    for repair in islice(_readable_repairs(source, before, shapes), _COMPILED // len(source.text)):
         if trial := _try(repair, before, diagnose):
             trials.append(trial)
-            if not trial.new and len(trial.cured) == len(before):
+            if not trial.new and all(each in trial.cured for each in signs):
                 break
     explained: set[Diagnostic] = set()
     slips = []
@@ -65,26 +65,16 @@ def trace_slips(
 
 def _readable_repairs(
     source: Source, diagnostics: list[Diagnostic], shapes: list[Record]
-) -> list[Repair]:
-    """Returns the repairs after which the text is YAML, the likeliest first."""
-    ranked, budget = [], _PARSED
-    for repair in _repairs(source, diagnostics, shapes):
-        text = repair.apply()
-        if (budget := budget - len(text)) < 0:
-            break
-        if _parses(text):
-            rank = repairs.unevenness(text), repair.kind != "character", repair.kind == "heading"
-            ranked.append((rank, repair))
-    return [repair for _, repair in sorted(ranked, key=lambda pair: pair[0])]
-
-
-def _parses(text: str) -> bool:
-    try:
-        for _ in events_of(text):
-            pass
-    except YAMLError:
-        return False
-    return True
+) -> Iterator[Repair]:
+    """Yields the repairs after which the text is YAML. Even indentation comes first."""
+    uneven = []
+    for repair in islice(_repairs(source, diagnostics, shapes), _PARSED // len(source.text)):
+        if is_yaml(text := repair.apply()):
+            if repair.kind != "character" and (rank := repairs.unevenness(text)):
+                uneven.append((rank, repair))
+            else:
+                yield repair
+    yield from (repair for _, repair in sorted(uneven, key=lambda pair: pair[0]))
 
 
 def _repairs(
@@ -104,9 +94,14 @@ def _repairs(
     )
     for index in indexes:
         yield from repairs.character_repairs(source, lines[index])
-    for index in indexes if any(map(_may_be_layout, leads)) else ():
+    if not any(map(_may_be_layout, leads)):
+        return
+    for index in indexes:
         yield from repairs.layout_repairs(source, lines, index)
-        headings = _headings(lines[index], shapes, source.text, may_be_free)
+    fields = [field for shape in shapes for field in _fields(shape)]
+    lost_names = _undeclared(source.text)
+    for index in indexes:
+        headings = _headings(lines[index], fields, lost_names, may_be_free)
         yield from repairs.heading_repairs(source, lines, index, headings)
 
 
@@ -123,19 +118,21 @@ def _precedence(diagnostic: Diagnostic) -> tuple[bool, bool, int]:
     return diagnostic.code == "missing-field", is_late, diagnostic.at.start
 
 
-def _headings(line: Line, shapes: list[Record], text: str, may_be_free: bool) -> list[str]:
+def _headings(
+    line: Line, fields: list[tuple[str, Shape]], lost_names: list[str], may_be_free: bool
+) -> list[str]:
     """Returns the lines under which a line may belong. `NAME` stands for a name that is lost."""
     key = re.match(r"[ -]*([\w-]*)(:?)", line.text)
     assert key is not None
     fitting, free = [], []
-    for name, shape in (field for each in shapes for field in _fields(each)):
+    for name, shape in fields:
         record = shape.item if isinstance(shape, ListOf) else shape
         if line.is_item != isinstance(shape, ListOf):
             if isinstance(record, Record) and record.named_by and key[1] in record.fields:
-                ids = [f"{record.named_by}: {each}" for each in _undeclared(text)]
+                ids = [f"{record.named_by}: {each}" for each in lost_names]
                 fitting += [f"- {each}" for each in ids]
         elif isinstance(record, Record):
-            names = _undeclared(text) if name == "NAME" else [name]
+            names = lost_names if name == "NAME" else [name]
             fitting += [f"{each}:" for each in names if key[1] in record.fields]
         elif may_be_free and isinstance(shape, MapOf | ListOf):
             free.append(f"{'branch' if name == 'NAME' else name}:")
@@ -200,10 +197,11 @@ def _diagnostic(trial: _Trial) -> Diagnostic:
     if not errors:
         warning = here or candidates[0]
         return warning if here else warning.replace(at=at, fix=fix)
-    if isinstance(here, DuplicateKeyError | UnknownFieldError):
+    is_apt = here and (repair.kind == "character" or here.at.start == at.start)
+    if is_apt and isinstance(here, DuplicateKeyError | UnknownFieldError):
         return here.replace(_advice=f"{problem}: {advice}", fix=fix)
-    if here and len(errors) == 1 and here.code != "missing-field":
-        if isinstance(here, WrongTypeError | InvalidValueError):
-            return here.replace(advice=f"{problem}: {advice}", fix=fix)
-        return here.replace(related=(*here.related, Related(problem, at)), fix=fix)
+    if here:
+        at = here.at.part(at.start, at.end)
+    if is_apt and isinstance(here, WrongTypeError | InvalidValueError):
+        return here.replace(advice=f"{problem}: {advice}", at=at, fix=fix)
     return MisreadLineError(problem, advice, at=at, fix=fix)

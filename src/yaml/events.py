@@ -39,6 +39,15 @@ def events_of(text: str, json_escapes: bool = False, yaml_1_2: bool = False) -> 
     return iter(CParser(text).get_event, None)
 
 
+def is_yaml(text: str) -> bool:
+    """Whether libyaml parses the text as it is. This makes no events, and so is quick."""
+    try:
+        CParser(text).raw_parse()
+    except YAMLError:
+        return False
+    return True
+
+
 def scalars_of(text: str) -> Iterator[WrittenScalar]:
     """Yields the scalars that the scanner finds before it stops, whatever the grammar says."""
     # Neither replacement moves the end of a scalar, and libyaml takes both.

@@ -42,9 +42,9 @@ def invisible_at(at: Span) -> Stray:
     """Returns the stray for an invisible character, which it names, as a mask may hide it."""
     char, text = at.written[0], at.source.text
     problem = f"an invisible character stands here: U+{ord(char):04X} {unicodedata.name(char)}"
-    is_between = re.compile(r"(?<=[^\s\[{\"'])..?(?<![\s,:\]}\"'])|(?<=:).").match(text, at.start)
-    is_last = re.compile(r"[\r\n,:\]}\"']|\Z").match(text, at.end)
-    if char.isspace() and not is_last and (is_between or not text[at.end].isspace()):
+    before = text[max(0, at.start - 1) : at.start]
+    is_at_an_end = before in " [{\"'" or re.compile(r"[\s,:\]}\"']|\Z").match(text, at.end)
+    if char.isspace() and (before in ":-," or not is_at_an_end):
         advice, new = "write a plain space in its place", " "
     else:
         advice, new = "remove it", ""

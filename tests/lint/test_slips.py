@@ -28,6 +28,7 @@ def repaired(text, diagnostic):
         (RELEASE, "spec:\n", ""),
         (RELEASE, "    - id: unit\n", ""),
         (RELEASE, "timeout: 30m", "timeout:30m"),
+        (RELEASE, 'version: "1"', 'version:\xa0"1"'),
         (RELEASE, "      when:", "        when:"),
         (RELEASE, "    registry:", "    registry\u200b:"),
         (RELEASE, '"1.26"', "\u201c1.26\u201d"),
