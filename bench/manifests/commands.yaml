@@ -28,8 +28,9 @@ spec:
     - id: approve
       needs: [test]
       when: {branch: [main]}
-      ask:
-        prompt: "Ship ${{ parameters.sha }}?"
+      call: tools.chat:post
+      with:
+        text: "Shipping ${{ parameters.sha }}."
     - id: deploy
       needs:
         - approve

@@ -106,8 +106,8 @@ def _repairs(
 
 
 def _may_be_layout(diagnostic: Diagnostic) -> bool:
-    """Whether a line that is out of place may cause it. One with a sure fix has its cause."""
-    if diagnostic.fix and diagnostic.fix.safe:
+    """Whether a line that is out of place may cause it. A sure fix or a spelling is a cause."""
+    if (fix := diagnostic.fix) and (fix.safe or diagnostic.data.get("suggestion")):
         return False
     is_folded = diagnostic.range.start.line < diagnostic.range.end.line
     return diagnostic.stage == "parse" or diagnostic.code in _MISPLACED or is_folded

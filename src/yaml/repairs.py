@@ -147,6 +147,8 @@ def layout_repairs(source: Source, lines: Sequence[Line], index: int) -> Iterato
             edit = Edit(at.part(at.start - taken, at.end), f"- {at.written}")
             yield Repair("layout", problem, advice, at, (edit,))
     widths = [by for far in range(1, _FARTHEST_SHIFT + 1) for by in (-far, far)]
+    if re.match(rf"[ -]*+{_NAME}:(?: |$)", line.text):
+        widths = [by for by in widths if not _is_in_block_text(lines, index, line.indent + by)]
     for size in _block_sizes(lines, index):
         block = lines[index : index + size]
         subject = "this line is" if size == 1 else f"the {size} lines from here are"
@@ -178,6 +180,15 @@ def heading_repairs(
             )
             advice = f"add the line {quote(heading)} above it, indented by {count(indent, 'space')}"
             yield Repair("heading", "a line is missing above this one", advice, at, (edit,))
+
+
+def _is_in_block_text(lines: Sequence[Line], index: int, indent: int) -> bool:
+    """Whether a line would be text of a `|` or `>` block, if it had this indentation."""
+    for above in reversed(lines[:index]):
+        if above.column < indent and re.search(r"[:-] +[|>][-+\d]* *(?:#.*)?$", above.text):
+            return True
+        indent = min(indent, above.indent)
+    return False
 
 
 def _first_word(source: Source, line: Line) -> Span:

@@ -34,6 +34,7 @@ def stray_in(node: Scalar, is_key: bool, is_prose: bool) -> Stray | None:
     return (
         _curly_quotes(node, is_prose)
         or _lone_quote(node, is_prose)
+        or (None if is_prose else _shell_quote(node))
         or (_joined_key(node) if is_key else _joined_item(node) or _joined_comment(node, is_prose))
     )
 
@@ -57,7 +58,7 @@ def _invisible(node: Scalar, is_key: bool, is_prose: bool) -> Stray | None:
         written = node.source.text[node.start : node.source.line_around(node.end)[1]]
     is_ascii = re.sub(INVISIBLE, "", written).isascii()
     stray = INVISIBLE if is_ascii else f"[{SPACES}{_HIDDEN}]"
-    patterns = [rf"""^["']?({stray})""", rf"""({stray})["']?\Z""", rf"({stray})#"]
+    patterns = [rf"""^["']?({stray})""", rf"""({stray})["']?\Z""", rf"({stray})[#\r\n]"]
     if is_key or (is_ascii and not is_prose):
         # Typography has a no-break space after a number, and before some French punctuation.
         patterns.append(rf"((?![{SPACES}]){stray}|(?<!\d)[{SPACES}](?![:;!?%]))")
@@ -92,6 +93,16 @@ def _lone_quote(node: Scalar, is_prose: bool) -> Stray | None:
     return _requoted(node, problem, "add the opening quote, or remove this one")
 
 
+def _shell_quote(node: Scalar) -> Stray | None:
+    """Returns the stray in a command whose argument has curly quotes, or a lone one."""
+    text = node.text
+    if re.search(r"[\s=]\u201c\$", text):
+        return Stray("curly quotes are no quotes to a shell", 'write straight quotes (")', node)
+    if text.count('"') == 1 and re.search(r'[\s=]"\S', text) and not re.search(r"['\\]", text):
+        return Stray("a quote in this text is never closed", "add the closing quote", node)
+    return None
+
+
 def _may_end_a_word(text: str, is_prose: bool) -> bool:
     """Whether the last quote may be a plural's apostrophe, or stand for feet or inches."""
     endings = r"""(?:s|in)['\u2019]\Z|\s\d[\d.']*.\Z""" if is_prose else r"\s\w+s['\u2019]\Z"
@@ -117,6 +128,9 @@ def _joined_key(key: Scalar) -> Stray | None:
 
 def _joined_item(node: Scalar) -> Stray | None:
     is_item = node.path is not None and isinstance(node.path[1], int)
+    if is_item and (words := re.fullmatch(r"\S+ *\r?\n *([^\s-]\S*)", node.written)):
+        at = node.part(node.start + words.start(1), node.end)
+        return Stray("this line is read as more text of the item above", 'begin it with "- "', at)
     match = re.search(r"[\r\n] *(-) ", node.written) if is_item else None
     if match is None:
         return None

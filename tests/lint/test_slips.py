@@ -49,6 +49,12 @@ def test_fix_of_the_one_diagnostic_restores_the_plan(text, right, wrong):
     assert plan_of(repaired(slipped, diagnostic)) == plan_of(text)
 
 
+def test_no_repair_makes_steps_a_part_of_a_script():
+    text = (ROOT / "bench" / "manifests" / "commands.yaml").read_text(encoding="utf-8")
+    [diagnostic] = findings(text.replace('}}."', "}}."))
+    assert diagnostic.message == "this quote is never closed"
+
+
 def test_slip_hides_no_other_mistake():
     text = RELEASE.replace("- id: unit", "  id: unit").replace("30m", "30")
     assert codes(text) == ["invalid-value", "duplicate-key"]
@@ -84,7 +90,15 @@ def with_value(value, key="note"):
     "value",
     [
         *["\u2018a b\u2019", "\u201ca", "a\u201d", "1.26'", 'echo \\"a\\""', "a\u200bb", '"a\xa0"'],
-        *["go\xa0test", "\ufeffa", "caf\xe9\u200b", "a# why", "|\n      make\xa0\n      make test"],
+        *[
+            "go\xa0test",
+            "\ufeffa",
+            "caf\xe9\u200b",
+            "a# why",
+            'run "$A',
+            "run \u201c$A\u201d",
+            "|\n      make\xa0\n      make test",
+        ],
     ],
 )
 def test_suspicious_value(value):

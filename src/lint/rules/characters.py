@@ -76,4 +76,6 @@ def _is_unusual(value: Scalar) -> bool:
     text = value.text
     if not text.isascii():
         return True
-    return not value.style and (text.endswith(("'", '"')) or "#" in text or " - " in text)
+    return not value.style and (
+        text.endswith("'") or '"' in text or "#" in text or "\n" in value.written
+    )
