@@ -7,8 +7,9 @@ from ..diagnostics import Diagnostic
 from ..diagnostics.limits import FINDING_LIMIT
 from ..pipeline.compilation import Compilation
 from ..pipeline.run import run
-from .codes import is_sign
 from .ignores import apply_ignore_comments
+
+_SIGNS_OF_A_SLIP = ("suspicious-text", "literal-branch")
 
 
 def check(compilation: Compilation, ignore: Collection[str] = ()) -> list[Diagnostic]:
@@ -32,7 +33,7 @@ def _with_warnings(compilation: Compilation) -> list[Diagnostic]:
 
 
 def _trace_slips(diagnostics: list[Diagnostic], compilation: Compilation) -> list[Diagnostic]:
-    signs = list(filter(is_sign, diagnostics))
+    signs = [e for e in diagnostics if e.severity == "error" or e.code in _SIGNS_OF_A_SLIP]
     if not signs or not (compilation.workflow or signs[0].code == "yaml-syntax"):
         return diagnostics
     from .slips import trace_slips  # Put off, as a clean check has no use for it.

@@ -33,9 +33,3 @@ class MisreadLineError(Diagnostic):
     @property
     def help(self) -> str:
         return self.advice
-
-
-def is_sign(diagnostic: Diagnostic) -> bool:
-    """Whether a diagnostic is worth the search for a slip behind it."""
-    is_odd_text = diagnostic.code in ("suspicious-text", "literal-branch")
-    return is_odd_text or diagnostic.severity == "error"

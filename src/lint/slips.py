@@ -18,20 +18,23 @@ from ..yaml import repairs
 from ..yaml.codes import DuplicateKeyError, YamlSyntaxError
 from ..yaml.events import is_yaml
 from ..yaml.repairs import Line, Repair
+from ..yaml.slips import LOST_COLON
 from ..yaml.syntax import is_vague
-from .codes import MisreadLineError, is_sign
+from .codes import MisreadLineError
 
 # The characters that one search may parse and compile, which keep it to a fraction of a second.
 _PARSED, _COMPILED = 8_000_000, 300_000
 _MOST_LEADS = 4
-_UNREAD = ("unused-variable", "unused-secret", "with-unknown", "never-runs", "no-steps")
-_MISPLACED = ("unknown-field", "wrong-type", "with-kind-mismatch", "with-unknown")
+_MOST_TRIALS = 40
+_FOLLOW_ONS = ("suspicious-", "literal-", "undefined-", "unknown-", "missing-", "with-missing")
+_UNREAD = {"unused-variable", "unused-secret", "with-unknown", "never-runs", "no-steps"}
 
 
 class _Trial(NamedTuple):
     repair: Repair
     cured: list[Diagnostic]
     new: int  # how many diagnostics it uncovers
+    is_final: bool  # whether nothing is left that another slip may have caused
 
 
 def trace_slips(
@@ -41,17 +44,22 @@ def trace_slips(
 
     `diagnose` returns the diagnostics of another text. `shapes` are the formats that it may have.
     """
-    source = diagnostics[0].at.source
-    if len(source.text) * 3 > _COMPILED:
+    first, source = diagnostics[0], diagnostics[0].at.source
+    is_explained = (
+        isinstance(first, YamlSyntaxError)
+        and not is_vague(first)
+        and first.problem != LOST_COLON[0]
+    )
+    if is_explained or len(source.text) * 3 > _COMPILED:
         return diagnostics
     # Diagnosed again, since no repair is to be credited with what the caller's options caused.
     before = diagnose(source.text)
-    signs = [each for each in before if is_sign(each)]
+    most = min(_MOST_TRIALS, _COMPILED // len(source.text))
     trials: list[_Trial] = []
-    for repair in islice(_readable_repairs(source, before, shapes), _COMPILED // len(source.text)):
+    for repair in islice(_readable_repairs(source, before, shapes), most):
         if trial := _try(repair, before, diagnose):
             trials.append(trial)
-            if not trial.new and all(each in trial.cured for each in signs):
+            if trial.is_final:
                 break
     explained: set[Diagnostic] = set()
     slips = []
@@ -96,21 +104,25 @@ def _repairs(
         yield from repairs.character_repairs(source, lines[index])
     if not any(map(_may_be_layout, leads)):
         return
-    for index in indexes:
-        yield from repairs.layout_repairs(source, lines, index)
     fields = [field for shape in shapes for field in _fields(shape)]
     lost_names = _undeclared(source.text)
-    for index in indexes:
-        headings = _headings(lines[index], fields, lost_names, may_be_free)
-        yield from repairs.heading_repairs(source, lines, index, headings)
+    for group in (indexes[:2], indexes[2:4], indexes[4:]):
+        for index in group:
+            yield from repairs.layout_repairs(source, lines, index)
+        for index in group:
+            headings = _headings(lines[index], fields, lost_names, may_be_free)
+            yield from repairs.heading_repairs(source, lines, index, headings)
 
 
 def _may_be_layout(diagnostic: Diagnostic) -> bool:
     """Whether a line that is out of place may cause it. A sure fix or a spelling is a cause."""
+    if diagnostic.range.start.line < diagnostic.range.end.line:
+        return True
     if (fix := diagnostic.fix) and (fix.safe or diagnostic.data.get("suggestion")):
         return False
-    is_folded = diagnostic.range.start.line < diagnostic.range.end.line
-    return diagnostic.stage == "parse" or diagnostic.code in _MISPLACED or is_folded
+    if diagnostic.code in ("wrong-type", "with-kind-mismatch"):
+        return any(kind in diagnostic.data.values() for kind in ("object", "array"))
+    return diagnostic.stage == "parse" or diagnostic.code in ("unknown-field", "with-unknown")
 
 
 def _precedence(diagnostic: Diagnostic) -> tuple[bool, bool, int]:
@@ -177,12 +189,14 @@ def _try(
         is_unread = any(each.code in _UNREAD for each in new)
         if is_stranger or is_unread or not any(map(_may_be_layout, cured)):
             return None
-    return _Trial(repair, cured, len(new))
+    doubts = [each for each in after.values() if _may_be_layout(each)]
+    doubts += [each for each in after.values() if each.code.startswith(_FOLLOW_ONS)]
+    return _Trial(repair, cured, len(new), not doubts and _UNREAD.isdisjoint(e.code for e in new))
 
 
 def _diagnostic(trial: _Trial) -> Diagnostic:
     """Returns the one diagnostic for a slip: one of those on its line, where that can tell it."""
-    repair, cured, _ = trial
+    repair, cured = trial.repair, trial.cured
     _, problem, advice, at, _ = repair
     line, fix = at.range.start.line, repair.fix
     errors = [each for each in cured if each.severity == "error"]
@@ -196,7 +210,7 @@ def _diagnostic(trial: _Trial) -> Diagnostic:
         return YamlSyntaxError(problem, advice, at=at, fix=fix)
     if not errors:
         warning = here or candidates[0]
-        return warning if here else warning.replace(at=at, fix=fix)
+        return warning.replace(at=warning.at if here else at, fix=warning.fix or fix)
     is_apt = here and (repair.kind == "character" or here.at.start == at.start)
     if is_apt and isinstance(here, DuplicateKeyError | UnknownFieldError):
         return here.replace(_advice=f"{problem}: {advice}", fix=fix)

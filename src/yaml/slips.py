@@ -15,7 +15,7 @@ from .events import WrittenScalar, scalars_of
 from .nodes import Scalar
 
 OPEN_QUOTE = ("this quote is never closed", "add the closing quote")
-_LOST_COLON = (
+LOST_COLON = (
     "a colon is missing after this name",
     'write "name: value"; if this is a part of the text before it, put all that text in quotes',
 )
@@ -105,7 +105,7 @@ def lost_colon(stop: ParserStop) -> YamlSyntaxError | None:
         span = _name_before_bracket(stop) or _first_name_of_block(stop)
     else:
         span = None
-    return YamlSyntaxError(*_LOST_COLON, at=stop.source.span(*span)) if span else None
+    return YamlSyntaxError(*LOST_COLON, at=stop.source.span(*span)) if span else None
 
 
 def _name_before_placeholder(stop: ParserStop) -> tuple[int, int] | None:
@@ -168,6 +168,6 @@ def colonless_key(keys: Iterable[Scalar]) -> YamlSyntaxError | None:
         name = re.match(_BEFORE_BRACKET if has_colon else rf"({_NAME}) ", key.written)
         if name:
             return YamlSyntaxError(
-                *_LOST_COLON, at=key.source.span(key.start, key.start + name.end(1))
+                *LOST_COLON, at=key.source.span(key.start, key.start + name.end(1))
             )
     return None

@@ -130,7 +130,8 @@ def _joined_item(node: Scalar) -> Stray | None:
     is_item = node.path is not None and isinstance(node.path[1], int)
     if is_item and (words := re.fullmatch(r"\S+ *\r?\n *([^\s-]\S*)", node.written)):
         at = node.part(node.start + words.start(1), node.end)
-        return Stray("this line is read as more text of the item above", 'begin it with "- "', at)
+        advice = 'begin it with "- ", lined up with the dash above'
+        return Stray("this line is read as more text of the item above", advice, at)
     match = re.search(r"[\r\n] *(-) ", node.written) if is_item else None
     if match is None:
         return None
