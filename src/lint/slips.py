@@ -25,7 +25,7 @@ from .codes import MisreadLineError
 # The characters that one search may parse and compile, which keep it to a fraction of a second.
 _PARSED, _COMPILED = 8_000_000, 300_000
 _MOST_LEADS = 4
-_MOST_TRIALS = 40
+_MOST_REPAIRS, _MOST_TRIALS = 500, 30
 _FOLLOW_ONS = ("suspicious-", "literal-", "undefined-", "unknown-", "missing-", "with-missing")
 _UNREAD = {"unused-variable", "unused-secret", "with-unknown", "never-runs", "no-steps"}
 
@@ -75,8 +75,8 @@ def _readable_repairs(
     source: Source, diagnostics: list[Diagnostic], shapes: list[Record]
 ) -> Iterator[Repair]:
     """Yields the repairs after which the text is YAML. Even indentation comes first."""
-    uneven = []
-    for repair in islice(_repairs(source, diagnostics, shapes), _PARSED // len(source.text)):
+    uneven, most = [], min(_MOST_REPAIRS, _PARSED // len(source.text))
+    for repair in islice(_repairs(source, diagnostics, shapes), most):
         if is_yaml(text := repair.apply()):
             if repair.kind != "character" and (rank := repairs.unevenness(text)):
                 uneven.append((rank, repair))
@@ -189,7 +189,11 @@ def _try(
         is_unread = any(each.code in _UNREAD for each in new)
         if is_stranger or is_unread or not any(map(_may_be_layout, cured)):
             return None
-    doubts = [each for each in after.values() if _may_be_layout(each)]
+    # In a file that did not parse, a mistake on a far line is another one, which can wait.
+    reach = 3 if isinstance(before[0], YamlSyntaxError) else len(repair.at.source.text)
+    line = repair.at.range.start.line
+    near = [each for each in after.values() if abs(each.range.start.line - line) <= reach]
+    doubts = list(filter(_may_be_layout, near))
     doubts += [each for each in after.values() if each.code.startswith(_FOLLOW_ONS)]
     return _Trial(repair, cured, len(new), not doubts and _UNREAD.isdisjoint(e.code for e in new))
 
