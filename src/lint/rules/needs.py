@@ -58,10 +58,10 @@ class NoStepsWarning(Diagnostic):
 
 
 def duplicate_needs(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
-    for position, step in enumerate(workflow.graph.steps):
+    for step in workflow.graph.steps:
         listed = (
             step.node.get("needs")
-            if len(step.needs) > len(workflow.graph.needs[position])
+            if len({need.text for need in step.needs}) < len(step.needs)
             else None
         )
         if not isinstance(listed, Sequence):
