@@ -24,6 +24,7 @@ SHIPWRIGHT = Format(
     finders=tuple(rule.find for rule in RULES),
     codes=MANIFEST_CODES,
     engine_rules=EngineRules("wave", "runs", "runs", "branch", DEFAULT_BRANCH),
+    dialect=shipwright.DIALECT,
     syntax=SHIPWRIGHT_SYNTAX,
     providers=with_capability,
 )
@@ -46,6 +47,7 @@ def _waveplan() -> Format:
         finders=running.FINDERS,
         codes={**MANIFEST_CODES, **codes_in(commands, running_texts)},
         engine_rules=EngineRules("needs", "not-run", "skipped", "all", "main"),
+        dialect=waveplan.DIALECT,
         syntax=waveplan.SYNTAX,
         providers=with_command,
         check_links=check_links,

@@ -29,6 +29,9 @@ SYNTAX = Syntax(
     reserves_braces=False,
 )
 PLACEHOLDER_ADVICE = 'placeholders are read in a "run" list, "env", "dir", "with" and effects alone'
+DIALECT = shipwright.DIALECT._replace(
+    beginning=f'"apiVersion: {API_VERSION}"; "waveplan init --format waveplan" writes one'
+)
 
 
 def _shared(*path: str | int, description: str = "") -> Shape:

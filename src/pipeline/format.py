@@ -9,6 +9,7 @@ from ..manifest.model import Manifest
 from ..manifest.placeholders import Syntax
 from ..providers.catalogue import Catalogue
 from ..shapes.declarations import Record
+from ..yaml.dialect import Dialect
 from ..yaml.nodes import Document, Node
 from .stage4_graph import Graph
 from .stage7_with import CommandBinder
@@ -26,6 +27,7 @@ class Format(NamedTuple):
     finders: tuple[Finder, ...]
     codes: Mapping[str, type[Diagnostic]]  # all that its files can get
     engine_rules: EngineRules
+    dialect: Dialect  # words the advice on a file that cannot be read
     syntax: Syntax  # of its placeholders
     providers: Callable[[Catalogue], Catalogue]  # those that its steps can use
     check_links: Callable[[Manifest, Graph], Iterable[Diagnostic]] | None = None  # for stage 4

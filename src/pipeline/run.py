@@ -42,6 +42,8 @@ def run(
     document = stage(parse(content, name))
     root = document.root
     file_format = next((known for known in formats if known.claims(document)), formats[0])
+    if root is None and file_format is not formats[0]:
+        diagnostics = parse(content, name, file_format.dialect)[1]
     manifest = stage(file_format.structure(root)) if root else None
     if manifest is None:
         return Compilation(document, file_format, catalogue, None, diagnostics, formats=formats)

@@ -3,15 +3,18 @@
 from ..diagnostics import Diagnostic
 from ..diagnostics.limits import Limit
 from ..manifest.shipwright import DIALECT
+from ..yaml.dialect import Dialect
 from ..yaml.nodes import Document, Sequence, descend, is_null
 from ..yaml.reader import read
 
 STEP_LIMIT = Limit("steps", 10_000, "steps", "split the workflow into several manifests")
 
 
-def parse(content: bytes | str, name: str = "<text>") -> tuple[Document, list[Diagnostic]]:
+def parse(
+    content: bytes | str, name: str = "<text>", dialect: Dialect = DIALECT
+) -> tuple[Document, list[Diagnostic]]:
     """Returns the document, which has no root if the file is empty, unreadable or past a limit."""
-    document, diagnostics = read(content, name, DIALECT)
+    document, diagnostics = read(content, name, dialect)
     steps = descend(document.root, ["spec", "steps"]) if document.root else None
     if isinstance(steps, Sequence) and steps.path and steps.path[1] == "steps":
         excess = [item for item in steps.items if not is_null(item)][STEP_LIMIT.maximum :]

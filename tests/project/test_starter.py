@@ -29,6 +29,10 @@ def test_init_never_overwrites(name, arguments, cli, write, tmp_path):
 
 def test_init_writes_a_clean_waveplan_manifest(cli, write, tmp_path):
     assert cli("init", "--format", "waveplan").exit_code == 0
-    assert cli("check").stdout + cli("check").stderr == "1 file checked: no problems\n"
+    assert cli("check").stderr == "1 file checked: no problems\n"
     schema = json.loads((tmp_path / "waveplan.schema.json").read_text())
     validate(YAML(typ="safe").load(tmp_path / "waveplan.yaml"), schema)
+
+
+def test_an_empty_waveplan_yaml_is_told_of_its_own_format(cli, write):
+    assert "init --format waveplan" in cli("check", write("waveplan.yaml", "")).stdout
