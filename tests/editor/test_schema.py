@@ -195,7 +195,8 @@ def test_examples_fit_their_schemas(name, path):
     assert not validator.is_valid(data | {"other": 1})
 
 
-def test_schema_command_includes_the_teams_providers(cli, monkeypatch):
+def test_schema_command_includes_the_teams_providers(cli, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     assert json.loads(cli("schema").stdout) == schema("workflow")
     monkeypatch.chdir(EXAMPLES / "web")
     site = YAML(typ="safe").load(EXAMPLES / "web" / "site.yaml")
