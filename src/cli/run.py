@@ -1,13 +1,14 @@
 """`waveplan run`"""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from functools import partial
 
 import click
 
-from ..diagnostics import Diagnostic, InputError, ManifestError, has_errors
+from ..diagnostics import InputError, ManifestError, has_errors
 from ..execution.parameters import parse_assignments
 from ..pipeline.assembly import assemble
 from ..plan.model import Plan
@@ -22,10 +23,12 @@ from ..runner.runs import start
 from ..text.json_text import dump_json
 from ..text.wording import printable, quote
 from .console import print_diagnostics, write
-from .inputs import lint_input, providers_option
-from .plan_input import plan_input
+from .inputs import lint_manifest, providers_option
+from .plan_input import read_plan_or_manifest
 from .progress.view import View
 from .running import options_for, perform, running_options
+
+_GITHUB_KEYS = (rb"""(?m)^(?:\xef\xbb\xbf)?["']?on["']?:""", rb"(?m)^jobs:")
 
 
 @click.command("run")
@@ -64,10 +67,7 @@ def command(
     if it was interrupted.
     """
     file = usual_manifest() if file is None else file
-    plan, warnings = (
-        _selection(file, providers, steps) if steps else plan_input(file, Workspace(providers))
-    )
-    print_diagnostics(warnings)
+    plan = _plan(file, Workspace(providers), steps)
     _require_digest(plan, digest)
     # Standard input and pipes have no folder.
     folder = (os.path.isfile(file) and os.path.dirname(file)) or os.curdir
@@ -81,14 +81,25 @@ def command(
     return 0
 
 
-def _selection(
-    file: str, providers: tuple[str, ...], steps: tuple[str, ...]
-) -> tuple[Plan, list[Diagnostic]]:
-    """Returns the plan that `compile --step` makes of a manifest, and any warnings."""
-    compilation, diagnostics = lint_input(file, providers, steps)
+def _plan(file: str, workspace: Workspace, steps: tuple[str, ...]) -> Plan:
+    """Returns a stored plan, or the one that `compile --step` makes. Prints any warnings."""
+    path, content = read_plan_or_manifest(file, workspace)
+    if isinstance(content, Plan):
+        if steps:
+            raise InputError('a stored plan runs whole; "compile --step" makes a smaller one')
+        return content
+    if all(re.search(key, content) for key in _GITHUB_KEYS) and not re.search(
+        rb"(?m)^apiVersion:", content
+    ):
+        raise InputError(
+            f"{printable(path)} is a GitHub workflow, which GitHub Actions runs; "
+            'waveplan runs those with "apiVersion: waveplan/v1"'
+        )
+    compilation, diagnostics = lint_manifest(path, content, workspace, steps)
     if has_errors(diagnostics):
         raise ManifestError(diagnostics)
-    return assemble(compilation), diagnostics
+    print_diagnostics(diagnostics)
+    return assemble(compilation)
 
 
 def _require_digest(plan: Plan, digest: str | None) -> None:

@@ -35,14 +35,14 @@ class Home:
         """Makes the folder, and holds its lock. Raises InputError if another process does."""
         os.stat(self.workspace)
         os.makedirs(self.path, exist_ok=True, mode=0o700)
-        os.chmod(self.path, 0o700)
+        ignore = os.path.join(self.path, ".gitignore")
         # A link here, as a repository could hold, must not lead a write elsewhere.
-        for path in (self.path, self._lock, self.journal, f"{self.path}/logs"):
+        for path in (self.path, self._lock, self.journal, ignore, f"{self.path}/logs"):
             if os.path.islink(path):
                 raise InputError(f"{printable(path)}: this is a link; delete it")
-        if not os.path.lexists(ignore := os.path.join(self.path, ".gitignore")):
-            with open(ignore, "x", encoding="utf-8") as file:
-                file.write("*\n")
+        os.chmod(self.path, 0o700)
+        with open(ignore, "ab") as file:
+            file.write(b"" if file.tell() else b"*\n")
         with open(self._lock, "ab") as lock:
             for seconds in (*_PATIENCE, None):
                 if _take(lock.fileno(), shared=False):

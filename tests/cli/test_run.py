@@ -112,6 +112,12 @@ def test_shipwright_workflow_is_refused(write, cli):
     assert "Shipwright's own engine runs" in result.stderr
 
 
+def test_github_workflow_is_refused(write, cli):
+    result = cli("run", write("ci.yml", "on: push\njobs: {a: {steps: [{run: echo}]}}\n"))
+    assert result.exit_code == 2
+    assert "GitHub Actions runs" in result.stderr
+
+
 def test_stored_plan_runs_in_its_folder(manifest, write, cli):
     text = cli("compile", manifest(MARK)).stdout
     assert (
@@ -119,6 +125,7 @@ def test_stored_plan_runs_in_its_folder(manifest, write, cli):
     )
     assert Path("sub/started").exists()
     assert cli("status", "--plan", "-C", "sub").stdout == text
+    assert "runs whole" in cli("run", "sub/p.json", "--step", "mark").stderr
 
 
 def test_step_runs_with_only_what_it_needs(manifest, cli):
