@@ -11,12 +11,13 @@ class MisreadLineError(Diagnostic):
 
     Wrong:
         secrets:
-          registry: {fromEnv: REGISTRY_PASSWORD}
+          concurrency: {maxParallel: 4}
           failFast: true
           timeout: 30m
 
     Right:
         execution:
+          concurrency: {maxParallel: 4}
           failFast: true
           timeout: 30m
     """

@@ -30,7 +30,11 @@ def example_codes(rule, verdict):
     return [code for code in found if code == rule.code or code not in spare]
 
 
-@pytest.mark.parametrize("rule", CODES.values(), ids=CODES)
+# A stored plan is no manifest.
+WITH_EXAMPLES = {code: kind for code, kind in CODES.items() if code != "invalid-plan"}
+
+
+@pytest.mark.parametrize("rule", WITH_EXAMPLES.values(), ids=WITH_EXAMPLES)
 def test_wrong_example_gives_its_code_and_right_one_nothing(rule):
     assert example_codes(rule, "Wrong") == [rule.code]
     assert example_codes(rule, "Right") == []
