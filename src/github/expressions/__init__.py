@@ -1,0 +1,1 @@
+"""GitHub's expression language: its syntax, its values, and what an expression can give."""

@@ -1,0 +1,85 @@
+"""Reads text that holds `${{ }}`, and the text of an `if`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, TypeAlias
+
+from waveplan.github.expressions.parser import ExpressionError, parse
+from waveplan.github.expressions.tree import Call, Constant, Node, Operation, walk
+
+STATUS_FUNCTIONS = frozenset({"always", "cancelled", "failure", "success"})
+
+_PLACEHOLDER = re.compile(r"\$\{\{(?:[^'}]++|'[^']*+'|\}(?!\}))*+(\}\})?")
+
+
+def placeholders(text: str) -> Iterator[tuple[int, int]]:
+    """Yields the start and end of each `${{ }}`. Raises ExpressionError at an unclosed one."""
+    for match in _PLACEHOLDER.finditer(text):
+        if match[1] is None:
+            cause = "a quote in this expression" if match.end() < len(text) else "this '${{'"
+            start = match.start()
+            raise ExpressionError("syntax", f"{cause} is never closed", start, start + 3)
+        yield match.span()
+
+
+def parse_template(text: str) -> Node:
+    """Returns the tree that gives a text's value, or raises its first ExpressionError.
+
+    Plain text is a Constant, a lone `${{ }}` is its expression, and a mixture is a `format` call.
+    """
+    spans = list(placeholders(text))
+    if not spans:
+        return Constant(text, 0, len(text))
+    trees = [parse(text, start + 3, end - 2) for start, end in spans]
+    if spans == [(0, len(text))]:
+        return trees[0]
+    pattern, offset = [], 0
+    for index, (start, end) in enumerate(spans):
+        pattern.append(f"{_escape(text[offset:start])}{{{index}}}")
+        offset = end
+    pattern.append(_escape(text[offset:]))
+    return Call("format", (Constant("".join(pattern), 0, len(text)), *trees), 0, len(text))
+
+
+def _escape(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+ConditionForm: TypeAlias = Literal["expression", "mixed", "unconfirmed"]
+
+
+class Condition(NamedTuple):
+    """What an `if` means."""
+
+    tree: Node
+    """What GitHub evaluates: `written`, after the implied `success() &&` if there is one."""
+    written: Node
+    has_status_function: bool
+    form: ConditionForm
+    """`mixed` is text beside `${{ }}`, so `written` is always true. Prove nothing from
+    `unconfirmed`, which GitHub may read otherwise than `tree` does: a lone `${{ }}` before a block
+    scalar's last newline, or one that holds only a quoted text, which it may parse again."""
+
+
+def parse_condition(text: str) -> Condition:
+    """Returns the meaning of an `if`, or raises ExpressionError. An absent `if` is empty text."""
+    success = Call("success", (), 0, 0)
+    if not text.strip():
+        return Condition(success, success, False, "expression")
+    spans = list(placeholders(text))
+    form: ConditionForm = "expression"
+    if not spans:
+        written = parse(text)
+    elif spans == [(0, len(trimmed := text.rstrip("\n")))]:
+        written = parse_template(trimmed)
+        if trimmed != text or (isinstance(written, Constant) and isinstance(written.value, str)):
+            form = "unconfirmed"
+    else:
+        written = parse_template(text)
+        if sum(end - start for start, end in spans) < len(text):
+            form = "mixed"
+    if any(isinstance(node, Call) and node.name in STATUS_FUNCTIONS for node in walk(written)):
+        return Condition(written, written, True, form)
+    return Condition(Operation("&&", (success, written), 0, len(text)), written, False, form)

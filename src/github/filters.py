@@ -1,0 +1,128 @@
+"""Decides from a workflow's `on` whether an event starts it, and with which `github.ref`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+from waveplan.github.expressions.values import Scalar, Value, members, to_text, unknown
+from waveplan.github.patterns import parse_pattern, selects
+
+Filters: TypeAlias = Mapping[str, Value]
+_Kind: TypeAlias = Literal["branches", "tags", "paths"]
+
+_PATH_EVENTS = ("push", "pull_request", "pull_request_target")
+_BRANCH_EVENTS = (*_PATH_EVENTS, "merge_group", "workflow_run")
+_HEADS, _TAGS, _PULL = "refs/heads/", "refs/tags/", "refs/pull/"
+_REF_PREFIXES = {
+    "create": (_HEADS, _TAGS),
+    "issue_comment": (_HEADS,),
+    "issues": (_HEADS,),
+    "merge_group": (_HEADS,),
+    "pull_request": (_PULL,),
+    "pull_request_review": (_PULL,),
+    "pull_request_review_comment": (_PULL,),
+    "pull_request_target": (_HEADS,),
+    "release": (_TAGS,),
+    "repository_dispatch": (_HEADS,),
+    "schedule": (_HEADS,),
+    "workflow_dispatch": (_HEADS, _TAGS),
+    "workflow_run": (_HEADS,),
+}
+
+
+class Start(NamedTuple):
+    """Whether an event starts a workflow. If it does not, or that is unknown (None), why."""
+
+    started: bool | None
+    reason: str = ""
+
+
+def triggers(on: Value) -> dict[str, Filters]:
+    """Returns the settings of each event, whether `on` is a name, a list or a mapping."""
+    if isinstance(on, Mapping):
+        return {event: value if isinstance(value, Mapping) else {} for event, value in on.items()}
+    return {event: {} for event in _texts(on)}
+
+
+def starts(
+    on: Value,
+    event: str,
+    *,
+    branch: str | None = None,
+    tag: str | None = None,
+    changed: Sequence[str] | None = None,
+) -> Start:
+    """Returns whether an event starts the workflow. A branch or paths of None are unknown.
+
+    A push is of the tag if one is given, else of the branch. A pull request's branch is its base.
+    """
+    if (filters := triggers(on).get(event)) is None:
+        return Start(False, f"the workflow has no '{event}' trigger")
+    if event == "push":
+        if not _takes_pushes(filters, "branches" if tag is None else "tags"):
+            only, other = ("tags", "branch") if tag is None else ("branches", "tag")
+            return Start(False, f"'push' filters only {only}, so no {other} starts it")
+        if tag is not None:
+            return _passes(filters, "tags", [tag], f"the tag '{tag}'")
+    answers = []
+    if event in _BRANCH_EVENTS:
+        names = None if branch is None else [branch]
+        answers.append(_passes(filters, "branches", names, f"the branch '{branch}'"))
+    if event in _PATH_EVENTS:
+        answers.append(_passes(filters, "paths", changed, "every changed path"))
+    return min(answers, key=lambda a: (False, None, True).index(a.started), default=Start(True))
+
+
+def possible_refs(event: str, filters: Filters) -> tuple[Value, ...]:
+    """Returns values that cover every `github.ref` of a trigger: names, and unknowns with a prefix.
+
+    They may cover more, since negated patterns and `-ignore` filters are not subtracted.
+    """
+    if event == "push":
+        return (*_push_refs(filters, "branches", _HEADS), *_push_refs(filters, "tags", _TAGS))
+    # Once a pull request is merged, its ref is that of its base.
+    closed = event == "pull_request" and "closed" in _texts(filters.get("types"))
+    prefixes = ("",) if closed else _REF_PREFIXES.get(event, ("",))
+    return tuple(unknown("github.ref", prefix=prefix) for prefix in prefixes)
+
+
+def _push_refs(filters: Filters, kind: _Kind, root: str) -> list[Value]:
+    if not _takes_pushes(filters, kind):
+        return []
+    refs: list[Value] = []
+    for text in _texts(filters.get(kind)) or ["**"]:
+        if not text.startswith("!"):
+            pattern = parse_pattern(text)
+            prefix = root + (pattern.prefix if pattern else "")
+            refs.append(
+                prefix if pattern and pattern.exact else unknown("github.ref", prefix=prefix)
+            )
+    return list(dict.fromkeys(refs))
+
+
+def _takes_pushes(filters: Filters, kind: _Kind) -> bool:
+    filtered = {key.removesuffix("-ignore") for key in filters} & {"branches", "tags"}
+    return kind in filtered or not filtered
+
+
+def _passes(filters: Filters, kind: _Kind, texts: Sequence[str] | None, subject: str) -> Start:
+    key = kind if kind in filters else f"{kind}-ignore"
+    if key not in filters:
+        return Start(True)
+    if not (patterns := _texts(filters[key])):
+        return Start(None, f"'{key}' has no patterns")
+    if texts is None:
+        missing = "changed paths" if kind == "paths" else "branch"
+        return Start(None, f"'{key}' depends on the {missing}")
+    answers = selects(patterns, texts)
+    if (key == kind) in answers:
+        return Start(True)
+    if None in answers:
+        return Start(None, f"'{key}' has a pattern that is not valid")
+    return Start(False, f"'{key}' leaves out {subject}")
+
+
+def _texts(value: Value) -> list[str]:
+    items = [value] if isinstance(value, Scalar) else members(value)
+    return [to_text(item) for item in items if item is not None and isinstance(item, Scalar)]
