@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
-from waveplan.github.expressions.values import Scalar, Value, members, to_text, unknown
-from waveplan.github.patterns import parse_pattern, selects
+from .expressions.values import Scalar, Value, members, to_text, unknown
+from .patterns import parse_pattern, selects
 
 Filters: TypeAlias = Mapping[str, Value]
 _Kind: TypeAlias = Literal["branches", "tags", "paths"]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
-from waveplan.github.expressions.evaluator import lookup
-from waveplan.github.expressions.values import (
+from .expressions.evaluator import lookup
+from .expressions.values import (
     Scalar,
     Unknown,
     Value,

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TypeAlias
 
-from waveplan.github.expressions.functions import EvaluationError, apply
-from waveplan.github.expressions.templates import STATUS_FUNCTIONS
-from waveplan.github.expressions.tree import Access, Call, Constant, Context, Node, Operation
-from waveplan.github.expressions.values import (
+from .functions import EvaluationError, apply
+from .templates import STATUS_FUNCTIONS
+from .tree import Access, Call, Constant, Context, Node, Operation
+from .values import (
     Scalar,
     Unknown,
     Value,
@@ -23,7 +23,7 @@ from waveplan.github.expressions.values import (
     unknown,
     unknown_paths,
 )
-from waveplan.text.frozen import FrozenMap
+from ...text.frozen import FrozenMap
 
 Scope: TypeAlias = Mapping[str, Value]
 """Values by lower-case name: contexts (`github`), and results of `success()`, `failure()`,

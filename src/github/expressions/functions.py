@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from waveplan.github.expressions.values import (
+from .values import (
     Scalar,
     Unknown,
     Value,

@@ -6,7 +6,7 @@ import math
 import re
 from typing import Literal, NamedTuple, TypeAlias
 
-from waveplan.github.expressions.tree import (
+from .tree import (
     Access,
     Call,
     Constant,
@@ -16,7 +16,7 @@ from waveplan.github.expressions.tree import (
     Operator,
     children,
 )
-from waveplan.github.expressions.values import to_number
+from .values import to_number
 
 MAX_DEPTH = 50
 MAX_LENGTH = 21_000

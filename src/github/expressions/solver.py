@@ -12,10 +12,10 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import islice, product
 from typing import NamedTuple
 
-from waveplan.github.expressions.evaluator import Scope, evaluate
-from waveplan.github.expressions.functions import EvaluationError
-from waveplan.github.expressions.tree import Call, Constant, Node, Operation, children, walk
-from waveplan.github.expressions.values import (
+from .evaluator import Scope, evaluate
+from .functions import EvaluationError
+from .tree import Call, Constant, Node, Operation, children, walk
+from .values import (
     Scalar,
     Unknown,
     Value,

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
-from waveplan.github.expressions.parser import ExpressionError, parse
-from waveplan.github.expressions.tree import Call, Constant, Node, Operation, walk
+from .parser import ExpressionError, parse
+from .tree import Call, Constant, Node, Operation, walk
 
 STATUS_FUNCTIONS = frozenset({"always", "cancelled", "failure", "success"})
 
