@@ -1,0 +1,36 @@
+"""What a plan holds of a job: the values that decide whether and when it runs."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, TypeAlias
+
+from ..text.frozen import FrozenJson
+
+Result: TypeAlias = Literal["succeeded", "failed", "skipped", "cancelled", "unknown"]
+
+
+class GateStep(NamedTuple):
+    """A step that bears on a gate's verdict. Its texts may hold expressions."""
+
+    form: Literal["commands", "alls-green", "results"]
+    condition: str
+    # The lines of `commands` but for `echo`; the allowed skips and failures of `alls-green`; or
+    # the results that a script accepts.
+    arguments: tuple[str, ...]
+
+
+class JobData(NamedTuple):
+    id: str
+    needs: tuple[str, ...] = ()  # spelt as the jobs' ids are
+    condition: str = ""
+    continue_on_error: str = "false"  # or `true`, or an expression
+    outputs: tuple[str, ...] | None = ()  # None if they are not known
+    # The name and values of each leg. Empty without a matrix, and None if they are not known.
+    legs: tuple[tuple[str, FrozenJson], ...] | None = ()
+    fail_fast: str = "true"
+    max_parallel: str = ""
+    calls: str | None = None  # the path of a local workflow
+    gate: tuple[GateStep, ...] | None = None  # None if it is no gate
+
+
+Jobs: TypeAlias = Mapping[str, JobData]
+Triggers: TypeAlias = Mapping[str, FrozenJson]

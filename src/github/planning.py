@@ -1,0 +1,60 @@
+"""Makes the data that a plan holds of each job."""
+
+import json
+from collections.abc import Mapping
+
+from ..text.frozen import FrozenJson, FrozenMap
+from ..yaml import nodes
+from ..yaml.nodes import text_of, to_data
+from .data import JobData
+from .expressions.values import Scalar, Unknown, Value
+from .gate_forms import read_gate
+from .model import Job
+from .stages.graph import Graph
+from .stages.providers import local_path
+
+UNKNOWN_VALUE = "${{ ? }}"  # in a leg, for a value that comes from an expression
+
+
+def job_data(graph: Graph, index: int) -> JobData:
+    """Returns what decides whether and when a job runs."""
+    job = graph.jobs[index]
+    strategy = job.node.get("strategy")
+    return JobData(
+        job.id,
+        tuple(graph.jobs[need].id for need in graph.needs[index]),
+        text_of(job.condition) or "",
+        _setting(job.node, "continue-on-error", "false"),
+        job.outputs,
+        None if job.legs is None else tuple((leg.name, _frozen(leg.values)) for leg in job.legs),
+        _setting(strategy, "fail-fast", "true"),
+        _setting(strategy, "max-parallel", ""),
+        local_path(job.uses),
+        read_gate(job),
+    )
+
+
+def field_hashes(job: Job) -> Mapping[str, str]:
+    """Returns a hash of each field that `job_data` does not hold whole. Layout does not count."""
+    from hashlib import sha256  # Put off, as `check` needs no hash.
+
+    return FrozenMap(
+        {
+            name: sha256(json.dumps([job.id, to_data(value)], sort_keys=True).encode()).hexdigest()
+            for name, (_, value) in sorted(job.node.entries.items())
+            if name not in ("needs", "if", "continue-on-error")
+        }
+    )
+
+
+def _setting(owner: nodes.Node | None, name: str, default: str) -> str:
+    text = text_of(owner.get(name)) if isinstance(owner, nodes.Mapping) else None
+    return default if text is None else text if "${{" in text else text.lower()
+
+
+def _frozen(value: Value) -> FrozenJson:
+    if isinstance(value, Unknown):
+        return UNKNOWN_VALUE
+    if isinstance(value, Mapping):
+        return FrozenMap({name: _frozen(member) for name, member in value.items()})
+    return value if isinstance(value, Scalar) else tuple(map(_frozen, value))

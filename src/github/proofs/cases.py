@@ -1,0 +1,87 @@
+"""The workflow that the proofs are about, and the cases that they show."""
+
+import shlex
+from collections.abc import Mapping
+from functools import cached_property
+
+from ... import dag
+from ...text.wording import printable, quote
+from ..data import JobData
+from ..events import Event, examples
+from ..expressions.values import to_text
+from ..model import Job, Workflow
+from ..planning import job_data
+from ..stages.graph import Graph
+from ..stages.interpolation import Expressions
+
+_MOST_JOBS = 1_000  # A job's ancestors are listed, which takes time in the square of this.
+
+
+class Subject:
+    """The sound jobs of a workflow, in the order of its waves: those with no mistake upstream."""
+
+    def __init__(
+        self, workflow: Workflow, expressions: Expressions, graph: Graph, waves: list[list[int]]
+    ) -> None:
+        self.triggers = workflow.triggers or {}
+        self.file = workflow.root.source.name
+        self._graph = graph
+        self._ancestry = dag.Ancestry(graph.needs)
+        self._ranks: dict[int, int] = {}
+        self._ancestors: dict[str, list[str]] = {}
+        doubtful = expressions.broken | graph.incomplete
+        for index in [index for wave in waves for index in wave][:_MOST_JOBS]:
+            is_sound = index not in doubtful and not graph.jobs[index].unknown
+            if is_sound and all(need in self._ranks for need in graph.needs[index]):
+                self._ranks[index] = len(self._ranks)
+        self.written: Mapping[str, Job] = {graph.jobs[i].id: graph.jobs[i] for i in self._ranks}
+        self.all_jobs = graph.jobs
+
+    @cached_property
+    def jobs(self) -> Mapping[str, JobData]:
+        return {self._graph.jobs[index].id: job_data(self._graph, index) for index in self._ranks}
+
+    @cached_property
+    def events(self) -> list[Event]:
+        return list(examples(self.triggers))
+
+    def ancestors(self, name: str) -> list[str]:
+        """Returns all that a job waits for, earlier ones first."""
+        if name not in self._ancestors:
+            bits = self._ancestry.of(self._graph.indexes[name.lower()])
+            indexes = sorted(dag.members(bits), key=self._ranks.__getitem__)
+            self._ancestors[name] = [self._graph.jobs[index].id for index in indexes]
+        return self._ancestors[name]
+
+    def replay(self, event: Event, failed: str | None = None) -> str:
+        """Returns the command that plays a case."""
+        words = ["waveplan", "simulate", self.file, "--event", event.name]
+        if event.tag is not None:
+            words += ["--tag", event.tag]
+        elif event.branch != "main":
+            words += ["--branch", event.branch]
+        for path in event.changed or ():
+            words += ["--changed", path]
+        for path, value in event.values.items():
+            words += ["--set", f"{path}={'null' if value is None else to_text(value)}"]
+        return printable(shlex.join(words if failed is None else [*words, "--fail", failed]))
+
+
+def describe(event: Event) -> str:
+    """Returns words such as `on a push of the tag "v1"`."""
+    if event.name != "push":
+        return f"on {printable(event.name)}"
+    what = f"to {quote(event.branch)}" if event.tag is None else f"of the tag {quote(event.tag)}"
+    return f"on a push {what}"
+
+
+class Budget:
+    """The work that a search may still do, in units of about one evaluation."""
+
+    def __init__(self, units: int) -> None:
+        self._units = units
+
+    def spend(self, units: int) -> bool:
+        """Returns whether there was that much left."""
+        self._units -= units
+        return self._units >= 0

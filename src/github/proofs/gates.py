@@ -1,0 +1,163 @@
+"""Finds the gates that are skipped, or pass, when a job fails. Each finding is a played case."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...diagnostics import Diagnostic, Related
+from ...text.wording import quote, quote_all
+from ...yaml.nodes import text_of
+from ..data import JobData, Result
+from ..events import PULL_REQUEST_EVENTS, Event
+from ..expressions.solver import Goal, solve
+from ..turns import Results, condition_of, decide, job_scope, seen_result, verdict
+from .cases import Budget, Subject, describe
+from .codes import GatePassesWarning, GateSkippedWarning
+
+_UNITS = 15_000
+_SOLVER_STEPS = 100
+_GATE_NAME = (
+    r"(?i)pass|succe|green|status|gate|required|complete|done|result|conclusion|finish"
+    r"|(?<![a-z])(?:ok|all|ci|checks?)(?![a-z])"
+)
+
+
+class _Case(NamedTuple):
+    event: Event
+    results: Results  # of a gate and its ancestors
+
+
+def faulty_gates(subject: Subject) -> Iterator[Diagnostic]:
+    """Yields `gate-skipped` and `gate-passes`."""
+    if not any(job.needs for job in subject.written.values()):
+        return
+    player = _Player(subject)
+    for gate in subject.jobs.values():
+        if gate.gate is None:
+            continue
+        if condition_of(gate.condition).has_status_function:
+            yield from _passing(subject, player, gate)
+        else:
+            yield from _skipped(subject, player, gate)
+
+
+def _skipped(subject: Subject, player: "_Player", gate: JobData) -> Iterator[Diagnostic]:
+    is_judge = any(
+        step.form != "commands" or "needs" in step.condition + "".join(step.arguments)
+        for step in gate.gate or ()
+    )
+    if not (is_judge or _looks_required(subject, gate)) or _has_twin(subject, gate):
+        return
+    for event in subject.events:
+        if not is_judge and event.name not in PULL_REQUEST_EVENTS:
+            continue
+        if not (well := player.play(gate, event)) or well.results[gate.id] != "succeeded":
+            continue
+        for need in gate.needs:
+            case = player.play(gate, well.event, need)
+            if case and case.results[gate.id] == "skipped":
+                advice = 'add "always()" to its "if"' if gate.condition else 'add "if: always()"'
+                if not is_judge:
+                    advice += ", and a step that fails unless every need succeeded"
+                advice += f". To see it: {subject.replay(case.event, need)}"
+                words = f"if {quote(need)} fails {describe(event)}"
+                yield GateSkippedWarning(gate.id, words, advice, at=subject.written[gate.id].key)
+                return
+
+
+def _looks_required(subject: Subject, gate: JobData) -> bool:
+    """Whether a job that does nothing stands for a check: it is no stub, nor a junction of needs."""
+    if any(need.text.lower() == gate.id.lower() for job in subject.all_jobs for need in job.needs):
+        return False
+    name = text_of(subject.written[gate.id].node.get("name")) or ""
+    return bool(gate.gate or re.search(_GATE_NAME, f"{gate.id} {name}"))
+
+
+def _has_twin(subject: Subject, gate: JobData) -> bool:
+    """Whether another job may report the failure under the same name."""
+    name = text_of(subject.written[gate.id].node.get("name")) or gate.id
+    return any(
+        job.id != gate.id and job.condition and (text_of(job.node.get("name")) or job.id) == name
+        for job in subject.all_jobs
+    )
+
+
+def _passing(subject: Subject, player: "_Player", gate: JobData) -> Iterator[Diagnostic]:
+    hidden = [name for name in subject.ancestors(gate.id) if name not in gate.needs]
+    cases: dict[str, tuple[_Case, list[str]]] = {}
+    for event in subject.events if hidden else ():
+        lenient = [need for need in gate.needs if player.is_lenient(gate, need, event)]
+        for name in (name for name in hidden if name not in cases):
+            behind = [need for need in lenient if name in subject.ancestors(need)]
+            case = player.play(gate, event, name) if behind else None
+            if case and case.results[gate.id] == "succeeded":
+                if skipped := [need for need in behind if case.results[need] == "skipped"]:
+                    cases[name] = case, skipped
+    if failed := tuple(name for name in hidden if name in cases):
+        case, skipped = cases[failed[0]]
+        chain = f"{quote_all(skipped)} {'is' if len(skipped) == 1 else 'are'} skipped"
+        words = f"if {quote(failed[0])} fails {describe(case.event)}, {chain}, which it accepts"
+        replay = subject.replay(case.event, failed[0])
+        related = tuple(
+            Related(f"the gate does not need {quote(name)}", subject.written[name].key)
+            for name in failed[:5]
+        )
+        at = subject.written[gate.id].key
+        yield GatePassesWarning(gate.id, failed, words, replay, at=at, related=related)
+
+
+class _Player:
+    """Plays the ancestors of a gate, and chooses values for the unknowns on the way."""
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._budget = Budget(_UNITS)
+
+    def is_lenient(self, gate: JobData, need: str, event: Event) -> bool:
+        """Whether the gate minds a need's failure, and may yet accept its skip."""
+        jobs = self._subject.jobs
+        if not jobs[need].needs or not self._budget.spend(1 + len(gate.needs) // 4):
+            return False
+        well: dict[str, Result] = dict.fromkeys(gate.needs, "succeeded")
+        return (
+            verdict(gate, jobs, {**well, need: "skipped"}, event).result != "failed"
+            and verdict(gate, jobs, {**well, need: "failed"}, event).result == "failed"
+        )
+
+    def play(self, gate: JobData, event: Event, failing: str | None = None) -> _Case | None:
+        """Returns a run in which one job fails at most, or None if that job cannot be made to."""
+        subject, jobs = self._subject, self._subject.jobs
+        first = [*subject.ancestors(failing), failing] if failing else []
+        results: dict[str, Result] = {}
+        for name in dict.fromkeys([*first, *subject.ancestors(gate.id), gate.id]):
+            job, earlier = jobs[name], subject.ancestors(name)
+            if not self._budget.spend(1 + len(earlier) // 20 + len(job.condition) // 25):
+                return None
+            ancestors = {each: results[each] for each in earlier}
+            turn = decide(job, jobs, ancestors, event)
+            if turn.paths:
+                event = self._settle(job, ancestors, event)
+                turn = decide(job, jobs, ancestors, event)
+            result: Result = "unknown" if turn.runs is None else "skipped"
+            if turn.runs and job.gate is not None:
+                result = verdict(job, jobs, ancestors, event).result
+            elif turn.runs:
+                result = "failed" if name == failing else "succeeded"
+            results[name] = seen_result(job, result, jobs, ancestors, event)
+            if name == failing and results[name] != "failed":
+                return None
+        return _Case(event, results)
+
+    def _settle(self, job: JobData, ancestors: Results, event: Event) -> Event:
+        """Returns the event with values that make the job run, if some are found."""
+        if not self._budget.spend(_SOLVER_STEPS // 4):
+            return event
+        scope = job_scope(job, self._subject.jobs, ancestors, event)
+        witness = solve([Goal(condition_of(job.condition).tree, scope)], _SOLVER_STEPS).witness
+        # Only what `--set` can give: text and flags, at paths that a user can write.
+        if all(
+            isinstance(value, str | bool) and re.fullmatch(r"[\w.-]+", path)
+            for path, value in witness.items()
+        ):
+            return event._replace(values={**witness, **event.values})
+        return event

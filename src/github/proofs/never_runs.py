@@ -1,0 +1,215 @@
+"""Finds the jobs that no trigger runs, and the steps that no leg runs."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...diagnostics import Diagnostic, Related
+from ...text.wording import join, printable, quote, quote_all
+from ..data import JobData
+from ..events import Event, context_of, contexts_of
+from ..expressions.evaluator import Scope, evaluate
+from ..expressions.functions import EvaluationError
+from ..expressions.solver import Goal, solve
+from ..expressions.tree import Node, references
+from ..expressions.values import Value, find_key, to_text, truth
+from ..matrix import Leg
+from ..turns import condition_of, is_parsed_again, need_value
+from .cases import Budget, Subject
+from .codes import NeverRunsWarning
+
+_UNITS = 15_000
+
+
+class _Skip(NamedTuple):
+    """Why a job is skipped: for its own condition, or with these ancestors'."""
+
+    ancestors: tuple[str, ...] = ()
+    is_conflict: bool = False  # whether they can run, but not in a run where this job does
+
+
+def _is_false(node: Node, scope: Scope) -> bool:
+    try:
+        return truth(evaluate(node, scope)) is False
+    except EvaluationError:
+        return False
+
+
+def dead_steps(subject: Subject) -> Iterator[Diagnostic]:
+    """Yields a warning for each step that runs in no leg of a fixed matrix."""
+    budget = Budget(_UNITS)
+    for job in subject.written.values():
+        for node in (step.condition for step in job.steps if job.legs):
+            if not job.legs or node is None or "matrix" not in node.text.lower():
+                continue
+            condition = condition_of(node.text)
+            if condition.form != "expression" or _is_false(condition.written, {}):
+                continue
+            cost = 1 + len(node.text) // 100
+            if all(
+                budget.spend(cost) and _is_false(condition.written, {"matrix": leg.values})
+                for leg in job.legs
+            ):
+                case = "its condition is false in every leg" + _axes(condition.written, job.legs)
+                advice = "test for a value that the matrix has, or remove the step"
+                if "'true'" in node.text:
+                    advice += "; the text 'true' does not equal true"
+                yield NeverRunsWarning(job.id, case, advice, True, at=node)
+
+
+def _axes(condition: Node, legs: tuple[Leg, ...]) -> str:
+    """Returns words for the values of the matrix that a condition reads."""
+    read = (names[1].text for names in references(condition) if names[1:] and names[0].text == "matrix")
+    clauses = []
+    for name in dict.fromkeys(filter(None, read)):
+        values = [leg.values[key] for leg in legs if (key := find_key(leg.values, name))]
+        words = {
+            quote(value) if isinstance(value, str) else to_text(value) or "null": None
+            for value in values
+        }
+        if len(values) < len(legs):
+            words["not set"] = None
+        clauses.append(f"matrix.{printable(name)} is {join(words, 'or')}")
+    return f", where {'; '.join(clauses)}" if clauses else ""
+
+
+def dead_jobs(subject: Subject) -> Iterator[Diagnostic]:
+    """Yields a warning for the first job of each chain that never runs."""
+    if not any(job.condition for job in subject.written.values()):
+        return
+    budget = Budget(_UNITS)
+    runs = [(name, _Run(subject, github, budget)) for name, github in contexts_of(subject.triggers)]
+    dead: set[str] = set()
+    for job in subject.jobs.values():
+        if not all(run.skip(job.id) for _, run in runs):
+            continue
+        is_deliberate = _is_false(condition_of(job.condition).written, {})
+        if not is_deliberate and dead.isdisjoint(subject.ancestors(job.id)):
+            yield _warning(subject, job, [(name, run.skip(job.id) or _Skip()) for name, run in runs])
+        dead.add(job.id)
+
+
+def _warning(subject: Subject, job: JobData, skips: list[tuple[str, _Skip]]) -> Diagnostic:
+    by_skip: dict[_Skip, dict[str, None]] = {}
+    for name, skip in skips:
+        by_skip.setdefault(skip, {})[printable(name)] = None
+    clauses, said = [], set[str]()
+    for skip, names in sorted(by_skip.items(), key=lambda item: not item[0].ancestors):
+        why = "its condition is false"
+        if skip.is_conflict:
+            why = f"it needs {quote_all(skip.ancestors)} to run, and the conditions cannot all hold"
+        elif skip.ancestors:
+            why = f"{quote(skip.ancestors[0])} is skipped, and that skips it"
+        events = join((f"any other {name}" if name in said else name for name in names), "or")
+        clauses.append(f"on {events}, {why}")
+        said.update(names)
+    blamed = list(dict.fromkeys(name for skip in by_skip for name in skip.ancestors))
+    advice = "change the condition or the triggers, or remove the job"
+    if blamed:
+        advice = 'to run it after a skipped job, begin its "if" with "!failure() && !cancelled()"'
+    elif "needs" in job.condition and not condition_of(job.condition).has_status_function:
+        advice = f'without "always()" or "failure()" it runs only if its needs succeed; {advice}'
+    if event := _telling_event(subject, job):
+        advice += f". To see it: {subject.replay(event)}"
+    related = tuple(
+        Related(f"the condition of {quote(name)}", node)
+        for name in blamed[:5]
+        if (node := subject.written[name].condition)
+    )
+    written = subject.written[job.id]
+    at = written.condition or written.key
+    return NeverRunsWarning(job.id, "; ".join(clauses), advice, at=at, related=related)
+
+
+def _telling_event(subject: Subject, job: JobData) -> Event | None:
+    """Returns an event for the replay: if there is one, where the job's own condition can hold."""
+    written = condition_of(job.condition).written
+    events = sorted(subject.events, key=lambda e: _is_false(written, {"github": context_of(e)}))
+    return next(iter(events), None)
+
+
+class _Run:
+    """The jobs that are surely skipped in all runs with one `github`, found as they are asked for.
+
+    A job runs either with `success()` true, so that every ancestor's condition held too, or with it
+    false. It is skipped if both are refuted.
+    """
+
+    def __init__(self, subject: Subject, github: Value, budget: Budget) -> None:
+        self._subject, self._github, self._budget = subject, github, budget
+        self._skips: dict[str, _Skip | None] = {}
+        self._goals: dict[str, Goal | None] = {}
+        self._all_well: Scope = {"github": github, "success()": True, "failure()": False}
+
+    def skip(self, name: str) -> _Skip | None:
+        if name not in self._skips:
+            for each in (*self._subject.ancestors(name), name):
+                if each not in self._skips:
+                    self._skips[each] = self._find_skip(self._subject.jobs[each])
+        return self._skips[name]
+
+    def _find_skip(self, job: JobData) -> _Skip | None:
+        if not job.condition and len(job.needs) < 2 and not any(map(self._skips.get, job.needs)):
+            return None
+        if not self._budget.spend(1):
+            return None
+        ancestors = self._subject.ancestors(job.id)
+        skipped = [name for name in ancestors if self._skips[name]]
+        condition = condition_of(job.condition)
+        if is_parsed_again(condition) or (
+            condition.has_status_function and not self._needs_success(job, ancestors)
+        ):
+            return None
+        own = self._goal(job)
+        if own and self._refuted([own]):
+            return _Skip()
+        if skipped:
+            return _Skip((skipped[0],))
+        goals = {name: goal for name in ancestors if (goal := self._goal(self._subject.jobs[name]))}
+        # Jobs with the same condition share its tree.
+        distinct = {(id(g.node), id(g.scope)): g for g in (*goals.values(), own) if g}
+        if len(distinct) > 1 and self._refuted(list(distinct.values())):
+            return _Skip(tuple(goals), True)
+        return None
+
+    def _needs_success(self, job: JobData, ancestors: list[str]) -> bool:
+        """Whether it is sure that a job with a status function does not run without `success()`."""
+        if not self._is_plain(job):
+            return False
+        jobs, skips = self._subject.jobs, self._skips
+        needs = {n: need_value(jobs[n], "skipped" if skips[n] else "unknown") for n in job.needs}
+        scope = {"github": self._github, "needs": needs, "success()": False}
+        if all(skips[name] for name in ancestors):
+            scope["failure()"] = False
+        return self._refuted([Goal(condition_of(job.condition).written, scope)])
+
+    def _goal(self, job: JobData) -> Goal | None:
+        """Returns what must hold for a job to run once all its ancestors have succeeded."""
+        if job.id not in self._goals:
+            scope, jobs = self._all_well, self._subject.jobs
+            if "needs" in job.condition.lower():
+                scope = {**scope, "needs": {n: need_value(jobs[n], "succeeded") for n in job.needs}}
+            is_known = job.condition and self._is_plain(job)
+            self._goals[job.id] = Goal(condition_of(job.condition).written, scope) if is_known else None
+        return self._goals[job.id]
+
+    def _is_plain(self, job: JobData) -> bool:
+        """Whether a condition rests on no unconfirmed rule, and reads nothing that is empty."""
+        condition = condition_of(job.condition)
+        needs = {name.lower(): self._subject.jobs[name] for name in job.needs}
+        for names in references(condition.written) if "needs" in job.condition.lower() else ():
+            context, need, member, output = [*(name.text for name in names), None, None, None][:4]
+            if context != "needs":
+                continue
+            if need is None:
+                if len(self._subject.ancestors(job.id)) > len(needs):
+                    return False
+            elif need not in needs or member not in (None, "result", "outputs"):
+                return False
+            elif output and (outputs := needs[need].outputs) is not None and output not in map(str.lower, outputs):
+                return False
+        return condition.form == "expression"
+
+    def _refuted(self, goals: list[Goal]) -> bool:
+        size = sum(1 + (goal.node.end - goal.node.start) // 25 for goal in goals)
+        steps = 40 + 10 * size
+        return self._budget.spend(steps) and solve(goals, steps).possible is False

@@ -1,0 +1,105 @@
+"""Stages 4 and 5: the edges between jobs, what is read along them, and their cycles."""
+
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from ... import dag
+from ...diagnostics import Diagnostic, Related
+from ...text.spelling import Speller
+from ...text.wording import quote
+from ...yaml.edits import guess
+from ...yaml.nodes import Scalar
+from ...yaml.offsets import locate
+from ..codes import DuplicateJobIdError, EmptyReferenceWarning, JobCycleError, UnknownNeedsError
+from ..model import Job, Workflow
+from .interpolation import Expressions, Read
+
+
+class Graph(NamedTuple):
+    jobs: tuple[Job, ...]
+    indexes: Mapping[str, int]  # by lower-case id
+    needs: Mapping[int, Mapping[int, Scalar]]  # each edge, with its entry of `needs`
+    incomplete: frozenset[int]  # the jobs that may have needs beside these
+
+
+def build_graph(workflow: Workflow, expressions: Expressions) -> tuple[Graph, list[Diagnostic]]:
+    """Returns the graph of the needs that exist."""
+    jobs = workflow.jobs
+    diagnostics: list[Diagnostic] = []
+    indexes: dict[str, int] = {}
+    incomplete = {index for index, job in enumerate(jobs) if "needs" in job.unknown}
+    for index, job in enumerate(jobs):
+        if (first := indexes.setdefault(job.id.lower(), index)) != index:
+            related = (Related("the first is here", jobs[first].key),)
+            diagnostics.append(DuplicateJobIdError(job.id, at=job.key, related=related))
+            incomplete |= {first, index}
+    speller = Speller([job.id for job in jobs])
+    needs: dict[int, dict[int, Scalar]] = {index: {} for index in range(len(jobs))}
+    for index, job in enumerate(jobs):
+        for need in job.needs:
+            if (other := indexes.get(need.text.lower())) is not None:
+                needs[index].setdefault(other, need)
+                continue
+            incomplete.add(index)
+            meant = speller.closest(need.text, other_than=job.id)
+            diagnostics.append(
+                UnknownNeedsError(job.id, need.text, meant, at=need, fix=guess(need, meant))
+            )
+    graph = Graph(jobs, indexes, needs, frozenset(incomplete))
+    for index, reads in enumerate(expressions.reads):
+        if index not in incomplete:
+            # One entry of `needs` or `outputs` mends every use of a name.
+            warnings: dict[tuple[str, str | None], Diagnostic] = {}
+            for warning in (each for read in reads for each in _empty(graph, index, read, speller)):
+                warnings.setdefault((warning.referenced_step_id, warning.name), warning)
+            diagnostics += warnings.values()
+    return graph, diagnostics
+
+
+def _empty(
+    graph: Graph, index: int, read: Read, job_ids: Speller
+) -> Iterator[EmptyReferenceWarning]:
+    """Yields the warning for a read that gives null."""
+    need, member, output = [*(name.text for name in read.names[1:]), None, None, None][:3]
+    if need is None:
+        return
+    job, other = graph.jobs[index], graph.indexes.get(need)
+    outputs = None if other is None else graph.jobs[other].outputs
+    missing: Literal["job", "need", "property", "output"]
+    if other is None:
+        missing, depth, name, meant = "job", 1, None, job_ids.closest(need, other_than=job.id)
+    elif other not in graph.needs[index]:
+        missing, depth, name, meant = "need", 1, None, None
+    elif member and member not in ("result", "outputs"):
+        missing, depth, name = "property", 2, member
+        meant = Speller(["result", "outputs"]).closest(member)
+    elif member == "outputs" and output and outputs is not None:
+        if output in map(str.lower, outputs):
+            return
+        missing, depth, name, meant = "output", 3, output, Speller(outputs).closest(output)
+    else:
+        return
+    at = locate(read.node, read.names[depth].start, read.names[depth].end)
+    other_id = need if other is None else graph.jobs[other].id
+    fix = None if "'" in at.written else guess(at, meant)
+    yield EmptyReferenceWarning(job.id, other_id, missing, name, meant, at=at, fix=fix)
+
+
+def find_waves(graph: Graph) -> tuple[list[list[int]], list[Diagnostic]]:
+    """Returns the waves by `needs`. Jobs in or behind a cycle are in none."""
+    waves = dag.waves(graph.needs)
+    if sum(map(len, waves)) == len(graph.jobs):
+        return waves, []
+    return waves, [_cycle_error(graph, *cycle) for cycle in dag.cycles(graph.needs)]
+
+
+def _cycle_error(graph: Graph, group: list[int], blocked: list[int]) -> JobCycleError:
+    chain = dag.shortest_path(graph.needs, group[0], group[0], group)
+    ids = {index: graph.jobs[index].id for index in (*group, *blocked)}
+    jobs, waiting, links = (tuple(ids[each] for each in part) for part in (group, blocked, chain))
+    related = tuple(
+        Related(f"{quote(ids[job])} needs {quote(ids[need])}", graph.needs[job][need].use)
+        for job, need in pairwise(chain[1:])
+    )
+    return JobCycleError(jobs, waiting, links, at=graph.needs[chain[0]][chain[1]], related=related)

@@ -1,0 +1,13 @@
+"""Stage 1: bytes become nodes, by the YAML that GitHub reads."""
+
+from ...diagnostics import Diagnostic
+from ...yaml.dialect import Dialect
+from ...yaml.nodes import Document
+from ...yaml.reader import read
+
+DIALECT = Dialect(noun="workflow", beginning='"on: push"', placeholder_example="${{ github.ref }}")
+
+
+def parse(content: bytes | str, name: str = "<text>") -> tuple[Document, list[Diagnostic]]:
+    """Returns the document, which has no root if the file is empty, unreadable or past a limit."""
+    return read(content, name, DIALECT)

@@ -1,0 +1,134 @@
+"""Stage 6: loads the local workflows and actions that a workflow uses."""
+
+import posixpath
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
+
+from ... import dag
+from ...diagnostics import Diagnostic
+from ...diagnostics.limits import Limit
+from ...yaml import nodes
+from ...yaml.nodes import Scalar, descend, text_of
+from ..codes import CallCycleError, UnknownWorkflowError
+from ..model import Job, Parameter, Workflow
+from .parse import parse
+from .structure import JOB_LIMIT, read_structure
+
+# Returns the file at a path from the repository's root, or None if there is none.
+Loader: TypeAlias = Callable[[str], bytes | None]
+
+DEPTH_LIMIT = Limit("call depth", 10, "nested calls", "call the inner workflows from further up")
+FILE_LIMIT = Limit("called workflows", 50, "called workflows", "merge some of them")
+
+
+class Providers(NamedTuple):
+    """What could be read, by its path from the repository's root."""
+
+    workflows: Mapping[str, Workflow]  # those called, directly or not
+    actions: Mapping[str, Mapping[str, Parameter]]  # their inputs, by lower-case name
+
+
+def local_path(uses: Scalar | None) -> str | None:
+    """Returns the path from the root that `uses` names, or None if it is not in the repository."""
+    if uses is None or not uses.text.startswith(("./", "$/")) or "${{" in uses.text:
+        return None
+    path = posixpath.normpath("./" + uses.text[2:])
+    return None if path.split("/")[0] == ".." or not path.isprintable() else path
+
+
+def load_providers(
+    workflow: Workflow, path: str, load: Loader | None
+) -> tuple[Providers, list[Diagnostic]]:
+    """`path` is the workflow's own, from the root. A called file's mistakes are not reported."""
+    if load is None:
+        return Providers({}, {}), []
+    used = {local_path(step.uses) for job in workflow.jobs for step in job.steps}
+    inputs = {folder: _load_action(folder, load) for folder in sorted(filter(None, used))}
+    actions = {folder: each for folder, each in inputs.items() if each is not None}
+    calls = _Calls(workflow, path, load)
+    diagnostics = list(calls.check())
+    workflows = {name: each for name, each in calls.files.items() if each and name != path}
+    return Providers(workflows, actions), diagnostics
+
+
+def _load_action(folder: str, load: Loader) -> Mapping[str, Parameter] | None:
+    for name in ("action.yml", "action.yaml"):
+        if (content := load(posixpath.normpath(f"{folder}/{name}"))) is not None:
+            return _action_inputs(content)
+    return None
+
+
+@lru_cache(maxsize=64)
+def _action_inputs(content: bytes) -> Mapping[str, Parameter] | None:
+    document, diagnostics = parse(content)
+    if diagnostics or not isinstance(root := document.root, nodes.Mapping):
+        return None
+    names = list(table.entries) if isinstance(table := root.get("inputs"), nodes.Mapping) else []
+    if text_of(descend(root, ["runs", "using"])) == "docker":
+        names += ["args", "entrypoint"]
+    return {name.lower(): Parameter(name) for name in names}
+
+
+@lru_cache(maxsize=64)
+def _read_workflow(content: bytes, path: str) -> Workflow | None:
+    return read_structure(parse(content, path)[0])[0]
+
+
+def _calls(workflow: Workflow | None) -> list[tuple[Job, Scalar, str]]:
+    jobs = workflow.jobs if workflow else ()
+    return [(job, job.uses, path) for job in jobs if job.uses and (path := local_path(job.uses))]
+
+
+class _Calls:
+    """The graph of files that call each other. Each file is read once."""
+
+    def __init__(self, workflow: Workflow, path: str, load: Loader) -> None:
+        self._workflow, self._path, self._load = workflow, path, load
+        self.files: dict[str, Workflow | None] = {path: workflow}
+        self._missing: set[str] = set()
+        self._edges: dict[str, list[str]] = {}
+
+    def check(self) -> Iterator[Diagnostic]:
+        calls = _calls(self._workflow)
+        for job, uses, path in calls:
+            if not self._follow(path):
+                yield FILE_LIMIT.exceeded(uses)
+                return
+            callee = self.files[path]
+            if path in self._missing or (callee and callee.interface is None):
+                yield UnknownWorkflowError(job.id, uses.text, "provider", None, bool(callee), at=uses)
+        if not calls:
+            return
+        edges = self._edges
+        edges[self._path] = [path for _, _, path in calls]
+        for group in dag.cyclic_groups(edges):
+            start = self._path if self._path in group else group[0]
+            chain = dag.shortest_path(edges, start, start, group)
+            at = next(uses for _, uses, path in calls if start in dag.ancestors(edges, [path]))
+            yield CallCycleError(tuple(group), (), tuple(chain), at=at)
+        depths: dict[str, int] = {}
+        sizes: dict[str, int] = {}  # in jobs, with each call counted in full
+        for depth, wave in enumerate(dag.waves(edges)):
+            for path in wave:
+                own = len(file.jobs) if (file := self.files[path]) else 0
+                depths[path], sizes[path] = depth, own + sum(sizes[each] for each in edges[path])
+        if depths.get(self._path, 0) > DEPTH_LIMIT.maximum:
+            yield DEPTH_LIMIT.exceeded(max(calls, key=lambda call: depths[call[2]])[1])
+        elif sizes.get(self._path, 0) > JOB_LIMIT.maximum:
+            yield JOB_LIMIT.exceeded(max(calls, key=lambda call: sizes[call[2]])[1])
+
+    def _follow(self, start: str) -> bool:
+        """Reads a file and all that it calls. Returns False if that passes the limit."""
+        pending = [start]
+        while pending:
+            if (path := pending.pop()) in self.files:
+                continue
+            if (content := self._load(path)) is None:
+                self._missing.add(path)
+            elif len(self.files) - len(self._missing) > FILE_LIMIT.maximum:
+                return False
+            self.files[path] = None if content is None else _read_workflow(content, path)
+            self._edges[path] = [callee for _, _, callee in _calls(self.files[path])]
+            pending += self._edges[path]
+        return True

@@ -1,0 +1,224 @@
+"""GitHub's rules for a job's turn: whether it runs, and what a gate makes of its needs."""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
+
+from ..text.wording import join, quote
+from .data import GateStep, JobData, Jobs, Result
+from .events import Event, context_of
+from .expressions.evaluator import Scope, evaluate
+from .expressions.functions import EvaluationError
+from .expressions.templates import Condition, parse_condition, parse_template
+from .expressions.tree import Constant, Node
+from .expressions.values import Unknown, Value, shared, to_text, truth, unknown, unknown_paths
+
+Results: TypeAlias = Mapping[str, Result]
+
+_WORDS = {
+    "succeeded": "success",
+    "failed": "failure",
+    "skipped": "skipped",
+    "cancelled": "cancelled",
+}
+_ENDINGS = {"failed": "failed", "cancelled": "was cancelled", "skipped": "was skipped"}
+
+condition_of = lru_cache(maxsize=1024)(parse_condition)
+_template_of = lru_cache(maxsize=256)(parse_template)
+
+
+class Turn(NamedTuple):
+    """Whether a job runs. If it does not, or that is unknown (None), why."""
+
+    runs: bool | None
+    reason: str = ""
+    cause: str | None = None  # the ancestor behind a skip
+    paths: tuple[str, ...] = ()  # what to set, to settle an unknown
+
+
+class Verdict(NamedTuple):
+    """How a gate that runs ends."""
+
+    result: Result
+    reason: str = ""
+
+
+def decide(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Turn:
+    """Returns whether a job runs.
+
+    `ancestors` has the result of every ancestor, direct or not, as `seen_result` gives it, and
+    earlier ones first. The job's expressions must be valid.
+    """
+    condition = condition_of(job.condition)
+    if not condition.has_status_function and not is_parsed_again(condition):
+        for result, ending in _ENDINGS.items():
+            if result in ancestors.values():
+                cause = next(name for name, each in ancestors.items() if each == result)
+                return Turn(False, f"{quote(cause)} {ending}", cause)
+    scope = job_scope(job, jobs, ancestors, event)
+    value = _value(condition.tree, scope, event)
+    runs = truth(value)
+    if is_parsed_again(condition) or (condition.form == "unconfirmed" and runs is False):
+        return Turn(None, 'it is not confirmed how GitHub reads an "if" of this form')
+    if len(ancestors) > len(job.needs) and "needs" in job.condition.lower():
+        wider = {**scope, "needs": _needs(tuple(ancestors), jobs, ancestors)}
+        if runs is not None and truth(_value(condition.tree, wider, event)) is not runs:
+            return Turn(None, 'it is not confirmed whether "needs" holds indirect ancestors here')
+    if runs is None:
+        paths = tuple(path for path in unknown_paths(value) if not path.endswith("()"))
+        return Turn(None, _why_unknown(paths, ancestors), paths=paths)
+    if runs:
+        return Turn(True)
+    return Turn(False, f"its condition is false: {' '.join(job.condition.split())}")
+
+
+def is_parsed_again(condition: Condition) -> bool:
+    """Whether the condition is a quoted text, in which GitHub may find another condition."""
+    written = condition.written
+    return (
+        condition.form == "unconfirmed"
+        and isinstance(written, Constant)
+        and isinstance(written.value, str)
+    )
+
+
+def seen_result(
+    job: JobData, result: Result, jobs: Jobs, ancestors: Results, event: Event, leg: Value = None
+) -> Result:
+    """Returns a job's result as its dependants and the run see it, after `continue-on-error`.
+
+    `leg` has the values of the leg that failed, if it is known.
+    """
+    if result != "failed" or job.continue_on_error == "false":
+        return result
+    scope = {**job_scope(job, jobs, ancestors, event), "matrix": leg or unknown("matrix")}
+    goes_on = truth(_value(_template_of(job.continue_on_error), scope, event))
+    return "unknown" if goes_on is None else "succeeded" if goes_on else "failed"
+
+
+def job_scope(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Scope:
+    """Returns what a job's `if` sees."""
+    results = set(ancestors.values())
+    scope: dict[str, Value] = {"github": context_of(event)}
+    if "needs" in (job.condition + job.continue_on_error).lower():
+        scope["needs"] = _needs(job.needs, jobs, ancestors)
+    if results - {"succeeded", "unknown"} or "unknown" not in results:
+        scope["success()"] = results <= {"succeeded"}
+    if "failed" in results or not results & {"unknown", "cancelled"}:
+        scope["failure()"] = "failed" in results
+    if "cancelled" not in results:
+        scope["cancelled()"] = False
+    return scope
+
+
+def need_value(job: JobData, result: Result) -> Value:
+    """Returns a job's entry in the `needs` context."""
+    path = f"needs.{job.id}"
+    outputs: Value = {}
+    if result != "skipped" and job.outputs is None:
+        outputs = unknown(f"{path}.outputs", known={})
+    elif result != "skipped":
+        outputs = {name: unknown(f"{path}.outputs.{name}", prefix="") for name in job.outputs or ()}
+    word = _WORDS.get(result) or unknown(f"{path}.result", choices=tuple(_WORDS.values()))
+    return {"result": word, "outputs": outputs}
+
+
+def _needs(names: tuple[str, ...], jobs: Jobs, results: Results) -> Value:
+    return {name: need_value(jobs[name], results[name]) for name in names}
+
+
+def _value(node: Node, scope: Scope, event: Event) -> Value:
+    try:
+        return evaluate(node, scope, event.values)
+    except EvaluationError:
+        return Unknown(())
+
+
+def _why_unknown(paths: tuple[str, ...], ancestors: Results) -> str:
+    if paths:
+        return f"it depends on {join(f'--set {path}=VALUE' for path in paths)}"
+    for name, result in ancestors.items():
+        if result == "unknown":
+            return f"it is not known how {quote(name)} ends"
+        if result == "cancelled":
+            return f"it is not confirmed what follows once {quote(name)} is cancelled"
+    return "GitHub would fail to evaluate an expression"
+
+
+def verdict(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Verdict:
+    """Returns how a gate ends if it runs. The steps of a job that is no gate count for nothing."""
+    needs = {name: ancestors[name] for name in job.needs}
+    scope: dict[str, Value] = {"github": context_of(event), "cancelled()": False}
+    scope |= {"needs": _needs(job.needs, jobs, needs), "success()": True, "failure()": False}
+    doubt = None
+    for step in job.gate or ():
+        condition = condition_of(step.condition)
+        value = _value(condition.tree, scope, event)
+        runs = truth(value)
+        if is_parsed_again(condition) or (condition.form == "unconfirmed" and not runs):
+            runs = None
+        if runs is False:
+            continue
+        ending = _play_step(step, needs, scope, event)
+        if ending.result == "failed" and runs:
+            return ending
+        if ending.result != "succeeded":
+            reason = ending.reason if runs else _why_unknown(unknown_paths(value), needs)
+            doubt = doubt or Verdict("unknown", reason)
+    return doubt or Verdict("succeeded")
+
+
+def _play_step(step: GateStep, needs: Results, scope: Scope, event: Event) -> Verdict:
+    values = [_value(_template_of(text), scope, event) for text in step.arguments]
+    if step.form == "commands":
+        return _play_commands(values, needs)
+    if step.form == "results":
+        skips, failures = set(needs) if "skipped" in step.arguments else set(), set[str]()
+        answers = {name: _accepts(name, each, skips, failures) for name, each in needs.items()}
+    else:
+        # A list that is not known may hold every job, or none.
+        least = [set() if isinstance(value, Unknown) else _names(value) for value in values]
+        most = [set(needs) if isinstance(value, Unknown) else _names(value) for value in values]
+        answers = {
+            name: shared(_accepts(name, result, *lists) for lists in (least, most))
+            for name, result in needs.items()
+        }
+    for name, accepted in answers.items():
+        if accepted is False:
+            return Verdict("failed", f"{quote(name)} {_ENDINGS[needs[name]]}")
+    if None in answers.values():
+        return Verdict("unknown", _why_unknown(unknown_paths(*values), needs))
+    return Verdict("succeeded")
+
+
+def _accepts(name: str, result: Result, skips: set[str], failures: set[str]) -> bool | None:
+    if result == "succeeded" or (result == "skipped" and name in skips):
+        return True
+    if name in failures:
+        return None if name in skips else True
+    return None if result == "unknown" else False
+
+
+def _names(value: Value) -> set[str]:
+    """Returns the jobs in a list for alls-green, which is JSON or has commas."""
+    text = to_text(value)
+    try:
+        return set(map(str, json.loads(text)))
+    except (ValueError, TypeError, RecursionError):
+        return {name.strip() for name in text.split(",")}
+
+
+def _play_commands(lines: list[Value], needs: Results) -> Verdict:
+    for line in lines:
+        if isinstance(line, Unknown):
+            return Verdict("unknown", _why_unknown(line.paths, needs))
+        command = " ".join(to_text(line).split())
+        if command in ("exit", "exit 0"):
+            break
+        if re.fullmatch(r"false|exit (?:[1-9][0-9]?|1[0-9][0-9]|255)", command):
+            return Verdict("failed", f"it runs {quote(command)}")
+        if command != "true":
+            return Verdict("unknown", "it runs a command that is not known")
+    return Verdict("succeeded")
