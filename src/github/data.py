@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from ..text.frozen import FrozenJson
 
 Result: TypeAlias = Literal["succeeded", "failed", "skipped", "cancelled", "unknown"]
+UNKNOWN_VALUE = "${{ ? }}"  # in a leg, for a value that comes from an expression
 
 
 class GateStep(NamedTuple):
@@ -24,7 +25,8 @@ class JobData(NamedTuple):
     condition: str = ""
     continue_on_error: str = "false"  # or `true`, or an expression
     outputs: tuple[str, ...] | None = ()  # None if they are not known
-    # The name and values of each leg. Empty without a matrix, and None if they are not known.
+    # Each leg's name, and the values that `continue_on_error` may read. Empty without a matrix,
+    # and None if they are not known.
     legs: tuple[tuple[str, FrozenJson], ...] | None = ()
     fail_fast: str = "true"
     max_parallel: str = ""

@@ -1,5 +1,6 @@
 """The event that starts a run, and the `github` context that it gives."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from itertools import product
@@ -11,6 +12,9 @@ from .expressions.values import Unknown, Value, members, to_text, unknown
 from .filters import possible_refs, starts, triggers
 
 PULL_REQUEST_EVENTS = ("pull_request", "merge_group", "pull_request_target")
+_TEXT_PATH = (
+    r"(?i)needs\.[^.]*\.outputs\.|vars\.|github\.event\.inputs\.|github\.\w*(?:ref|ref_name)$"
+)
 _WITHOUT_PULL_REQUEST = ("push", "schedule", "workflow_dispatch", "merge_group", "release")
 
 
@@ -20,24 +24,54 @@ class Event(NamedTuple):
     tag: str | None = None
     changed: tuple[str, ...] | None = None
     values: Mapping[str, Value] = FrozenMap()  # what `--set` gives, by path in lower case
+    inputs: Value = None  # for the jobs of a called workflow, what its caller passes
+
+
+def read_setting(path: str, text: str) -> Value:
+    """Returns the value of `--set PATH=TEXT`: JSON if it is that, unless the path holds text."""
+    if re.match(_TEXT_PATH, path):
+        return text
+    try:
+        value: Value = json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    return value
+
+
+def write_setting(path: str, value: Value) -> str:
+    """Returns the text that `read_setting` takes for a known value."""
+    if re.match(_TEXT_PATH, path) or (
+        isinstance(value, str) and read_setting(path, value) == value
+    ):
+        return to_text(value)
+    return json.dumps(value)
+
+
+def event_scope(event: Event) -> dict[str, Value]:
+    """Returns the contexts that an event gives."""
+    inputs = event.inputs
+    if inputs is None:
+        has_inputs = event.name in ("workflow_dispatch", "workflow_call")
+        inputs = unknown("inputs", known={}) if has_inputs else {}
+    return {"github": _github(event), "inputs": _without(inputs, "inputs", event.values)}
 
 
 def github_context(name: str, ref: Value, known: Mapping[str, Value] = FrozenMap()) -> Value:
     """Returns `github` for an event with this `github.ref`, which may be partly unknown."""
     if name == "workflow_call":  # It is the caller's.
         return unknown("github", known={})
-    members: dict[str, Value] = {"event_name": name, "ref": ref}
+    implied: dict[str, Value] = {"event_name": name, "ref": ref}
     start = (ref.prefix or "") if isinstance(ref, Unknown) else to_text(ref)
-    if start.startswith(("refs/heads/", "refs/tags/")):
-        members["ref_type"] = "tag" if start.startswith("refs/tags/") else "branch"
+    if start.startswith(("refs/heads/", "refs/tags/", "refs/pull/")):
+        implied["ref_type"] = "tag" if start.startswith("refs/tags/") else "branch"
         if isinstance(ref, str):
-            members["ref_name"] = ref.split("/", 2)[2]
+            implied["ref_name"] = ref.split("/", 2)[-1]
     if name in _WITHOUT_PULL_REQUEST:
-        members["event"] = unknown("github.event", known={"pull_request": None})
-    return unknown("github", known={**members, **known})
+        implied["event"] = unknown("github.event", known={"pull_request": None})
+    return unknown("github", known={**implied, **known})
 
 
-def context_of(event: Event) -> Value:
+def _github(event: Event) -> Value:
     """Returns `github` for an event. What is set wins over what the event implies."""
     known: dict[str, Value] = {}
     ref: Value = f"refs/heads/{event.branch}" if event.tag is None else f"refs/tags/{event.tag}"
@@ -49,7 +83,7 @@ def context_of(event: Event) -> Value:
     elif event.name in _WITHOUT_PULL_REQUEST:
         known |= {"base_ref": "", "head_ref": ""}
     if event.name in ("pull_request", "pull_request_review", "pull_request_review_comment"):
-        ref = unknown("github.ref", prefix="refs/pull/")
+        ref = "refs/pull/1/merge"
     elif event.name == "merge_group":
         ref = unknown("github.ref", prefix=f"refs/heads/gh-readonly-queue/{event.branch}/")
     elif event.name == "release" and event.tag is None:
@@ -64,7 +98,8 @@ def _without(value: Value, path: str, values: Mapping[str, Value]) -> Value:
         return unknown(path)
     if not any(other.startswith(f"{path}.") for other in values):
         return value
-    known = (value.known or {}) if isinstance(value, Unknown) else {}
+    known = value.known if isinstance(value, Unknown) else value
+    known = known if isinstance(known, Mapping) else {}
     return unknown(
         path, known={name: _without(each, f"{path}.{name}", values) for name, each in known.items()}
     )

@@ -82,14 +82,20 @@ def _accepted_results(job: Job, step: Step, script: str) -> tuple[str, ...] | No
     texts = [script, *(scalar.text for env in variables for scalar in scalars_in(env))]
     if not any(re.search(_ALL_NEEDS, text) for text in texts):
         return None
-    named = re.findall(r"""(?:([!=]=)\s*)?\\?["'](success|skipped|failure|cancelled)\\?["']""", script)
+    named = re.findall(
+        r"""(?:([!=]=)\s*)?\\?["'](success|skipped|failure|cancelled)\\?["']""", script
+    )
     results = {result for _, result in named}
     operators = {operator for operator, _ in named}
     demands_all = re.search(r"\b(?:all|every)\(", script) if "!=" not in operators else True
-    can_fail = re.search(r"""exit\W{1,2}[1-9]|--exit-status|jq -\w*e|setFailed|^"?\$\(jq""", script)
+    can_fail = re.search(
+        r"""(?m)exit\W{1,2}[1-9]|--exit-status|jq -\w*e|setFailed|^\s*"?\$\(jq""", script
+    )
     # A script that treats one need otherwise than the rest has no such simple meaning.
     ids = "|".join(re.escape(need.text) for need in job.needs)
-    has_exception = re.search(rf"""["'](?:{ids})["']|\.(?:{ids})\.|\bdel\(|\.key\s*[!=|]|\.outputs""", script)
+    has_exception = re.search(
+        rf"""["'](?:{ids})["']|\.(?:{ids})\.|\bdel\(|\.key\s*[!=|]|\.outputs""", script
+    )
     if len(operators) > 1 or not demands_all or not can_fail or has_exception:
         return None
     if results == {"success", "skipped"}:

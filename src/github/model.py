@@ -42,10 +42,11 @@ class Parameter(NamedTuple):
 
 
 class Interface(NamedTuple):
-    """What a caller may pass, by lower-case name. None is unknown."""
+    """What a caller may pass, by lower-case name, and what it gets. None is unknown."""
 
     inputs: Mapping[str, Parameter] | None
     secrets: Mapping[str, Parameter] | None
+    outputs: tuple[str, ...] | None = None
 
 
 class Workflow(NamedTuple):

@@ -6,14 +6,12 @@ from collections.abc import Mapping
 from ..text.frozen import FrozenJson, FrozenMap
 from ..yaml import nodes
 from ..yaml.nodes import text_of, to_data
-from .data import JobData
+from .data import UNKNOWN_VALUE, JobData
 from .expressions.values import Scalar, Unknown, Value
 from .gate_forms import read_gate
 from .model import Job
 from .stages.graph import Graph
 from .stages.providers import local_path
-
-UNKNOWN_VALUE = "${{ ? }}"  # in a leg, for a value that comes from an expression
 
 
 def job_data(graph: Graph, index: int) -> JobData:
@@ -26,7 +24,7 @@ def job_data(graph: Graph, index: int) -> JobData:
         text_of(job.condition) or "",
         _setting(job.node, "continue-on-error", "false"),
         job.outputs,
-        None if job.legs is None else tuple((leg.name, _frozen(leg.values)) for leg in job.legs),
+        _legs(job),
         _setting(strategy, "fail-fast", "true"),
         _setting(strategy, "max-parallel", ""),
         local_path(job.uses),
@@ -44,6 +42,17 @@ def field_hashes(job: Job) -> Mapping[str, str]:
             for name, (_, value) in sorted(job.node.entries.items())
             if name not in ("needs", "if", "continue-on-error")
         }
+    )
+
+
+def _legs(job: Job) -> tuple[tuple[str, FrozenJson], ...] | None:
+    """Returns each leg's name, and of its values only those that `continue-on-error` names."""
+    if job.legs is None:
+        return None
+    text = _setting(job.node, "continue-on-error", "").lower()
+    return tuple(
+        (name, _frozen({key: value for key, value in values.items() if key.lower() in text}))
+        for name, values in job.legs
     )
 
 

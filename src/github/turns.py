@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from ..text.wording import join, quote
-from .data import GateStep, JobData, Jobs, Result
-from .events import Event, context_of
+from .data import UNKNOWN_VALUE, GateStep, JobData, Jobs, Result
+from .events import Event, event_scope
 from .expressions.evaluator import Scope, evaluate
 from .expressions.functions import EvaluationError
 from .expressions.templates import Condition, parse_condition, parse_template
@@ -93,15 +93,19 @@ def seen_result(
     """
     if result != "failed" or job.continue_on_error == "false":
         return result
-    scope = {**job_scope(job, jobs, ancestors, event), "matrix": leg or unknown("matrix")}
+    scope = {**job_scope(job, jobs, ancestors, event), "matrix": _leg_value(leg)}
     goes_on = truth(_value(_template_of(job.continue_on_error), scope, event))
     return "unknown" if goes_on is None else "succeeded" if goes_on else "failed"
+
+
+def _leg_value(leg: Value) -> Value:
+    return unknown("matrix") if leg is None or UNKNOWN_VALUE in json.dumps(leg) else leg
 
 
 def job_scope(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Scope:
     """Returns what a job's `if` sees."""
     results = set(ancestors.values())
-    scope: dict[str, Value] = {"github": context_of(event)}
+    scope = event_scope(event)
     if "needs" in (job.condition + job.continue_on_error).lower():
         scope["needs"] = _needs(job.needs, jobs, ancestors)
     if results - {"succeeded", "unknown"} or "unknown" not in results:
@@ -150,7 +154,7 @@ def _why_unknown(paths: tuple[str, ...], ancestors: Results) -> str:
 def verdict(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Verdict:
     """Returns how a gate ends if it runs. The steps of a job that is no gate count for nothing."""
     needs = {name: ancestors[name] for name in job.needs}
-    scope: dict[str, Value] = {"github": context_of(event), "cancelled()": False}
+    scope: dict[str, Value] = {**event_scope(event), "cancelled()": False}
     scope |= {"needs": _needs(job.needs, jobs, needs), "success()": True, "failure()": False}
     doubt = None
     for step in job.gate or ():

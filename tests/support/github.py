@@ -10,7 +10,7 @@ from waveplan.github.stages.binding import check_arguments
 from waveplan.github.stages.graph import build_graph, find_waves
 from waveplan.github.stages.interpolation import read_expressions
 from waveplan.github.stages.parse import parse
-from waveplan.github.stages.providers import load_providers
+from waveplan.github.stages.providers import load_providers, with_outputs
 from waveplan.github.stages.structure import read_structure
 
 
@@ -36,9 +36,11 @@ def check(content, load=None, path="ci.yml"):
 
     document = take(*parse(content, path))
     if workflow := take(*read_structure(document)):
+        providers = take(*load_providers(workflow, path, load))
+        workflow = with_outputs(workflow, providers)
         expressions = take(*read_expressions(workflow))
         graph = take(*build_graph(workflow, expressions))
         waves = take(*find_waves(graph))
-        diagnostics += check_arguments(workflow, take(*load_providers(workflow, path, load)))
+        diagnostics += check_arguments(workflow, providers)
         diagnostics += prove(workflow, expressions, graph, waves)
     return Checked(mask(diagnostics, find_masks(document)) if diagnostics else [], graph)

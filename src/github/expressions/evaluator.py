@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TypeAlias
 
+from ...text.frozen import FrozenMap
 from .functions import EvaluationError, apply
 from .templates import STATUS_FUNCTIONS
 from .tree import Access, Call, Constant, Context, Node, Operation
@@ -23,7 +24,6 @@ from .values import (
     unknown,
     unknown_paths,
 )
-from ...text.frozen import FrozenMap
 
 Scope: TypeAlias = Mapping[str, Value]
 """Values by lower-case name: contexts (`github`), and results of `success()`, `failure()`,

@@ -47,15 +47,34 @@ class Answer(NamedTuple):
     """If they can: values by path, with which they hold whatever the other unknowns are."""
 
 
-def solve(goals: Iterable[Goal], max_steps: int = MAX_STEPS) -> Answer:
+class Budget:
+    """The steps that some searches may still take between them."""
+
+    def __init__(self, steps: int) -> None:
+        self.steps = steps
+
+    def spend(self, steps: int) -> bool:
+        """Returns whether there were that many left."""
+        self.steps -= steps
+        return self.steps >= 0
+
+
+def solve(
+    goals: Iterable[Goal], max_steps: int = MAX_STEPS, budget: Budget | None = None
+) -> Answer:
     """Returns whether the goals can hold at once. A step evaluates up to 100 characters.
 
     An expression that GitHub would fail to evaluate is neither refuted nor witnessed.
     """
+    allowed = min(max_steps, budget.steps) if budget else max_steps
+    own = Budget(allowed)
     try:
-        return _Search(list(goals), max_steps).run()
+        return _Search(list(goals), own).run()
     except _OutOfSteps:
         return Answer(None, {})
+    finally:
+        if budget:
+            budget.spend(allowed - own.steps)
 
 
 class _OutOfSteps(Exception):
@@ -76,9 +95,9 @@ class _Test(NamedTuple):
 
 
 class _Search:
-    def __init__(self, goals: list[Goal], steps: int) -> None:
+    def __init__(self, goals: list[Goal], budget: Budget) -> None:
         self._goals = goals
-        self._steps = steps
+        self._budget = budget
         self._unknowns: dict[str, Unknown] = {}
 
     def run(self) -> Answer:
@@ -101,8 +120,7 @@ class _Search:
         return Answer(possible, {})
 
     def _value(self, node: Node, scope: Scope, assumed: Mapping[str, Value]) -> Value:
-        self._steps -= 1 + abs(node.end - node.start) // 100
-        if self._steps < 0:
+        if not self._budget.spend(1 + abs(node.end - node.start) // 100):
             raise _OutOfSteps
         try:
             return evaluate(node, scope, assumed)

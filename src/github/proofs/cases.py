@@ -7,8 +7,7 @@ from functools import cached_property
 from ... import dag
 from ...text.wording import printable, quote
 from ..data import JobData
-from ..events import Event, examples
-from ..expressions.values import to_text
+from ..events import Event, examples, write_setting
 from ..model import Job, Workflow
 from ..planning import job_data
 from ..stages.graph import Graph
@@ -63,7 +62,7 @@ class Subject:
         for path in event.changed or ():
             words += ["--changed", path]
         for path, value in event.values.items():
-            words += ["--set", f"{path}={'null' if value is None else to_text(value)}"]
+            words += ["--set", f"{path}={write_setting(path, value)}"]
         return printable(shlex.join(words if failed is None else [*words, "--fail", failed]))
 
 
@@ -73,15 +72,3 @@ def describe(event: Event) -> str:
         return f"on {printable(event.name)}"
     what = f"to {quote(event.branch)}" if event.tag is None else f"of the tag {quote(event.tag)}"
     return f"on a push {what}"
-
-
-class Budget:
-    """The work that a search may still do, in units of about one evaluation."""
-
-    def __init__(self, units: int) -> None:
-        self._units = units
-
-    def spend(self, units: int) -> bool:
-        """Returns whether there was that much left."""
-        self._units -= units
-        return self._units >= 0

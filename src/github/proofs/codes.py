@@ -10,7 +10,8 @@ class NeverRunsWarning(Diagnostic):
     The job runs under none of the workflow's triggers, whatever the other jobs do; or the step runs
     in no leg of its job's matrix. One skipped ancestor, direct or not, skips every job whose `if`
     calls no status function. Below, a push skips `lint`, and so `release`. A pull request makes the
-    condition of `release` false. A literal `false` is taken for deliberate.
+    condition of `release` false. A literal `false` is taken for deliberate, and so is a step
+    for a leg that is commented out.
 
     Wrong:
         on: [push, pull_request]

@@ -1,21 +1,22 @@
 """Finds the gates that are skipped, or pass, when a job fails. Each finding is a played case."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ...diagnostics import Diagnostic, Related
 from ...text.wording import quote, quote_all
 from ...yaml.nodes import text_of
 from ..data import JobData, Result
-from ..events import PULL_REQUEST_EVENTS, Event
-from ..expressions.solver import Goal, solve
+from ..events import PULL_REQUEST_EVENTS, Event, read_setting, write_setting
+from ..expressions.solver import Budget, Goal, solve
+from ..expressions.values import Value
 from ..turns import Results, condition_of, decide, job_scope, seen_result, verdict
-from .cases import Budget, Subject, describe
+from .cases import Subject, describe
 from .codes import GatePassesWarning, GateSkippedWarning
 
 _UNITS = 15_000
-_SOLVER_STEPS = 100
+_SOLVER_STEPS = 300
 _GATE_NAME = (
     r"(?i)pass|succe|green|status|gate|required|complete|done|result|conclusion|finish"
     r"|(?<![a-z])(?:ok|all|ci|checks?)(?![a-z])"
@@ -66,7 +67,7 @@ def _skipped(subject: Subject, player: "_Player", gate: JobData) -> Iterator[Dia
 
 
 def _looks_required(subject: Subject, gate: JobData) -> bool:
-    """Whether a job that does nothing stands for a check: it is no stub, nor a junction of needs."""
+    """Whether a job that does nothing stands for a check: not for a stub or a junction."""
     if any(need.text.lower() == gate.id.lower() for job in subject.all_jobs for need in job.needs):
         return False
     name = text_of(subject.written[gate.id].node.get("name")) or ""
@@ -90,9 +91,10 @@ def _passing(subject: Subject, player: "_Player", gate: JobData) -> Iterator[Dia
         for name in (name for name in hidden if name not in cases):
             behind = [need for need in lenient if name in subject.ancestors(need)]
             case = player.play(gate, event, name) if behind else None
-            if case and case.results[gate.id] == "succeeded":
-                if skipped := [need for need in behind if case.results[need] == "skipped"]:
-                    cases[name] = case, skipped
+            if not case or case.results[gate.id] != "succeeded":
+                continue
+            if skipped := [need for need in behind if case.results[need] == "skipped"]:
+                cases[name] = case, skipped
     if failed := tuple(name for name in hidden if name in cases):
         case, skipped = cases[failed[0]]
         chain = f"{quote_all(skipped)} {'is' if len(skipped) == 1 else 'are'} skipped"
@@ -149,15 +151,23 @@ class _Player:
         return _Case(event, results)
 
     def _settle(self, job: JobData, ancestors: Results, event: Event) -> Event:
-        """Returns the event with values that make the job run, if some are found."""
-        if not self._budget.spend(_SOLVER_STEPS // 4):
-            return event
+        """Returns the event with values that make the job run, or else that skip it."""
         scope = job_scope(job, self._subject.jobs, ancestors, event)
-        witness = solve([Goal(condition_of(job.condition).tree, scope)], _SOLVER_STEPS).witness
-        # Only what `--set` can give: text and flags, at paths that a user can write.
-        if all(
-            isinstance(value, str | bool) and re.fullmatch(r"[\w.-]+", path)
-            for path, value in witness.items()
-        ):
-            return event._replace(values={**witness, **event.values})
+        for wanted in (True, False):
+            goal = Goal(condition_of(job.condition).tree, scope, wanted)
+            witness = solve([goal], _SOLVER_STEPS, self._budget).witness
+            if settings := _settings(witness):
+                return event._replace(values={**settings, **event.values})
         return event
+
+
+def _settings(witness: Mapping[str, Value]) -> dict[str, Value] | None:
+    """Returns a witness as `--set` gives it, or None if that cannot be, or would set a result."""
+    settings = {}
+    for path, value in witness.items():
+        if (match := re.fullmatch(r"([^*]+)\.\*(?:\.([\w-]+))?", path)) and isinstance(value, list):
+            path, value = match[1], [{match[2]: item} for item in value] if match[2] else value
+        if not re.fullmatch(r"[\w.-]+", path) or re.fullmatch(r"needs\.[^.]*\.result", path):
+            return None
+        settings[path] = read_setting(path, write_setting(path, value))
+    return settings

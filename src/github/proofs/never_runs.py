@@ -1,23 +1,28 @@
 """Finds the jobs that no trigger runs, and the steps that no leg runs."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...diagnostics import Diagnostic, Related
 from ...text.wording import join, printable, quote, quote_all
 from ..data import JobData
-from ..events import Event, context_of, contexts_of
+from ..events import Event, contexts_of, event_scope
 from ..expressions.evaluator import Scope, evaluate
 from ..expressions.functions import EvaluationError
-from ..expressions.solver import Goal, solve
-from ..expressions.tree import Node, references
-from ..expressions.values import Value, find_key, to_text, truth
+from ..expressions.solver import Budget, Goal, solve
+from ..expressions.tree import Constant, Node, references, walk
+from ..expressions.values import Unknown, Value, find_key, to_text, truth, unknown_paths
 from ..matrix import Leg
+from ..model import Job
 from ..turns import condition_of, is_parsed_again, need_value
-from .cases import Budget, Subject
+from .cases import Subject
 from .codes import NeverRunsWarning
 
 _UNITS = 15_000
+_SOLVER_STEPS = 1_500
+_MOST_BLAMED = 8
 
 
 class _Skip(NamedTuple):
@@ -27,11 +32,15 @@ class _Skip(NamedTuple):
     is_conflict: bool = False  # whether they can run, but not in a run where this job does
 
 
-def _is_false(node: Node, scope: Scope) -> bool:
+def _value(node: Node, scope: Scope) -> Value:
     try:
-        return truth(evaluate(node, scope)) is False
+        return evaluate(node, scope)
     except EvaluationError:
-        return False
+        return Unknown(())
+
+
+def _is_false(node: Node, scope: Scope) -> bool:
+    return truth(_value(node, scope)) is False
 
 
 def dead_steps(subject: Subject) -> Iterator[Diagnostic]:
@@ -48,19 +57,44 @@ def dead_steps(subject: Subject) -> Iterator[Diagnostic]:
             if all(
                 budget.spend(cost) and _is_false(condition.written, {"matrix": leg.values})
                 for leg in job.legs
-            ):
+            ) and not _is_switched_off(job, condition.written):
                 case = "its condition is false in every leg" + _axes(condition.written, job.legs)
                 advice = "test for a value that the matrix has, or remove the step"
-                if "'true'" in node.text:
+                if "'true'" in node.text and " true" in case:
                     advice += "; the text 'true' does not equal true"
                 yield NeverRunsWarning(job.id, case, advice, True, at=node)
 
 
+def _is_switched_off(job: Job, condition: Node) -> bool:
+    """Whether a leg that a step is kept for is commented out, which is deliberate."""
+    strategy = job.node.entries["strategy"][0]
+    later = [key.start for key, _ in job.node.entries.values() if key.start > strategy.start]
+    text = strategy.source.text[strategy.start : min(later, default=job.node.end)]
+    comments = "\n".join(re.findall(r"(?m)^[ \t]*#(.*)", text)).lower()
+    if not comments:
+        return False
+    set_keys = {key.lower() for leg in job.legs or () for key in leg.values}
+    read = set(_matrix_keys(condition))
+    texts = {
+        node.value.lower()
+        for node in walk(condition)
+        if isinstance(node, Constant) and isinstance(node.value, str)
+    }
+    return any(f"{key}:" in comments for key in read - set_keys) or any(
+        re.search(rf"(?m)^[ #]*(?:- |[\w-]+:).*{re.escape(text)}", comments)
+        for text in texts - read - {"", "true", "false"}
+    )
+
+
+def _matrix_keys(condition: Node) -> list[str]:
+    chains = (names for names in references(condition) if names[0].text == "matrix")
+    return list(dict.fromkeys(names[1].text for names in chains if names[1:] and names[1].text))
+
+
 def _axes(condition: Node, legs: tuple[Leg, ...]) -> str:
     """Returns words for the values of the matrix that a condition reads."""
-    read = (names[1].text for names in references(condition) if names[1:] and names[0].text == "matrix")
     clauses = []
-    for name in dict.fromkeys(filter(None, read)):
+    for name in _matrix_keys(condition):
         values = [leg.values[key] for leg in legs if (key := find_key(leg.values, name))]
         words = {
             quote(value) if isinstance(value, str) else to_text(value) or "null": None
@@ -84,7 +118,9 @@ def dead_jobs(subject: Subject) -> Iterator[Diagnostic]:
             continue
         is_deliberate = _is_false(condition_of(job.condition).written, {})
         if not is_deliberate and dead.isdisjoint(subject.ancestors(job.id)):
-            yield _warning(subject, job, [(name, run.skip(job.id) or _Skip()) for name, run in runs])
+            yield _warning(
+                subject, job, [(name, run.skip(job.id) or _Skip()) for name, run in runs]
+            )
         dead.add(job.id)
 
 
@@ -123,7 +159,7 @@ def _warning(subject: Subject, job: JobData, skips: list[tuple[str, _Skip]]) -> 
 def _telling_event(subject: Subject, job: JobData) -> Event | None:
     """Returns an event for the replay: if there is one, where the job's own condition can hold."""
     written = condition_of(job.condition).written
-    events = sorted(subject.events, key=lambda e: _is_false(written, {"github": context_of(e)}))
+    events = sorted(subject.events, key=lambda e: _is_false(written, event_scope(e)))
     return next(iter(events), None)
 
 
@@ -138,6 +174,7 @@ class _Run:
         self._subject, self._github, self._budget = subject, github, budget
         self._skips: dict[str, _Skip | None] = {}
         self._goals: dict[str, Goal | None] = {}
+        self._paths: dict[str, tuple[str, ...]] = {}  # the unknowns of each goal
         self._all_well: Scope = {"github": github, "success()": True, "failure()": False}
 
     def skip(self, name: str) -> _Skip | None:
@@ -148,8 +185,6 @@ class _Run:
         return self._skips[name]
 
     def _find_skip(self, job: JobData) -> _Skip | None:
-        if not job.condition and len(job.needs) < 2 and not any(map(self._skips.get, job.needs)):
-            return None
         if not self._budget.spend(1):
             return None
         ancestors = self._subject.ancestors(job.id)
@@ -164,12 +199,32 @@ class _Run:
             return _Skip()
         if skipped:
             return _Skip((skipped[0],))
-        goals = {name: goal for name in ancestors if (goal := self._goal(self._subject.jobs[name]))}
-        # Jobs with the same condition share its tree.
-        distinct = {(id(g.node), id(g.scope)): g for g in (*goals.values(), own) if g}
-        if len(distinct) > 1 and self._refuted(list(distinct.values())):
-            return _Skip(tuple(goals), True)
-        return None
+        return self._find_conflict(job, ancestors)
+
+    def _find_conflict(self, job: JobData, ancestors: list[str]) -> _Skip | None:
+        """Returns the ancestors that cannot all succeed while the job's condition holds."""
+        jobs = self._subject.jobs
+        rescued = [n for n in job.needs if condition_of(jobs[n].condition).has_status_function]
+        if not job.condition and len(job.needs) < 2 and not rescued:
+            return None  # It runs whenever its need succeeds.
+        goals = {name: goal for name in (*ancestors, job.id) if (goal := self._goal(jobs[name]))}
+        # Jobs with the same condition share its tree. Goals conflict only over a shared unknown.
+        names = list(
+            {(id(goal.node), id(goal.scope)): name for name, goal in goals.items()}.values()
+        )
+        uses = Counter(path for name in names for path in self._paths[name])
+        names = [
+            name
+            for name in names
+            if any(uses[path] > 1 for path in self._paths[name])
+            or condition_of(jobs[name].condition).has_status_function
+        ]
+        if not names or not self._refuted([goals[name] for name in names]):
+            return None
+        for name in list(names) if len(names) <= _MOST_BLAMED else ():
+            if self._refuted([goals[other] for other in names if other != name]):
+                names.remove(name)
+        return _Skip(tuple(name for name in names if name != job.id), True)
 
     def _needs_success(self, job: JobData, ancestors: list[str]) -> bool:
         """Whether it is sure that a job with a status function does not run without `success()`."""
@@ -188,8 +243,10 @@ class _Run:
             scope, jobs = self._all_well, self._subject.jobs
             if "needs" in job.condition.lower():
                 scope = {**scope, "needs": {n: need_value(jobs[n], "succeeded") for n in job.needs}}
-            is_known = job.condition and self._is_plain(job)
-            self._goals[job.id] = Goal(condition_of(job.condition).written, scope) if is_known else None
+            self._goals[job.id] = None
+            if job.condition and self._is_plain(job):
+                goal = self._goals[job.id] = Goal(condition_of(job.condition).written, scope)
+                self._paths[job.id] = unknown_paths(_value(goal.node, scope))
         return self._goals[job.id]
 
     def _is_plain(self, job: JobData) -> bool:
@@ -203,13 +260,13 @@ class _Run:
             if need is None:
                 if len(self._subject.ancestors(job.id)) > len(needs):
                     return False
-            elif need not in needs or member not in (None, "result", "outputs"):
+                continue
+            if need not in needs or member not in (None, "result", "outputs"):
                 return False
-            elif output and (outputs := needs[need].outputs) is not None and output not in map(str.lower, outputs):
+            outputs = needs[need].outputs
+            if output and outputs is not None and output not in map(str.lower, outputs):
                 return False
         return condition.form == "expression"
 
     def _refuted(self, goals: list[Goal]) -> bool:
-        size = sum(1 + (goal.node.end - goal.node.start) // 25 for goal in goals)
-        steps = 40 + 10 * size
-        return self._budget.spend(steps) and solve(goals, steps).possible is False
+        return solve(goals, _SOLVER_STEPS, self._budget).possible is False

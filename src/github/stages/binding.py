@@ -26,7 +26,8 @@ def check_arguments(workflow: Workflow, providers: Providers) -> list[Diagnostic
     for job in workflow.jobs:
         callee = providers.workflows.get(local_path(job.uses) or "")
         if job.uses and callee and callee.interface:
-            for section, parameters in zip(("with", "secrets"), callee.interface, strict=True):
+            inputs, secrets, _ = callee.interface
+            for section, parameters in (("with", inputs), ("secrets", secrets)):
                 if parameters is not None and section not in job.unknown:
                     diagnostics += _check_call(job, job.uses, section, parameters)
         if providers.actions:

@@ -16,6 +16,7 @@ _KINDS: Table[type, tuple[str, str]] = {
     Sequence: ("array", 'write each item on a line of its own, after "- "'),
     Mapping: ("object", 'write "name: value" on each line below it'),
 }
+_NO_MERGE = "write the entries out, or make the whole value an alias"
 # Slips that are too short, or too far off, for the speller.
 _SLIPS = {"branch": "branches", "tag": "tags", "use": "uses", "job": "jobs", "iff": "if"}
 
@@ -48,8 +49,12 @@ class Fields:
         self.node = node
         self.unknown: set[str] = set()
         self._diagnostics, self._prefix, self._job_id = diagnostics, prefix, job_id
+        self.unknown.update(key.text for key, _ in node.repeated)
         for name, (key, _) in node.entries.items():
-            if name not in names and (meant := slip_for(name, names)):
+            if name == "<<":
+                self.unknown.update(names)
+                self.invalid(name, key, "is a merge key, which GitHub does not read", _NO_MERGE)
+            elif name not in names and (meant := slip_for(name, names)):
                 self.unknown.add(meant)
                 parent, is_job = prefix.removesuffix("."), job_id is not None and not prefix
                 fix = guess(key, meant)

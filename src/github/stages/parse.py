@@ -5,7 +5,12 @@ from ...yaml.dialect import Dialect
 from ...yaml.nodes import Document
 from ...yaml.reader import read
 
-DIALECT = Dialect(noun="workflow", beginning='"on: push"', placeholder_example="${{ github.ref }}")
+DIALECT = Dialect(
+    noun="workflow",
+    beginning='"on: push"',
+    placeholder_example="${{ github.ref }}",
+    yaml_1_2=True,
+)
 
 
 def parse(content: bytes | str, name: str = "<text>") -> tuple[Document, list[Diagnostic]]:

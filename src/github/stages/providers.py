@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from ... import dag
-from ...diagnostics import Diagnostic
+from ...diagnostics import Diagnostic, has_errors
 from ...diagnostics.limits import Limit
 from ...yaml import nodes
 from ...yaml.nodes import Scalar, descend, text_of
@@ -52,6 +52,18 @@ def load_providers(
     return Providers(workflows, actions), diagnostics
 
 
+def with_outputs(workflow: Workflow, providers: Providers) -> Workflow:
+    """Returns the workflow with the outputs of each local call, for stage 4 to check reads of."""
+
+    def completed(job: Job) -> Job:
+        callee = providers.workflows.get(local_path(job.uses) or "")
+        return (
+            job._replace(outputs=callee.interface.outputs) if callee and callee.interface else job
+        )
+
+    return workflow._replace(jobs=tuple(map(completed, workflow.jobs)))
+
+
 def _load_action(folder: str, load: Loader) -> Mapping[str, Parameter] | None:
     for name in ("action.yml", "action.yaml"):
         if (content := load(posixpath.normpath(f"{folder}/{name}"))) is not None:
@@ -72,7 +84,8 @@ def _action_inputs(content: bytes) -> Mapping[str, Parameter] | None:
 
 @lru_cache(maxsize=64)
 def _read_workflow(content: bytes, path: str) -> Workflow | None:
-    return read_structure(parse(content, path)[0])[0]
+    document, diagnostics = parse(content, path)
+    return None if has_errors(diagnostics) else read_structure(document)[0]
 
 
 def _calls(workflow: Workflow | None) -> list[tuple[Job, Scalar, str]]:
@@ -97,7 +110,9 @@ class _Calls:
                 return
             callee = self.files[path]
             if path in self._missing or (callee and callee.interface is None):
-                yield UnknownWorkflowError(job.id, uses.text, "provider", None, bool(callee), at=uses)
+                yield UnknownWorkflowError(
+                    job.id, uses.text, "provider", None, bool(callee), at=uses
+                )
         if not calls:
             return
         edges = self._edges

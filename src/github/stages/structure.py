@@ -63,7 +63,7 @@ def read_structure(document: Document) -> tuple[Workflow | None, list[Diagnostic
 def _triggers(root: Fields) -> tuple[dict[str, FrozenJson], Interface | None]:
     node = root.node.get("on")
     triggers: dict[str, FrozenJson] = {}
-    interface = Interface({}, {})
+    interface = Interface({}, {}, ())
     if not isinstance(node, Mapping):
         triggers = {event.text: FrozenMap() for event in root.texts("on")}
     else:
@@ -75,7 +75,8 @@ def _triggers(root: Fields) -> tuple[dict[str, FrozenJson], Interface | None]:
                 continue
             if event in ("workflow_call", "workflow_dispatch"):
                 fields = events.below(event, settings, ("inputs", "secrets", "outputs"))
-                declared = Interface(_parameters(fields, "inputs"), _parameters(fields, "secrets"))
+                inputs, secrets = _parameters(fields, "inputs"), _parameters(fields, "secrets")
+                declared = Interface(inputs, secrets, _outputs(fields))
                 interface = declared if event == "workflow_call" else interface
                 continue
             fields = events.below(event, settings, _FILTERS)
@@ -110,6 +111,13 @@ def _parameters(owner: Fields, section: str) -> dict[str, Parameter] | None:
     return None if section in owner.unknown else parameters
 
 
+def _outputs(owner: Fields) -> tuple[str, ...] | None:
+    table = owner.get("outputs", Mapping, computed=True)
+    if "outputs" in owner.unknown or is_expression(owner.node.get("outputs")):
+        return None
+    return tuple(table.entries) if table else ()
+
+
 def _job(root: Fields, key: Scalar, node: Node, diagnostics: list[Diagnostic]) -> Job:
     if not isinstance(node, Mapping):
         root.expect(f"jobs.{key.text}", node if node.end > node.start else key, Mapping)
@@ -118,10 +126,7 @@ def _job(root: Fields, key: Scalar, node: Node, diagnostics: list[Diagnostic]) -
     fields = Fields(node, _JOB, diagnostics, job_id=key.text)
     needs = tuple(fields.texts("needs"))
     condition, uses = fields.get("if", Scalar), fields.get("uses", Scalar)
-    declared = fields.get("outputs", Mapping, computed=True)
-    outputs: tuple[str, ...] | None = tuple(declared.entries) if declared else ()
-    if uses or fields.unknown & {"outputs", "uses"} or is_expression(node.get("outputs")):
-        outputs = None
+    outputs = None if uses or "uses" in fields.unknown else _outputs(fields)
     fields.flag("continue-on-error")
     fields.get("with", Mapping, computed=True)
     if not (isinstance(secrets := node.get("secrets"), Scalar) and secrets.text == "inherit"):

@@ -1,0 +1,188 @@
+import itertools
+import json
+import random
+import shlex
+from collections import Counter
+
+import pytest
+
+from support.github import check
+from waveplan import dag
+from waveplan.github.events import Event, read_setting
+from waveplan.github.turns import decide, seen_result, verdict
+
+WORK = [{"run": "./work"}]
+LENIENT = [{"if": "contains(needs.*.result, 'failure')", "run": "exit 1"}]
+
+
+def checked(jobs, on=("push", "pull_request")):
+    return check(json.dumps({"on": on, "jobs": jobs}))
+
+
+def job(condition=None, needs=(), steps=WORK, **more):
+    return {"if": condition, "needs": needs, "steps": steps, **more}
+
+
+def dead(jobs, **more):
+    return [each.step_id for each in checked(jobs, **more).diagnostics if each.code == "never-runs"]
+
+
+@pytest.mark.parametrize(
+    ("jobs", "expected"),
+    [
+        ({"a": job("github.event_name == 'release'"), "b": job(needs="a")}, ["a"]),
+        ({"a": job("false && vars.X"), "b": job(needs="a")}, []),
+        ({"a": job(), "b": job("needs.a.result == 'failure'", "a")}, ["b"]),
+        ({"a": job(), "b": job("failure()", "a"), "c": job(needs="b")}, ["c"]),
+        ({"a": job("vars.X == 'a'"), "b": job("vars.X == 'b'"), "c": job(needs=["a", "b"])}, ["c"]),
+        ({"a": job("vars.X == 'a'"), "b": job("always() && vars.X == 'b'", "a")}, []),
+        ({"a": job("${{ github.event_name == 'release' }}\n")}, []),
+    ],
+)
+def test_jobs_that_never_run(jobs, expected):
+    assert dead(jobs) == expected
+
+
+@pytest.mark.parametrize(
+    ("on", "expected"),
+    [({"push": {"branches": ["main"]}}, ["a"]), ("push", []), ("workflow_call", [])],
+)
+def test_filters_bound_the_ref(on, expected):
+    assert dead({"a": job("startsWith(github.ref, 'refs/tags/')")}, on=on) == expected
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"), [([True], ["a"]), (["true"], []), (["${{ vars.X }}"], [])]
+)
+def test_a_step_that_no_leg_runs(values, expected):
+    steps = [{"if": "matrix.x == 'true'"}]
+    assert dead({"a": job(steps=steps, strategy={"matrix": {"x": values}})}) == expected
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"basics": job(needs="a", steps=[{"run": "exit 0"}]), "test": job(needs="basics")},
+        {"deploy": job(needs="a", steps=[{"run": "echo to do"}])},
+        {"b": job(needs="a"), "red": job("failure()", "b", [{"run": "echo failed"}])},
+        {"b": job(needs="a"), "gate": job("failure()", "b", [{"run": "exit 1"}])},
+        {
+            "yes": job(needs="a", steps=[{"run": "exit 0"}], name="CI"),
+            "no": job("failure()", "a", [{"run": "exit 1"}], name="CI"),
+        },
+    ],
+)
+def test_deliberate_wiring_is_no_finding(more):
+    assert checked({"a": job(), **more}).codes == []
+
+
+def test_a_case_may_need_a_label():
+    labelled = job("contains(github.event.pull_request.labels.*.name, 'ci')")
+    jobs = {"a": labelled, "b": job(needs="a"), "gate": job("always()", "b", LENIENT)}
+    result = checked(jobs, "pull_request")
+    assert replay(result.jobs, result.diagnostics[0])["a"] == "failed"
+
+
+def test_a_large_workflow_is_still_settled():
+    jobs = {
+        f"j{n}": job(f"vars.V{n % 100} == 'a'", [f"j{n - 1}"] if n % 20 else []) for n in range(200)
+    }
+    assert dead({**jobs, "last": job("vars.V99 == 'b'", "j199")}) == ["last"]
+
+
+def play(jobs, event, failing):
+    graph = {name: each.needs for name, each in jobs.items()}
+    results = {}
+    for name, each in jobs.items():
+        ancestors = {other: results[other] for other in dag.ancestors(graph, each.needs)}
+        result = {None: "unknown", False: "skipped", True: "succeeded"}[
+            decide(each, jobs, ancestors, event).runs
+        ]
+        if result == "succeeded" and each.gate is not None:
+            result = verdict(each, jobs, ancestors, event).result
+        elif result == "succeeded" and name in failing:
+            result = "failed"
+        results[name] = seen_result(each, result, jobs, ancestors, event)
+    return results
+
+
+def replay(jobs, diagnostic):
+    words = shlex.split(diagnostic.help.partition("To see it: ")[2])[3:]
+    pairs = list(zip(words[::2], words[1::2], strict=True))
+    flags = dict(pairs)
+    settings = (value.split("=", 1) for flag, value in pairs if flag == "--set")
+    values = {path: read_setting(path, text) for path, text in settings}
+    event = Event(flags["--event"], flags.get("--branch", "main"), flags.get("--tag"), None, values)
+    return play(jobs, event, [flags.get("--fail")])
+
+
+ATOMS = [
+    *("github.event_name == 'push'", "github.ref == 'refs/heads/main'", "github.ref_type == 'tag'"),
+    *("vars.X == 'a'", "vars.X == 'b'", "always()", "failure()", "success()", "!cancelled()"),
+]
+EVENTS = [
+    event._replace(values={"vars.x": value})
+    for event in (Event("push"), Event("push", "x"), Event("push", tag="v"), Event("pull_request"))
+    for value in "abc"
+]
+
+
+def random_jobs(rng):
+    jobs = {}
+    for name in "abcd":
+        needs = rng.sample(list(jobs), min(len(jobs), rng.randint(0, 2)))
+        atoms = ATOMS + [
+            f"needs.{n}.result == '{r}'" for n in needs for r in ("failure", "skipped")
+        ]
+        tests = [rng.choice(["{}", "{}", "!({})"]).format(each) for each in rng.sample(atoms, 2)]
+        condition = rng.choice([None, None, tests[0], " && ".join(tests), " || ".join(tests)])
+        jobs[name] = job(condition, needs, **{"continue-on-error": rng.random() < 0.1})
+    return {**jobs, "gate": job(rng.choice([None, "always()"]), rng.sample("bcd", 2), LENIENT)}
+
+
+def test_each_finding_holds_by_brute_force():
+    rng, seen = random.Random(15), Counter()
+    failures = [each for size in range(5) for each in itertools.combinations("abcd", size)]
+    for _ in range(120):
+        result = checked(random_jobs(rng))
+        jobs = result.jobs
+        for each in result.diagnostics:
+            seen[each.code] += 1
+            results = replay(jobs, each)
+            if each.code == "never-runs":
+                runs = (play(jobs, event, failing) for event in EVENTS for failing in failures)
+                assert {run[each.step_id] for run in runs} == {"skipped"}
+            elif each.code == "gate-skipped":
+                assert results["gate"] == "skipped"
+                assert "failed" in results.values()
+            else:
+                assert results["gate"] == "succeeded"
+                assert results[each.failed[0]] == "failed"
+                for name in each.failed:
+                    runs = (play(jobs, event, [name]) for event in EVENTS)
+                    assert ("failed", "succeeded") in {(run[name], run["gate"]) for run in runs}
+    assert min(seen[code] for code in ("never-runs", "gate-skipped", "gate-passes")) >= 5
+
+
+@pytest.mark.parametrize(
+    ("comment", "condition", "expected"),
+    [
+        ("- debug: true", "matrix.debug", []),
+        ("- python: 4-dev", "endsWith(matrix.python, '-dev')", []),
+        ("no debug builds", "matrix.debug", ["never-runs"]),
+    ],
+)
+def test_a_leg_that_is_commented_out_is_deliberate(comment, condition, expected):
+    text = f"""
+on: push
+jobs:
+  a:
+    strategy:
+      matrix:
+        include:
+          - python: 3
+          # {comment}
+    steps:
+      - if: {condition}
+"""
+    assert check(text).codes == expected
