@@ -12,7 +12,7 @@ from ..events import Event, contexts_of, event_scope
 from ..expressions.evaluator import Scope, evaluate
 from ..expressions.functions import EvaluationError
 from ..expressions.solver import Budget, Goal, solve
-from ..expressions.tree import Constant, Node, references, walk
+from ..expressions.tree import Call, Constant, Node, references, walk
 from ..expressions.values import Unknown, Value, find_key, to_text, truth, unknown_paths
 from ..matrix import Leg
 from ..model import Job
@@ -41,6 +41,13 @@ def _value(node: Node, scope: Scope) -> Value:
 
 def _is_false(node: Node, scope: Scope) -> bool:
     return truth(_value(node, scope)) is False
+
+
+def _has_repeat(node: Node) -> bool:
+    """Whether an expression reads one value twice."""
+    reads = [tuple(name.text for name in names) for names in references(node)]
+    reads += [(each.name,) for each in walk(node) if isinstance(each, Call) and not each.arguments]
+    return len(set(reads)) < len(reads)
 
 
 def dead_steps(subject: Subject) -> Iterator[Diagnostic]:
@@ -208,10 +215,8 @@ class _Run:
         if not job.condition and len(job.needs) < 2 and not rescued:
             return None  # It runs whenever its need succeeds.
         goals = {name: goal for name in (*ancestors, job.id) if (goal := self._goal(jobs[name]))}
-        # Jobs with the same condition share its tree. Goals conflict only over a shared unknown.
-        names = list(
-            {(id(goal.node), id(goal.scope)): name for name, goal in goals.items()}.values()
-        )
+        # Goals conflict only if they differ, and share an unknown.
+        names = list({jobs[name].condition: name for name in reversed(goals)}.values())[::-1]
         uses = Counter(path for name in names for path in self._paths[name])
         names = [
             name
@@ -269,4 +274,6 @@ class _Run:
         return condition.form == "expression"
 
     def _refuted(self, goals: list[Goal]) -> bool:
+        if len(goals) == 1 and not _has_repeat(goals[0].node):  # Nothing in it can conflict.
+            return self._budget.spend(1) and _is_false(goals[0].node, goals[0].scope)
         return solve(goals, _SOLVER_STEPS, self._budget).possible is False

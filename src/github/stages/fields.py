@@ -49,7 +49,8 @@ class Fields:
         self.node = node
         self.unknown: set[str] = set()
         self._diagnostics, self._prefix, self._job_id = diagnostics, prefix, job_id
-        self.unknown.update(key.text for key, _ in node.repeated)
+        if node.repeated:
+            self.unknown.update(key.text for key, _ in node.repeated)
         for name, (key, _) in node.entries.items():
             if name == "<<":
                 self.unknown.update(names)

@@ -87,7 +87,8 @@ class _Checker:
                     self.check(scalar, places, prefix[:-1])
         elif isinstance(node, Mapping):
             for name, (_, value) in node.entries.items():
-                if below := places.get(name) or places.get("*"):
+                is_plain = isinstance(value, Scalar) and "${{" not in value.text
+                if not is_plain and (below := places.get(name) or places.get("*")):
                     self.visit(value, below, f"{prefix}{name}.")
         elif "*" in places:
             self.visit(node, places["*"], prefix)
