@@ -33,8 +33,7 @@ class InvalidValueError(_OfJob, shapes.InvalidValueError):
 
 
 class BadExpressionError(interpolation.BadPlaceholderError):
-    _problem: Wording
-    _advice: Wording
+    _problem: Wording = ""
 
     @property
     def message(self) -> str:

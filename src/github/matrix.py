@@ -12,6 +12,7 @@ from .expressions.values import (
     Value,
     equals,
     find_key,
+    fold,
     members,
     to_text,
 )
@@ -110,6 +111,8 @@ def _entries(items: Value) -> list[Row]:
 
 def _matches(value: Value, pattern: Value) -> bool:
     """Returns whether each scalar in the pattern equals what the value has in that position."""
+    if isinstance(pattern, str) and isinstance(value, str):  # as nearly all are
+        return fold(value) == fold(pattern)
     if isinstance(pattern, Scalar | Unknown):
         if (answer := equals(value, pattern)) is None:
             raise _Undecided

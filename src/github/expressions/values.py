@@ -86,6 +86,8 @@ def truth(value: Value) -> bool | None:
 
 def fold(text: str) -> str:
     """Returns text in the form in which GitHub compares it: upper case, but for a dotless i."""
+    if text.isascii():
+        return text.upper()
     return "\u0131".join([part.upper() for part in text.split("\u0131")])
 
 

@@ -11,6 +11,7 @@ from ..data import JobData, Result
 from ..events import PULL_REQUEST_EVENTS, Event, read_setting, write_setting
 from ..expressions.solver import Budget, Goal, solve
 from ..expressions.values import Value
+from ..gate_forms import read_gate
 from ..turns import Results, condition_of, decide, job_scope, seen_result, verdict
 from .cases import Subject, describe
 from .codes import GatePassesWarning, GateSkippedWarning
@@ -30,7 +31,7 @@ class _Case(NamedTuple):
 
 def faulty_gates(subject: Subject) -> Iterator[Diagnostic]:
     """Yields `gate-skipped` and `gate-passes`."""
-    if not any(job.needs for job in subject.written.values()):
+    if all(read_gate(job) is None for job in subject.written.values()):
         return
     player = _Player(subject)
     for gate in subject.jobs.values():
@@ -87,6 +88,8 @@ def _passing(subject: Subject, player: "_Player", gate: JobData) -> Iterator[Dia
     hidden = [name for name in subject.ancestors(gate.id) if name not in gate.needs]
     cases: dict[str, tuple[_Case, list[str]]] = {}
     for event in subject.events if hidden else ():
+        if len(cases) == len(hidden):
+            break
         lenient = [need for need in gate.needs if player.is_lenient(gate, need, event)]
         for name in (name for name in hidden if name not in cases):
             behind = [need for need in lenient if name in subject.ancestors(need)]

@@ -12,7 +12,7 @@ from ..events import Event, contexts_of, event_scope
 from ..expressions.evaluator import Scope, evaluate
 from ..expressions.functions import EvaluationError
 from ..expressions.solver import Budget, Goal, solve
-from ..expressions.tree import Call, Constant, Node, references, walk
+from ..expressions.tree import Constant, Node, references, walk
 from ..expressions.values import Unknown, Value, find_key, to_text, truth, unknown_paths
 from ..matrix import Leg
 from ..model import Job
@@ -43,13 +43,6 @@ def _is_false(node: Node, scope: Scope) -> bool:
     return truth(_value(node, scope)) is False
 
 
-def _has_repeat(node: Node) -> bool:
-    """Whether an expression reads one value twice."""
-    reads = [tuple(name.text for name in names) for names in references(node)]
-    reads += [(each.name,) for each in walk(node) if isinstance(each, Call) and not each.arguments]
-    return len(set(reads)) < len(reads)
-
-
 def dead_steps(subject: Subject) -> Iterator[Diagnostic]:
     """Yields a warning for each step that runs in no leg of a fixed matrix."""
     budget = Budget(_UNITS)
@@ -58,7 +51,7 @@ def dead_steps(subject: Subject) -> Iterator[Diagnostic]:
             if not job.legs or node is None or "matrix" not in node.text.lower():
                 continue
             condition = condition_of(node.text)
-            if condition.form != "expression" or _is_false(condition.written, {}):
+            if condition.form != "expression":
                 continue
             cost = 1 + len(node.text) // 100
             if all(
@@ -73,7 +66,9 @@ def dead_steps(subject: Subject) -> Iterator[Diagnostic]:
 
 
 def _is_switched_off(job: Job, condition: Node) -> bool:
-    """Whether a leg that a step is kept for is commented out, which is deliberate."""
+    """Whether a step is off on purpose: by a literal, or as its leg is commented out."""
+    if _is_false(condition, {}):
+        return True
     strategy = job.node.entries["strategy"][0]
     later = [key.start for key, _ in job.node.entries.values() if key.start > strategy.start]
     text = strategy.source.text[strategy.start : min(later, default=job.node.end)]
@@ -181,7 +176,7 @@ class _Run:
         self._subject, self._github, self._budget = subject, github, budget
         self._skips: dict[str, _Skip | None] = {}
         self._goals: dict[str, Goal | None] = {}
-        self._paths: dict[str, tuple[str, ...]] = {}  # the unknowns of each goal
+        self._values: dict[str, Value] = {}  # of each goal
         self._all_well: Scope = {"github": github, "success()": True, "failure()": False}
 
     def skip(self, name: str) -> _Skip | None:
@@ -192,7 +187,7 @@ class _Run:
         return self._skips[name]
 
     def _find_skip(self, job: JobData) -> _Skip | None:
-        if not self._budget.spend(1):
+        if not self._budget.spend(1 + len(job.needs) // 10 + len(job.condition) // 100):
             return None
         ancestors = self._subject.ancestors(job.id)
         skipped = [name for name in ancestors if self._skips[name]]
@@ -202,7 +197,7 @@ class _Run:
         ):
             return None
         own = self._goal(job)
-        if own and self._refuted([own]):
+        if own and self._cannot_hold(job, own, self._values[job.id]):
             return _Skip()
         if skipped:
             return _Skip((skipped[0],))
@@ -212,19 +207,19 @@ class _Run:
         """Returns the ancestors that cannot all succeed while the job's condition holds."""
         jobs = self._subject.jobs
         rescued = [n for n in job.needs if condition_of(jobs[n].condition).has_status_function]
-        if not job.condition and len(job.needs) < 2 and not rescued:
-            return None  # It runs whenever its need succeeds.
+        if not job.needs or not (job.condition or rescued or job.needs[1:]):
+            return None  # It adds nothing to what is known.
         goals = {name: goal for name in (*ancestors, job.id) if (goal := self._goal(jobs[name]))}
         # Goals conflict only if they differ, and share an unknown.
         names = list({jobs[name].condition: name for name in reversed(goals)}.values())[::-1]
-        uses = Counter(path for name in names for path in self._paths[name])
+        paths = {name: unknown_paths(self._values[name]) for name in names}
+        uses = Counter(path for own in paths.values() for path in own)
         names = [
             name
             for name in names
-            if any(uses[path] > 1 for path in self._paths[name])
-            or condition_of(jobs[name].condition).has_status_function
+            if any(uses[path] > 1 for path in paths[name]) or truth(self._values[name]) is False
         ]
-        if not names or not self._refuted([goals[name] for name in names]):
+        if names in ([], [job.id]) or not self._refuted([goals[name] for name in names]):
             return None
         for name in list(names) if len(names) <= _MOST_BLAMED else ():
             if self._refuted([goals[other] for other in names if other != name]):
@@ -240,7 +235,8 @@ class _Run:
         scope = {"github": self._github, "needs": needs, "success()": False}
         if all(skips[name] for name in ancestors):
             scope["failure()"] = False
-        return self._refuted([Goal(condition_of(job.condition).written, scope)])
+        goal = Goal(condition_of(job.condition).written, scope)
+        return self._cannot_hold(job, goal, _value(goal.node, scope))
 
     def _goal(self, job: JobData) -> Goal | None:
         """Returns what must hold for a job to run once all its ancestors have succeeded."""
@@ -251,7 +247,7 @@ class _Run:
             self._goals[job.id] = None
             if job.condition and self._is_plain(job):
                 goal = self._goals[job.id] = Goal(condition_of(job.condition).written, scope)
-                self._paths[job.id] = unknown_paths(_value(goal.node, scope))
+                self._values[job.id] = _value(goal.node, scope)
         return self._goals[job.id]
 
     def _is_plain(self, job: JobData) -> bool:
@@ -273,7 +269,13 @@ class _Run:
                 return False
         return condition.form == "expression"
 
+    def _cannot_hold(self, job: JobData, goal: Goal, value: Value) -> bool:
+        """Whether a job's condition, which has that value, is false whatever the unknowns are."""
+        if (answer := truth(value)) is not None:
+            return not answer
+        # It can contradict itself only over an unknown that it reads twice.
+        text = job.condition.lower()
+        return any(text.count(path) > 1 for path in unknown_paths(value)) and self._refuted([goal])
+
     def _refuted(self, goals: list[Goal]) -> bool:
-        if len(goals) == 1 and not _has_repeat(goals[0].node):  # Nothing in it can conflict.
-            return self._budget.spend(1) and _is_false(goals[0].node, goals[0].scope)
         return solve(goals, _SOLVER_STEPS, self._budget).possible is False

@@ -54,7 +54,7 @@ def _check_call(
         yield WithInvalidError(job.id, uses.text, name, problem, None, meant, at=key, fix=fix)
     for name, required, _ in parameters.values():
         if required and name not in passed:
-            yield WithMissingError(job.id, uses.text, name, None, None, section, at=uses)
+            yield WithMissingError(job.id, uses.text, name, _section=section, at=uses)
 
 
 def _check_kind(job: Job, parameter: Parameter, value: Node) -> Iterator[Diagnostic]:

@@ -61,14 +61,15 @@ class Fields:
                 fix = guess(key, meant)
                 diagnostics.append(
                     UnknownFieldError(
-                        name, parent, job_id, meant, None, names, is_job, at=key, fix=fix
+                        name, parent, job_id, meant, None, names, _in_step=is_job, at=key, fix=fix
                     )
                 )
 
     def get(self, name: str, kind: type[_Node], *, computed: bool = False) -> _Node | None:
         """Returns a field's node if it is of that kind. A `computed` one may be an expression."""
-        node = self.node.get(name)
-        if node is None or is_null(node) or (computed and is_expression(node)):
+        if (entry := self.node.entries.get(name)) is None:
+            return None
+        if is_null(node := entry[1]) or (computed and is_expression(node)):
             return None
         return self.expect(name, node, kind)
 

@@ -1,5 +1,6 @@
 """Stage 3: parses each expression, and checks that its place offers what it uses."""
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,6 +17,9 @@ from ..expressions.templates import parse_condition, parse_template
 from ..model import Workflow
 from . import contexts
 from .contexts import Places
+
+# Most expressions are a plain reference such as `${{ matrix.os }}`, which needs no tree.
+_REFERENCE = re.compile(r"\$\{\{ ?([a-z]+)(?:\.[A-Za-z_][A-Za-z0-9_-]{0,99}){1,9} ?\}\}")
 
 
 class Read(NamedTuple):
@@ -74,6 +78,11 @@ def _uses(text: str, is_condition: bool) -> _Uses:
     return _Uses(names, needs, condition is not None and condition.form == "mixed")
 
 
+def _is_plainly_right(text: str, offered: frozenset[str]) -> bool:
+    names = _REFERENCE.findall(text)
+    return len(names) == text.count("${{") and "needs" not in names and offered.issuperset(names)
+
+
 class _Checker:
     def __init__(self, job_id: str | None) -> None:
         self._job_id = job_id
@@ -83,7 +92,7 @@ class _Checker:
     def visit(self, node: Node, places: Places, prefix: str) -> None:
         if isinstance(places, frozenset):
             for scalar in scalars_in(node):
-                if "${{" in scalar.text:
+                if "${{" in scalar.text and not _is_plainly_right(scalar.text, places):
                     self.check(scalar, places, prefix[:-1])
         elif isinstance(node, Mapping):
             for name, (_, value) in node.entries.items():
@@ -136,6 +145,14 @@ class _Checker:
         fix = guess(at, meant)
         self.diagnostics.append(
             BadExpressionError(
-                self._job_id, field, "body", found, suggestion, problem, advice, at=at, fix=fix
+                self._job_id,
+                field,
+                "body",
+                found,
+                suggestion,
+                _problem=problem,
+                _advice=advice,
+                at=at,
+                fix=fix,
             )
         )

@@ -111,7 +111,7 @@ class _Calls:
             callee = self.files[path]
             if path in self._missing or (callee and callee.interface is None):
                 yield UnknownWorkflowError(
-                    job.id, uses.text, "provider", None, bool(callee), at=uses
+                    job.id, uses.text, "provider", _exists=bool(callee), at=uses
                 )
         if not calls:
             return
