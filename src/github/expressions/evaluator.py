@@ -78,9 +78,6 @@ class _Evaluator:
 
     def _access(self, node: Access) -> Value:
         target = self.value(node.target)
-        if type(target) is dict and type(node.key) is Constant and node.key.value in target:
-            member: Value = target[node.key.value]
-            return member
         key = None if node.key is None else self.value(node.key)
         if isinstance(key, Unknown):
             return Unknown(unknown_paths(key, target))
