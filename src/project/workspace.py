@@ -11,6 +11,7 @@ from ..pipeline.compilation import Compilation
 from ..providers.catalogue import Catalogue, builtin_catalogue
 from .exclusions import Exclusion, is_excluded
 from .failures import FAILURES
+from .loader import TreeLoader
 from .paths import ancestors, located, repository_root
 from .settings import Settings, read_settings
 from .tree import WORKING_TREE, Tree
@@ -117,6 +118,10 @@ class Workspace:
 
     def catalogue_here(self) -> Catalogue:
         return self._catalogue((*self.settings_in(os.getcwd()).providers, *self._providers))
+
+    def loader(self, path: str) -> TreeLoader:
+        """Returns what gets the files that a manifest names."""
+        return TreeLoader(self.tree, self.catalogue_for, path, path)
 
     def compile(
         self, path: str, content: bytes, steps: Collection[str] = (), branch: str | None = None
