@@ -9,6 +9,8 @@ from ..yaml.nodes import Entry, Mapping, Node, Scalar
 from .conditions import Branches
 from .placeholders import SHIPWRIGHT_SYNTAX, Syntax
 
+DEFAULT_MAX_GENERATIONS = 100
+
 
 class Uses(NamedTuple):
     by: Literal["provider", "module"]

@@ -16,10 +16,12 @@ from ..shapes.declarations import (
 )
 from . import shipwright
 from .commands import ACCESSES, CALL, ON_OVERLAP
+from .model import DEFAULT_MAX_GENERATIONS
 from .placeholders import NAME, Syntax, placeholder_pattern
 
 API_VERSION = "waveplan/v1"
-ACTIONS = ("run", "call", "uses")  # a step has exactly one
+ACTIONS = ("run", "call", "uses", "ask", "workflow")  # a step has exactly one
+ASK_KINDS = ("confirm", "select", "text", "json")
 STATUSES = ("succeeded", "failed", "skipped", "cancelled", "not-run")
 
 BODY = rf"(?:(variables|secrets|parameters)\.({NAME})|steps\.({NAME})\.output|each)"
@@ -28,7 +30,10 @@ SYNTAX = Syntax(
     ("variables", "secrets", "parameters", "steps"),
     reserves_braces=False,
 )
-PLACEHOLDER_ADVICE = 'placeholders are read in a "run" list, "env", "dir", "with" and effects alone'
+PLACEHOLDER_ADVICE = (
+    'placeholders are read in a "run" list, "env", "dir", "with", "prompt", "workflow" and effects '
+    "alone"
+)
 DIALECT = shipwright.DIALECT._replace(
     beginning=f'"apiVersion: {API_VERSION}"; "waveplan init --format waveplan" writes one'
 )
@@ -51,6 +56,24 @@ _PATH = Text(
     allows_placeholders=True,
 )
 
+_ASK = Record(
+    {
+        "prompt": Text("The question.", "Ship it?", filled=True, allows_placeholders=True),
+        "kind": Text(
+            "What the answer is: yes or no (confirm, the default), one of `options` (select), "
+            "any text, or JSON.",
+            "confirm",
+            choices=ASK_KINDS,
+        ),
+        "options": ListOf(Text("An answer.", filled=True), "What `select` offers.", filled=True),
+        "schema": Anything("The JSON Schema that a `json` answer must fit.", "{type: object}"),
+    },
+    "A question for a person. The answer is the step's output.",
+    '{prompt: "Ship it?"}',
+    required=("prompt",),
+    synonyms={"message": "prompt", "question": "prompt", "type": "kind", "choices": "options"},
+)
+
 STEP = Record(
     {
         "id": _shared("spec", "steps", 0, "id"),
@@ -60,7 +83,18 @@ STEP = Record(
         ),
         "call": CALL,
         "uses": shipwright.USES._replace(description="A catalogue's provider that can be run."),
-        "with": MapOf(Anything(), "The function's keyword arguments, or the provider's settings."),
+        "ask": _ASK,
+        "workflow": Text(
+            "Another manifest, by its path from this one. Its steps take this step's place.",
+            "services/api/waveplan.yaml",
+            filled=True,
+            allows_placeholders=True,
+        ),
+        "with": MapOf(
+            Anything(),
+            "The function's keyword arguments, the provider's settings, or the workflow's "
+            "parameters.",
+        ),
         "needs": _shared("spec", "steps", 0, "needs"),
         "when": MapOf(
             ListOf(Text("An exact value, not a pattern."), "Runs on any one of these.", "[main]"),
@@ -93,6 +127,7 @@ STEP = Record(
         "retryDelay": Duration("The wait between attempts. Default: none.", "5s", signed=False),
         "timeout": Duration("The limit of each attempt, in place of the workflow's.", signed=False),
         "optional": Boolean("Whether its failure blocks nothing, and does not fail the run."),
+        "expand": Boolean("Whether its output is a YAML or JSON list of further steps to run."),
         "priority": Integer("Among ready steps, the higher starts first. Default: 0."),
         "capability": Text("A label that scenarios can match.", "test", filled=True),
     },
@@ -101,6 +136,17 @@ STEP = Record(
     required=("id",),
     named_by="id",
 )
+
+# The fields that have no meaning beside an action.
+_OF_A_PROCESS = ("env", "dir", "writes", "removes", "cache", "passEnv", "attempts", "retryDelay")
+UNFIT_FIELDS = {
+    "run": ("with",),
+    "ask": (*_OF_A_PROCESS, "with"),
+    "workflow": (
+        *_OF_A_PROCESS,
+        *("reads", "onOverlap", "timeout", "optional", "expand", "capability"),
+    ),
+}
 
 _PARAMETER = Record(
     {
@@ -135,6 +181,11 @@ _SPEC = Record(
                 "{maxParallel: 4}",
             ),
             failFast=Boolean("Whether the first failure cancels the other steps. Default: false."),
+            maxGenerations=Integer(
+                f"How deep steps may `expand` one another. Default: {DEFAULT_MAX_GENERATIONS}.",
+                "10",
+                1,
+            ),
         ),
     },
     "What the workflow does.",

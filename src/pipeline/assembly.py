@@ -6,19 +6,23 @@ from typing import TypeVar, cast
 
 from ..diagnostics import ManifestError, has_errors
 from ..manifest.conditions import runs_on
-from ..manifest.model import Execution, Step
+from ..manifest.model import DEFAULT_MAX_GENERATIONS, Manifest, Step
 from ..plan.bound import to_bound
 from ..plan.forms import (
+    AskKind,
     Engine,
     OnOverlap,
     PlanApprovals,
+    PlanAsk,
     PlanCommand,
     PlanEffects,
     PlanEnvironment,
     PlanExecution,
+    PlanGiven,
     PlanInput,
     PlanParameter,
     PlanPlace,
+    PlanScope,
     PlanSecret,
     PlanSource,
     PlanUses,
@@ -27,10 +31,11 @@ from ..plan.keys import digest_of, key_of
 from ..plan.model import Plan, PlanStep, encode
 from ..plan.places import Place
 from ..providers.effects import Access
-from ..providers.values import Command
+from ..providers.values import Command, Parameter, Value, Waiting
 from ..shapes.durations import SECOND
 from ..shapes.validated import Fields
-from ..text.frozen import FrozenMap, freeze
+from ..text.frozen import FrozenJson, FrozenMap, freeze
+from ..yaml.nodes import to_data
 from .compilation import Compilation
 from .planning.declarations import on_overlap
 from .workflow import Workflow
@@ -64,7 +69,7 @@ def assemble(compilation: Compilation) -> Plan:
         branch=schedule.branch,
         source=source,
         secrets=secrets,
-        execution=_execution(manifest.execution),
+        execution=_execution(manifest, expands=any(step.expand for step in steps)),
         environments=_environments(manifest.spec.within("environments")),
         policies=_policies(manifest.spec.within("policies")),
         waves=tuple(tuple(map(workflow.graph.name, wave)) for wave in schedule.waves),
@@ -122,6 +127,8 @@ def _steps(workflow: Workflow) -> Iterator[PlanStep]:
             if index in workflow.commands:
                 reads_from = tuple(map(name, sources.get(index, ())))
                 planned = _with_command(planned, step, workflow.commands[index], reads_from)
+                if step.fields.flag("expand"):
+                    planned = planned._replace(expand=_scope(workflow.manifest, planned))
             yield planned
 
 
@@ -133,6 +140,7 @@ def _with_command(
         "run": tuple(map(to_bound, command.run)),
         "script": command.script,
         "call": command.call,
+        "ask": None if command.prompt is None else _question(fields.within("ask"), command.prompt),
     }
     return planned._replace(
         parent=None if step.item is None else step.step_id,
@@ -147,6 +155,29 @@ def _with_command(
         cache=command.cache,
         pass_env=tuple(sorted({node.text for node in fields.scalars("passEnv")})),
     )
+
+
+def _question(ask: Fields, prompt: Value) -> PlanAsk:
+    schema = to_data(ask.written("schema")) if "schema" in ask.values else None
+    question = PlanAsk(
+        prompt=to_bound(prompt),
+        kind=cast(AskKind, ask.text("kind", "confirm")),
+        options=tuple(option.text for option in ask.scalars("options")) or None,
+        schema=cast(Mapping[str, FrozenJson] | None, schema),
+    )
+    return _frozen(question)
+
+
+def _scope(manifest: Manifest, planned: PlanStep) -> PlanScope:
+    scope = PlanScope(
+        variables={n: manifest.variables.text(n) for n in sorted(manifest.variables.values)},
+        parameters={
+            name: PlanGiven(value=to_bound(Waiting((Parameter(name),))), options=each["options"])
+            for name, each in _parameters(manifest.parameters).items()
+        },
+        secrets={name: name for name in sorted(planned.secrets)},
+    )
+    return _frozen(scope)
 
 
 def _seconds(nanoseconds: int) -> float:
@@ -165,12 +196,17 @@ def _parameters(parameters: Fields) -> Mapping[str, PlanParameter]:
     return _frozen({name: declared(parameters.within(name)) for name in sorted(parameters.values)})
 
 
-def _execution(execution: Execution) -> PlanExecution:
+def _execution(manifest: Manifest, expands: bool) -> PlanExecution:
+    execution = manifest.execution
     settings = PlanExecution(
         maxParallel=execution.max_parallel,
         failFast=bool(execution.fail_fast),
         timeoutSeconds=_seconds(execution.timeout_ns) or None,
     )
+    if expands:
+        most = manifest.spec.within("execution").integer("maxGenerations")
+        deepest = {"maxGenerations": most or DEFAULT_MAX_GENERATIONS}
+        settings = cast(PlanExecution, {**settings, **deepest})
     return _frozen(settings)
 
 

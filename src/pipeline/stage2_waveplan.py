@@ -8,7 +8,15 @@ from ..diagnostics import Diagnostic
 from ..manifest.codes.commands import PlaceholderInScriptError
 from ..manifest.model import Manifest, Step
 from ..manifest.placeholders import NAME, placeholder_for, reference_in
-from ..manifest.waveplan import ACTIONS, API_VERSION, PLACEHOLDER_ADVICE, STEP, SYNTAX, WORKFLOW
+from ..manifest.waveplan import (
+    ACTIONS,
+    API_VERSION,
+    PLACEHOLDER_ADVICE,
+    STEP,
+    SYNTAX,
+    UNFIT_FIELDS,
+    WORKFLOW,
+)
 from ..providers.command import (
     argument_mistakes,
     environment_mistakes,
@@ -36,9 +44,15 @@ from ..yaml.nodes import (
 )
 from ..yaml.offsets import locate
 from .expansion import expand
+from .stage2_questions import question_mistakes
 from .stage2_structure import manifest_of, step_of, unsupported_format, validate
 
 _VERSION_LINE = rf"""(?m)^["']?apiVersion["']?[ \t]*:?[ \t]*["']?{API_VERSION}\b"""
+_UNFIT_ADVICE = {
+    "run": 'put the values in the list of "run", or in "env"',
+    "ask": "remove it: a question starts no program, and is answered once",
+    "workflow": "put it on the steps of that workflow",
+}
 
 
 def is_waveplan(document: Document) -> bool:
@@ -111,6 +125,7 @@ def _step(fields: Fields, diagnostics: list[Diagnostic]) -> Step:
     diagnostics += _check_action(fields, step_id)
     diagnostics += _check_run(fields, step_id)
     diagnostics += _check_each(fields, step_id)
+    diagnostics += question_mistakes(fields.within("ask"), step_id)
     env = fields.within("env")
     diagnostics += environment_mistakes(env, step_id)
     step = step_of(fields, diagnostics)
@@ -118,6 +133,8 @@ def _step(fields: Fields, diagnostics: list[Diagnostic]) -> Step:
     texts = [("run", node) for node in fields.scalars("run")] if type(arguments) is tuple else []
     texts += [(f"env.{name}", node) for name in env.values if (node := env.scalar(name))]
     texts += [("dir", node)] if (node := fields.scalar("dir")) else []
+    texts += [("workflow", node)] if (node := fields.scalar("workflow")) else []
+    texts += [("ask.prompt", node)] if (node := fields.within("ask").scalar("prompt")) else []
     texts += [(access, node) for access in ACCESSES for node in fields.scalars(access)]
     script = [("run", arguments)] if isinstance(arguments, Scalar) else []
     diagnostics += _check_texts([*script, *texts], step_id)
@@ -151,10 +168,19 @@ def _check_action(fields: Fields, step_id: str | None) -> Iterator[Diagnostic]:
         at = fields.key(missing) if missing in entries else fields.scalar("id") or fields.node
         example = STEP.fields[missing].example
         yield MissingFieldError(missing, "steps[]", step_id, example, True, at=at)
-    elif given == ["run"] and not unsure and fields.within("with").values:
-        advice = 'put the values in the list of "run", or in "env"'
-        problem = 'has no meaning beside "run"'
-        yield InvalidValueError("with", step_id, problem, None, advice, at=fields.key("with"))
+    elif len(given) == 1 and not unsure:
+        yield from _check_unfit(fields, given[0], step_id)
+
+
+def _check_unfit(fields: Fields, action: str, step_id: str | None) -> Iterator[Diagnostic]:
+    """Leaves each field unknown that has no meaning beside the action."""
+    for name in UNFIT_FIELDS.get(action, ()):
+        value = fields.values.get(name)
+        if value.values if isinstance(value, Fields) else value:
+            del fields.values[name]
+            fields.unknown[name] = fields.written(name)
+            problem, advice = f'has no meaning beside "{action}"', _UNFIT_ADVICE[action]
+            yield InvalidValueError(name, step_id, problem, None, advice, at=fields.key(name))
 
 
 def _check_run(fields: Fields, step_id: str | None) -> Iterator[Diagnostic]:

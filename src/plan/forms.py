@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Literal, NotRequired, TypeAlias, TypedDict
 
 from ..text.frozen import FrozenJson
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from typing_extensions import ReadOnly
 
 Engine: TypeAlias = Literal["shipwright", "waveplan"]
+AskKind: TypeAlias = Literal["confirm", "select", "text", "json"]
 OnOverlap: TypeAlias = Literal["serialize", "lane", "fail"]
 
 
@@ -70,6 +71,7 @@ class PlanExecution(TypedDict):
     maxParallel: ReadOnly[int | None]  # None leaves it to the runner
     failFast: ReadOnly[bool]
     timeoutSeconds: ReadOnly[float | None]
+    maxGenerations: NotRequired[ReadOnly[int]]  # only if a step expands
 
 
 class PlanApprovals(TypedDict, total=False):
@@ -80,15 +82,44 @@ class PlanEnvironment(TypedDict, total=False):
     approvals: ReadOnly[PlanApprovals]
 
 
+class PlanAsk(TypedDict):
+    prompt: ReadOnly[Bound]
+    kind: ReadOnly[AskKind]
+    options: ReadOnly[tuple[str, ...] | None]  # of `select`
+    schema: ReadOnly[Mapping[str, FrozenJson] | None]  # of `json`; None takes any JSON
+
+
 class PlanCommand(TypedDict, total=False):
     """What a step runs. It has exactly one of these keys."""
 
     run: ReadOnly[tuple[Bound, ...]]  # a program and its arguments
     script: ReadOnly[str]  # for `sh -e`
     call: ReadOnly[str]  # `module:function`
+    ask: ReadOnly[PlanAsk]
 
 
 class PlanParameter(TypedDict):
     description: ReadOnly[str]
     default: ReadOnly[str | None]  # None if each run must give it
     options: ReadOnly[tuple[str, ...] | None]
+
+
+class PlanGiven(TypedDict):
+    """What stands for a parameter of an included workflow."""
+
+    value: ReadOnly[Bound]
+    options: ReadOnly[tuple[str, ...] | None]
+
+
+class PlanScope(TypedDict):
+    """The names that the steps which a step adds may read."""
+
+    variables: ReadOnly[Mapping[str, str]]
+    parameters: ReadOnly[Mapping[str, PlanGiven]]
+    secrets: ReadOnly[Mapping[str, str]]  # each with its name in the plan
+
+
+class PlanGeneration(TypedDict):
+    step: ReadOnly[str]  # that added it
+    size: ReadOnly[int]  # how many steps it added to `order`
+    digest: ReadOnly[str]  # of the plan, once it was added

@@ -47,6 +47,10 @@ def work_of(
     if step.command:
         arguments = [renamed(bound, new_id, secret) for bound in step.command.get("run", ())]
         work["command"] = {"run": arguments} if arguments else step.command
+        if ask := step.ask:
+            work["command"] = {"ask": {**ask, "prompt": renamed(ask["prompt"], new_id, secret)}}
+        if step.folder != ".":
+            work["folder"] = step.folder
         work["env"] = each(step.env)
         work["dir"] = step.dir and renamed(step.dir, new_id, secret)
     return work

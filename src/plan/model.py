@@ -19,12 +19,16 @@ from .bound import from_bound
 from .forms import (
     Bound,
     Engine,
+    PlanAsk,
     PlanCommand,
     PlanEffects,
     PlanEnvironment,
     PlanExecution,
+    PlanGeneration,
+    PlanGiven,
     PlanInput,
     PlanParameter,
+    PlanScope,
     PlanSecret,
     PlanSource,
     PlanUses,
@@ -58,7 +62,7 @@ class PlanStep(NamedTuple):
     when: Mapping[str, tuple[str, ...]]
     skipped: bool
     attempts: int
-    parent: str | None = None  # its group
+    parent: str | None = None  # its group, or the step that added it
     command: PlanCommand = cast(PlanCommand, _NOTHING)
     env: Mapping[str, Bound] = _NOTHING
     dir: Bound | None = None
@@ -69,12 +73,19 @@ class PlanStep(NamedTuple):
     priority: int = 0
     cache: bool = False
     pass_env: tuple[str, ...] = ()
+    expand: PlanScope | None = None  # None unless its output lists further steps
+    folder: str = "."  # of its own manifest, from which the module of a `call` is found
+    given: Mapping[str, PlanGiven] = _NOTHING  # parameters of included workflows, for `when`
 
     @property
     def provider(self) -> str:
-        """The provider's name or module; `run` or `call` if the step has none."""
-        own = "call" if "call" in self.command else "run"
+        """The provider's name or module; `run`, `call` or `ask` if the step has none."""
+        own = next((name for name in ("call", "ask") if name in self.command), "run")
         return self.uses.get("provider") or self.uses.get("module") or own
+
+    @property
+    def ask(self) -> PlanAsk | None:
+        return self.command.get("ask")
 
     @property
     def reads(self) -> tuple[str, ...]:
@@ -102,6 +113,8 @@ class PlanStep(NamedTuple):
         if self.command:
             places = (each for access in ACCESSES for each in self.effects[access])
             values += [*self.command.get("run", ()), *self.env.values(), *filter(None, [self.dir])]
+            values += [self.ask["prompt"]] if self.ask else []
+            values += (each["value"] for each in self.given.values())
             values += (each["pending"] for each in places if "pending" in each)
         unknown = (bound for bound in values if "value" not in bound)
         return [each for bound in unknown for each in pending_in(from_bound(bound))]
@@ -120,7 +133,7 @@ class Plan:
     secrets: Mapping[str, PlanSecret]
     execution: PlanExecution
     waves: tuple[tuple[str, ...], ...]
-    steps: tuple[PlanStep, ...]  # in wave order
+    steps: tuple[PlanStep, ...]  # in wave order, generation after generation
     # version 1
     source: PlanSource = _NO_SOURCE
     environments: Mapping[str, PlanEnvironment] = _NOTHING
@@ -130,6 +143,8 @@ class Plan:
     parameters: Mapping[str, PlanParameter] = _NOTHING
     groups: Mapping[str, str | None] = _NOTHING  # each with the group that it is in
     order: tuple[str, ...] = ()  # the steps as the manifest lists them
+    generations: tuple[PlanGeneration, ...] = ()  # those that steps have added
+    grown_from: str | None = None  # the digest of generation 0, if there are others
 
     def __repr__(self) -> str:
         return f"Plan(name={self.name!r}, digest={self.digest!r})"
@@ -140,6 +155,11 @@ class Plan:
     @property
     def format_version(self) -> int:
         return 1 if self.engine == "shipwright" else 2
+
+    @property
+    def base_digest(self) -> str:
+        """The digest of generation 0, which stays as the plan grows."""
+        return self.grown_from or self.digest
 
     @cached_property
     def steps_by_id(self) -> Mapping[str, PlanStep]:
@@ -161,8 +181,10 @@ class Plan:
         texts = {name: dump_json(value) for name, value in head.items()}
         texts["waves"] = "".join(json_lines(map(dump_json, self.waves), "  "))
         keys = _STEP_KEYS[self.format_version]
-        layout = "{" + ",".join(f'\n      "{key}": %s' for key in keys) + "\n    }"
-        steps = (layout % tuple(map(dump_json, step[: len(keys)])) for step in self.steps)
+        layout = "{" + ",".join(f'\n      "{key}": %s' for key in keys) + "%s\n    }"
+        steps = (
+            layout % (*map(dump_json, step[: len(keys)]), _rare_lines(step)) for step in self.steps
+        )
         texts["steps"] = "".join(json_lines(steps, "  "))
         return "{\n" + ",\n".join(f'  "{name}": {text}' for name, text in texts.items()) + "\n}\n"
 
@@ -197,10 +219,24 @@ _HEAD_KEYS = {
         "waves",
     ),
 }
+_RARE = ("expand", "folder", "given")  # a step's last fields, left out where they are by default
 _STEP_KEYS = {
     1: [_json_key(name) for name in PlanStep._fields if name not in PlanStep._field_defaults],
-    2: [_json_key(name) for name in PlanStep._fields],
+    2: [_json_key(name) for name in PlanStep._fields if name not in _RARE],
 }
+
+
+def _rare_fields(step: PlanStep) -> dict[str, object]:
+    defaults = PlanStep._field_defaults
+    return {name: value for name in _RARE if (value := getattr(step, name)) != defaults[name]}
+
+
+def _rare_lines(step: PlanStep) -> str:
+    return "".join(f',\n      "{k}": {dump_json(v)}' for k, v in _rare_fields(step).items())
+
+
+def encode_step(step: PlanStep, version: int) -> dict[str, object]:
+    return dict(zip(_STEP_KEYS[version], step, strict=False)) | _rare_fields(step)
 
 
 def encode(plan: Plan, with_steps: bool = True) -> dict[str, object]:
@@ -208,8 +244,10 @@ def encode(plan: Plan, with_steps: bool = True) -> dict[str, object]:
     version = plan.format_version
     data: dict[str, object] = {"formatVersion": version}
     data |= {key: getattr(plan, key) for key in _HEAD_KEYS[version]}
+    if plan.generations:
+        data |= {"baseDigest": plan.base_digest, "generations": plan.generations}
     if with_steps:
-        data["steps"] = [dict(zip(_STEP_KEYS[version], step, strict=False)) for step in plan.steps]
+        data["steps"] = [encode_step(step, version) for step in plan.steps]
     return data
 
 
@@ -217,5 +255,12 @@ def decode(data: Mapping[str, Any]) -> Plan:
     """Returns the Plan of JSON data that has the shape of its version's schema."""
     version = data["formatVersion"]
     head: dict[str, Any] = {key: freeze(data[key]) for key in _HEAD_KEYS[version]}
-    rows: Any = ([freeze(step[key]) for key in _STEP_KEYS[version]] for step in data["steps"])
-    return Plan(**head, steps=tuple(PlanStep(*row) for row in rows))
+    if "generations" in data:
+        head |= {"generations": freeze(data["generations"]), "grown_from": data.get("baseDigest")}
+    return Plan(**head, steps=tuple(_decode_step(step, version) for step in data["steps"]))
+
+
+def _decode_step(data: Mapping[str, Any], version: int) -> PlanStep:
+    row: Any = [freeze(data[key]) for key in _STEP_KEYS[version]]
+    rare: Any = {name: freeze(data[name]) for name in _RARE if name in data}
+    return PlanStep(*row, **rare)

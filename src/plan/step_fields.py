@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from .bound import renamed
 from .keys import work_of
 from .model import Plan, PlanStep
 
@@ -19,6 +20,8 @@ SCHEDULE_FIELDS = (
     "cache",
     "passEnv",
     "parent",
+    "expand",
+    "given",
 )
 # These list names, in an order that means nothing.
 SET_FIELDS = ("needs", "after", "conflicts", "passEnv")
@@ -56,6 +59,11 @@ def fields_of(step: PlanStep, plan: Plan, renames: Mapping[str, str]) -> dict[st
         "cache": step.cache,
         "passEnv": step.pass_env,
         "parent": step.parent,
+        "expand": step.expand,
+        "given": {
+            name: {**each, "value": renamed(each["value"], new_id, str)}
+            for name, each in step.given.items()
+        },
     }
 
 

@@ -28,15 +28,18 @@ _KEYWORDS = [
     *("readOnly", "writeOnly", "x-secret", "patternErrorMessage", "markdownDescription"),
     *("contentMediaType", "contentEncoding", "contentSchema"),
 ]
-_IS_SCHEMA = '"with" is JSON Schema 2020-12'
+_IS_SCHEMA = '"{}" is JSON Schema 2020-12'
 
 
-def schema_mistakes(node: Node, schema: SchemaObject) -> list[Diagnostic]:
-    """Returns the mistakes of the first check that finds any. Each counts on those before it."""
+def schema_mistakes(node: Node, schema: SchemaObject, name: str = "with") -> list[Diagnostic]:
+    """Returns the mistakes of the first check that finds any. Each counts on those before it.
+
+    `name` is the field that holds the schema. That of `with` must describe a mapping.
+    """
     if not isinstance(node, Mapping):
-        return [_invalid(node, "with", "must be a mapping", _IS_SCHEMA)]
+        return [_invalid(node, name, "must be a mapping", _IS_SCHEMA.format(name))]
     for check in (_check_standard, _check_keywords, _check_references):
-        if diagnostics := list(check(node, schema)):
+        if diagnostics := list(check(node, schema, name)):
             return diagnostics
     return []
 
@@ -45,16 +48,16 @@ def _invalid(at: Span, field: str, problem: str, advice: str) -> Diagnostic:
     return InvalidValueError(field, None, problem, None, advice, at=at)
 
 
-def _check_standard(node: Node, schema: SchemaObject) -> Iterator[Diagnostic]:
+def _check_standard(node: Node, schema: SchemaObject, name: str) -> Iterator[Diagnostic]:
     reported = set()
     for path, cause in _meta_errors(schema):
         if (at := descend(node, path)) not in reported:
             reported.add(at)
-            field = next((part for part in reversed(path) if isinstance(part, str)), "with")
+            field = next((part for part in reversed(path) if isinstance(part, str)), name)
             problem = rule(str(cause.validator), cast(SchemaObject, cause.schema))
             if cause.validator_value == ["object", "boolean"]:
                 problem = "must be a schema, such as {type: string}"
-            yield _invalid(at, field, problem, _IS_SCHEMA)
+            yield _invalid(at, field, problem, _IS_SCHEMA.format(name))
 
 
 def _meta_errors(root: SchemaObject) -> Iterator[tuple[list[str | int], ValidationError]]:
@@ -85,10 +88,10 @@ def _one_level(schema: SchemaObject) -> JsonObject:
     return level
 
 
-def _check_keywords(node: Node, schema: SchemaObject) -> Iterator[Diagnostic]:
+def _check_keywords(node: Node, schema: SchemaObject, name: str) -> Iterator[Diagnostic]:
     """Yields the mistakes that the meta-schema allows, such as a misspelt keyword."""
     speller = Speller(_KEYWORDS)
-    if schema.get("type", "object") not in ("object", ["object"]):
+    if name == "with" and schema.get("type", "object") not in ("object", ["object"]):
         yield _invalid(descend(node, ["type"]), "type", 'must be "object" here', "remove it")
     for path, each in every_schema(schema):
         mapping = descend(node, path)
@@ -121,7 +124,7 @@ def _compiles(pattern: str) -> bool:
     return True
 
 
-def _check_references(node: Node, schema: SchemaObject) -> Iterator[Diagnostic]:
+def _check_references(node: Node, schema: SchemaObject, name: str) -> Iterator[Diagnostic]:
     references = Schema(schema)
     schemas = {id(each): (path, each) for path, each in every_schema(schema)}
     broken = [
@@ -131,7 +134,7 @@ def _check_references(node: Node, schema: SchemaObject) -> Iterator[Diagnostic]:
     ]
     for at in broken:
         advice = 'put the schema under "$defs" and write "#/$defs/NAME"; nothing is ever fetched'
-        yield _invalid(at, "$ref", 'must point to a schema inside this "with"', advice)
+        yield _invalid(at, "$ref", f'must point to a schema inside this "{name}"', advice)
     if broken:
         return
     graph = {
@@ -148,7 +151,7 @@ def _check_references(node: Node, schema: SchemaObject) -> Iterator[Diagnostic]:
         yield _invalid(descend(node, [*path, "$ref"]), "$ref", "leads back to itself", advice)
     if len(dag.waves(graph)) > DEPTH_LIMIT.maximum:
         problem = f"refers onward more than {DEPTH_LIMIT.maximum} times for one value"
-        yield _invalid(node, "with", problem, "point each reference at its final schema")
+        yield _invalid(node, name, problem, "point each reference at its final schema")
 
 
 def _leads_to_a_schema(schema: Schema, reference: str, schemas: Container[int]) -> bool:

@@ -43,11 +43,13 @@ Value: TypeAlias = "bool | int | float | str | Pending | list[Value] | dict[str,
 
 
 class Command(NamedTuple):
-    """What a step runs: one of the first three. A provider's has `${{ with.NAME }}` in its text."""
+    """What a step does: one of the first five. A provider's has `${{ with.NAME }}` in its text."""
 
     run: tuple[Value, ...] = ()
     script: str | None = None
     call: str | None = None
+    prompt: Value = None  # of `ask`
+    workflow: Value = None  # its path
     env: Mapping[str, Value] = FrozenMap()
     dir: Value = None
     paths: Mapping[str, Sequence[tuple[Scalar, Value]]] = FrozenMap()  # its own effects, by access

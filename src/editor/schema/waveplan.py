@@ -40,6 +40,7 @@ def waveplan_schema(catalogue: Catalogue) -> Draft7:
     names = f"^(?!{OUTPUT_VARIABLE}$){VARIABLE_NAME}{END}"
     inside(fields, "env")["propertyNames"] = {"pattern": names}
     _refine_conditions(inside(fields, "when"))
+    _refine_question(inside(fields, "ask"))
     providers = list(with_command(catalogue))
     step["defaultSnippets"] = [_SNIPPET]
     step["allOf"] = [exactly_one(ACTIONS), offer(providers), *by_provider(providers, definitions)]
@@ -54,3 +55,13 @@ def _refine_conditions(when: Draft7) -> None:
         r"^steps\..+\.status$": values | {"items": {"enum": [*STATUSES, None]}},
     }
     when["additionalProperties"] = False
+
+
+def _refine_question(ask: Draft7) -> None:
+    inside(ask, "properties", "schema")["type"] = ["object", "null"]
+    ask["if"] = {
+        "type": "object",
+        "required": ["kind"],
+        "properties": {"kind": {"const": "select"}},
+    }
+    ask["then"] = {"required": ["options"]}

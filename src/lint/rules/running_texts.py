@@ -187,6 +187,11 @@ def unused_declarations(workflow: Workflow, diagnostics: list[Diagnostic]) -> It
             texts.add(node.text)
     mention = re.compile(rf"(variables|secrets|parameters)\.({NAME})")
     used = {pair for text in texts for pair in mention.findall(text)}
+    if any(step.fields.flag("expand") or "expand" in step.unknown for step in manifest.steps):
+        # The steps that it adds may read these.
+        used |= {
+            (n, name) for n in ("variables", "parameters") for name in manifest.declared[n].values
+        }
     warnings = (UnreadVariableWarning, UngivenSecretWarning, UnusedParameterWarning)
     for (namespace, declared), warning in zip(manifest.declared.items(), warnings, strict=True):
         for name in declared.values:

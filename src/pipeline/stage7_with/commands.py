@@ -47,6 +47,8 @@ def bind_command(
     cache = fields.flag("cache")
     command = command._replace(
         run=tuple(value for _, value in bound.get("run", ())) or command.run,
+        prompt=bound["ask.prompt"][0][1] if "ask.prompt" in bound else None,
+        workflow=bound["workflow"][0][1] if "workflow" in bound else None,
         env={**command.env, **own_env},
         dir=_folder(step, *bound["dir"][0], diagnostics) if "dir" in bound else None,
         paths={access: bound[access] for access in ACCESSES if access in bound},
