@@ -10,8 +10,8 @@ from ..text.frozen import FrozenJson
 if TYPE_CHECKING:
     from typing_extensions import ReadOnly
 
-Engine: TypeAlias = Literal["shipwright", "waveplan"]
 AskKind: TypeAlias = Literal["confirm", "select", "text", "json"]
+Engine: TypeAlias = Literal["shipwright", "waveplan", "github"]
 OnOverlap: TypeAlias = Literal["serialize", "lane", "fail"]
 
 
@@ -96,6 +96,7 @@ class PlanCommand(TypedDict, total=False):
     script: ReadOnly[str]  # for `sh -e`
     call: ReadOnly[str]  # `module:function`
     ask: ReadOnly[PlanAsk]
+    job: ReadOnly[Mapping[str, FrozenJson]]  # GitHub runs it; `github.stored` has the fields
 
 
 class PlanParameter(TypedDict):

@@ -12,7 +12,7 @@ from ..diagnostics.lookup import unknown_name
 from ..manifest.shipwright import OutputKind
 from ..providers.effects import ACCESSES
 from ..providers.values import Output, Parameter, Pending, Secret, Waiting, pending_in
-from ..text.frozen import FrozenMap, JsonObject, freeze, thaw
+from ..text.frozen import FrozenJson, FrozenMap, JsonObject, freeze, thaw
 from ..text.json_text import dump_json, json_lines
 from ..text.wording import camel_case
 from .bound import from_bound
@@ -79,8 +79,8 @@ class PlanStep(NamedTuple):
 
     @property
     def provider(self) -> str:
-        """The provider's name or module; `run`, `call` or `ask` if the step has none."""
-        own = next((name for name in ("call", "ask") if name in self.command), "run")
+        """The provider's name or module; `run`, `call`, `ask` or `job` if the step has none."""
+        own = next((name for name in ("call", "ask", "job") if name in self.command), "run")
         return self.uses.get("provider") or self.uses.get("module") or own
 
     @property
@@ -145,6 +145,7 @@ class Plan:
     order: tuple[str, ...] = ()  # the steps as the manifest lists them
     generations: tuple[PlanGeneration, ...] = ()  # those that steps have added
     grown_from: str | None = None  # the digest of generation 0, if there are others
+    github: Mapping[str, FrozenJson] = _NOTHING  # for that engine: triggers and called workflows
 
     def __repr__(self) -> str:
         return f"Plan(name={self.name!r}, digest={self.digest!r})"
@@ -246,6 +247,8 @@ def encode(plan: Plan, with_steps: bool = True) -> dict[str, object]:
     data |= {key: getattr(plan, key) for key in _HEAD_KEYS[version]}
     if plan.generations:
         data |= {"baseDigest": plan.base_digest, "generations": plan.generations}
+    if plan.github:
+        data["github"] = plan.github
     if with_steps:
         data["steps"] = [encode_step(step, version) for step in plan.steps]
     return data
@@ -255,6 +258,7 @@ def decode(data: Mapping[str, Any]) -> Plan:
     """Returns the Plan of JSON data that has the shape of its version's schema."""
     version = data["formatVersion"]
     head: dict[str, Any] = {key: freeze(data[key]) for key in _HEAD_KEYS[version]}
+    head["github"] = freeze(data.get("github", {}))
     if "generations" in data:
         head |= {"generations": freeze(data["generations"]), "grown_from": data.get("baseDigest")}
     return Plan(**head, steps=tuple(_decode_step(step, version) for step in data["steps"]))

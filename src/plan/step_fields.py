@@ -1,6 +1,7 @@
 """A step as the named fields that a diff compares."""
 
 from collections.abc import Mapping
+from typing import cast
 
 from .bound import renamed
 from .keys import work_of
@@ -44,6 +45,9 @@ def fields_of(step: PlanStep, plan: Plan, renames: Mapping[str, str]) -> dict[st
     for name, value in work_of(step, new_id, plan.secrets.get).items():
         if name in ("with", "env") and isinstance(value, dict):
             fields |= {f"{name}.{key}": each for key, each in value.items()}
+        elif name == "command" and "job" in step.command:
+            fields |= step.command["job"]
+            fields |= cast("Mapping[str, str]", fields.pop("hashes"))
         else:
             fields[name] = value
     return fields | {
