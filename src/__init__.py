@@ -1,4 +1,4 @@
-"""Checks `shipwright.dev/v1` workflow manifests, and compiles them to wave-ordered plans.
+"""Builds and checks workflow manifests, compiles them to wave-ordered plans, and runs those.
 
 The public names are those of `api`. They load on first use, so the command pays for none.
 """
@@ -12,7 +12,13 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     # Type checkers cannot read `CODES`, so they are given the modules that hold its classes.
-    from .api import *  # noqa: F403
+    from .api.building import *  # noqa: F403
+    from .api.manifests import *  # noqa: F403
+    from .api.plans import *  # noqa: F403
+    from .api.rendering import *  # noqa: F403
+    from .api.running import *  # noqa: F403
+    from .api.simulating import *  # noqa: F403
+    from .authoring.placeholders import text as text
     from .diagnostics.limits import *  # noqa: F403
     from .lint.codes import *  # noqa: F403
     from .lint.ignores import *  # noqa: F403
@@ -31,13 +37,20 @@ if TYPE_CHECKING:
     from .simulate.codes import *  # noqa: F403
     from .yaml.codes import *  # noqa: F403
 else:
+    # `waveplan.text` is a function. Importing the folder of that name later would hide it.
+    import_module(".text", __name__)
+    del globals()["text"]
 
     def __getattr__(name: str) -> object:
         if name == "__all__" or not name.startswith("_"):
-            exports = import_module(".api", __name__).EXPORTS
-            globals().update(exports, __all__=sorted(exports))
-            if name in globals():
-                return globals()[name]
+            names = []
+            for exports in import_module(".api", __name__).exports():
+                globals().update(exports)
+                if name in globals():
+                    return globals()[name]
+                names += exports
+            if name == "__all__":
+                return sorted(names)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

@@ -1,0 +1,17 @@
+"""Building a workflow in Python."""
+
+from ..authoring.fields import StepFields, TaskFields, WorkflowFields
+from ..authoring.placeholders import EACH, Placeholder, PlaceholderError, Step, text
+from ..authoring.workflow import Workflow
+
+__all__ = [
+    "EACH",
+    "Placeholder",
+    "PlaceholderError",
+    "Step",
+    "StepFields",
+    "TaskFields",
+    "Workflow",
+    "WorkflowFields",
+    "text",
+]

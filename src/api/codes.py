@@ -1,0 +1,7 @@
+"""The class of every code."""
+
+from ..codes import CODES
+
+_CLASSES = {kind.__name__: kind for kind in CODES.values()}
+globals().update(_CLASSES)
+__all__ = list(_CLASSES)

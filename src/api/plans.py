@@ -1,0 +1,74 @@
+"""Reading and comparing stored plans."""
+
+from ..manifest.shipwright import Capability, OutputKind
+from ..plan.affected import Affected
+from ..plan.diff import Changed, Diff, FieldEdit
+from ..plan.diff import diff as diff_plans
+from ..plan.forms import (
+    Bound,
+    Engine,
+    OnOverlap,
+    PlanApprovals,
+    PlanCommand,
+    PlanEffects,
+    PlanEnvironment,
+    PlanExecution,
+    PlanInput,
+    PlanParameter,
+    PlanPlace,
+    PlanSecret,
+    PlanSource,
+    PlanUses,
+)
+from ..plan.model import MAX_PLAN_BYTES, Plan, PlanStep
+from ..plan.stored import PlanMismatchError, read_plan
+from ..project.calls import PathName, path_text, public_call
+from ..project.files import read_file
+from ..project.paths import report_name
+from ..text.frozen import FrozenJson, FrozenMap, Json, JsonObject
+
+__all__ = [
+    "Affected",
+    "Bound",
+    "Capability",
+    "Changed",
+    "Diff",
+    "Engine",
+    "FieldEdit",
+    "FrozenJson",
+    "FrozenMap",
+    "Json",
+    "JsonObject",
+    "OnOverlap",
+    "OutputKind",
+    "Plan",
+    "PlanApprovals",
+    "PlanCommand",
+    "PlanEffects",
+    "PlanEnvironment",
+    "PlanExecution",
+    "PlanInput",
+    "PlanMismatchError",
+    "PlanParameter",
+    "PlanPlace",
+    "PlanSecret",
+    "PlanSource",
+    "PlanStep",
+    "PlanUses",
+    "diff_plans",
+    "load_plan",
+    "parse_plan",
+]
+
+
+@public_call()
+def load_plan(path: PathName) -> Plan:
+    """Returns a stored plan. Raises PlanMismatchError if it was edited, or another InputError."""
+    path = path_text(path)
+    return read_plan(read_file(path, MAX_PLAN_BYTES), report_name(path))
+
+
+@public_call()
+def parse_plan(text: str | bytes, *, name: str = "<text>") -> Plan:
+    """Returns a plan as `load_plan` does, from what `Plan.to_json` gives."""
+    return read_plan(text, name)

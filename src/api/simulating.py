@@ -1,0 +1,69 @@
+"""Playing a plan in virtual time."""
+
+from collections.abc import Mapping
+
+from ..diagnostics import (
+    ScenarioError,
+)
+from ..execution.events import Details, Event, EventType, RunStatus, Status
+from ..plan.model import Plan
+from ..project.calls import (
+    Ids,
+    PathName,
+    id_list,
+    path_text,
+    public_call,
+)
+from ..project.files import read_file
+from ..project.paths import report_name
+from ..simulate.play import Run, Unmet, play
+from ..simulate.reader import read_scenario
+from ..simulate.scenario import Outcome, Scenario, ScenarioRule
+from ..text.frozen import FrozenMap
+
+__all__ = [
+    "Details",
+    "Event",
+    "EventType",
+    "Outcome",
+    "Run",
+    "RunStatus",
+    "Scenario",
+    "ScenarioError",
+    "ScenarioRule",
+    "Status",
+    "Unmet",
+    "load_scenario",
+    "parse_scenario",
+    "simulate_plan",
+]
+
+
+@public_call()
+def load_scenario(path: PathName, plan: Plan) -> Scenario:
+    """Returns a file's scenario. Raises ScenarioError if it is broken, or does not fit the plan."""
+    path = path_text(path)
+    return read_scenario(read_file(path), report_name(path), plan)
+
+
+@public_call()
+def parse_scenario(text: str | bytes, plan: Plan, *, name: str = "<text>") -> Scenario:
+    """Returns a scenario as `load_scenario` does, from its text."""
+    return read_scenario(text, name, plan)
+
+
+@public_call()
+def simulate_plan(
+    plan: Plan,
+    scenario: Scenario | None = None,
+    *,
+    branch: str | None = None,
+    fail: Ids = (),
+    parameters: Mapping[str, str] = FrozenMap(),
+) -> Run:
+    """Returns a run, played in virtual time. The keywords win over the scenario.
+
+    Of a scenario with several runs, it returns the first that breaks an expectation, or else the
+    first.
+    """
+    return play(plan, scenario or Scenario(), branch, id_list(fail), parameters)

@@ -1,0 +1,1 @@
+"""Builds a manifest from Python, and points its diagnostics at the Python that built it."""

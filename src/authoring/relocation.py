@@ -1,0 +1,60 @@
+"""Moves diagnostics from a generated manifest to the Python that built it."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ..diagnostics import Diagnostic, Related
+from ..diagnostics.masks import masked_text
+from ..pipeline.compilation import Compilation
+from ..text.source import FixedSpan, Path, Span
+from .origins import Origin
+from .scripts import Script
+from .writer import Part
+
+
+def relocate(
+    diagnostics: Sequence[Diagnostic],
+    compilation: Compilation,
+    parts: Sequence[Part],
+    starts: Sequence[int],
+) -> tuple[Diagnostic, ...]:
+    """Returns the diagnostics without their fixes, which edit YAML. Those of other files stay."""
+    if not diagnostics:
+        return ()
+    manifest = compilation.document.source
+    by_file: dict[str, list[tuple[Span, Origin]]] = defaultdict(list)
+    for diagnostic in diagnostics:
+        for span in (diagnostic.at, *(related.at for related in diagnostic.related)):
+            if span.source.name == manifest.name:
+                origin = parts[bisect_right(starts, span.start) - 1].origin
+                by_file[origin.code.co_filename].append((span, origin))
+
+    masks = compilation.masks()
+    shown = masked_text(manifest.text, masks)
+    passwords = {manifest.text[start:end].strip("\"'") for start, end in masks.spans} - {""}
+
+    def hides(literal: str) -> bool:
+        """A script may build a password from pieces, so only what the manifest shows is safe."""
+        return bool(passwords) and (literal not in shown or any(p in literal for p in passwords))
+
+    moved: dict[int, Span] = {}
+    for file, spans in by_file.items():
+        script = Script(file, max(origin.line for _, origin in spans))
+        ranges = [script.find(origin, _keys(span.path)) for span, origin in spans]
+        source = script.shown(ranges, hides)
+        for (span, _), (start, end) in zip(spans, ranges, strict=True):
+            moved[id(span)] = FixedSpan(source, start, end, span.path)
+
+    return tuple(
+        each.replace(
+            at=moved.get(id(each.at), each.at),
+            related=tuple(Related(note, moved.get(id(at), at)) for note, at in each.related),
+            fix=None if id(each.at) in moved else each.fix,
+        )
+        for each in diagnostics
+    )
+
+
+def _keys(path: Path) -> list[str | int]:
+    return [*_keys(path[0]), path[1]] if path else []
