@@ -1,5 +1,5 @@
 """Running a plan."""
 
-from ..runner.library import resume_run, run_plan
+from ..runner.library import answer, resume_run, run_plan
 
-__all__ = ["resume_run", "run_plan"]
+__all__ = ["answer", "resume_run", "run_plan"]

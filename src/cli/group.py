@@ -14,7 +14,7 @@ from .console import UNABLE, report_failure
 
 COMMANDS = (
     *("check", "compile", "graph", "diff", "verify", "simulate"),
-    *("run", "status", "logs", "resume", "prune"),
+    *("run", "status", "logs", "resume", "answer", "prune"),
     *("schema", "providers", "explain", "init", "lsp"),
 )
 _INTERRUPTED = 130

@@ -19,6 +19,7 @@ def command(
     no_cache: bool,
     store: str | None,
     format: RunFormat,
+    providers: tuple[str, ...],
     workspace: str,
 ) -> int:
     """Go on with a run, by default the last.
@@ -26,5 +27,5 @@ def command(
     What succeeded stays, and the rest gets its turn again, by the plan and parameters that the run
     began with. The exit status is that of "run".
     """
-    options = options_for(workspace, jobs, no_cache, store)
-    return perform(partial(resume, run, workspace, options), format)
+    options = options_for(workspace, jobs, no_cache, store, providers)
+    return perform(partial(resume, run, workspace, options), format, workspace)

@@ -23,7 +23,7 @@ from ..runner.runs import start
 from ..text.json_text import dump_json
 from ..text.wording import printable, quote
 from .console import print_diagnostics, write
-from .inputs import lint_manifest, providers_option
+from .inputs import lint_manifest
 from .plan_input import read_plan_or_manifest
 from .progress.view import View
 from .running import options_for, perform, running_options
@@ -47,7 +47,6 @@ _GITHUB_KEYS = (rb"""(?m)^(?:\xef\xbb\xbf)?["']?on["']?:""", rb"(?m)^jobs:")
 @click.option("--dry-run", is_flag=True, help="Say what would run, and why. Write nothing.")
 @click.option("--digest", metavar="SHA", help="Refuse a plan that has any other digest.")
 @running_options
-@providers_option
 def command(
     file: str | None,
     steps: tuple[str, ...],
@@ -63,8 +62,8 @@ def command(
 ) -> int:
     """Check a waveplan/v1 manifest or a plan, and run it in its folder.
 
-    The exit status is 0 if the run succeeded, 1 if it failed, 2 if nothing was started, and 130
-    if it was interrupted.
+    The exit status is 0 if the run succeeded, 1 if it failed, 2 if nothing was started, 3 if it
+    waits for an answer, and 130 if it was interrupted.
     """
     file = usual_manifest() if file is None else file
     plan = _plan(file, Workspace(providers), steps)
@@ -72,9 +71,9 @@ def command(
     # Standard input and pipes have no folder.
     folder = (os.path.isfile(file) and os.path.dirname(file)) or os.curdir
     inputs = inputs_for(plan, folder, parse_assignments(values), branch)
-    options = options_for(folder, jobs, no_cache, store)
+    options = options_for(folder, jobs, no_cache, store, providers)
     if not dry_run:
-        return perform(partial(start, plan, inputs, folder, options), format)
+        return perform(partial(start, plan, inputs, folder, options), format, folder)
     forecasts = list(forecast(plan, inputs, folder, options, View()))
     as_json = (f"{dump_json(each._asdict())}\n" for each in forecasts)
     write(as_json if format == "jsonl" else _table(forecasts), sys.stdout)
@@ -103,10 +102,9 @@ def _plan(file: str, workspace: Workspace, steps: tuple[str, ...]) -> Plan:
 
 
 def _require_digest(plan: Plan, digest: str | None) -> None:
-    if digest is not None and digest.strip().lower() not in (plan.digest, plan.digest[-64:]):
-        raise InputError(
-            f"the plan's digest is {plan.digest}, not {quote(digest)}; nothing was run"
-        )
+    own = plan.base_digest
+    if digest is not None and digest.strip().lower() not in (own, own[-64:]):
+        raise InputError(f"the plan's digest is {own}, not {quote(digest)}; nothing was run")
 
 
 def _table(forecasts: list[Forecast]) -> Iterator[str]:

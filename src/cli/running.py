@@ -3,26 +3,30 @@
 import gc
 import os
 import sys
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from functools import partial
 from typing import TypeVar
 
 import click
 
 from ..project.failures import FAILURES
 from ..project.paths import ancestors, is_checkout
-from ..project.workspace import Workspace
+from ..project.workspace import Workspace, merge_catalogues
+from ..report.terminal import Paint
+from ..report.trace import questions
 from ..report.trace.formats import RUN_FORMATS, RunFormat
 from ..runner.home import NAME
+from ..runner.journal import StoredRun
 from ..runner.library import store_at
 from ..runner.observer import Observer
 from ..runner.runs import Options, Outcome
-from .console import FINDINGS, report_failure, say
-from .inputs import format_option
+from .console import FINDINGS, paint_for, report_failure, say, write
+from .inputs import format_option, providers_option
 from .progress.lines import LineView
 from .progress.view import JsonView, View
 
-_EXIT_STATUSES = {"succeeded": 0, "failed": FINDINGS, "interrupted": 130}
+_EXIT_STATUSES = {"succeeded": 0, "failed": FINDINGS, "waiting": 3, "interrupted": 130}
 
 _Command = TypeVar("_Command", bound=Callable[..., object])
 
@@ -38,7 +42,7 @@ workspace_option = click.option(
 
 
 def running_options(command: _Command) -> _Command:
-    """Adds the options of `run` and `resume`."""
+    """Adds the options of `run`, `resume` and `answer`."""
     options = (
         click.option(
             "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Steps at a time."
@@ -46,20 +50,36 @@ def running_options(command: _Command) -> _Command:
         click.option("--no-cache", is_flag=True, help="Neither use nor fill the cache."),
         click.option("--store", metavar="FOLDER|URL", help="A cache that a team shares."),
         format_option(RUN_FORMATS),
+        providers_option,
     )
     for option in reversed(options):
         command = option(command)
     return command
 
 
-def options_for(folder: str, jobs: int | None, no_cache: bool, store: str | None) -> Options:
+def options_for(
+    folder: str, jobs: int | None, no_cache: bool, store: str | None, providers: tuple[str, ...]
+) -> Options:
     settings = Workspace().settings_in(os.path.realpath(folder))
+    catalogue = partial(merge_catalogues, (*settings.providers, *providers))
     store = settings.store if store is None else store_at(store)
-    return Options(jobs, not no_cache, store or None, settings.store_read_only)
+    return Options(jobs, not no_cache, store or None, settings.store_read_only, catalogue=catalogue)
 
 
-def perform(act: Callable[[Observer], Outcome], format: RunFormat) -> int:
-    """Shows a run as it happens. Returns the exit status, which is 2 only if nothing started."""
+def _nothing_left(run: StoredRun) -> str:
+    return f"run {run.id} has succeeded, so nothing is left to do"
+
+
+def perform(
+    act: Callable[[Observer], Outcome],
+    format: RunFormat,
+    folder: str,
+    if_idle: Callable[[StoredRun], str] = _nothing_left,
+) -> int:
+    """Shows a run as it happens. Returns the exit status, which is 2 only if nothing started.
+
+    `if_idle` words the case that this process has nothing to run.
+    """
     # The collector was paused for compiling, and a run may be long.
     gc.freeze()
     gc.enable()
@@ -73,8 +93,23 @@ def perform(act: Callable[[Observer], Outcome], format: RunFormat) -> int:
         report_failure(error)
         return FINDINGS
     if not view.has_begun:
-        say(f"run {run.id} has succeeded, so nothing is left to do")
+        say(if_idle(run))
+        return 0
+    stream = sys.stderr if format == "jsonl" else sys.stdout
+    with suppress(OSError):
+        write(open_ends(run, folder, paint_for(stream)), stream)
     return _EXIT_STATUSES[run.status or "interrupted"]
+
+
+def open_ends(run: StoredRun, folder: str, paint: Paint) -> Iterator[str]:
+    """Yields the run's open questions, each with a command that works in the current folder."""
+    return questions.render(run.events, ["--run", str(run.id), *folder_option(folder)], paint)
+
+
+def folder_option(folder: str) -> list[str]:
+    """Returns the arguments that lead a command to this workspace, if it needs any."""
+    is_default = os.path.realpath(folder) == os.path.realpath(_nearest_workspace())
+    return [] if is_default else ["-C", folder]
 
 
 def _view(format: RunFormat) -> View:

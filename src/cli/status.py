@@ -14,7 +14,7 @@ from ..runner.records import list_runs, read_run
 from ..text.json_text import dump_json
 from .console import paint_for, write, write_bytes
 from .inputs import format_option
-from .running import RUN_NUMBER, workspace_option
+from .running import RUN_NUMBER, open_ends, workspace_option
 
 
 @click.command("status")
@@ -40,6 +40,7 @@ def command(
         write(jsonl.render(stored.events), sys.stdout)
     elif stored.events:
         write(nested.render(stored.events, paint_for(sys.stdout), standing), sys.stdout)
+        write(open_ends(stored, workspace, paint_for(sys.stdout)), sys.stdout)
     else:
         write([f"run {stored.id} is {standing}, and has started no step\n"], sys.stdout)
 

@@ -10,8 +10,12 @@ from ..text.frozen import FrozenJson, FrozenMap, JsonObject, thaw
 if TYPE_CHECKING:
     from typing_extensions import ReadOnly
 
-RunStatus: TypeAlias = Literal["succeeded", "failed", "interrupted"]
-Status: TypeAlias = Literal["succeeded", "failed", "skipped", "cancelled", "not-run"]
+RunStatus: TypeAlias = Literal[
+    "succeeded", "failed", "waiting", "interrupted", "skipped", "unknown"
+]
+Status: TypeAlias = Literal[
+    "succeeded", "failed", "skipped", "cancelled", "not-run", "waiting", "unknown"
+]
 EventType: TypeAlias = Literal[
     "run-started",
     "run-finished",
@@ -35,6 +39,10 @@ class Details(TypedDict, total=False):
     failFast: ReadOnly[bool]
     timeoutSeconds: ReadOnly[float | None]
     parameters: ReadOnly[Mapping[str, str]]
+    continued: ReadOnly[bool]  # the run goes on, and no step that has ended gets another turn
+    # of `run-started`, if an event triggers it
+    event: ReadOnly[str]
+    tag: ReadOnly[str]
     # of `run-started`, if it is real
     run: ReadOnly[int]  # its number in the workspace
     steps: ReadOnly[int]  # how many the plan has
@@ -44,6 +52,18 @@ class Details(TypedDict, total=False):
     provider: ReadOnly[str]
     needs: ReadOnly[tuple[str, ...]]
     secrets: ReadOnly[tuple[str, ...]]
+    # of a question's `attempt-started`; all but `kind` only if it is real
+    kind: ReadOnly[str]
+    prompt: ReadOnly[str]
+    options: ReadOnly[tuple[str, ...]]
+    deadline: ReadOnly[str]  # in ISO 8601
+    # of a question's `step-finished`, if a person answered; with `parameters`
+    answer: ReadOnly[str]
+    answeredBy: ReadOnly[str]
+    answeredAt: ReadOnly[str]  # in ISO 8601
+    baseDigest: ReadOnly[str]
+    # of the `attempt-finished` that adds steps; with `steps`, and those of `step-finished`
+    digest: ReadOnly[str]  # of the grown plan
     # of `step-finished`
     output: ReadOnly[str]
     cached: ReadOnly[bool]
@@ -58,6 +78,10 @@ class Details(TypedDict, total=False):
 
 def details(**fields: Unpack[Details]) -> Details:
     return cast(Details, FrozenMap(fields))
+
+
+def merged(first: Details, second: Details) -> Details:
+    return cast(Details, FrozenMap({**first, **second}))
 
 
 NO_DETAILS = details()
@@ -83,7 +107,7 @@ class Event(NamedTuple):
         return self.time_ns / 10**6 if rest else whole
 
     def with_details(self, more: Details) -> Event:
-        return self._replace(details=cast(Details, FrozenMap({**self.details, **more})))
+        return self._replace(details=merged(self.details, more))
 
     def to_dict(self) -> JsonObject:
         """Returns the event's JSON form."""

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from ..manifest.conditions import Condition, branches_of, parse_condition, runs_on
+from ..plan.given import disallowed, given_text
 from ..plan.model import Plan, PlanStep
 from ..text.wording import quote, quote_all
 from .rules import EngineRules
@@ -36,7 +37,8 @@ def ruled_out(plan: Plan, rules: EngineRules, inputs: RunInputs) -> dict[str, Re
         known = {
             key: each
             for key, each in conditions.items()
-            if each is None or each.subject in ("branch", "parameter")
+            if each is None
+            or (each.subject in ("branch", "parameter") and _value(each, step, state) is not None)
         }
         refused = _by_needs(step, state, rules, _watched(conditions))
         if refused := refused or _by_conditions(step, state, known):
@@ -48,7 +50,15 @@ def ruled_out(plan: Plan, rules: EngineRules, inputs: RunInputs) -> dict[str, Re
 def missing_output(step: PlanStep, state: RunState) -> str | None:
     """Returns why each attempt of the step fails at once, or None if it has all that it reads."""
     missing = next((name for name in step.reads if state.statuses[name] != "succeeded"), None)
-    return None if missing is None else f"it reads the output of {_ending(missing, state)}"
+    if missing is None:
+        return disallowed(step, state.inputs.parameters, state.outputs)
+    return f"it reads the output of {_ending(missing, state)}"
+
+
+def subjects_of(step: PlanStep) -> list[str]:
+    """Returns the steps and groups whose status or output its `when` names."""
+    conditions = map(parse_condition, step.when)
+    return [each.name for each in conditions if each and each.subject in ("status", "output")]
 
 
 def _watched(conditions: dict[str, Condition | None]) -> set[str]:
@@ -68,12 +78,25 @@ def _by_needs(
                 continue
             if not watched.isdisjoint([name, *state.groups_of(name)]):
                 continue
+            if status == "skipped" and _is_outweighed(name, step, state):
+                continue
             reason = f"it {verb} {_ending(name, state)}"
             if status != "skipped" and rules.after_failed_need != "runs":
                 return Refusal(rules.after_failed_need, reason)
             if status == "skipped" and verb == "needs" and rules.after_skipped_need != "runs":
                 skipped = skipped or Refusal(rules.after_skipped_need, reason)
     return skipped
+
+
+def _is_outweighed(need: str, step: PlanStep, state: RunState) -> bool:
+    """Whether a skipped need is in a group that the step needs whole, and not all was skipped."""
+    for group in state.groups_of(need):
+        members = state.members_of(group)
+        if not members or not members.issubset(step.needs):
+            return False
+        if any(state.statuses[name] != "skipped" for name in members):
+            return True
+    return False
 
 
 def _by_branch(step: PlanStep, state: RunState) -> Refusal | None:
@@ -92,15 +115,17 @@ def _by_conditions(
     for key, condition in conditions.items():
         if condition is None or not step.when[key]:
             return Refusal("skipped", _NEVER)
-        if _value(condition, state) not in step.when[key]:
+        if _value(condition, step, state) not in step.when[key]:
             lead = "on" if condition.subject == "branch" else f"if {key} is"
             return Refusal("skipped", _only(lead, step, key))
     return None
 
 
-def _value(condition: Condition, state: RunState) -> str | None:
+def _value(condition: Condition, step: PlanStep, state: RunState) -> str | None:
     if condition.subject == "branch":
         return state.inputs.branch
+    if condition.subject == "parameter" and condition.name in step.given:
+        return given_text(step.given[condition.name], state.inputs.parameters, state.outputs)
     if condition.subject == "parameter":
         return state.inputs.parameters.get(condition.name)
     return (state.statuses if condition.subject == "status" else state.outputs).get(condition.name)

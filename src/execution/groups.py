@@ -1,43 +1,70 @@
 """Gives each group of steps its own start, end and status."""
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 
+from ..plan.model import PlanStep
 from ..text.wording import quote_all
 from .events import Status
+from .referee import Ruling
 from .state import RunState
 
 # A group ends as the first of these that a member does.
-_PRECEDENCE: tuple[Status, ...] = ("failed", "cancelled", "not-run", "succeeded", "skipped")
+_PRECEDENCE: tuple[Status, ...] = (
+    "failed",
+    "unknown",
+    "cancelled",
+    "not-run",
+    "succeeded",
+    "skipped",
+)
 
 
 class Groups:
-    """A group is the steps that come from one step of a manifest, as by `each`."""
+    """A group is the steps that come from one step, by `each`, `workflow` or `expand`.
+
+    A step that has expanded is a group, whose first member is its own work.
+    """
 
     def __init__(self, state: RunState) -> None:
         self._state = state
-        self._members: dict[str, list[str]] = {name: [] for name in state.plan.groups}
-        for step in state.plan.steps if self._members else ():
-            for group in state.groups_of(step.id):
-                self._members[group].append(step.id)
-        self._unended = {name: len(members) for name, members in self._members.items()}
-        self._opened: set[str] = set()
+        self._members: set[str] = set()
+        self._unended = Counter[str]()  # by group, of its direct members
+        self._ends: defaultdict[str, set[Status]] = defaultdict(set)
+        self._failed: defaultdict[str, list[str]] = defaultdict(list)  # at any depth
+        self.opened: dict[str, None] = {}  # those that have begun and not ended, in that order
+
+    def add(self, steps: Iterable[PlanStep]) -> None:
+        for step in steps:
+            name = step.id
+            while name not in self._members and (group := self._state.parent_of(name)) is not None:
+                self._members.add(name)
+                self._unended[group] += 1
+                name = group
+
+    def expand(self, step: str) -> None:
+        """Makes a group of a step that has succeeded."""
+        self.opened[step] = None
+        self._ends[step].add("succeeded")
 
     def open(self, step: str) -> list[str]:
         """Returns the groups that begin with this step's turn, the outermost first."""
-        groups = [each for each in self._state.groups_of(step) if each not in self._opened]
-        self._opened.update(groups)
-        return groups[::-1]
+        groups = [each for each in self._state.groups_of(step) if each not in self.opened][::-1]
+        self.opened |= dict.fromkeys(groups)
+        return groups
 
-    def close(self, step: str) -> Iterator[tuple[str, Status, str | None]]:
+    def close(self, name: str) -> Iterator[tuple[str, Ruling]]:
         """Yields the groups that end with this step, each with its status and reason."""
         state = self._state
-        for group in state.groups_of(step):
+        failed = [name] if state.statuses[name] == "failed" else []
+        for group in state.groups_of(name):
+            is_excused = state.is_excused(name)
+            self._ends[group].add("succeeded" if is_excused else state.statuses[name])
+            self._failed[group] += [] if is_excused else failed
             self._unended[group] -= 1
-            if not self._unended[group]:
-                ends = {
-                    name: "succeeded" if state.is_excused(name) else state.statuses[name]
-                    for name in self._members[group]
-                }
-                status = state.statuses[group] = next(s for s in _PRECEDENCE if s in ends.values())
-                failed = [name for name, end in ends.items() if end == "failed"]
-                yield group, status, f"{quote_all(failed)} failed" if failed else None
+            if self._unended[group]:
+                return
+            del self.opened[group]
+            status = state.statuses[group] = next(s for s in _PRECEDENCE if s in self._ends[group])
+            name, failed = group, sorted(self._failed.pop(group), key=state.indexes.__getitem__)
+            yield group, Ruling(status, f"{quote_all(failed)} failed" if failed else None)

@@ -1,10 +1,8 @@
 """Numbers a run's events, and gives each its id and parent."""
 
-from typing import cast
-
 from ..plan.model import Plan, PlanStep
 from ..text.frozen import FrozenMap
-from .events import NO_DETAILS, Details, Event, EventType, RunStatus, Status, details
+from .events import NO_DETAILS, Details, Event, EventType, RunStatus, Status, details, merged
 from .state import RunInputs
 
 _RUN = "run"
@@ -15,7 +13,7 @@ class EventLog:
 
     def __init__(self, first_seq: int) -> None:
         self.now_ns = 0
-        self._count = first_seq
+        self.count = first_seq
         self._events: list[Event] = []
         self._wave = _RUN
 
@@ -23,7 +21,9 @@ class EventLog:
         events, self._events = self._events, []
         return events
 
-    def run_started(self, plan: Plan, inputs: RunInputs, slots: int | None) -> None:
+    def run_started(
+        self, plan: Plan, inputs: RunInputs, slots: int | None, continued: bool
+    ) -> None:
         facts = details(
             workflow=plan.name,
             scenario=inputs.scenario,
@@ -33,8 +33,10 @@ class EventLog:
             timeoutSeconds=plan.execution["timeoutSeconds"],
         )
         if inputs.parameters:
-            facts = cast(Details, FrozenMap({**facts, "parameters": FrozenMap(inputs.parameters)}))
-        self._add("run-started", _RUN, None, facts=facts)
+            facts = merged(facts, details(parameters=FrozenMap(inputs.parameters)))
+        if continued:
+            facts = merged(facts, details(continued=True))
+        self._add("run-started", _RUN, None, facts=merged(facts, inputs.trigger))
 
     def run_finished(self, status: RunStatus, reason: str | None) -> None:
         self._add("run-finished", _RUN, None, status=status, reason=reason)
@@ -64,12 +66,21 @@ class EventLog:
         own, owner = f"step:{name}", self._owner(parent)
         self._add("step-finished", own, owner, name, None, status, reason, facts)
 
-    def attempt_started(self, name: str, number: int) -> None:
-        self._add("attempt-started", f"attempt:{number}:{name}", f"step:{name}", name, number)
-
-    def attempt_finished(self, name: str, number: int, status: Status, reason: str | None) -> None:
+    def attempt_started(self, step: PlanStep, number: int) -> None:
+        name, facts = step.id, details(kind=step.ask["kind"]) if step.ask else NO_DETAILS
         own, parent = f"attempt:{number}:{name}", f"step:{name}"
-        self._add("attempt-finished", own, parent, name, number, status, reason)
+        self._add("attempt-started", own, parent, name, number, facts=facts)
+
+    def attempt_finished(
+        self,
+        name: str,
+        number: int,
+        status: Status,
+        reason: str | None,
+        facts: Details = NO_DETAILS,
+    ) -> None:
+        own, parent = f"attempt:{number}:{name}", f"step:{name}"
+        self._add("attempt-finished", own, parent, name, number, status, reason, facts)
 
     def _owner(self, group: str | None) -> str:
         return self._wave if group is None else f"step:{group}"
@@ -86,6 +97,6 @@ class EventLog:
         facts: Details = NO_DETAILS,
     ) -> None:
         self._events.append(
-            Event(self._count, self.now_ns, kind, own, parent, step, attempt, status, reason, facts)
+            Event(self.count, self.now_ns, kind, own, parent, step, attempt, status, reason, facts)
         )
-        self._count += 1
+        self.count += 1

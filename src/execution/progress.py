@@ -23,10 +23,23 @@ class Node:
 
     @property
     def is_group(self) -> bool:
-        return any(child.latest.attempt is None for child in self.children[:1])
+        return any(child.latest.attempt is None for child in self.children[-1:])
+
+    @property
+    def attempts(self) -> list[Node]:
+        return [child for child in self.children if child.latest.attempt is not None]
+
+    @property
+    def own(self) -> Node:
+        """Itself, or for a step that added others, the attempt that did."""
+        has_grown = any("digest" in each.latest.details for each in self.attempts[-1:])
+        return self.attempts[-1] if has_grown else self
 
     def standing(self, unended: Standing = "running") -> Standing:
-        return (self.end and self.end.status) or unended
+        if self.end and self.end.status:
+            return self.end.status
+        asks = any("kind" in each.latest.details for each in (self, *self.children[-1:]))
+        return "waiting" if asks else unended
 
     def span(self, now_ns: int) -> tuple[int, int] | None:
         """Returns when it started and ended, or None if it never started."""
@@ -39,6 +52,7 @@ class Progress:
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.nodes: dict[str, Node] = {}
         self.now_ns = 0
+        self.total: int | None = None  # of the plan's steps, if an event has told
         for event in events:
             self.add(event)
 
@@ -55,19 +69,27 @@ class Progress:
         if event.type == "run-started":
             self._close_leftovers()
         if event.status is None:
-            node.start, node.end = event, None
+            goes_on = node.is_group or (node.end and node.end.status == "waiting")
+            node.start = node.start if goes_on and node.start and event.parent else event
+            node.end = None
         else:
             node.start, node.end = None if node.end else node.start, event
         node.latest, self.now_ns = event, event.time_ns
+        self.total = event.details.get("steps", self.total)
         return node
 
     def steps(self) -> Iterator[Node]:
         """Yields the steps that have had a turn, without the groups."""
         nodes = (each for each in self.nodes.values() if each.latest.attempt is None)
-        return (each for each in nodes if each.latest.step is not None and not each.is_group)
+        return (
+            each
+            for each in nodes
+            if each.latest.step is not None and (each.attempts or not each.is_group)
+        )
 
     def _close_leftovers(self) -> None:
         """Ends what a runner left open when it died."""
         for node in self.nodes.values():
             if node.start and not node.end:
-                node.end = node.start._replace(time_ns=self.now_ns, status="interrupted")
+                status: RunStatus = "waiting" if node.standing() == "waiting" else "interrupted"
+                node.end = node.start._replace(time_ns=self.now_ns, status=status)

@@ -1,56 +1,70 @@
 """The steps whose turn has come, in the order in which they get it."""
 
+from collections import defaultdict
+from collections.abc import Container, Iterable, Sequence
 from heapq import heappop, heappush
 
-from .. import dag
 from ..plan.model import Plan, PlanStep
 
 
 class ReadyQueue:
     """Holds each step back until all that it waits for has ended, or until its wave is opened."""
 
-    def __init__(self, plan: Plan, by_waves: bool) -> None:
-        self._plan = plan
+    def __init__(self) -> None:
         self._heap: list[tuple[tuple[int, ...], str]] = []
+        self._deferred: list[tuple[tuple[int, ...], str]] = []
+        self._steps: dict[str, PlanStep] = {}
+        self._ranks: dict[str, tuple[int, ...]] = {}
+        self._ended: set[str] = set()
         self._unended: dict[str, int] = {}
-        self._dependants: dict[str, list[str]] = {}
-        self._ranks = (
-            {step.id: (index,) for index, step in enumerate(plan.steps)}
-            if by_waves
-            else self._by_needs()
-        )
+        self._dependants: defaultdict[str, list[str]] = defaultdict(list)
 
     def __bool__(self) -> bool:
-        return bool(self._heap)
+        return bool(self._heap or self._deferred)
 
-    @property
-    def first(self) -> PlanStep:
-        return self._plan.step(self._heap[0][1])
+    def pop(self, has_slot: bool) -> PlanStep | None:
+        """Returns the first step, or None. Without a free slot, it leaves out those deferred."""
+        heaps = [heap for heap in (self._heap, self._deferred if has_slot else []) if heap]
+        return self._steps[heappop(min(heaps, key=lambda heap: heap[0]))[1]] if heaps else None
 
-    def pop(self) -> None:
-        heappop(self._heap)
+    def reconsider(self) -> None:
+        """Gives the deferred steps their turn again, whether or not a slot is free."""
+        while self._deferred:
+            heappush(self._heap, self._deferred.pop())
 
-    def open_wave(self, number: int) -> None:
-        for name in self._plan.waves[number]:
-            heappush(self._heap, (self._ranks[name], name))
+    def defer(self, step: PlanStep) -> None:
+        """Takes back a step that waits for a slot."""
+        heappush(self._deferred, (self._ranks[step.id], step.id))
+
+    def open_wave(self, steps: Iterable[PlanStep]) -> None:
+        for step in steps:
+            self._steps[step.id], self._ranks[step.id] = step, (len(self._steps),)
+            self.push(step)
+
+    def add(self, steps: Sequence[PlanStep], plan: Plan, met: Container[str] = ()) -> None:
+        """Takes one generation, whose steps wait for none of `met`.
+
+        They rank by priority, then by the longest chain below, then as written.
+        """
+        positions = {name: index for index, name in enumerate(plan.order)}
+        for step in reversed(steps):
+            chain = 1 - min((self._ranks[each][1] for each in self._dependants[step.id]), default=0)
+            position = positions.get(step.id, len(positions))
+            self._steps[step.id], self._ranks[step.id] = step, (-step.priority, -chain, position)
+            waits = [n for n in step.needs + step.after if n not in self._ended and n not in met]
+            self._unended[step.id] = len(waits)
+            for name in waits:
+                self._dependants[name].append(step.id)
+            if not waits:
+                self.push(step)
 
     def release(self, ended: str) -> None:
         """Lets in the steps that waited only for this one."""
-        for name in self._dependants.get(ended, ()):
+        self._ended.add(ended)
+        for name in self._dependants.pop(ended, ()):
             self._unended[name] -= 1
             if not self._unended[name]:
-                heappush(self._heap, (self._ranks[name], name))
+                self.push(self._steps[name])
 
-    def _by_needs(self) -> dict[str, tuple[int, ...]]:
-        """Returns the ranks: by priority, then by the longest chain below, then as written."""
-        plan = self._plan
-        graph = {step.id: step.needs + step.after for step in plan.steps}
-        self._dependants = dag.reverse(graph)
-        self._unended = {name: len(waits) for name, waits in graph.items()}
-        positions = {name: index for index, name in enumerate(plan.order or graph)}
-        chains: dict[str, int] = {}
-        for name in reversed(graph):
-            chains[name] = 1 + max((chains[each] for each in self._dependants[name]), default=0)
-        return {
-            step.id: (-step.priority, -chains[step.id], positions[step.id]) for step in plan.steps
-        }
+    def push(self, step: PlanStep) -> None:
+        heappush(self._heap, (self._ranks[step.id], step.id))

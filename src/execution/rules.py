@@ -1,6 +1,9 @@
 """The rules in which engines differ."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    from .referee import Referee
 
 # What becomes of a step: it gets its turn, or it ends at once with this status.
 Fate: TypeAlias = Literal["runs", "skipped", "not-run"]
@@ -12,3 +15,4 @@ class EngineRules(NamedTuple):
     after_skipped_need: Fate
     conditions: Literal["branch", "all"]  # the keys of `when` that it can tell
     default_branch: str
+    referee: "Referee | None" = None  # for one run; it decides instead of the fates and `when`

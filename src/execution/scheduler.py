@@ -1,20 +1,26 @@
 """The scheduler: a state machine that has no clock, and knows no outcome beforehand."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Sequence
 from heapq import heappop, heappush
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
+from ..diagnostics import InputError
 from ..plan.model import Plan, PlanStep
 from ..shapes.durations import SECOND, duration_text
-from ..text.frozen import FrozenMap
 from ..text.wording import quote, quote_all
-from .events import NO_DETAILS, Details, Event, Status
-from .gates import missing_output, refusal
+from .events import NO_DETAILS, Details, Event, Status, details, merged
+from .gates import Refusal, missing_output, refusal, subjects_of
 from .groups import Groups
+from .history import INTERRUPTION
+from .history import History as History
 from .log import EventLog
 from .queue import ReadyQueue
+from .referee import Ruling
 from .rules import EngineRules
 from .state import RunInputs, RunState
+
+# Returns the plan with the steps of that step's output. An InputError is why the attempt fails.
+Grow: TypeAlias = Callable[[Plan, PlanStep, str], Plan]
 
 
 class Attempt(NamedTuple):
@@ -37,29 +43,36 @@ class Decision(NamedTuple):
     wake_ns: int | None
 
 
-class History(NamedTuple):
-    """What is kept of a run that goes on."""
-
-    events: int = 0  # how many it has had
-    outputs: Mapping[str, str] = FrozenMap()  # of the steps that succeeded
-    attempts: Mapping[str, int] = FrozenMap()  # by step, the number of its last one
-
-
 class Scheduler:
-    """Decides one run of a plan."""
+    """Decides one run of a plan. A question is an attempt that holds no slot."""
 
     def __init__(
-        self, plan: Plan, rules: EngineRules, inputs: RunInputs, history: History | None = None
+        self,
+        plan: Plan,
+        rules: EngineRules,
+        inputs: RunInputs,
+        history: History | None = None,
+        grow: Grow | None = None,
     ) -> None:
         self.finished = False
         self.state = RunState(plan, inputs)
-        self._plan, self._rules, self._history = plan, rules, history or History()
+        self._rules, self._history, self._grow = rules, history or History(), grow
+        self._execution = plan.execution
         self._slots = inputs.slots or plan.execution["maxParallel"]
-        self._indexes = {step.id: index for index, step in enumerate(plan.steps)}
-        self._ready = ReadyQueue(plan, by_waves=rules.waits_for == "wave")
+        self._ready = ReadyQueue()
         self._groups = Groups(self.state)
+        self._generations: dict[str | None, list[PlanStep]] = {}  # by the step that added them
+        for step in plan.steps:
+            origin = next(self.state.expanders_of(step.id), None)
+            self._generations.setdefault(origin.id if origin else None, []).append(step)
+        self._attempts = dict(self._history.attempts)
+        self._turns: dict[str, int] = {}  # of groups too
+        for name, seq in self._history.turns.items():
+            self._note_turn(name, seq)
+        self._questions: dict[str, int | None] = {}  # the open ones, with their deadlines
+        self._is_paused = False
         self._wave = -1
-        # A step that has a slot is `_live` in the runtime, `_ended`, or waiting to be tried again.
+        # A step that has begun is `_live` in the runtime, `_ended`, or waiting to be tried again.
         self._running: dict[str, Attempt] = {}
         self._live: set[str] = set()
         self._ended: list[tuple[bool, int, Ending]] = []  # a heap, in the order of handling
@@ -69,6 +82,16 @@ class Scheduler:
         self._cancel: list[Attempt] = []
         self._log = EventLog(self._history.events)
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether no attempt is under way, but questions."""
+        return len(self._running) == len(self._questions) and not self._ended
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether nothing more can happen without an answer."""
+        return bool(self._questions) and self.is_idle and not self._ready
+
     def advance(self, now_ns: int, endings: Iterable[Ending] = ()) -> Decision:
         """Takes the time, and the attempts that have ended since the last call.
 
@@ -77,8 +100,7 @@ class Scheduler:
         """
         self._log.now_ns = now_ns
         if self._wave < 0:
-            self._log.run_started(self._plan, self.state.inputs, self._slots)
-            self._open_next_wave()
+            self._begin()
         self._accept(endings)
         self._fire_timers(now_ns)
         # What is cancelled must stop first, and a retry may end at this instant too.
@@ -88,7 +110,7 @@ class Scheduler:
         return self._decision(now_ns if must_ask or self._ended else self._next_timer())
 
     def interrupt(self, now_ns: int, endings: Iterable[Ending] = ()) -> Decision:
-        """Ends the run at once. The steps that have not had their turn are left as they are.
+        """Ends the run at once. Questions stay open, and steps that have had no turn are left.
 
         Of the endings, the successes count: a failure may come of the interruption itself.
         """
@@ -96,16 +118,67 @@ class Scheduler:
         self._ended.clear()
         self._accept(each for each in endings if each.failure is None)
         self._handle_endings()
-        self._cancel_all("the run was interrupted")
+        self._leave_questions()
+        self._cancel_all(INTERRUPTION)
         self._log.run_finished("interrupted", None)
         return self._decision(None)
+
+    def park(self, now_ns: int) -> Decision:
+        """Ends a run that `is_waiting`, to go on when a question is answered."""
+        self._log.now_ns, self.finished = now_ns, True
+        self._leave_questions()
+        for group in reversed(self._groups.opened):
+            self._log.step_finished(group, self.state.parent_of(group), "waiting", None)
+        self._log.run_finished("waiting", None)
+        return self._decision(None)
+
+    def pause(self) -> None:
+        """Gives no further step its turn, so that the run comes to be idle."""
+        self._is_paused = True
+
+    def history(self) -> History:
+        """Returns all that another scheduler needs to go on with an idle run, but its plan."""
+        state, old = self.state, self._history
+        ended = {**(old.ended or {}), **state.statuses}
+        unended = {name: time for name, time in old.questions.items() if name not in ended}
+        return History(
+            self._log.count,
+            {k: v for k, v in old.outputs.items() if k not in state.statuses} | state.outputs,
+            dict(self._attempts),
+            unended | self._questions,
+            dict(self._turns),
+            {name: each for name, each in ended.items() if name not in self._groups.opened},
+        )
+
+    def _begin(self) -> None:
+        state, history = self.state, self._history
+        self._log.run_started(state.plan, state.inputs, self._slots, history.ended is not None)
+        for name, status in (history.ended or {}).items():
+            if status == "failed" and name in state.indexes and name not in history.outputs:
+                self._count_failure(state.plan.step(name))
+        if self._rules.waits_for == "wave":
+            self._open_next_wave()
+        else:
+            self._wave = 0
+            self._admit(self._generations.pop(None, ()))
+
+    def _admit(self, steps: Sequence[PlanStep], met: Sequence[str] = ()) -> None:
+        self._groups.add(steps)
+        self._ready.add(steps, self.state.plan, met)
+
+    def _leave_questions(self) -> None:
+        for name in self._questions:
+            step, number = self._running.pop(name)
+            self._log.attempt_finished(name, number, "waiting", None)
+            self._log.step_finished(name, step.parent, "waiting", None)
+        self._questions.clear()
 
     def _accept(self, endings: Iterable[Ending]) -> None:
         for ending in endings:
             step, number = ending.attempt
             if step.id in self._live and self._running[step.id].number == number:
                 self._live.remove(step.id)
-                self._end_soon(ending)
+                self._end_soon(_judged(ending))
 
     def _decision(self, wake_ns: int | None) -> Decision:
         decision = Decision(self._log.take(), self._start, self._cancel, wake_ns)
@@ -113,43 +186,76 @@ class Scheduler:
         return decision
 
     def _fill_slots(self) -> None:
-        while not self.finished:
-            while self._ready:
-                step = self._ready.first
+        while not (self.finished or self._is_paused):
+            while step := self._ready.pop(self._has_slot()):
                 # A step that is not to run waits for no slot.
-                if step.id in self._history.outputs:
-                    self._ready.pop()
+                if self._is_kept(step):
                     self._recall(step)
-                elif refused := refusal(step, self.state, self._rules):
-                    self._ready.pop()
+                elif refused := self._ruling(step):
                     self._open_groups(step)
                     self._finish(step, *refused)
-                elif self._slots is None or len(self._running) < self._slots:
-                    self._ready.pop()
+                elif step.ask or self._has_slot():
                     self._open_groups(step)
                     self._log.step_started(step)
-                    self._try(Attempt(step, self._history.attempts.get(step.id, 0) + 1))
-                else:
+                    # A question that was left open is still the same attempt.
+                    is_new = step.id not in self._history.questions
+                    self._try(Attempt(step, self._attempts.get(step.id, 0) + is_new))
+                elif self._rules.waits_for == "wave":  # Its steps have their turns in order.
+                    self._ready.push(step)
                     return
+                else:
+                    self._ready.defer(step)
             if self._running:
                 return
-            if not self._open_next_wave():
+            if self._rules.waits_for != "wave" or not self._open_next_wave():
                 self._finish_run()
+
+    def _ruling(self, step: PlanStep) -> Ruling | Refusal | None:
+        referee = self._rules.referee
+        return referee.turn(step.id) if referee else refusal(step, self.state, self._rules)
+
+    def _is_kept(self, step: PlanStep) -> bool:
+        """Whether it stays as it ended. A success does, unless what let it run has changed."""
+        if step.id not in self._history.outputs:
+            return step.id in (self._history.ended or ())
+        if step.id in self._generations:  # Recorded steps never change.
+            return True
+        turn = self._turns.get(step.id, self._history.events)
+        if any(self._turns.get(name, 0) > turn for name in subjects_of(step)):
+            return False
+        has_skipped_need = any(self.state.statuses[name] == "skipped" for name in step.needs)
+        refused = self._ruling(step) if has_skipped_need or step.when else None
+        return refused is None or refused.status != "skipped"
+
+    def _note_turn(self, name: str, seq: int) -> None:
+        for each in (name, *self.state.groups_of(name)):
+            self._turns[each] = max(seq, self._turns.get(each, 0))
+
+    def _has_slot(self) -> bool:
+        return self._slots is None or len(self._running) - len(self._questions) < self._slots
 
     def _try(self, attempt: Attempt) -> None:
         step, number = self._running[attempt.step.id] = attempt
-        self._log.attempt_started(step.id, number)
+        self._attempts[step.id] = number
+        self._note_turn(step.id, self._log.count)
+        self._log.attempt_started(step, number)
+        timeout_ns = self.timeout_ns(step)
+        deadline_ns = self._log.now_ns + timeout_ns if timeout_ns else None
+        if step.ask:
+            deadline_ns = self._history.questions.get(step.id, deadline_ns)
+            self._questions[step.id] = deadline_ns
         if reason := missing_output(step, self.state):
             return self._end_soon(Ending(attempt, reason))
         self._live.add(step.id)
         self._start.append(attempt)
-        if timeout_ns := self._timeout_ns(step):
-            heappush(self._timers, (self._log.now_ns + timeout_ns, step.id, number, False))
+        if deadline_ns is not None:
+            heappush(self._timers, (deadline_ns, step.id, number, False))
         return None
 
-    def _timeout_ns(self, step: PlanStep) -> int:
-        own, general = step.timeout_seconds, self._plan.execution["timeoutSeconds"]
-        return round(((general if own is None else own) or 0) * SECOND)
+    def timeout_ns(self, step: PlanStep) -> int:
+        """Returns the limit on each of its attempts, or 0. A question has only its own."""
+        own, general = step.timeout_seconds, self._execution["timeoutSeconds"]
+        return round(((general if own is None and not step.ask else own) or 0) * SECOND)
 
     def _next_timer(self) -> int | None:
         """Returns the time of the first timer whose attempt is still as it was."""
@@ -170,7 +276,7 @@ class Scheduler:
                 self._try(Attempt(attempt.step, number + 1))
             else:
                 self._stop(attempt)
-                limit = duration_text(self._timeout_ns(attempt.step))
+                limit = duration_text(self.timeout_ns(attempt.step))
                 self._end_soon(Ending(attempt, f"timed out after {limit}"))
 
     def _stop(self, attempt: Attempt) -> None:
@@ -181,17 +287,28 @@ class Scheduler:
     def _end_soon(self, ending: Ending) -> None:
         # Without waves, successes come first, so that failFast cancels no work that is done.
         is_late = ending.failure is not None and self._rules.waits_for == "needs"
-        heappush(self._ended, (is_late, self._indexes[ending.attempt.step.id], ending))
+        if self._rules.referee:  # It hears of failures first, so that a tie shows what they stop.
+            is_late = ending.failure is None
+        heappush(self._ended, (is_late, self.state.indexes[ending.attempt.step.id], ending))
 
     def _handle_endings(self) -> bool:
         """Returns whether it broke off, having started a retry."""
         while self._ended:
-            (step, number), failure, details = heappop(self._ended)[-1]
+            (step, number), failure, facts = heappop(self._ended)[-1]
+            if step.id not in self._running:  # It was cut short at this instant.
+                continue
+            if step.expand and failure is None:
+                try:
+                    if self._expand(step, number, facts):
+                        continue
+                except InputError as error:
+                    failure, facts = str(error), NO_DETAILS
             status: Status = "succeeded" if failure is None else "failed"
             self._log.attempt_finished(step.id, number, status, failure)
-            if failure is None or number - self._history.attempts.get(step.id, 0) == step.attempts:
-                del self._running[step.id]
-                self._finish(step, status, failure, details)
+            is_last = number - self._history.attempts.get(step.id, 0) == step.attempts
+            if failure is None or is_last or step.ask:
+                self._vacate(step.id)
+                self._finish(step, status, failure, facts)
             elif delay_ns := round(step.retry_delay_seconds * SECOND):
                 self._resting.add(step.id)
                 heappush(self._timers, (self._log.now_ns + delay_ns, step.id, number, True))
@@ -200,62 +317,129 @@ class Scheduler:
                 return True
         return False
 
+    def _expand(self, step: PlanStep, number: int, facts: Details) -> bool:
+        """Returns whether its output adds steps, until whose end it then lasts."""
+        if self._grow is None:
+            raise InputError("this runtime cannot add steps to a plan")
+        output = facts.get("output", "")
+        plan = self._grow(self.state.plan, step, output)
+        if not (added := self.state.grow(plan)):
+            return False
+        facts = merged(facts, details(digest=plan.digest, steps=len(plan.steps)))
+        self._log.attempt_finished(step.id, number, "succeeded", None, facts)
+        self._vacate(step.id)
+        self._open_generation(step, output, added)
+        return True
+
+    def _open_generation(self, step: PlanStep, output: str, added: Sequence[PlanStep]) -> None:
+        self.state.statuses[step.id], self.state.outputs[step.id] = "succeeded", output
+        self._groups.expand(step.id)
+        self._admit(added, met=[step.id, *self.state.groups_of(step.id)])
+
+    def _vacate(self, name: str) -> Attempt:
+        self._questions.pop(name, None)
+        return self._running.pop(name)
+
     def _finish(
-        self, step: PlanStep, status: Status, reason: str | None, details: Details = NO_DETAILS
+        self, step: PlanStep, status: Status, reason: str | None, facts: Details = NO_DETAILS
     ) -> None:
-        self._log.step_finished(step.id, step.parent, status, reason, details)
-        self._note(step, status, details.get("output", ""))
-        if status == "failed" and not step.optional:
-            self.state.failed.append(step.id)
-            # What starts after the first failure is a clean-up, which no other failure cancels.
-            if self._plan.execution["failFast"] and not self.state.halt:
-                self.state.halt = f"{quote(step.id)} failed, and failFast is set"
-                self._cancel_all(self.state.halt)
+        self._log.step_finished(step.id, step.parent, status, reason, facts)
+        self._note(step, status, facts.get("output", ""))
+        if status == "failed":
+            self._count_failure(step)
+
+    def _count_failure(self, step: PlanStep) -> None:
+        if any(each.optional for each in (step, *self.state.expanders_of(step.id))):
+            return
+        self.state.failed.append(step.id)
+        # What starts after the first failure is a clean-up, which no other failure cancels.
+        if self._execution["failFast"] and not self.state.halt:
+            self.state.halt = f"{quote(step.id)} failed, and failFast is set"
+            self._cancel_all(self.state.halt)
+            self._ready.reconsider()
 
     def _recall(self, step: PlanStep) -> None:
-        """Takes over a step that succeeded before the run went on."""
+        """Takes over a step that ended before the run went on."""
         self._open_groups(step)
-        self._note(step, "succeeded", self._history.outputs[step.id])
+        outputs, ended = self._history.outputs, self._history.ended or {}
+        if step.id not in outputs:
+            self._note(step, ended[step.id], "")
+        elif added := self._generations.pop(step.id, None):
+            self._log.group_started(step.id, step.parent)
+            self._open_generation(step, outputs[step.id], added)
+        else:
+            self._note(step, "succeeded", outputs[step.id])
 
     def _note(self, step: PlanStep, status: Status, output: str) -> None:
-        self.state.statuses[step.id] = status
+        state = self.state
+        state.statuses[step.id] = status
         if status == "succeeded":
-            self.state.outputs[step.id] = output
-        for group, group_status, reason in self._groups.close(step.id):
-            self._log.step_finished(group, self._plan.groups[group], group_status, reason)
+            state.outputs[step.id] = output
+        else:
+            state.outputs.pop(step.id, None)
         self._ready.release(step.id)
+        referee = self._rules.referee
+        stopped = referee.step_ended(step.id, status) if referee else {}
+        for group, own in self._groups.close(step.id):
+            ending, reason = referee.group_end(group) if referee else own
+            state.statuses[group] = ending
+            has_output = ending == "succeeded" and group in state.outputs
+            facts = details(output=state.outputs[group]) if has_output else NO_DETAILS
+            self._log.step_finished(group, state.parent_of(group), ending, reason, facts)
+            self._ready.release(group)
+        for name, ruling in stopped.items():
+            self._cut_short(name, ruling)
 
     def _open_groups(self, step: PlanStep) -> None:
         for group in self._groups.open(step.id):
-            self._log.group_started(group, self._plan.groups[group])
+            self._log.group_started(group, self.state.parent_of(group))
 
     def _cancel_all(self, reason: str) -> None:
-        for name in sorted(self._running, key=self._indexes.__getitem__):
-            self._stop(attempt := self._running.pop(name))
-            if name not in self._resting:
-                self._log.attempt_finished(name, attempt.number, "cancelled", reason)
-            self._finish(attempt.step, "cancelled", reason)
+        for name in sorted(self._running, key=self.state.indexes.__getitem__):
+            self._cut_short(name, Ruling("cancelled", reason))
         self._ended.clear()
-        self._resting.clear()
+
+    def _cut_short(self, name: str, ruling: Ruling) -> None:
+        if name in self._running:
+            self._stop(attempt := self._vacate(name))
+            if name not in self._resting:
+                self._log.attempt_finished(name, attempt.number, *ruling)
+            self._resting.discard(name)
+            self._finish(attempt.step, *ruling)
 
     def _open_next_wave(self) -> bool:
-        """Returns whether there is another. Without barriers, only the first is opened."""
-        waves, has_barriers = self._plan.waves, self._rules.waits_for == "wave"
-        if self._wave >= 0 and has_barriers and waves:
-            statuses = {self.state.statuses[name] for name in waves[self._wave]}
+        """Returns whether there is another."""
+        plan = self.state.plan
+        if self._wave >= 0 and plan.waves:
+            statuses = {self.state.statuses[name] for name in plan.waves[self._wave]}
             unharmed: Status = "not-run" if self.state.halt else "succeeded"
             self._log.wave_finished(self._wave, "failed" if "failed" in statuses else unharmed)
         self._wave += 1
-        if self._wave >= len(waves) or (self._wave and not has_barriers):
+        if self._wave >= len(plan.waves):
             return False
-        if has_barriers:
-            self._log.wave_started(self._wave)
-        self._ready.open_wave(self._wave)
+        self._log.wave_started(self._wave)
+        self._ready.open_wave(map(plan.step, plan.waves[self._wave]))
         return True
 
     def _finish_run(self) -> None:
         self.finished = True
-        if failed := self.state.failed:
-            self._log.run_finished("failed", f"{quote_all(failed)} failed")
+        state = self.state
+        if self._rules.referee:
+            self._log.run_finished(*self._rules.referee.run_end())
+        elif state.failed:
+            self._log.run_finished("failed", f"{quote_all(state.failed)} failed")
+        elif stuck := [name for name in state.indexes if name not in state.statuses]:
+            state.failed += stuck
+            self._log.run_finished(
+                "failed", f"{quote_all(stuck)} cannot start: they wait in a circle"
+            )
         else:
             self._log.run_finished("succeeded", None)
+
+
+def _judged(ending: Ending) -> Ending:
+    """Returns the ending, which is a failure unless a confirmation got "yes"."""
+    ask, answer = ending.attempt.step.ask, ending.details.get("output", "")
+    if ending.failure is None and ask and ask["kind"] == "confirm" and answer != "yes":
+        return ending._replace(failure=f"the answer was {quote(answer)}")
+    return ending

@@ -10,6 +10,7 @@ from functools import partial
 from typing import NamedTuple, cast
 
 from ..diagnostics import InputError
+from ..execution.answers import MAX_OUTPUT_BYTES
 from ..execution.events import Details, details
 from ..execution.scheduler import Attempt, Ending
 from ..plan.model import PlanStep
@@ -23,8 +24,6 @@ from .cache import Cache, Hit, Miss
 from .logs import LogWriter, read_log
 from .masking import Secrets
 from .processes import Process, Processes
-
-MAX_OUTPUT_BYTES = 1_048_576
 
 
 class Site(NamedTuple):
@@ -120,7 +119,7 @@ class Attempts:
                 json.dump(bindings.arguments(step), file)
                 file.seek(0)
                 files.append(file.fileno())
-                where = (site.workspace, str(file.fileno()))
+                where = (os.path.normpath(f"{site.workspace}/{step.folder}"), str(file.fileno()))
                 command = [site.python, "-B", "-u", "-c", call.PROGRAM, *command, *where]
             try:
                 return self._processes.start(command, folder, env, log.write, files)

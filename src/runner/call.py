@@ -10,8 +10,19 @@ with open(int(descriptor), encoding="utf-8") as file:
     arguments = json.load(file)
 output = os.environ["WAVEPLAN_OUTPUT"]
 module, _, name = target.partition(":")
+
+class ImportEnded(BaseException):
+    pass
+
+def waveplan_end_import():
+    raise ImportEnded(sys.modules[module])
+
 try:
-    function = importlib.import_module(module)
+    try:
+        function = importlib.import_module(module)
+    except ImportEnded as ended:
+        function = sys.modules[module] = ended.args[0]
+    del waveplan_end_import
     for attribute in name.split("."):
         function = getattr(function, attribute)
     result = function(**arguments)

@@ -14,6 +14,10 @@ NAME = ".waveplan"
 _PATIENCE = (0.01, 0.04, 0.15)
 
 
+class BusyError(InputError):
+    """Another process holds the workspace."""
+
+
 class Home:
     """The system frees the lock when its holder dies, so it tells whether a run is alive."""
 
@@ -32,7 +36,7 @@ class Home:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Makes the folder, and holds its lock. Raises InputError if another process does."""
+        """Makes the folder, and holds its lock. Raises BusyError if another process does."""
         os.stat(self.workspace)
         os.makedirs(self.path, exist_ok=True, mode=0o700)
         ignore = os.path.join(self.path, ".gitignore")
@@ -48,7 +52,7 @@ class Home:
                 if _take(lock.fileno(), shared=False):
                     break
                 if seconds is None:
-                    raise InputError(self._refusal())
+                    raise self.busy()
                 time.sleep(seconds)
             self.announce(None)
             yield
@@ -70,9 +74,9 @@ class Home:
         with open(self._lock, "rb") as lock:
             return [int(word) for word in lock.read(40).split() if word.isdigit()]
 
-    def _refusal(self) -> str:
+    def busy(self) -> BusyError:
         facts = [f"{noun} {n}" for noun, n in zip(("process", "run"), self._holder(), strict=False)]
-        return (
+        return BusyError(
             f"{printable(self.workspace)} is in use by another waveplan ({', '.join(facts)}); "
             "a workspace has one run at a time"
         )

@@ -7,10 +7,11 @@ import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from types import MappingProxyType
 from typing import Any, NamedTuple, cast
 
 from ..diagnostics import FileError, InputError
-from ..execution.events import Event, RunStatus
+from ..execution.events import Details, Event, RunStatus
 from ..execution.state import RunInputs
 from ..plan.model import Plan, decode, encode
 from ..text.frozen import FrozenMap, freeze
@@ -20,19 +21,25 @@ FORMAT_VERSION = 1
 
 # Each `data` is JSON behind its CRC-32, since SQLite does not notice damage within a value.
 # An entry is what one decision of the scheduler adds: events, and changes to the files' table.
+# A run's `grown` is its plan, once that has more than the generation that `digest` names.
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE plans (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY AUTOINCREMENT, workflow TEXT NOT NULL, digest TEXT NOT NULL,
-    started REAL NOT NULL, status TEXT, data BLOB NOT NULL
+    started REAL NOT NULL, status TEXT, data BLOB NOT NULL, grown BLOB
 );
 CREATE TABLE entries (id INTEGER PRIMARY KEY, run INTEGER NOT NULL, data BLOB NOT NULL);
+CREATE TABLE answers (
+    run INTEGER NOT NULL, step TEXT NOT NULL, attempt INTEGER NOT NULL, data BLOB NOT NULL,
+    PRIMARY KEY (run, step, attempt)
+);
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
 # Given up when the disk is full, so that the steps which have ended can still be recorded.
 _RESERVE_BYTES = 2 * 1_048_576
+_LOCK_SECONDS = 60
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 _encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
@@ -52,6 +59,7 @@ class StoredRun(NamedTuple):
     inputs: RunInputs
     events: Sequence[Event] = ()
     files: Mapping[str, str] = FrozenMap()  # by path, the fingerprint that the run left
+    answers: Mapping[tuple[str, int], Details] = MappingProxyType({})  # by step and attempt
 
     @property
     def status(self) -> RunStatus | None:
@@ -69,7 +77,7 @@ class Journal:
         if not (create or os.path.exists(path)):
             raise InputError(_no_runs(path))
         with self._explained():
-            self._db = sqlite3.connect(path)
+            self._db = sqlite3.connect(path, timeout=_LOCK_SECONDS)
         try:
             self._prepare(create)
         except BaseException:
@@ -90,22 +98,47 @@ class Journal:
             if not db.execute("SELECT 1 FROM plans WHERE digest = ?", [plan.digest]).fetchone():
                 db.execute("INSERT INTO plans VALUES (?, ?)", [plan.digest, _pack(encode(plan))])
             row = (plan.name, plan.digest, time.time(), _pack(facts))
-            number = db.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, NULL, ?)", row).lastrowid
+            query = "INSERT INTO runs VALUES (NULL, ?, ?, ?, NULL, ?, NULL)"
+            number = db.execute(query, row).lastrowid
         assert number is not None
         return StoredRun(number, plan, inputs)
 
-    def append(self, run: int, events: Sequence[Event], files: Mapping[str, str | None]) -> None:
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Keeps other processes from writing, until it ends or this one has written."""
+        with self._explained(), self._db as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield
+
+    def add_answer(self, run: int, step: str, attempt: int, record: Details) -> None:
+        with self._explained(), self._db as db:
+            db.execute(
+                "INSERT INTO answers VALUES (?, ?, ?, ?)", [run, step, attempt, _pack(record)]
+            )
+
+    def answers(self, run: int) -> dict[tuple[str, int], Details]:
+        with self._explained():
+            rows = self._db.execute("SELECT step, attempt, data FROM answers WHERE run = ?", [run])
+            return {(step, n): cast(Details, freeze(_unpack(data))) for step, n, data in rows}
+
+    def append(
+        self,
+        run: int,
+        events: Sequence[Event],
+        files: Mapping[str, str | None],
+        grown: Plan | None = None,
+    ) -> None:
         """Records events in one transaction. Sets `is_short_of_space` if that took the reserve."""
         with self._explained():
             try:
-                self._append(run, events, files)
+                self._append(run, events, files, grown)
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode != sqlite3.SQLITE_FULL or self.is_short_of_space:
                     raise
                 self.is_short_of_space = True
                 with suppress(FileNotFoundError):
                     os.remove(self._reserve)
-                self._append(run, events, files)
+                self._append(run, events, files, grown)
 
     def summaries(self) -> list[Summary]:
         """Returns the runs, the oldest first."""
@@ -124,8 +157,6 @@ class Journal:
         events: list[Event] = []
         files: dict[str, str | None] = {}
         with self._explained():
-            query = "SELECT runs.data, plans.data FROM runs JOIN plans USING (digest) WHERE id = ?"
-            facts, plan = map(_unpack, self._db.execute(query, [run]).fetchone() or (None, None))
             query = "SELECT data FROM entries WHERE run = ? ORDER BY id"
             for (data,) in self._db.execute(query, [run]):
                 rows, changes = _unpack(data)
@@ -133,15 +164,22 @@ class Journal:
                 files |= changes
             if any(event.seq != index for index, event in enumerate(events)):
                 raise _DamageError
+            # It is read after the events, so that it has all their steps even if it is growing.
+            query = (
+                "SELECT runs.data, coalesce(grown, plans.data) FROM runs JOIN plans USING (digest)"
+            )
+            row = self._db.execute(f"{query} WHERE id = ?", [run]).fetchone()
+            facts, plan = map(_unpack, row or (None, None))
         inputs = RunInputs(facts["branch"], FrozenMap(facts["parameters"]), facts["slots"])
         left = {path: each for path, each in files.items() if each is not None}
-        return StoredRun(run, decode(plan), inputs, events, left)
+        return StoredRun(run, decode(plan), inputs, events, left, self.answers(run))
 
     def delete(self, runs: Sequence[int]) -> None:
         rows = [[run] for run in runs]
         with self._explained():
             with self._db as db:
                 db.executemany("DELETE FROM entries WHERE run = ?", rows)
+                db.executemany("DELETE FROM answers WHERE run = ?", rows)
                 db.executemany("DELETE FROM runs WHERE id = ?", rows)
                 db.execute("DELETE FROM plans WHERE digest NOT IN (SELECT digest FROM runs)")
             db.execute("VACUUM")
@@ -163,8 +201,12 @@ class Journal:
                 db.execute("PRAGMA journal_mode = WAL")
                 db.executescript(_SCHEMA)
 
-    def _append(self, run: int, events: Sequence[Event], files: Mapping[str, str | None]) -> None:
+    def _append(
+        self, run: int, events: Sequence[Event], files: Mapping[str, str | None], grown: Plan | None
+    ) -> None:
         with self._db as db:
+            if grown:
+                db.execute("UPDATE runs SET grown = ? WHERE id = ?", [_pack(encode(grown)), run])
             db.execute("INSERT INTO entries VALUES (NULL, ?, ?)", [run, _pack([events, files])])
             if marks := [event.status for event in events if event.parent is None]:
                 db.execute("UPDATE runs SET status = ? WHERE id = ?", [marks[-1], run])

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from ..diagnostics import InputError
 from ..execution.events import Event, Status
+from ..execution.history import open_questions
 from ..plan.model import Plan
 from ..project.failures import as_file_error
+from ..project.workspace import CatalogueSource, merge_catalogues
 from ..simulate.play import Run
 from ..text.frozen import FrozenMap
 
@@ -29,10 +31,12 @@ def run_plan(
     jobs: int | None = None,
     cache: bool = True,
     store: str | None = None,
+    providers: Iterable[CatalogueSource] = (),
     on_event: Callable[[Event], object] | None = None,
 ) -> Run:
     """Runs a plan as `waveplan run` does, and returns the run, even if it failed.
 
+    `providers` are the catalogues for the steps that it adds.
     `on_event` gets each event once it is in the journal; what it raises is logged. Raises
     InputError if the run is refused, and FileError if the journal cannot be written.
     """
@@ -43,7 +47,7 @@ def run_plan(
         folder = os.fspath(workspace)
         return start(plan, inputs_for(plan, folder, parameters, branch), folder, options, observer)
 
-    return _perform(act, jobs, cache, store, on_event)
+    return _perform(act, jobs, cache, store, providers, on_event)
 
 
 def resume_run(
@@ -53,12 +57,41 @@ def resume_run(
     jobs: int | None = None,
     cache: bool = True,
     store: str | None = None,
+    providers: Iterable[CatalogueSource] = (),
     on_event: Callable[[Event], object] | None = None,
 ) -> Run:
     """Goes on with a run, by default the last, as `waveplan resume` does. Returns all of it."""
     from .runs import resume
 
-    return _perform(partial(resume, run, os.fspath(workspace)), jobs, cache, store, on_event)
+    return _perform(
+        partial(resume, run, os.fspath(workspace)), jobs, cache, store, providers, on_event
+    )
+
+
+def answer(
+    step: str,
+    value: str,
+    *,
+    run: int | None = None,
+    resume: bool = True,
+    workspace: str | os.PathLike[str] = ".",
+    jobs: int | None = None,
+    cache: bool = True,
+    store: str | None = None,
+    providers: Iterable[CatalogueSource] = (),
+    on_event: Callable[[Event], object] | None = None,
+) -> Run:
+    """Answers a question and goes on with its run, as `waveplan answer` does. Returns all of it.
+
+    Without `resume`, or if another process is running it, the run is returned as `waiting`.
+    Raises InputError if the answer is refused.
+    """
+    from . import runs
+
+    if not isinstance(value, str):
+        raise InputError('an answer is text, such as "yes" or the result of json.dumps')
+    act = partial(runs.answer, step, value, run, resume, os.fspath(workspace))
+    return _perform(act, jobs, cache, store, providers, on_event)
 
 
 def _perform(
@@ -66,8 +99,11 @@ def _perform(
     jobs: int | None,
     cache: bool,
     store: str | None,
+    providers: Iterable[CatalogueSource],
     on_event: Callable[[Event], object] | None,
 ) -> Run:
+    # A `call` step that is importing the script which runs it needs no more of that script.
+    getattr(sys.modules["__main__"], "waveplan_end_import", lambda: None)()
     import signal
 
     from .callback import Callback
@@ -76,15 +112,17 @@ def _perform(
     if jobs is not None and jobs < 1:
         raise InputError("jobs must be at least 1")
     try:
-        options = Options(jobs, cache, store_at(store), python=sys.executable)
+        catalogue = partial(merge_catalogues, tuple(providers))
+        options = Options(jobs, cache, store_at(store), python=sys.executable, catalogue=catalogue)
         run, signals = act(options, Callback(on_event))
     except OSError as error:
         raise as_file_error(error) from None
     if signals:  # The steps have stopped, so the caller's own handler has its turn.
         signal.raise_signal(signals[0])
     ends = {event.step: event.status for event in run.events if event.type == "step-finished"}
+    ends |= dict.fromkeys(open_questions(run.events), "waiting")
     steps = {step.id: cast(Status, ends.get(step.id, "not-run")) for step in run.plan.steps}
-    return Run(tuple(run.events), run.status or "interrupted", FrozenMap(steps), ())
+    return Run(tuple(run.events), run.status or "waiting", FrozenMap(steps), ())
 
 
 def store_at(location: str | None) -> str | None:

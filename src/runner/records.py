@@ -12,6 +12,7 @@ from ..text.wording import count, quote, quote_all
 from . import cache
 from .home import Home
 from .journal import Journal, StoredRun, Summary
+from .questions import with_answers
 
 
 class Freed(NamedTuple):
@@ -25,7 +26,7 @@ def read_run(home: Home, number: int | None) -> tuple[StoredRun, Standing]:
     live = home.live_run()
     with closing(Journal(home.journal)) as journal:
         run = journal.read(number)
-    return run, run.status or _unended(run.id in (live, home.live_run()))
+    return with_answers(run), run.status or _unended(run.id in (live, home.live_run()))
 
 
 def list_runs(home: Home) -> list[tuple[Summary, Standing]]:
@@ -38,7 +39,7 @@ def list_runs(home: Home) -> list[tuple[Summary, Standing]]:
 
 def log_of(home: Home, run: StoredRun, step: str, attempt: int | None) -> str:
     """Returns the file of an attempt's log, by default the last one's."""
-    if step in run.plan.groups:
+    if step in run.plan.groups and step not in run.plan.steps_by_id:
         members = [each.id for each in run.plan.steps if each.parent == step]
         raise InputError(f"{quote(step)} has no log of its own; its steps are {quote_all(members)}")
     require("step", step, run.plan.steps_by_id)

@@ -3,27 +3,35 @@
 import errno
 import os
 import shutil
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 from ..diagnostics import FileError, InputError
-from ..execution.events import Event
+from ..execution.history import History, history_of, open_questions
 from ..execution.progress import Progress
-from ..execution.scheduler import History, Scheduler
+from ..execution.scheduler import Scheduler
 from ..execution.state import RunInputs
 from ..formats import format_of_engine
 from ..plan.model import Plan
+from ..providers.catalogue import Catalogue, builtin_catalogue
+from ..shapes.durations import SECOND
 from ..text.wording import quote_all
 from .admission import site_for
 from .attempts import Attempts, Site
 from .binding import Bindings
 from .cache import Cache
-from .home import Home, require_posix
+from .growth import Grower
+from .home import BusyError, Home, require_posix
 from .interrupts import noting_signals
 from .journal import Journal, StoredRun
 from .loop import LocalRuntime
 from .observer import Observer
+from .questions import run_asking, seconds_left, submit, with_answers
+
+_HANDOVER_SECONDS = 30  # for a runner that has just parked the run to let go of it
 
 
 class Options(NamedTuple):
@@ -34,6 +42,7 @@ class Options(NamedTuple):
     store: str | None = None
     store_read_only: bool = False
     python: str = "python3"  # what runs a `call`
+    catalogue: Callable[[], Catalogue] = builtin_catalogue  # for the steps that a run adds
 
 
 class Outcome(NamedTuple):
@@ -48,14 +57,13 @@ def start(
     home = Home(workspace)
     inputs = inputs._replace(slots=options.jobs)
     site = site_for(plan, inputs, home.workspace, options.python)
-    scheduler, bindings = _scheduler(plan, inputs, site, History())
-    cache = open_cache(plan, site, bindings, options, observer)
-    with home.locked(), closing(Journal(home.journal, create=True)) as journal, cache:
+    session = _Session(plan, inputs, History(), home, site, options, observer)
+    with home.locked(), closing(Journal(home.journal, create=True)) as journal, session.cache:
         journal.make_reserve()
         run = journal.add_run(plan, inputs)
         # A journal that was moved away leaves logs under the numbers that a new one gives out.
         shutil.rmtree(home.logs(run.id), ignore_errors=True)
-        return _drive(run, scheduler, home, journal, site, bindings, cache, observer)
+        return session.drive(run, journal)
 
 
 def resume(number: int | None, workspace: str, options: Options, observer: Observer) -> Outcome:
@@ -66,19 +74,47 @@ def resume(number: int | None, workspace: str, options: Options, observer: Obser
         run = journal.read(number)
         if run.status == "succeeded":
             return Outcome(run)
-        history, unended = _history(run.events)
-        plan, inputs = run.plan, run.inputs._replace(slots=options.jobs or run.inputs.slots)
-        site = site_for(plan, inputs, home.workspace, options.python, history.outputs)
-        scheduler, bindings = _scheduler(plan, inputs, site, history)
-        with open_cache(plan, site, bindings, options, observer) as cache:
-            done, stopped = ([*map(plan.step, names)] for names in (history.outputs, unended))
-            if changed := cache.changed(run.files, done, stopped):
-                raise InputError(
-                    f"run {run.id} cannot go on: {quote_all(changed)} changed after its steps "
-                    'used that; undo the change, or start anew with "waveplan run"'
-                )
-            journal.make_reserve()
-            return _drive(run, scheduler, home, journal, site, bindings, cache, observer)
+        # What follows from an answer is the same, whether `answer` or `resume` goes on with it.
+        return _go_on(run, not has_untaken_answer(run), home, journal, options, observer)
+
+
+def answer(
+    step: str,
+    text: str,
+    number: int | None,
+    goes_on: bool,
+    workspace: str,
+    options: Options,
+    observer: Observer,
+) -> Outcome:
+    """Answers a question. Raises InputError if the answer is refused, which leaves all as it was.
+
+    With `goes_on`, it then goes on with the run, unless a live process does.
+    """
+    require_posix()
+    home = Home(workspace)
+
+    def admit(run: StoredRun) -> None:
+        if goes_on and (live := home.live_run()) != run.id:
+            if live is not None:
+                raise home.busy()
+            done = history_of(run.events, again=False).outputs
+            site_for(run.plan, run.inputs, home.workspace, options.python, done)
+        _admit_answer(home, run)
+
+    with closing(Journal(home.journal)) as journal:
+        number = submit(journal, number or run_asking(journal, step), step, text, admit).id
+        patience = time.monotonic() + _HANDOVER_SECONDS
+        while goes_on and not (journal.read(number).status is None and home.live_run() == number):
+            try:
+                with home.locked():
+                    if not has_untaken_answer(run := journal.read(number)):
+                        break
+                    return _go_on(run, False, home, journal, options, observer)
+            except BusyError:
+                if time.monotonic() > patience:
+                    break
+        return Outcome(with_answers(journal.read(number)))
 
 
 def open_cache(
@@ -103,51 +139,108 @@ def open_cache(
     )
 
 
-def _scheduler(
-    plan: Plan, inputs: RunInputs, site: Site, history: History
-) -> tuple[Scheduler, Bindings]:
-    """Returns a scheduler, and bindings that see each output as soon as it does."""
-    slots = inputs.slots or plan.execution["maxParallel"] or os.cpu_count() or 1
-    rules = format_of_engine(plan.engine).engine_rules
-    scheduler = Scheduler(plan, rules, inputs._replace(slots=slots), history)
-    scheduler.state.outputs |= history.outputs
-    return scheduler, Bindings(scheduler.state.outputs, inputs.parameters, site.secrets.values)
+class _Session:
+    """One process's part of a run. Making one may refuse the options, and writes nothing."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        inputs: RunInputs,
+        history: History,
+        home: Home,
+        site: Site,
+        options: Options,
+        observer: Observer,
+    ) -> None:
+        self._home, self._site, self._observer = home, site, observer
+        slots = inputs.slots or plan.execution["maxParallel"] or os.cpu_count() or 1
+        rules = format_of_engine(plan.engine).engine_rules
+        self._grower = Grower(options.catalogue, site.secrets, observer.output)
+        self._scheduler = Scheduler(
+            plan, rules, inputs._replace(slots=slots), history, self._grower
+        )
+        # The bindings see each output as soon as the scheduler does.
+        outputs = self._scheduler.state.outputs
+        outputs |= history.outputs
+        self._bindings = Bindings(outputs, inputs.parameters, site.secrets.values)
+        self.cache = open_cache(plan, site, self._bindings, options, observer)
+
+    def drive(self, run: StoredRun, journal: Journal) -> Outcome:
+        home, observer, bindings, cache = self._home, self._observer, self._bindings, self.cache
+        os.makedirs(home.logs(run.id), exist_ok=True)
+        home.announce(run.id)
+        with (
+            noting_signals() as signals,
+            closing(Attempts(self._site, bindings, cache, observer.output)) as attempts,
+        ):
+            observer.begin(run)
+            runtime = LocalRuntime(
+                run,
+                self._scheduler,
+                home,
+                journal,
+                attempts,
+                bindings,
+                cache,
+                observer,
+                signals,
+                partial(_admit_answer, home),
+            )
+            self._grower.logs = runtime.logs
+            runtime.drive()
+        if journal.is_short_of_space and runtime.events[-1].status == "interrupted":
+            advice = 'the disk is full; free some space, and go on with "waveplan resume"'
+            raise FileError(errno.ENOSPC, advice, home.journal)
+        plan = self._scheduler.state.plan
+        return Outcome(run._replace(plan=plan, events=runtime.events), signals)
 
 
-def _history(events: Sequence[Event]) -> tuple[History, list[str]]:
-    """Returns what is kept of a run, and the steps that were stopped in their work."""
-    outputs: dict[str, str] = {}
-    unended = []
-    for node in Progress(events).steps():
-        name, standing = str(node.latest.step), node.standing("interrupted")
-        if standing == "succeeded":
-            outputs[name] = node.latest.details.get("output", "")
-        elif standing != "failed" and node.children:
-            unended.append(name)
-    attempts = {event.step: event.attempt for event in events if event.step and event.attempt}
-    return History(len(events), outputs, attempts), unended
-
-
-def _drive(
-    run: StoredRun,
-    scheduler: Scheduler,
-    home: Home,
-    journal: Journal,
-    site: Site,
-    bindings: Bindings,
-    cache: Cache,
-    observer: Observer,
+def _go_on(
+    run: StoredRun, again: bool, home: Home, journal: Journal, options: Options, observer: Observer
 ) -> Outcome:
-    os.makedirs(home.logs(run.id), exist_ok=True)
-    home.announce(run.id)
-    with (
-        noting_signals() as signals,
-        closing(Attempts(site, bindings, cache, observer.output)) as attempts,
-    ):
-        observer.begin(run)
-        runtime = LocalRuntime(run, home, journal, attempts, bindings, cache, observer, signals)
-        runtime.drive(scheduler)
-    if journal.is_short_of_space and runtime.events[-1].status == "interrupted":
-        advice = 'the disk is full; free some space, and go on with "waveplan resume"'
-        raise FileError(errno.ENOSPC, advice, home.journal)
-    return Outcome(run._replace(events=runtime.events), signals)
+    """With `again`, the steps that did not succeed get another turn."""
+    history = history_of(run.events, again)._replace(questions=_deadlines(run))
+    inputs = run.inputs._replace(slots=options.jobs or run.inputs.slots)
+    site = site_for(run.plan, inputs, home.workspace, options.python, history.outputs)
+    session = _Session(run.plan, inputs, history, home, site, options, observer)
+    with session.cache:
+        _require_unchanged(run, session.cache)
+        journal.make_reserve()
+        return session.drive(run, journal)
+
+
+def _deadlines(run: StoredRun) -> dict[str, int | None]:
+    """Returns those of the open questions on the run's clock, which stood while it was stored."""
+    lefts = {name: seconds_left(each) for name, each in open_questions(run.events).items()}
+    return {
+        name: None if left is None else run.events[-1].time_ns + max(round(left * SECOND), 0)
+        for name, left in lefts.items()
+    }
+
+
+def has_untaken_answer(run: StoredRun) -> bool:
+    asked = open_questions(run.events)
+    return any((name, each.attempt) in run.answers for name, each in asked.items())
+
+
+def _admit_answer(home: Home, run: StoredRun) -> None:
+    """Looks at the run's files without holding its workspace."""
+    bindings = Bindings(history_of(run.events, again=False).outputs, run.inputs.parameters, {})
+    cache = Cache(home.workspace, run.plan, bindings.value, {}, warn=Observer().warn, dry_run=True)
+    _require_unchanged(run, cache)
+
+
+def _require_unchanged(run: StoredRun, cache: Cache) -> None:
+    """Raises InputError if a file of a step that succeeded is not as the run left it."""
+    done, stopped = [], []
+    for node in Progress(run.events).steps():
+        step, standing = run.plan.step(str(node.latest.step)), node.own.standing("interrupted")
+        if standing == "succeeded":
+            done.append(step)
+        elif standing != "failed" and node.attempts:
+            stopped.append(step)
+    if changed := cache.changed(run.files, done, stopped):
+        raise InputError(
+            f"run {run.id} cannot go on: {quote_all(changed)} changed after its steps "
+            'used that; undo the change, or start anew with "waveplan run"'
+        )

@@ -44,7 +44,8 @@ _RULE = Record(
     required=("match", "outcomes"),
 )
 
-_STATUS = Text("How the step ends.", "not-run", choices=get_args(Status))
+_KNOWN = tuple(status for status in get_args(Status) if status not in ("unknown", "waiting"))
+_STATUS = Text("How the step ends.", "not-run", choices=_KNOWN)
 
 _EXPECT = Record(
     {

@@ -8,15 +8,15 @@ from ...report.trace import nested
 from ...report.trace.rows import colour_of, heading, label, note
 from ...runner.journal import StoredRun
 from ...shapes.durations import duration_text
-from .view import View
+from .view import AskingView
 
 _LONGEST_LINE = 65_536  # bytes; a longer one is shown in parts
 _FLUSH_NS = 50_000_000
 
 
-class LineView(View):
+class LineView(AskingView):
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(edits=False)
         self._progress = Progress()
         self._partial: dict[str, bytes] = {}  # by step, its unfinished line
         self._pending: list[str] = []
@@ -35,8 +35,14 @@ class LineView(View):
                 self._start_attempt(event)
             elif event.type == "attempt-finished":
                 self._end_line(str(event.step))
-            elif event.type == "step-finished" and not node.is_group:
+            elif event.type == "step-finished" and (node.attempts or not node.is_group):
                 self._say(str(event.step), self._ending(node, event))
+        if self._prompt.follow(events):
+            self._ask()
+
+    def refuse(self, reason: str) -> None:
+        self._pending.append(f"{reason}\n")
+        self._ask()
 
     def output(self, step: str, chunk: bytes) -> None:
         lines, newline, self._partial[step] = (self._partial.get(step, b"") + chunk).rpartition(
@@ -53,14 +59,22 @@ class LineView(View):
             self._flush()
 
     def close(self) -> None:
+        self._prompt.close()
         for step in list(self._partial):
             self._end_line(step)
         if self._progress.nodes:
             self._pending += nested.ending(self._progress, self._paint)
         self._flush()
 
+    def _ask(self) -> None:
+        self._pending += self._prompt.lines(self._paint)
+        self._flush()
+
     def _start_attempt(self, event: Event) -> None:
-        *earlier, _ = self._progress.nodes[str(event.parent)].children
+        if "kind" in event.details:
+            self._say(str(event.step), "asked")
+            return
+        *earlier, _ = self._progress.nodes[str(event.parent)].attempts
         last = earlier[-1].end if earlier else None
         why = f", after: {note(None, last)}" if last and last.reason else ""
         self._say(str(event.step), f"started attempt {event.attempt}{why}" if last else "started")

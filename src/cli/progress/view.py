@@ -9,6 +9,7 @@ from ...report.trace import jsonl
 from ...runner.journal import StoredRun
 from ...runner.observer import Observer
 from ..console import paint_for, say, write
+from .prompt import Prompt
 
 
 class View(Observer):
@@ -29,6 +30,21 @@ class View(Observer):
         # A terminal that has hung up, or a full disk under `> file`, must not stop the run.
         with suppress(OSError):
             write(pieces, sys.stdout)
+
+
+class AskingView(View):
+    """A view that puts questions, if a person sits before it."""
+
+    def __init__(self, edits: bool) -> None:
+        super().__init__()
+        self._prompt = Prompt(edits)
+
+    @property
+    def can_ask(self) -> bool:
+        return self._prompt.is_attended
+
+    def answers(self) -> Sequence[tuple[str, str]]:
+        return self._prompt.read()
 
 
 class JsonView(View):

@@ -10,9 +10,11 @@ from ...execution.progress import Node, Progress, Standing
 from ...text.json_text import dump_json
 from ...text.wording import count, printable, shorten, step_name
 from ..terminal import Paint, plain
+from . import questions
 from .rows import Row, attempt_rows, heading, label, note, table, verdict
 
 _MILLISECOND = 10**6
+_DEEPEST_INDENT = 40
 _ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z0-9])"
 _ACTIVE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 
@@ -44,7 +46,7 @@ def rows(
         span = node.span(now_ns)
         if span and _is_real(progress):
             span = (start := rounded(span[0]), start + rounded(span[1] - span[0]))
-        return Row(name, node.standing(unended), span, note(node.start, node.end))
+        return Row(name, node.standing(unended), span, note(node.start, _noted_end(node)))
 
     stack = [(node, "  ") for node in reversed(progress.run.children)]
     while stack:
@@ -52,12 +54,11 @@ def rows(
         if only is not None and node.latest.id not in only:
             continue
         yield node.latest.step, row(indent + label(node.latest.step), node)
-        indent += "  "
-        if node.is_group:
-            stack += [(child, indent) for child in reversed(node.children)]
-        else:
-            tries = [row(f"{indent}attempt {each.latest.attempt}", each) for each in node.children]
-            yield from ((None, each) for each in attempt_rows(tries, indent))
+        # Past some depth, more indentation would leave no room for the rest.
+        indent += "  " * (len(indent) < _DEEPEST_INDENT)
+        tries = [row(f"{indent}attempt {each.latest.attempt}", each) for each in node.attempts]
+        yield from ((None, each) for each in attempt_rows(tries, indent))
+        stack += [(each, indent) for each in reversed(node.children) if not each.latest.attempt]
 
 
 def ending(progress: Progress, paint: Paint, unended: Standing = "interrupted") -> Iterator[str]:
@@ -65,6 +66,8 @@ def ending(progress: Progress, paint: Paint, unended: Standing = "interrupted") 
     for node in progress.steps():
         if node.end and "logTail" in node.end.details:
             yield from _failure(node.end, paint)
+        elif node.end and "answer" in node.end.details:
+            yield from questions.answered(node.end, paint)
     run, now_ns = progress.run, progress.now_ns
     duration_ns = rounded(now_ns) if _is_real(progress) else now_ns
     yield "\n" + verdict(run.standing(unended), duration_ns, run.end and run.end.reason, paint)
@@ -74,14 +77,14 @@ def ending(progress: Progress, paint: Paint, unended: Standing = "interrupted") 
 def totals(progress: Progress, unended: Standing) -> str:
     """Returns words such as `5 steps: 3 succeeded, 1 cached, 1 running`."""
     tally = Counter[str](
-        "cached" if node.latest.details.get("cached") else node.standing(unended)
+        "cached" if node.own.latest.details.get("cached") else node.own.standing(unended)
         for node in progress.steps()
     )
-    start = progress.run.start or progress.run.latest
-    total = start.details.get("steps", tally.total())
+    total = tally.total() if progress.total is None else progress.total
     tally["not started"] = total - tally.total()
     parts = ", ".join(f"{number:,} {word}" for word, number in tally.most_common() if number)
-    return f"{count(total, 'step')}: {parts}".removesuffix(": ")
+    noun = "job" if "event" in (progress.run.start or progress.run.latest).details else "step"
+    return f"{count(total, noun)}: {parts}".removesuffix(": ")
 
 
 def log_text(text: str) -> str:
@@ -94,6 +97,11 @@ def rounded(length_ns: int) -> int:
     """Returns a measured time to the millisecond, or to a tenth of a second if it is long."""
     unit = _MILLISECOND * (1 if length_ns < 1000 * _MILLISECOND else 100)
     return round(length_ns / unit) * unit
+
+
+def _noted_end(node: Node) -> Event | None:
+    """Returns its end, with what the cache did for the attempt that added steps."""
+    return node.end and node.end.with_details(node.own.latest.details)
 
 
 def _is_real(progress: Progress) -> bool:

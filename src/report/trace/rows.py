@@ -17,8 +17,11 @@ _COLOURS: dict[str, Style] = {
     "failed": "red",
     "cancelled": "yellow",
     "interrupted": "yellow",
+    "waiting": "yellow",
+    "unknown": "yellow",
     "running": "blue",
 }
+_LEADS = {"running": "is {} after", "waiting": "is {} after", "interrupted": "was {} after"}
 
 
 class Row(NamedTuple):
@@ -40,14 +43,20 @@ def heading(start: Event, paint: Paint) -> Iterator[str]:
     title, branch = paint("bold", printable(details["workflow"])), details["branch"]
     if "run" in details:
         title += f", run {details['run']}"
+    if "tag" in details:
+        title += f" on tag {quote(details['tag'])}"
     yield title if branch is None else f"{title} on branch {quote(branch)}"
     yield f": {printable(details['scenario'])}\n" if details["scenario"] else "\n"
     slots = details["maxParallel"]
     facts = [
         f"{count(slots, 'step') if slots else 'any number of steps'} at a time",
         f"failFast {'on' if details['failFast'] else 'off'}",
-        *(f"{label(name)}={quote(value)}" for name, value in details.get("parameters", {}).items()),
     ]
+    if "event" in details:
+        facts = [f"event {label(details['event'])}"]
+    facts += (
+        f"{label(name)}={quote(text)}" for name, text in details.get("parameters", {}).items()
+    )
     yield paint("dim", ", ".join(facts)) + "\n"
 
 
@@ -86,6 +95,8 @@ def note(start: Event | None, end: Event | None) -> str:
     if end:
         facts = end.details
         notes += [end.reason] if end.reason else []
+        if "answer" in facts and not end.reason:
+            notes.append(f"the answer was {quote(facts['answer'])}")
         notes += ["cached"] if facts.get("cached") else []
         notes += [f"cache miss: {facts['cacheMiss']}"] if "cacheMiss" in facts else []
         notes += [f"not stored: {facts['notStored']}"] if "notStored" in facts else []
@@ -98,8 +109,10 @@ def note(start: Event | None, end: Event | None) -> str:
 def verdict(status: str, duration_ns: int, reason: str | None, paint: Paint) -> str:
     """Returns the line that says how the run ended."""
     word, why = paint(colour_of(status), status), f": {reason}" if reason else ""
-    lead = {"running": f"is {word} after", "interrupted": f"was {word} after"}.get(status)
-    return f"run {lead or f'{word} in'} {duration_text(duration_ns)}{why}\n"
+    if status in ("skipped", "unknown"):
+        return f"run {word}{why}\n"
+    lead = _LEADS.get(status, "{} in").format(word)
+    return f"run {lead} {duration_text(duration_ns)}{why}\n"
 
 
 def label(name: str | None) -> str:

@@ -91,6 +91,9 @@ class Cache:
             except OSError as error:
                 self._warn(f"the cache cannot be written ({cause(error)})")
 
+    def grow(self, plan: Plan) -> None:
+        self._plan = self._footprints.plan = plan
+
     def environment(self, step: PlanStep) -> dict[str, str]:
         """Returns all the variables that a cached step inherits."""
         return self._inputs.environment(step)

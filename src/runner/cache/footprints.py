@@ -35,7 +35,7 @@ class Footprints:
     """Equal lists of places give one `Area`, so steps share its listing."""
 
     def __init__(self, plan: Plan, resolve: Callable[[Bound], object]) -> None:
-        self._plan = plan
+        self.plan = plan
         self._resolve = resolve
         self._area = cache(Area)
         self._known: dict[str, Footprint] = {}
@@ -53,7 +53,7 @@ class Footprints:
         areas = []
         for need in step.needs:
             try:
-                areas.append(self.of(self._plan.steps_by_id[need]).writes)
+                areas.append(self.of(self.plan.steps_by_id[need]).writes)
             except (KeyError, ValueError):
                 continue  # A need whose places are not known never started.
         return [area for area in areas if area.places]

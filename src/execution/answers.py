@@ -1,0 +1,82 @@
+"""Which answers a question takes."""
+
+import json
+import math
+from typing import NoReturn, cast
+
+from ..diagnostics import InputError
+from ..plan.model import PlanStep
+from ..providers.budget import Budget, OverBudgetError
+from ..providers.keywords import SchemaObject
+from ..providers.patterns import Matcher
+from ..providers.schema import Schema
+from ..providers.values import Value
+from ..providers.wording import rule
+from ..text.frozen import thaw
+from ..text.wording import quote, quote_all
+
+MAX_OUTPUT_BYTES = 1_048_576
+
+_CONFIRMATIONS = {"yes": "yes", "y": "yes", "no": "no", "n": "no"}
+
+
+def accepted(step: PlanStep, text: str) -> str:
+    """Returns the output that an answer gives. Raises InputError with why it is refused."""
+    assert step.ask
+    kind, subject = step.ask["kind"], f"the answer to {quote(step.id)}"
+    try:
+        if len(text.encode()) > MAX_OUTPUT_BYTES:
+            raise InputError(f"{subject} is past the limit of {MAX_OUTPUT_BYTES:,} bytes")
+    except UnicodeEncodeError:
+        raise InputError(f"{subject} is not UTF-8 text") from None
+    if kind == "confirm":
+        text = _CONFIRMATIONS.get(text.strip().lower(), text)
+    if (choices := choices_of(step)) and text not in choices:
+        raise InputError(f"{subject} must be {quote_all(choices, 'or')}, not {quote(text)}")
+    if kind == "json" and (flaw := _flaw(text, cast(SchemaObject, thaw(step.ask["schema"] or {})))):
+        raise InputError(f"{subject} {flaw}")
+    return text
+
+
+def choices_of(step: PlanStep) -> tuple[str, ...]:
+    """Returns all the answers that a question takes, or none if they cannot be listed."""
+    assert step.ask
+    return ("yes", "no") if step.ask["kind"] == "confirm" else tuple(step.ask["options"] or ())
+
+
+def _flaw(text: str, schema: SchemaObject) -> str | None:
+    from ..providers.schema_checks import Evaluator
+
+    try:
+        value = json.loads(
+            text, parse_constant=_no_number, parse_float=_finite, object_pairs_hook=_object
+        )
+        violations = Evaluator(Schema(schema), Matcher(Budget())).violations(schema, value)
+    except ValueError as error:
+        return f"is not JSON: {error}"
+    except (RecursionError, OverBudgetError):
+        return "is too deep or too large to be checked"
+    for path, keyword, holder, _, key, _ in violations:
+        problem = rule(keyword, holder).replace("provider", "schema")
+        if key is not None:
+            is_missing = keyword in ("required", "dependentRequired")
+            problem = f"must {'have' if is_missing else 'not have'} {quote(key)}"
+        subject = quote("/" + "/".join(map(str, path))) if path else "it"
+        return f"does not fit its schema: {subject} {problem}"
+    return None
+
+
+def _no_number(text: str) -> NoReturn:
+    raise ValueError(f"{quote(text)} is not a finite number")
+
+
+def _finite(text: str) -> float:
+    return float(text) if math.isfinite(float(text)) else _no_number(text)
+
+
+def _object(pairs: list[tuple[str, Value]]) -> dict[str, Value]:
+    """Refuses a repeated key, of which the reading step might take the unchecked value."""
+    values = dict(pairs)
+    if len(values) < len(pairs):
+        raise ValueError("a key is given twice")
+    return values

@@ -1,0 +1,47 @@
+"""A run's questions: what is asked, how to answer, and who did."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from ...execution.events import Event
+from ...execution.history import open_questions
+from ...text.wording import printable, quote, step_name
+from ..terminal import Paint
+from .rows import label
+
+_MOST_COMMANDS = 10
+
+
+def render(events: Sequence[Event], options: Sequence[str], paint: Paint) -> Iterator[str]:
+    """Yields each open question, with the commands that answer it. `options` name the run."""
+    for name, question in open_questions(events).items():
+        if "answer" in question.details:
+            yield from answered(question, paint)
+            yield f"  {printable(shlex.join(['waveplan', 'resume', *options[1:]]))}\n"
+            continue
+        yield "\n"
+        yield from asked(question, paint)
+        choices = question.details["options"] or [question.details["kind"].upper()]
+        for value in choices if len(choices) <= _MOST_COMMANDS else ["OPTION"]:
+            is_dashed = "-" in (name[:1], value[:1])
+            words = [*options, "--", name, value] if is_dashed else [name, value, *options]
+            yield f"  waveplan answer {printable(shlex.join(words))}\n"
+
+
+def asked(question: Event, paint: Paint) -> Iterator[str]:
+    facts = question.details
+    first, *more = map(printable, facts["prompt"].splitlines() or [""])
+    yield f"{paint('yellow', label(question.step))} asks: {first}\n"
+    yield from (f"  {paint('dim', '|')} {line}\n" for line in more)
+    if facts["kind"] == "select":
+        yield f"  options: {', '.join(map(printable, facts['options']))}\n"
+    if "deadline" in facts:
+        yield paint("dim", f"  open until {facts['deadline']}") + "\n"
+
+
+def answered(event: Event, paint: Paint) -> Iterator[str]:
+    facts = event.details
+    who, when = printable(facts["answeredBy"]), facts["answeredAt"]
+    yield f"\n{step_name(event.step)} was answered {quote(facts['answer'])} by {who} at {when}\n"
+    given = [f"{label(name)}={quote(value)}" for name, value in facts["parameters"].items()]
+    yield paint("dim", f"  for {', '.join([facts['baseDigest'], *given])}") + "\n"

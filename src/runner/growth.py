@@ -1,0 +1,41 @@
+"""Adds the steps that a step's output lists to the plan of a real run."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from ..diagnostics import InputError
+from ..plan.model import Plan, PlanStep
+from ..project.failures import FAILURES, failure_text
+from ..providers.catalogue import Catalogue
+from ..report.diagnostics.text import render
+from ..simulate.growth import GrowthError, grown
+from .masking import Secrets
+
+
+class Grower:
+    """Grows a plan for the scheduler. `echo` gets a step's id, and what is added to its log."""
+
+    def __init__(
+        self,
+        catalogue: Callable[[], Catalogue],
+        secrets: Secrets,
+        echo: Callable[[str, bytes], None],
+    ) -> None:
+        self.logs: Mapping[str, str] = {}  # by step, the file of its last attempt
+        self._catalogue, self._secrets, self._echo = catalogue, secrets, echo
+
+    def __call__(self, plan: Plan, step: PlanStep, output: str) -> Plan:
+        try:
+            return grown(plan, step, output, self._catalogue())
+        except GrowthError as error:
+            self._log(step.id, "".join(render(error.diagnostics)))
+            raise InputError(self._secrets.masked(str(error))) from None
+        except FAILURES as error:
+            raise InputError(self._secrets.masked(failure_text(error))) from None
+
+    def _log(self, step: str, text: str) -> None:
+        chunk = self._secrets.masked(f"\n{text}").encode(errors="backslashreplace")
+        self._echo(step, chunk)
+        # The step's reason has the first mistake, should the log be past writing.
+        with suppress(OSError), open(self.logs[step], "ab") as file:
+            file.write(chunk if file.tell() else chunk[1:])

@@ -1,0 +1,134 @@
+"""Takes answers to a run's questions, from any process."""
+
+import getpass
+import os
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+
+from ..diagnostics import InputError
+from ..diagnostics.lookup import require
+from ..execution.answers import accepted, choices_of
+from ..execution.events import Details, Event, details, merged
+from ..execution.history import open_questions
+from ..plan.model import PlanStep
+from ..text.frozen import FrozenMap
+from ..text.wording import join, printable, quote, quote_all
+from .binding import Bindings
+from .journal import Journal, StoredRun
+from .masking import Secrets
+
+
+def described(step: PlanStep, bindings: Bindings, earlier: Event | None) -> Details:
+    """Returns what is asked, and until when. `earlier` put the question, if it is not new."""
+    assert step.ask
+    if earlier:
+        return earlier.details
+    # An output that is missing fails the question at once.
+    is_known = all(name in bindings.outputs for name in step.reads)
+    prompt = bindings.text(step.ask["prompt"]) if is_known else ""
+    facts = details(prompt=prompt, options=choices_of(step))
+    if not step.timeout_seconds:
+        return facts
+    now = datetime.now(UTC)
+    longest = (datetime(9999, 1, 1, tzinfo=UTC) - now).total_seconds()
+    deadline = now + timedelta(seconds=min(step.timeout_seconds, longest))
+    return merged(facts, details(deadline=_stamp(deadline)))
+
+
+def seconds_left(question: Event) -> float | None:
+    """Returns the time to its deadline, which may be negative, or None if it has none."""
+    deadline = question.details.get("deadline")
+    return (
+        (datetime.fromisoformat(deadline) - datetime.now(UTC)).total_seconds() if deadline else None
+    )
+
+
+def run_asking(journal: Journal, step: str) -> int | None:
+    """Returns the one run that has this question open, or None. Raises InputError for several."""
+    runs = (journal.read(each.id) for each in journal.summaries() if each.status != "succeeded")
+    numbers = [run.id for run in runs if not _why_closed(run, step)]
+    if len(numbers) > 1:
+        raise InputError(
+            f"{quote(step)} is open in runs {join(map(str, numbers))}; say which with --run"
+        )
+    return numbers[0] if numbers else None
+
+
+def submit(
+    journal: Journal, number: int | None, step: str, text: str, admit: Callable[[StoredRun], None]
+) -> StoredRun:
+    """Records an answer, and returns the run as it stood. Raises InputError if it is refused.
+
+    `admit` may refuse it too. A live runner decides under the same lock of the journal, so it
+    either sees the answer, or has closed the question before.
+    """
+    run = journal.read(number)
+    attempt = _open_attempt(run, step)
+    output = accepted(run.plan.step(step), text)
+    variables = {name: each["fromEnv"] for name, each in run.plan.secrets.items()}
+    secrets = Secrets({name: os.environ[v] for name, v in variables.items() if os.environ.get(v)})
+    if name := secrets.name_in(output):
+        raise InputError(f"the answer holds the secret {quote(name)}, and answers are stored")
+    admit(run)
+    with journal.exclusive():
+        if _open_attempt(run := journal.read(run.id), step) != attempt:
+            raise InputError(f"{quote(step)} has been asked anew meanwhile; answer again")
+        record = details(
+            answer=output,
+            answeredBy=_user(),
+            answeredAt=_stamp(datetime.now(UTC)),
+            baseDigest=run.plan.base_digest,
+            parameters=FrozenMap(run.inputs.parameters),
+        )
+        journal.add_answer(run.id, step, attempt, record)
+    return run
+
+
+def with_answers(run: StoredRun) -> StoredRun:
+    """Returns the run, in whose open questions stand the answers that it has yet to take."""
+    untaken = {(name, each.attempt) for name, each in open_questions(run.events).items()}
+    untaken &= run.answers.keys()
+    events = [
+        each.with_details(run.answers[str(each.step), each.attempt or 0])
+        if (each.step, each.attempt) in untaken
+        else each
+        for each in run.events
+    ]
+    return run._replace(events=events)
+
+
+def _open_attempt(run: StoredRun, step: str) -> int:
+    require("step", step, {**run.plan.groups, **run.plan.steps_by_id})
+    if reason := _why_closed(run, step):
+        others = [name for name in open_questions(run.events) if not _why_closed(run, name)]
+        hint = f"; it waits for {quote_all(others)}" if others else ""
+        raise InputError(f"run {run.id} takes no answer to {quote(step)}: {reason}{hint}")
+    return open_questions(run.events)[step].attempt or 0
+
+
+def _why_closed(run: StoredRun, step: str) -> str | None:
+    if step not in run.plan.steps_by_id or not run.plan.step(step).ask:
+        return "that step is no question"
+    if not (events := [each for each in run.events if each.step == step]):
+        return "it has not been asked yet"
+    question = open_questions(events).get(step)
+    record = run.answers.get((step, question.attempt or 0)) if question else events[-1].details
+    if record and "answer" in record:
+        who, when = printable(record["answeredBy"]), record["answeredAt"]
+        return f"it was already answered with {quote(record['answer'])}, by {who} at {when}"
+    if question is None:
+        return f"it has ended as {events[-1].status} ({printable(events[-1].reason or '')})"
+    if (left := seconds_left(question)) is not None and left <= 0:
+        return f"it timed out at {question.details['deadline']}"
+    return None
+
+
+def _stamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # as in a container, whose user may have no name
+        return f"user {os.getuid()}"
