@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import TypeVar, cast
 
 from ..diagnostics import ManifestError, has_errors
@@ -31,7 +32,7 @@ from ..plan.keys import digest_of, key_of
 from ..plan.model import Plan, PlanStep, encode
 from ..plan.places import Place
 from ..providers.effects import Access
-from ..providers.values import Command, Parameter, Value, Waiting
+from ..providers.values import Command, Given, Origin, Parameter, Value, Waiting
 from ..shapes.durations import SECOND
 from ..shapes.validated import Fields
 from ..text.frozen import FrozenJson, FrozenMap, freeze
@@ -54,13 +55,13 @@ def assemble(compilation: Compilation) -> Plan:
     source = cast(PlanSource, FrozenMap(manifest.source))
     secrets = FrozenMap(
         {
-            name: _frozen(PlanSecret(fromEnv=manifest.secrets.within(name).text("fromEnv")))
-            for name in sorted(manifest.secrets.values)
+            name: _frozen(PlanSecret(fromEnv=variable))
+            for name, variable in sorted(_secrets(workflow).items())
         }
     )
     keys: dict[str, str] = {}
     steps = []
-    for step in _steps(workflow):
+    for step in planned_steps(workflow):
         keys[step.id] = key_of(step, source, secrets, keys)
         steps.append(step._replace(key=keys[step.id]))
     plan = Plan(
@@ -76,7 +77,7 @@ def assemble(compilation: Compilation) -> Plan:
         steps=tuple(steps),
         engine=cast(Engine, compilation.format.engine),
         parameters=_parameters(manifest.parameters),
-        groups=FrozenMap({step.parent: None for step in steps if step.parent}),
+        groups=groups_of(workflow),
         order=tuple(
             name for index in workflow.commands if (name := workflow.graph.name(index)) in keys
         ),
@@ -84,7 +85,32 @@ def assemble(compilation: Compilation) -> Plan:
     return replace(plan, digest=digest_of(encode(plan)))
 
 
-def _steps(workflow: Workflow) -> Iterator[PlanStep]:
+def groups_of(workflow: Workflow) -> Mapping[str, str | None]:
+    """Returns each group with the one that it is in, which comes before it."""
+    groups: dict[str, str | None] = {}
+    for index in chain.from_iterable(workflow.schedule.waves) if workflow.commands else ():
+        names = _groups(workflow.graph.steps[index], workflow.commands[index])
+        groups.update(zip(names, (None, *names), strict=False))
+    return FrozenMap(groups)
+
+
+def _groups(step: Step, command: Command) -> tuple[str, ...]:
+    own = () if step.item is None else (step.step_id or "",)
+    return (*command.origin.groups, *own) if command.origin else own
+
+
+def _secrets(workflow: Workflow) -> dict[str, str]:
+    """Returns the environment variable of each secret, by its name in the plan."""
+    own = workflow.manifest.secrets
+    variables = {name: own.within(name).text("fromEnv") for name in own.values}
+    origins = {c.origin.prefix: c.origin for c in workflow.commands.values() if c.origin}
+    for origin in origins.values():
+        for name, planned in origin.secrets.items():
+            variables[planned] = origin.manifest.secrets.within(name).text("fromEnv")
+    return variables
+
+
+def planned_steps(workflow: Workflow) -> Iterator[PlanStep]:
     """Yields the steps in wave order, without their keys."""
     graph, schedule, branch = workflow.graph, workflow.schedule, workflow.schedule.branch
     name = list(map(graph.name, graph.needs)).__getitem__
@@ -128,7 +154,8 @@ def _steps(workflow: Workflow) -> Iterator[PlanStep]:
                 reads_from = tuple(map(name, sources.get(index, ())))
                 planned = _with_command(planned, step, workflow.commands[index], reads_from)
                 if step.fields.flag("expand"):
-                    planned = planned._replace(expand=_scope(workflow.manifest, planned))
+                    origin = workflow.commands[index].origin
+                    planned = planned._replace(expand=_scope(workflow.manifest, origin, planned))
             yield planned
 
 
@@ -136,6 +163,10 @@ def _with_command(
     planned: PlanStep, step: Step, command: Command, reads_from: tuple[str, ...]
 ) -> PlanStep:
     fields, timeout = step.fields, step.fields.integer("timeout")
+    origin, groups = command.origin, _groups(step, command)
+    if origin:
+        timeout = origin.timeout_ns or None if timeout is None else timeout
+        planned = planned._replace(folder=origin.folder, given=_given(origin.given))
     actions = {
         "run": tuple(map(to_bound, command.run)),
         "script": command.script,
@@ -143,7 +174,7 @@ def _with_command(
         "ask": None if command.prompt is None else _question(fields.within("ask"), command.prompt),
     }
     return planned._replace(
-        parent=None if step.item is None else step.step_id,
+        parent=groups[-1] if groups else None,
         command=cast(PlanCommand, FrozenMap({key: each for key, each in actions.items() if each})),
         env=FrozenMap({name: to_bound(command.env[name]) for name in sorted(command.env)}),
         dir=None if command.dir in (None, ".") else to_bound(command.dir),
@@ -151,7 +182,7 @@ def _with_command(
         retry_delay_seconds=_seconds(fields.integer("retryDelay") or 0),
         timeout_seconds=None if timeout is None else _seconds(timeout),
         optional=bool(fields.flag("optional")),
-        priority=fields.integer("priority") or 0,
+        priority=(fields.integer("priority") or 0) + (origin.priority if origin else 0),
         cache=command.cache,
         pass_env=tuple(sorted({node.text for node in fields.scalars("passEnv")})),
     )
@@ -168,16 +199,30 @@ def _question(ask: Fields, prompt: Value) -> PlanAsk:
     return _frozen(question)
 
 
-def _scope(manifest: Manifest, planned: PlanStep) -> PlanScope:
+def _scope(manifest: Manifest, origin: Origin | None, planned: PlanStep) -> PlanScope:
+    own = {
+        name: Given(Waiting((Parameter(name),)), each["options"])
+        for name, each in _parameters(manifest.parameters).items()
+    }
+    variables = (origin.manifest if origin else manifest).variables
+    secrets = origin.secrets if origin else {name: name for name in planned.secrets}
     scope = PlanScope(
-        variables={n: manifest.variables.text(n) for n in sorted(manifest.variables.values)},
-        parameters={
-            name: PlanGiven(value=to_bound(Waiting((Parameter(name),))), options=each["options"])
-            for name, each in _parameters(manifest.parameters).items()
+        variables={name: variables.text(name) for name in sorted(variables.values)},
+        parameters=_given(origin.parameters if origin else own),
+        secrets={
+            name: secrets[name] for name in sorted(secrets) if secrets[name] in planned.secrets
         },
-        secrets={name: name for name in sorted(planned.secrets)},
     )
     return _frozen(scope)
+
+
+def _given(parameters: Mapping[str, Given]) -> Mapping[str, PlanGiven]:
+    return FrozenMap(
+        {
+            name: _frozen(PlanGiven(value=to_bound(value), options=options))
+            for name, (value, options) in sorted(parameters.items())
+        }
+    )
 
 
 def _seconds(nanoseconds: int) -> float:

@@ -122,5 +122,6 @@ class PlanScope(TypedDict):
 
 class PlanGeneration(TypedDict):
     step: ReadOnly[str]  # that added it
-    size: ReadOnly[int]  # how many steps it added to `order`
+    size: ReadOnly[int]  # how many steps it added to `steps` and `order`
+    bytes: ReadOnly[int]  # the most that the stored plan then had
     digest: ReadOnly[str]  # of the plan, once it was added

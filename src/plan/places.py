@@ -65,6 +65,22 @@ def parse_place(form: Form, written: str) -> Place | None:
     return Place(form, tidy or ".", form == "glob" and text.endswith("/"))
 
 
+def inside(folder: str, place: Place) -> Place:
+    """Returns a place of a folder as a place of the workspace."""
+
+    def moved(text: str, is_glob: bool) -> str:
+        mark = "!" * is_exclusion(text)
+        start = re.sub(r"[*?\[{(]", r"[\g<0>]", folder) if is_glob else folder
+        return f"{mark}{'./' * start.startswith('!')}{start}/{text.removeprefix(mark)}"
+
+    if place.pending:
+        first, *rest = place.pending.parts
+        parts = (moved(first, True),) if isinstance(first, str) else (moved("", True), first)
+        return place._replace(pending=Waiting((*parts, *rest)))
+    tidied = parse_place(place.form, moved(place.text, place.form == "glob"))
+    return tidied._replace(folders=place.folders) if tidied else ANYWHERE
+
+
 def regions(places: Iterable[Place]) -> list[Region]:
     """Returns what one list of places covers.
 

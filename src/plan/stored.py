@@ -31,7 +31,8 @@ def read_plan(content: bytes | str, name: str) -> Plan:
     """Raises InputError for what is no plan, and PlanMismatchError for one that was edited."""
     try:
         data = _parse(content)
-        intact = data["digest"] == digest_of(data)
+        # The digests of a grown plan are among its inconsistencies.
+        intact = "generations" in data or data["digest"] == digest_of(data)
         flaw = flaw_in_shape(data)
         plan = None if flaw else decode(data)
         problems = list(inconsistencies(plan)) if plan else [str(flaw)]

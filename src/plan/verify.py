@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 from .. import dag
 from ..manifest.conditions import parse_condition
 from ..text.wording import quote
+from .growth import expanders, generation_mistakes
 from .keys import key_of
 from .model import Plan, PlanStep
 
@@ -18,12 +20,14 @@ def inconsistencies(plan: Plan) -> Iterator[str]:
     graph = {}
     for name, step in steps.items():
         graph[name] = [other for other in step.needs + step.after if other in steps]
+        graph[name] += islice(expanders(plan, name), 1) if plan.generations else []
         for other in step.needs + step.after + step.conflicts:
             if other not in steps:
                 yield f"step {quote(name)} names {quote(other)}, which is not in the plan"
         for other in sorted(set(step.reads) - set(step.needs)):
             yield f"step {quote(name)} reads the output of {quote(other)} but does not need it"
     yield from _unknown_names(plan)
+    yield from generation_mistakes(plan) if plan.generations else ()
     waves = dag.waves(graph)
     yield from _wrong_waves(plan, waves)
     yield from _wrong_keys(plan, [steps[name] for wave in waves for name in wave])
@@ -38,7 +42,7 @@ def _unknown_names(plan: Plan) -> Iterator[str]:
     is_github = plan.engine == "github"
     if {bool(plan.github), *("job" in step.command for step in plan.steps)} != {is_github}:
         yield '"engine" does not fit the rest of the plan'
-    seen: set[str | None] = {None}
+    seen: set[str | None] = {None, *(each["step"] for each in plan.generations)}
     for name, parent in plan.groups.items():
         if parent not in seen or name in plan.steps_by_id:
             yield f"group {quote(name)} has a step's id, or does not follow the group that it is in"
@@ -58,7 +62,7 @@ def _can_tell(plan: Plan, step: PlanStep, key: str) -> bool:
     if condition is None or condition.subject == "branch":
         return condition is not None
     if condition.subject == "parameter":
-        return condition.name in plan.parameters
+        return condition.name in plan.parameters or condition.name in step.given
     is_group = condition.subject == "status" and condition.name in plan.groups
     return is_group or condition.name in step.needs
 
@@ -72,7 +76,8 @@ def _wrong_waves(plan: Plan, waves: list[list[str]]) -> Iterator[str]:
             yield f"step {quote(name)} is in or behind a cycle"
         elif right[name] != step.wave or right[name] != listed.get(name):
             yield f"step {quote(name)} is in the wrong wave: it belongs in wave {right[name]}"
-    in_order = [name for wave in plan.waves for name in wave] == list(steps)
+    by_wave = sorted(steps, key=lambda name: steps[name].wave) if plan.generations else list(steps)
+    in_order = [name for wave in plan.waves for name in wave] == by_wave
     if all(listed.get(name) == right.get(name) for name in steps) and not in_order:
         yield '"waves" and "steps" do not list the same steps in the same order'
 

@@ -5,6 +5,7 @@ from enum import Enum
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
+from ..manifest.model import Manifest
 from ..text.frozen import FrozenMap
 from ..yaml.nodes import Scalar
 
@@ -42,6 +43,27 @@ Pending: TypeAlias = Secret | Waiting | Broken
 Value: TypeAlias = "bool | int | float | str | Pending | list[Value] | dict[str, Value] | None"
 
 
+class Given(NamedTuple):
+    """What stands for a parameter of an included workflow."""
+
+    value: Value
+    options: tuple[str, ...] | None
+
+
+class Origin(NamedTuple):
+    """Where the steps of an included file, or of a generation, stand in the plan."""
+
+    manifest: Manifest
+    prefix: str  # of their ids, such as `api/`
+    folder: str  # from the workspace
+    groups: tuple[str, ...]  # the outermost first
+    parameters: Mapping[str, Given]
+    secrets: Mapping[str, str]  # each with its name in the plan
+    given: Mapping[str, Given] = FrozenMap()  # as in the plan
+    priority: int = 0  # is added to their own
+    timeout_ns: int = 0  # of those that have none
+
+
 class Command(NamedTuple):
     """What a step does: one of the first five. A provider's has `${{ with.NAME }}` in its text."""
 
@@ -54,6 +76,7 @@ class Command(NamedTuple):
     dir: Value = None
     paths: Mapping[str, Sequence[tuple[Scalar, Value]]] = FrozenMap()  # its own effects, by access
     cache: bool = False
+    origin: Origin | None = None  # None for a step of the first file
 
 
 def joined(pieces: Iterable[str | Output | Parameter | Pending]) -> str | Waiting | Broken:

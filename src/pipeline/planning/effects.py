@@ -11,7 +11,7 @@ from ...manifest.codes.planning import OverlapForbiddenError
 from ...manifest.conditions import agreeing, can_run_together
 from ...plan.ordering import OVERLAP_LIMIT, Overlaps, find_overlaps, with_sources
 from ...plan.overlaps import Footprint, Writers
-from ...plan.places import Place
+from ...plan.places import Place, inside
 from ...providers.catalogue import Provider
 from ...providers.effects import Access
 from ...providers.values import Command, Value
@@ -57,6 +57,11 @@ class Effects:
             if not (provider and provider.effects) and not (command and command.paths):
                 continue
             self.places[index], errors = places_of(step, provider, arguments[index], command)
+            if command and command.origin and (folder := command.origin.folder) != ".":
+                self.places[index] = {
+                    access: [inside(folder, place) for place in places]
+                    for access, places in self.places[index].items()
+                }
             self.diagnostics += errors
             sure = (
                 step.id

@@ -1,0 +1,267 @@
+"""Makes one workflow of a file's steps and those that it includes, under the plan's names."""
+
+import posixpath
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from ..diagnostics import Diagnostic, Excerpt, ManifestError
+from ..diagnostics.limits import Limit
+from ..execution.rules import EngineRules
+from ..manifest.codes.graph import DuplicateStepIdError
+from ..manifest.codes.planning import InvalidEffectsError
+from ..manifest.conditions import parse_condition
+from ..manifest.model import Step, Uses
+from ..plan.places import parse_place
+from ..providers.catalogue import Provider
+from ..providers.values import (
+    Command,
+    Given,
+    Origin,
+    Output,
+    Parameter,
+    Pending,
+    Secret,
+    Value,
+    Waiting,
+    joined,
+    replace_pending,
+)
+from ..text.frozen import FrozenMap
+from ..yaml.limits import TEXT_LIMIT
+from ..yaml.nodes import Scalar
+from .planning.selection import schedule
+from .stage4_graph import Graph
+from .stage5_cycles import find_waves
+from .workflow import Workflow
+
+NEED_LIMIT = Limit(
+    "needs",
+    1_000_000,
+    "needs between the steps of included workflows",
+    "put one step between two large workflows, which needs the first",
+)
+
+
+class Part(NamedTuple):
+    """A file's workflow, which has no errors, with those that it includes."""
+
+    workflow: Workflow
+    includes: Mapping[int, "Include"] = FrozenMap()  # by the index of the step
+
+
+class Include(NamedTuple):
+    part: Part
+    folder: str  # from that of the file which includes it
+    parameters: Mapping[str, Given]  # in the names of the file which includes it
+
+
+class _Context(NamedTuple):
+    """What the steps of one file take over from the steps that include it."""
+
+    origin: Origin | None  # None for the first file
+    when: Mapping[str, tuple[Scalar, ...]] = FrozenMap()
+    at: Scalar | None = None  # what stands for them in the first file
+
+
+def splice(
+    part: Part,
+    rules: EngineRules,
+    wanted: Collection[str] = (),
+    branch: str | None = None,
+    origin: Origin | None = None,
+) -> tuple[Workflow | None, list[Diagnostic]]:
+    """Returns the workflow to assemble, with the mistakes that only the whole shows.
+
+    Those are all located in the first file. `origin` moves that file's own steps too.
+    """
+    splicer = _Splicer()
+    try:
+        splicer.add(part, _Context(origin))
+    except ManifestError as error:
+        return None, list(error.diagnostics)
+    graph, providers, arguments = splicer.graph, splicer.providers, splicer.arguments
+    waves, _ = find_waves(graph)
+    order, diagnostics = schedule(
+        graph, waves, providers, arguments, splicer.commands, rules, wanted, branch
+    )
+    manifest = part.workflow.manifest
+    whole = Workflow(manifest, graph, waves, providers, arguments, order, splicer.commands)
+    return whole, diagnostics
+
+
+class _Splicer:
+    """Its methods raise ManifestError."""
+
+    def __init__(self) -> None:
+        self.graph = Graph([], [], {}, {}, [], {}, set(), {})
+        self.providers: list[Provider | None] = []
+        self.arguments: list[dict[str, Value]] = []
+        self.commands: dict[int, Command] = {}
+        self._text_left, self._needs_left = TEXT_LIMIT.maximum, NEED_LIMIT.maximum
+        self._owners: dict[str, tuple[int, str]] = {}  # the written step behind each name
+
+    def add(self, part: Part, context: _Context) -> None:
+        graph, members = part.workflow.graph, []
+        for index, step in enumerate(graph.steps):
+            at = context.at or step.id
+            assert at is not None
+            start, prefix = len(self.graph.steps), context.origin.prefix if context.origin else ""
+            names = list(dict.fromkeys([f"{prefix}{step.step_id}", prefix + step.name]))
+            for name in names:
+                owner = id(step.fields), prefix
+                if self._owners.setdefault(name, owner) != owner:
+                    raise ManifestError([DuplicateStepIdError(name, at=at)])
+            if include := part.includes.get(index):
+                self.add(include.part, self._inside(step, include, names, context, at))
+            else:
+                self._add_step(part.workflow, index, context, at)
+                self.graph.indexes[names.pop()] = start
+            members.append(range(start, len(self.graph.steps)))
+            for name in names:
+                self.graph.groups.setdefault(name, []).extend(members[-1])
+        for index, needs in graph.needs.items():
+            for need, entry in needs.items():
+                self._link(members[index], members[need], context.at or entry)
+
+    def _link(self, steps: range, needs: range, at: Scalar) -> None:
+        self._needs_left -= len(steps) * len(needs)
+        if self._needs_left < 0:
+            raise ManifestError([NEED_LIMIT.exceeded(at)])
+        self._spend(len(steps) * sum(len(self.graph.name(need)) for need in needs), at)
+        for step in steps:
+            self.graph.needs[step].update(dict.fromkeys(needs, at))
+
+    def _inside(
+        self, step: Step, include: Include, groups: list[str], context: _Context, at: Scalar
+    ) -> _Context:
+        """Returns the context of the workflow that a step includes."""
+        outer, prefix, manifest = context.origin, f"{groups[-1]}/", include.part.workflow.manifest
+        when, given = _conditions(step, context)
+        parameters = {
+            name: each._replace(value=self._moved(each.value, outer, at))
+            for name, each in include.parameters.items()
+        }
+        for name, each in parameters.items():
+            if each.options and not isinstance(each.value, str):
+                given[prefix + name] = each
+        origin = Origin(
+            manifest=manifest,
+            prefix=prefix,
+            folder=posixpath.normpath(f"{outer.folder if outer else '.'}/{include.folder}"),
+            groups=(*(outer.groups if outer else ()), *groups),
+            parameters=parameters,
+            secrets={name: prefix + name for name in manifest.secrets.values},
+            given=given,
+            priority=(outer.priority if outer else 0) + (step.fields.integer("priority") or 0),
+            timeout_ns=manifest.execution.timeout_ns or (outer.timeout_ns if outer else 0),
+        )
+        return _Context(origin, when, at)
+
+    def _add_step(self, workflow: Workflow, index: int, context: _Context, at: Scalar) -> None:
+        step, command = workflow.graph.steps[index], workflow.commands[index]
+        arguments = workflow.arguments[index]
+        if origin := context.origin:
+            when, given = _conditions(step, context)
+            branches = when.get("branch")
+            step = step._replace(
+                step_id=f"{origin.prefix}{step.step_id}",
+                when=when,
+                branches=None if branches is None else frozenset(n.text for n in branches),
+            )
+            if context.at:  # Planning finds its spans in these.
+                step = step._replace(id=at, uses=Uses("provider", at, None), arguments={})
+            command = self._command(step, command, origin._replace(given=given), context.at)
+            arguments = {name: self._moved(each, origin, at) for name, each in arguments.items()}
+        self.graph.needs[len(self.commands)] = {}
+        self.commands[len(self.commands)] = command
+        self.graph.steps.append(step)
+        self.providers.append(workflow.providers[index])
+        self.arguments.append(arguments)
+
+    def _command(
+        self, step: Step, command: Command, origin: Origin, stand_in: Scalar | None
+    ) -> Command:
+        at = step.id
+        assert at is not None
+
+        def moved(value: Value) -> Value:
+            return self._moved(value, origin, at)
+
+        self._spend(len(step.name) + len(command.script or ""), at)
+        folder = moved(command.dir or ".")
+        assert isinstance(folder, str | Waiting)
+        text = folder if isinstance(folder, str) else folder.sketch
+        if parse_place("path", text) is None:
+            error = InvalidEffectsError(step.step_id, Excerpt(text, at), "outside", at=at)
+            raise ManifestError([error])
+        if origin.folder != ".":
+            folder = joined([f"{origin.folder}/", folder])
+        return command._replace(
+            run=tuple(map(moved, command.run)),
+            prompt=moved(command.prompt),
+            env={name: moved(value) for name, value in command.env.items()},
+            dir=posixpath.normpath(folder) if isinstance(folder, str) else folder,
+            paths={
+                access: [(stand_in or node, moved(value)) for node, value in entries]
+                for access, entries in command.paths.items()
+            },
+            origin=origin,
+        )
+
+    def _moved(self, value: Value, origin: Origin | None, at: Scalar) -> Value:
+        """Returns the value in the plan's names, with what was given for each parameter."""
+        if origin is None:
+            return value
+
+        def move(pending: Pending) -> Value:
+            if isinstance(pending, Secret):
+                return Secret(origin.secrets[pending.name])
+            assert isinstance(pending, Waiting)
+            pieces = [_piece(part, origin) for part in pending.parts]
+            for piece in pieces:
+                self._spend(len(repr(piece)), at)
+            return joined(pieces)
+
+        self._spend(len(repr(value)), at)
+        return replace_pending(value, move)
+
+    def _spend(self, size: int, at: Scalar) -> None:
+        self._text_left -= size
+        if self._text_left < 0:
+            raise ManifestError([TEXT_LIMIT.exceeded(at)])
+
+
+def _piece(part: str | Output | Parameter, origin: Origin) -> str | Output | Waiting:
+    if isinstance(part, Parameter):
+        value = origin.parameters[part.name].value
+        assert isinstance(value, str | Waiting)
+        return value
+    return Output(origin.prefix + part.step) if isinstance(part, Output) else part
+
+
+def _conditions(
+    step: Step, context: _Context
+) -> tuple[dict[str, tuple[Scalar, ...]], dict[str, Given]]:
+    """Returns the step's `when` with that of its context, and the parameters that a run needs."""
+    origin = context.origin
+    if origin is None:
+        return dict(step.when), {}
+    when, given = dict(context.when), dict(origin.given)
+    for key, values in step.when.items():
+        condition = parse_condition(key)
+        assert condition is not None
+        subject, name = condition
+        if subject == "parameter":
+            match parameter := origin.parameters[name]:
+                case Given(Waiting((Parameter(outer),))):
+                    key = f"parameters.{outer}"
+                case _:
+                    key, given[origin.prefix + name] = (
+                        f"parameters.{origin.prefix}{name}",
+                        parameter,
+                    )
+        elif subject != "branch":
+            key = f"steps.{origin.prefix}{name}.{subject}"
+        allowed = {node.text for node in when.get(key, values)}
+        when[key] = tuple(node for node in values if node.text in allowed)
+    return when, given

@@ -1,0 +1,130 @@
+"""Appends a generation of steps to a plan, and checks those that a plan has."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import cast
+
+from ..text.frozen import FrozenMap
+from ..text.wording import quote
+from .forms import PlanGeneration
+from .keys import digest_of, fingerprint
+from .model import Plan, PlanStep, encode, encode_step
+
+
+def _lineage(plan: Plan, name: str) -> Iterator[str]:
+    """Yields a step or a group, and then each group or expanding step that it comes from."""
+    current: str | None = name
+    seen = set()  # An edited plan may go round in a circle.
+    while current is not None and current not in seen:
+        yield current
+        seen.add(current)
+        step = plan.steps_by_id.get(current)
+        current = step.parent if step else plan.groups.get(current)
+
+
+def expanders(plan: Plan, name: str) -> Iterator[str]:
+    """Yields the steps that added a step, the nearest first. Their number is its depth."""
+    return (each for each in _lineage(plan, name) if each != name and each in plan.steps_by_id)
+
+
+def append(
+    plan: Plan,
+    step_id: str,
+    steps: Sequence[PlanStep],
+    groups: Mapping[str, str | None],
+    order: Sequence[str],
+) -> Plan:
+    """Returns the plan with a further generation. The steps are in wave order."""
+    waves = list(plan.waves)
+    added: dict[int, list[str]] = {}
+    for step in steps:
+        added.setdefault(step.wave, []).append(step.id)
+    for number, names in added.items():
+        waves[number : number + 1] = [(*(waves[number] if number < len(waves) else ()), *names)]
+    stored = plan.generations[-1]["bytes"] if plan.generations else _stored_size(plan)
+    # The head of this small plan is longer than the entry in `generations`.
+    alone = Plan(
+        step_id,
+        plan.digest,
+        None,
+        {},
+        plan.execution,
+        tuple((name,) for name in order),
+        tuple(steps),
+        engine=plan.engine,
+        groups=groups,
+        order=tuple(order),
+    )
+    size = stored + _stored_size(alone)
+    digest = _digest(plan.digest, step_id, size, steps, groups, order)
+    generation = FrozenMap({"step": step_id, "size": len(steps), "bytes": size, "digest": digest})
+    return replace(
+        plan,
+        digest=digest,
+        grown_from=plan.base_digest,
+        generations=(*plan.generations, cast(PlanGeneration, generation)),
+        groups=FrozenMap({**plan.groups, **groups}),
+        order=(*plan.order, *order),
+        waves=tuple(waves),
+        steps=(*plan.steps, *steps),
+    )
+
+
+def _stored_size(plan: Plan) -> int:
+    return len(plan.to_json().encode(errors="surrogatepass"))
+
+
+def _digest(
+    previous: str,
+    step_id: str,
+    size: int,
+    steps: Sequence[PlanStep],
+    groups: Mapping[str, str | None],
+    order: Sequence[str],
+) -> str:
+    """It covers the older steps through the previous digest, so a round costs only what it adds."""
+    added = {"groups": groups, "order": order, "steps": [encode_step(step, 2) for step in steps]}
+    return fingerprint({"previous": previous, "step": step_id, "bytes": size, **added})
+
+
+def generation_mistakes(plan: Plan) -> Iterator[str]:
+    """Yields a sentence for each generation that is not as it was when it was added."""
+    start = first = len(plan.steps) - sum(each["size"] for each in plan.generations)
+    if first < 1 or plan.grown_from is None:
+        yield '"generations" and "baseDigest" do not fit the steps'
+        return
+    indexes = {step.id: index for index, step in enumerate(plan.steps)}
+    unclaimed, previous = dict(plan.groups), plan.base_digest
+    for number, generation in enumerate(plan.generations, 1):
+        end, name = start + generation["size"], generation["step"]
+        steps, groups = plan.steps[start:end], {}
+        for step in steps:
+            parent = step.parent
+            while parent in unclaimed:
+                groups[parent] = unclaimed.pop(parent)
+                parent = groups[parent]
+        if indexes.get(name, start) >= start or not (scope := plan.step(name).expand):
+            yield f"generation {number} comes from {quote(name)}, which cannot add steps"
+        else:
+            for step in steps:
+                if next(expanders(plan, step.id), None) != name:
+                    yield f"step {quote(step.id)} is not under the step that added it"
+                if not set(step.secrets) <= set(scope["secrets"].values()):
+                    yield f"step {quote(step.id)} has a secret that {quote(name)} was not given"
+        digest = _digest(previous, name, generation["bytes"], steps, groups, plan.order[start:end])
+        if digest != generation["digest"]:
+            yield f"the digest of generation {number} does not match its content"
+        start, previous = end, generation["digest"]
+    if previous != plan.digest:
+        yield "the digest is not that of the last generation"
+    kept = (tuple(name for name in wave if indexes.get(name, 0) < first) for wave in plan.waves)
+    base = replace(
+        plan,
+        generations=(),
+        groups=unclaimed,
+        order=plan.order[:first],
+        waves=tuple(filter(None, kept)),
+        steps=plan.steps[:first],
+    )
+    if digest_of(encode(base)) != plan.base_digest:
+        yield '"baseDigest" does not match the content of generation 0'
