@@ -116,7 +116,7 @@ def _structure(
 
 def _refuse(compilation: Compilation, diagnostics: list[Diagnostic], step_id: str) -> None:
     """Raises ManifestError if the output has an error. What the plan declares was checked."""
-    source, own = compilation.document.source, []
+    source, own = compilation.document.source, list[Diagnostic]()
     for each in diagnostics:
         if isinstance(each, UndefinedSecretError):
             facts = (each.step_id, each.field, each.name, each.suggestion)

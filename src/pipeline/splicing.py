@@ -46,7 +46,7 @@ class Part(NamedTuple):
     """A file's workflow, which has no errors, with those that it includes."""
 
     workflow: Workflow
-    includes: Mapping[int, "Include"] = FrozenMap()  # by the index of the step
+    includes: Mapping[int, "Include"] = {}  # by the index of the step
 
 
 class Include(NamedTuple):

@@ -80,7 +80,7 @@ def test_json_may_escape_any_character(plan):
     ("output", "code", "text"),
     [
         ("done", "wrong-type", "done"),
-        ("[{id: a, run: x, needs: [last]}]", "unknown-needs", "last"),
+        ("[{id: a, run: x, needs: [last]}]", "unknown-need", "last"),
         ("[{id: a, run: x, needs: [a]}]", "cycle", "a"),
         ("[{id: a, run: x, retrys: 1}]", "unknown-field", "retrys"),
         ("[{id: a, run: x, when: {parameters.stage: [prod]}}]", "invalid-value", "prod"),
