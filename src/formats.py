@@ -1,7 +1,7 @@
 """The table of formats. No other code asks which format it has."""
 
 from collections.abc import Collection, Sequence
-from functools import cache
+from functools import cache, partial
 
 from .execution.rules import EngineRules
 from .lint.registry import MANIFEST_CODES, codes_in
@@ -11,7 +11,10 @@ from .manifest.conditions import DEFAULT_BRANCH
 from .manifest.placeholders import SHIPWRIGHT_SYNTAX
 from .pipeline.compilation import Compilation
 from .pipeline.format import Format
+from .pipeline.loader import Loader
+from .pipeline.manifests import Variant
 from .pipeline.run import run
+from .pipeline.stage1_parse import parse
 from .pipeline.stage2_structure import is_shipwright, structure
 from .pipeline.stage6_providers import with_capability, with_command
 from .providers.catalogue import Catalogue
@@ -20,13 +23,12 @@ SHIPWRIGHT = Format(
     engine="shipwright",
     shape=shipwright.WORKFLOW,
     claims=is_shipwright,
-    structure=structure,
-    finders=tuple(rule.find for rule in RULES),
+    parse=parse,
+    stages=Variant(structure, tuple(rule.find for rule in RULES)).stages,
     codes=MANIFEST_CODES,
     engine_rules=EngineRules("wave", "runs", "runs", "branch", DEFAULT_BRANCH),
-    dialect=shipwright.DIALECT,
-    syntax=SHIPWRIGHT_SYNTAX,
     providers=with_capability,
+    syntax=SHIPWRIGHT_SYNTAX,
 )
 
 
@@ -43,15 +45,14 @@ def _waveplan() -> Format:
         engine="waveplan",
         shape=waveplan.WORKFLOW,
         claims=stage2_waveplan.is_waveplan,
-        structure=stage2_waveplan.structure,
-        finders=running.FINDERS,
+        parse=partial(parse, dialect=waveplan.DIALECT),
+        stages=Variant(
+            stage2_waveplan.structure, running.FINDERS, check_links, bind_command
+        ).stages,
         codes={**MANIFEST_CODES, **codes_in(commands, running_texts)},
         engine_rules=EngineRules("needs", "not-run", "skipped", "all", "main"),
-        dialect=waveplan.DIALECT,
-        syntax=waveplan.SYNTAX,
         providers=with_command,
-        check_links=check_links,
-        bind_command=bind_command,
+        syntax=waveplan.SYNTAX,
     )
 
 
@@ -77,9 +78,10 @@ def compile_manifest(
     catalogue: Catalogue,
     steps: Collection[str] = (),
     branch: str | None = None,
+    loader: Loader | None = None,
 ) -> Compilation:
     """Takes a file of any format through the pipeline."""
-    return run(content, name, FORMATS, catalogue, steps, branch)
+    return run(content, name, FORMATS, catalogue, steps, branch, loader)
 
 
 def format_of_engine(engine: str) -> Format:

@@ -5,11 +5,12 @@ import sys
 import click
 
 from ..pipeline.assembly import assemble
+from ..pipeline.drawing import Drawing
 from ..plan.model import Plan
 from ..project.usual import usual_manifest
 from ..project.workspace import Workspace
 from ..report.graph import mermaid
-from ..report.graph.drawing import Drawing, draw_checked
+from ..report.graph.drawing import draw_checked
 from ..report.graph.formats import GRAPH_FORMATS, GraphFormat
 from ..report.graph.plan_drawing import draw_plan
 from .console import FINDINGS, paint_for, print_diagnostics, say, show

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from ..diagnostics import Diagnostic
 from ..diagnostics.limits import FINDING_LIMIT
 from ..pipeline.compilation import Compilation
-from ..pipeline.run import run
+from ..pipeline.run import rerun
 from .ignores import apply_ignore_comments
 
 _SIGNS_OF_A_SLIP = ("suspicious-text", "literal-branch")
@@ -16,33 +16,32 @@ def check(compilation: Compilation, ignore: Collection[str] = ()) -> list[Diagno
     """Returns all errors, and the warnings that neither a comment nor `ignore` silences."""
     unmasked = _trace_slips(_with_warnings(compilation), compilation)
     diagnostics = compilation._replace(unmasked=unmasked).diagnostics()
-    if compilation.workflow and "waveplan:" in compilation.document.source.text:
+    if compilation.result.is_whole and "waveplan:" in compilation.document.source.text:
         diagnostics = apply_ignore_comments(diagnostics, compilation)
     return [each for each in diagnostics if each.severity == "error" or each.code not in ignore]
 
 
 def _with_warnings(compilation: Compilation) -> list[Diagnostic]:
-    workflow, diagnostics = compilation.workflow, compilation.unmasked
-    if workflow is None:
-        return diagnostics
+    diagnostics = compilation.unmasked
     warnings = (
-        islice(find(workflow, diagnostics), FINDING_LIMIT.maximum + 1)
-        for find in compilation.format.finders
+        islice(findings, FINDING_LIMIT.maximum + 1)
+        for findings in compilation.result.warnings(diagnostics)
     )
     return [*diagnostics, *chain.from_iterable(warnings)]
 
 
 def _trace_slips(diagnostics: list[Diagnostic], compilation: Compilation) -> list[Diagnostic]:
     signs = [e for e in diagnostics if e.severity == "error" or e.code in _SIGNS_OF_A_SLIP]
-    if not signs or not (compilation.workflow or signs[0].code == "yaml-syntax"):
+    if not signs or not (compilation.result.is_whole or signs[0].code == "yaml-syntax"):
         return diagnostics
     from .slips import trace_slips  # Put off, as a clean check has no use for it.
 
-    formats = compilation.formats or [compilation.format]
+    formats = compilation.formats
 
     def diagnose(text: str) -> list[Diagnostic]:
-        name = compilation.document.source.name
-        return _with_warnings(run(text, name, formats, compilation.catalogue))
+        return _with_warnings(rerun(compilation, text, formats))
 
-    shapes = [compilation.format.shape] if compilation.workflow else [f.shape for f in formats]
+    shapes = (
+        [compilation.format.shape] if compilation.result.is_whole else [f.shape for f in formats]
+    )
     return trace_slips(diagnostics, shapes, diagnose)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..diagnostics import Diagnostic, Edit
 from ..pipeline.compilation import Compilation
-from ..pipeline.run import run
+from ..pipeline.run import rerun
 from ..text.source import encoding_of
 from .check import check
 
@@ -26,14 +26,14 @@ class Fixed(NamedTuple):
 def fix(start: Fixed, ignore: Collection[str] = ()) -> Fixed:
     """Returns the file with its safe fixes applied, but for a round that leaves it unreadable."""
     result, content, compilation = start, start.content, start.compilation
-    encoding, name = encoding_of(content), compilation.document.source.name
+    encoding = encoding_of(content)
     mark = "\ufeff" if content.startswith("\ufeff".encode(encoding)) else ""
     for _ in range(_MAX_ROUNDS):
         edits, applied = _compatible(result.diagnostics)
         if not edits:
             break
         content = (mark + splice(result.compilation.document.source.text, edits)).encode(encoding)
-        compilation = run(content, name, [compilation.format], compilation.catalogue)
+        compilation = rerun(compilation, content, [compilation.format])
         if compilation.document.root is None:
             break
         result = Fixed(content, compilation, check(compilation, ignore), result.applied + applied)

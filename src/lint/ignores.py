@@ -80,7 +80,7 @@ def apply_ignore_comments(
     # The pipeline has lifted these already. They are here to show which comments are at work.
     lifted = [
         PasswordInTextError(at=password.parts[0])
-        for password in compilation.passwords
+        for password in compilation.result.passwords
         if password.lifted
     ]
     kept, idle = _silence(sorted([*diagnostics, *lifted], key=_start), others)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..diagnostics import Diagnostic
-from ..pipeline.format import Finder
+from ..pipeline.manifests import Finder
 
 
 class Rule(NamedTuple):

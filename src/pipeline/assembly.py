@@ -48,9 +48,13 @@ _NO_EFFECTS = PlanEffects(reads=(), writes=(), removes=(), onOverlap="serialize"
 
 def assemble(compilation: Compilation) -> Plan:
     """Returns the plan. Raises ManifestError if the compilation has an error."""
-    workflow = compilation.workflow
-    if workflow is None or has_errors(compilation.unmasked):
+    if not compilation.result.is_whole or has_errors(compilation.unmasked):
         raise ManifestError(compilation.diagnostics())
+    return compilation.result.plan()
+
+
+def plan_of(workflow: Workflow, engine: str) -> Plan:
+    """Returns the plan of a manifest that has no errors."""
     manifest, schedule = workflow.manifest, workflow.schedule
     source = cast(PlanSource, FrozenMap(manifest.source))
     secrets = FrozenMap(
@@ -75,7 +79,7 @@ def assemble(compilation: Compilation) -> Plan:
         policies=_policies(manifest.spec.within("policies")),
         waves=tuple(tuple(map(workflow.graph.name, wave)) for wave in schedule.waves),
         steps=tuple(steps),
-        engine=cast(Engine, compilation.format.engine),
+        engine=cast(Engine, engine),
         parameters=_parameters(manifest.parameters),
         groups=groups_of(workflow),
         order=tuple(

@@ -1,34 +1,99 @@
 """The one interface behind which the formats differ."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ..diagnostics import Diagnostic
+from ..diagnostics.masks import Masks
 from ..execution.rules import EngineRules
-from ..manifest.model import Manifest
+from ..manifest.passwords import Password
 from ..manifest.placeholders import Syntax
 from ..providers.catalogue import Catalogue
 from ..shapes.declarations import Record
-from ..yaml.dialect import Dialect
-from ..yaml.nodes import Document, Node
-from .stage4_graph import Graph
-from .stage7_with import CommandBinder
-from .workflow import Workflow
+from ..yaml.nodes import Document
+from .loader import Loader
 
-# Finds warnings. It also gets the stages' diagnostics, to keep quiet where those already speak.
-Finder: TypeAlias = Callable[[Workflow, list[Diagnostic]], Iterable[Diagnostic]]
+if TYPE_CHECKING:  # A check needs none of these.
+    from ..plan.model import Plan
+    from .drawing import Drawing
+    from .names import Names
 
 
 class Format(NamedTuple):
     engine: str  # what runs it
-    shape: Record  # its fields
+    shape: Record  # its fields, as far as they are a closed set
     claims: Callable[[Document], bool]  # whether a document says that it has this format
-    structure: Callable[[Node], tuple[Manifest | None, list[Diagnostic]]]  # stage 2
-    finders: tuple[Finder, ...]
+    parse: Callable[[bytes | str, str], tuple[Document, list[Diagnostic]]]  # stage 1
+    stages: Callable[["Request"], "Stages"]  # the others
     codes: Mapping[str, type[Diagnostic]]  # all that its files can get
     engine_rules: EngineRules
-    dialect: Dialect  # words the advice on a file that cannot be read
-    syntax: Syntax  # of its placeholders
     providers: Callable[[Catalogue], Catalogue]  # those that its steps can use
-    check_links: Callable[[Manifest, Graph], Iterable[Diagnostic]] | None = None  # for stage 4
-    bind_command: CommandBinder | None = None  # for stage 7
+    syntax: Syntax | None = None  # of its placeholders, if an editor can complete them
+    step_noun: str = "step"
+
+
+class Request(NamedTuple):
+    """A parsed file, and all else that its compilation depends on."""
+
+    document: Document
+    format: Format
+    formats: Sequence[Format]  # all that it might have been read as
+    catalogue: Catalogue
+    loader: Loader | None  # None for text that stands in no folder
+    steps: Collection[str]  # those to keep, with what they need; empty for all
+    branch: str | None
+
+
+class Stages(Protocol):
+    """Takes one file through stages 2 to 7. Each keeps what it makes for those after it."""
+
+    diagnostics: list[Diagnostic]  # of the stages so far
+
+    def read_structure(self) -> bool:
+        """Returns whether there is enough of a workflow to go on with."""
+
+    def interpolate(self) -> None: ...
+
+    def build_graph(self) -> None: ...
+
+    def find_waves(self) -> None: ...
+
+    def resolve_providers(self) -> None: ...
+
+    def bind(self) -> None: ...
+
+    def schedule(self) -> None:
+        """Keeps the steps that were asked for, and orders them."""
+
+    def result(self) -> "Result":
+        """Returns what the stages made, however far they came."""
+
+
+class Result(Protocol):
+    """What the stages made of a file, through each use that there is for it."""
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the file went through all stages, with or without errors."""
+
+    @property
+    def passwords(self) -> Sequence[Password]:
+        """Those in URLs that reach the plan."""
+
+    def warnings(self, diagnostics: list[Diagnostic]) -> Iterable[Iterable[Diagnostic]]:
+        """Returns each rule's findings. It gets the stages' own, to keep quiet where they speak."""
+
+    def explain(self, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+        """Returns the diagnostics, with the advice that only the whole file can give."""
+
+    def masks(self) -> Masks:
+        """Returns the text that may be a password."""
+
+    def plan(self) -> "Plan":
+        """Returns the plan of a file that has no errors."""
+
+    def drawing(self, details: bool = True) -> "Drawing":
+        """Returns a whole file's graph. Without `details`, it has no text that may be masked."""
+
+    def names(self) -> "Names":
+        """Returns what an editor shows of the names in a whole file."""

@@ -126,6 +126,5 @@ class Workspace:
     def compile(
         self, path: str, content: bytes, steps: Collection[str] = (), branch: str | None = None
     ) -> Compilation:
-        return compile_manifest(
-            content, self.tree.name(path), self.catalogue_for(path), steps, branch
-        )
+        name, catalogue = self.tree.name(path), self.catalogue_for(path)
+        return compile_manifest(content, name, catalogue, steps, branch, self.loader(path))

@@ -96,8 +96,9 @@ def in_the_editor(compilation):
     text = compilation.document.source.text
     offsets = (each.start(1) for each in re.finditer(r"(?:s\.|^    |, )(\w)", text, re.M))
     hovers = [(hover(compilation, offset) or [None])[0] for offset in offsets]
-    workflow, client = compilation.workflow, client_of(types.ClientCapabilities())
-    symbols = workflow and outline(workflow, compilation.masks(), Positions(text, len), client)
+    names = compilation.result.is_whole and compilation.result.names()
+    client = client_of(types.ClientCapabilities())
+    symbols = names and outline(names, compilation.masks(), Positions(text, len), client)
     return repr([hovers, symbols])
 
 

@@ -200,7 +200,7 @@ def test_new_rule_masks_by_default():
         elsewhere: Excerpt
 
     compilation = compiled(RELEASE.replace("${{ secrets.registry }}", "hunter2"))
-    publish = compilation.workflow.manifest.steps[-1]
+    publish = compilation.result.workflow.manifest.steps[-1]
     node = publish.arguments["creds"][1]
     given = [
         Careless(node.text, Excerpt("publish", publish.id), at=node),

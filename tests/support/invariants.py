@@ -20,7 +20,7 @@ from waveplan.report import patch, providers
 from waveplan.report.diagnostics import json as as_json
 from waveplan.report.diagnostics import text as as_text
 from waveplan.report.diff import markdown
-from waveplan.report.graph import drawing, mermaid
+from waveplan.report.graph import mermaid
 from waveplan.report.terminal import plain
 from waveplan.report.trace import tree
 
@@ -56,7 +56,7 @@ def manifest(content, providers=None):
     if not has_errors(found):
         assert waveplan.parse_plan(assemble(compilation).to_json()) == assemble(compilation)
     if not has_errors(found) or any(each.code == "cycle" for each in found):
-        assert "".join(mermaid.render(drawing.draw(compilation.workflow)))
+        assert "".join(mermaid.render(compilation.result.drawing()))
 
 
 def fixes(content):

@@ -8,7 +8,7 @@ from ...diagnostics import Diagnostic
 from ...formats import compile_manifest
 from ...lint.check import check
 from ...pipeline.compilation import Compilation
-from ...pipeline.workflow import Workflow
+from ...pipeline.names import Names
 from ...project.failures import FAILURES, failure_text
 from ...project.file_kind import file_kind
 from ...project.files import read_file
@@ -46,9 +46,9 @@ class Analysis(NamedTuple):
     diagnostics: Sequence[Diagnostic]
     context: Context
 
-    @property
-    def workflow(self) -> Workflow | None:
-        return self.compilation.workflow if self.compilation else None
+    def names(self) -> Names | None:
+        result = self.compilation.result if self.compilation else None
+        return result.names() if result and result.is_whole else None
 
 
 def context_of(
@@ -115,7 +115,8 @@ def analyse(path: str, text: str, context: Context) -> Analysis:
         return Analysis(None, catalogue_file(path, _encoded(text)).diagnostics, context)
     if context.kind == "scenario":
         return Analysis(None, check_scenario(text, "<editor>"), context)
-    compilation = compile_manifest(text, "<editor>", context.catalogue)
+    loader = Workspace().loader(path)
+    compilation = compile_manifest(text, "<editor>", context.catalogue, loader=loader)
     diagnostics = check(compilation, context.ignore)
     if context.problem or context.broken_files:  # What was not read may have these providers.
         diagnostics = [each for each in diagnostics if each.stage != "providers"]

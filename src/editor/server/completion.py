@@ -203,7 +203,7 @@ class _Completer:
         return None if step.get("each").children else "string"
 
     def _declared(self, namespace: str) -> dict[str, str]:
-        if namespace not in self._format.syntax.namespaces:
+        if not self._format.syntax or namespace not in self._format.syntax.namespaces:
             return {}
         names = map(str, self._spec.get(namespace).children)
         return {f"{namespace}.{name}": "" for name in names if re.fullmatch(NAME, name)}

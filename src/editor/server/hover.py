@@ -2,7 +2,7 @@
 
 from ...diagnostics.masks import Masks
 from ...pipeline.compilation import Compilation
-from ...pipeline.workflow import Workflow
+from ...pipeline.names import Mention, Names
 from ...providers.catalogue import Provider
 from ...providers.wording import field_facts
 from ...report.markdown import code, prose
@@ -10,26 +10,26 @@ from ...shapes.declarations import Record, shape_at
 from ...shapes.validated import Fields
 from ...text.source import Span
 from ...text.urls import MASK
-from ...text.wording import count, join, kind_name, printable, quote, shorten
+from ...text.wording import join, printable, quote, shorten
 from ...yaml.nodes import Mapping, Node, Scalar, Sequence
 from ...yaml.reader import read
-from .names import Mention, mention_at, mentions
+from .names import mention_at
 
 
 def hover(compilation: Compilation, offset: int) -> tuple[str, Span] | None:
     """Returns the Markdown for the offset, and the span that it is about, or None."""
-    workflow, root = compilation.workflow, compilation.document.root
-    if workflow is None or root is None:
+    root = compilation.document.root
+    if root is None or not compilation.result.is_whole:
         return None
-    if mention := mention_at(mentions(workflow, compilation.format), offset):
-        text = _describe_name(compilation, workflow, mention)
+    names = compilation.result.names()
+    if mention := mention_at(names.mentions, offset):
+        text = _describe_name(names, compilation.masks(), mention)
         return (text, mention.at) if text else None
     path, ancestors = _path_at(root, offset)
     if not isinstance(ancestors[-1], Scalar):
         return None
-    providers = zip(workflow.manifest.steps, workflow.providers, strict=True)
     provider = next(
-        (p for step, p in providers if ancestors[3:] and step.node is ancestors[3]), None
+        (p for step, p in names.providers if ancestors[3:] and step.node is ancestors[3]), None
     )
     text = _describe_provider(path, provider) if provider else None
     return (
@@ -70,19 +70,23 @@ def _child_at(node: Node, offset: int) -> tuple[str | int, Node] | None:
     return next((p for p in children if not p[1].via and p[1].start <= offset <= p[1].end), None)
 
 
-def _describe_name(compilation: Compilation, workflow: Workflow, mention: Mention) -> str | None:
-    manifest, name = workflow.manifest, mention.name
-    masks = compilation.masks()
-    title = f"{mention.namespace[:-1]} {code(printable(shorten(masks.name(name))))}"
-    if mention.namespace == "variables" and (value := manifest.variables.scalar(name)):
+def _describe_name(names: Names, masks: Masks, mention: Mention) -> str | None:
+    namespace, name = mention.namespace, mention.name
+    title = f"{namespace[:-1]} {_code(masks.name(name))}"
+    if (fields := names.declared.get(namespace)) is None:
+        facts = [f"{words} {_code(text)}" if text else words for words, text in names.facts(name)]
+        return f"{title}: {', '.join(facts)}" if facts else None
+    if namespace == "variables" and (value := fields.scalar(name)):
         return f"{title} = {_value(value, masks)}"
-    if mention.namespace == "secrets" and (origin := manifest.secrets.within(name).text("fromEnv")):
-        return f"{title}, from the environment variable {code(printable(shorten(origin)))}"
-    if mention.namespace == "parameters" and name in manifest.parameters.values:
-        return f"{title}: {_describe_parameter(manifest.parameters.within(name), masks)}"
-    if mention.namespace == "steps" and workflow.graph.members(name):
-        return f"{title}: {_describe_step(workflow, name)}"
+    if namespace == "secrets" and (origin := fields.within(name).text("fromEnv")):
+        return f"{title}, from the environment variable {_code(origin)}"
+    if namespace == "parameters" and name in fields.values:
+        return f"{title}: {_describe_parameter(fields.within(name), masks)}"
     return None
+
+
+def _code(text: str) -> str:
+    return code(printable(shorten(text)))
 
 
 def _describe_parameter(fields: Fields, masks: Masks) -> str:
@@ -98,24 +102,10 @@ def _value(node: Scalar, masks: Masks) -> str:
     return code(MASK if masks.hides(node) else printable(shorten(node.text, 500)))
 
 
-def _describe_step(workflow: Workflow, name: str) -> str:
-    graph = workflow.graph
-    members = graph.members(name)
-    waves = (f"wave {n}" for n, wave in enumerate(workflow.schedule.waves) if members[0] in wave)
-    facts = [next(waves, "in no wave, because of a cycle")]
-    if provider := workflow.providers[members[0]]:
-        facts.append(f"uses {code(printable(shorten(provider.name)))}")
-    if name in graph.groups:
-        facts.append(f"stands for {count(len(members), 'step')}")
-    elif output := graph.outputs.get(name):
-        facts.append(f"outputs {'a string' if output == 'string' else kind_name(output)}")
-    return ", ".join(facts)
-
-
 def _describe_provider(path: list[str | int], provider: Provider) -> str | None:
     if path[3:] in (["uses", "provider"], ["uses", "module"]):
         fields = [f"- {_facts(provider, name)}" for name in provider.fields]
-        name = code(printable(shorten(provider.name)))
+        name = _code(provider.name)
         title = f"provider {name}, version {prose(quote(provider.version))}"
         return "\n\n".join(filter(None, (title, prose(provider.description), "\n".join(fields))))
     if path[3] == "with" and path[4:] and (field := provider.arguments.child(path[4])):

@@ -3,7 +3,7 @@
 from lsprotocol import types
 
 from ...diagnostics.masks import Masks
-from ...pipeline.workflow import Workflow
+from ...pipeline.names import Names
 from ...text.source import Span
 from ...text.wording import printable
 from .client import Client
@@ -11,7 +11,7 @@ from .positions import Positions
 
 
 def outline(
-    workflow: Workflow, masks: Masks, positions: Positions, client: Client
+    names: Names, masks: Masks, positions: Positions, client: Client
 ) -> list[types.DocumentSymbol]:
     def symbol(
         name: str, detail: str, kind: types.SymbolKind, label: Span, body: Span
@@ -29,16 +29,10 @@ def outline(
         "parameters": types.SymbolKind.Property,
         "secrets": key if key in client.symbol_kinds else types.SymbolKind.Constant,
     }
-    manifest, symbols = workflow.manifest, []
-    for namespace, fields in manifest.declared.items():
-        for name, entry in fields.node.entries.items() if fields.node else ():
-            symbols.append(symbol(name, namespace[:-1], kinds[namespace], *entry))
-    for step in (workflow.graph.steps[index] for index in workflow.graph.written()):
-        if step.id:
-            provider = step.uses.name.text if step.uses else "step"
-            symbols.append(
-                symbol(step.id.text, provider, types.SymbolKind.Function, step.id, step.node)
-            )
+    symbols = [
+        symbol(name, detail, kinds.get(namespace, types.SymbolKind.Function), label, body)
+        for namespace, name, detail, label, body in names.symbols
+    ]
     return sorted(symbols, key=lambda each: each.range.start)
 
 

@@ -8,6 +8,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from ...diagnostics import InputError
+from ...pipeline.names import Mention
 from ...project.collector import collector_paused
 from ...report.markdown import plain_text
 from ...text.wording import printable
@@ -108,9 +109,10 @@ def _outline(
     opened: OpenDocument, _: types.DocumentSymbolParams
 ) -> list[types.DocumentSymbol] | list[types.SymbolInformation] | None:
     compilation = opened.analysis().compilation
-    if compilation is None or compilation.workflow is None:
+    if compilation is None or not compilation.result.is_whole:
         return None
-    symbols = outline(compilation.workflow, compilation.masks(), opened.positions, opened.client)
+    known = compilation.result.names()
+    symbols = outline(known, compilation.masks(), opened.positions, opened.client)
     if opened.client.hierarchical_symbols:
         return symbols
     return [flat(each, opened.uri) for each in symbols]
@@ -118,17 +120,14 @@ def _outline(
 
 def _mentions(
     opened: OpenDocument, position: types.Position
-) -> tuple[list[names.Mention], names.Mention | None]:
+) -> tuple[list[Mention], Mention | None]:
     """Returns the document's mentions, and the one at the position."""
-    compilation = opened.analysis().compilation
-    if compilation is None or compilation.workflow is None:
-        return [], None
-    mentions = names.mentions(compilation.workflow, compilation.format)
+    mentions = known.mentions if (known := opened.analysis().names()) else []
     return mentions, names.mention_at(mentions, opened.positions.offset(position))
 
 
 def _locations(
-    opened: OpenDocument, position: types.Position, wanted: Callable[[names.Mention], bool]
+    opened: OpenDocument, position: types.Position, wanted: Callable[[Mention], bool]
 ) -> list[types.Location] | None:
     mentions, mention = _mentions(opened, position)
     matches = filter(wanted, names.occurrences(mentions, mention)) if mention else ()
@@ -146,10 +145,8 @@ def _provider_locations(
     opened: OpenDocument, position: types.Position
 ) -> list[types.Location] | None:
     """Returns where the provider at the position is declared: in any version, if none fits."""
-    workflow, offset = opened.analysis().workflow, opened.positions.offset(position)
-    if workflow is None:
-        return None
-    for step, provider in zip(workflow.manifest.steps, workflow.providers, strict=True):
+    known, offset = opened.analysis().names(), opened.positions.offset(position)
+    for step, provider in known.providers if known else ():
         if (uses := step.uses) and uses.name.start <= offset <= uses.name.end:
             meant = (
                 [provider] if provider else opened.context.catalogue.named(uses.by, uses.name.text)
@@ -181,11 +178,12 @@ def _prepare_rename(
 
 
 def _rename(opened: OpenDocument, params: types.RenameParams) -> types.WorkspaceEdit | None:
-    mentions, mention = _mentions(opened, params.position)
-    if mention is None:
+    known, offset = opened.analysis().names(), opened.positions.offset(params.position)
+    if known is None or (mention := names.mention_at(known.mentions, offset)) is None:
         return None
     try:
-        edits = names.rename(mentions, mention, params.new_name)
+        known.require_renamable(mention.name, params.new_name)
+        edits = names.rename(known.mentions, mention, params.new_name)
     except InputError as error:
         raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
     return diagnostics.workspace_edit(edits, opened.uri, opened.positions)

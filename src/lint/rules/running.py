@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ...diagnostics import Diagnostic
 from ...pipeline.expansion import once_for_all_items
-from ...pipeline.format import Finder
+from ...pipeline.manifests import Finder
 from ...pipeline.workflow import Workflow
 from . import characters, conditions, needs, running_conditions, running_texts
 

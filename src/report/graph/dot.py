@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .drawing import Drawing
+from ...pipeline.drawing import Drawing
 
 _STYLES = {"data": "penwidth=2.5", "order": "penwidth=1", "inferred": "style=dashed"}
 _RED = ', color="#d1242f"'

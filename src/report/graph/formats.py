@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Literal, TypeAlias
 
+from ...pipeline.drawing import Drawing
 from ..renderer import Renderer, with_colour, without_colour
 from . import dot, mermaid, text
-from .drawing import Drawing
 
 GraphFormat: TypeAlias = Literal["text", "mermaid", "dot"]
 

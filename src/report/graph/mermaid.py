@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from .drawing import Drawing
+from ...pipeline.drawing import Drawing
 
 _ARROWS = {"data": "==>", "order": "-->", "inferred": "-.->"}
 _RED = "stroke:#d1242f"

@@ -5,11 +5,11 @@ from functools import cache
 
 from ... import dag
 from ...formats import format_of_engine
+from ...pipeline.drawing import Arrow, Box, Drawing, condition, label
 from ...plan.affected import branches, footprint_of
 from ...plan.model import Plan
 from ...plan.overlaps import Footprint
 from ...plan.parts import selected, skipped_on
-from .drawing import Arrow, Box, Drawing, condition, label
 
 
 def draw_plan(plan: Plan, wanted: Collection[str] = (), branch: str | None = None) -> Drawing:
@@ -23,7 +23,8 @@ def draw_plan(plan: Plan, wanted: Collection[str] = (), branch: str | None = Non
         if name in kept
     }
     branch = plan.branch if branch is None else branch
-    spreads = format_of_engine(plan.engine).engine_rules.after_skipped_need == "skipped"
+    format = format_of_engine(plan.engine)
+    spreads = format.engine_rules.after_skipped_need == "skipped"
     skipped = set() if branch is None else skipped_on(plan, branch, spreads)
 
     @cache
@@ -51,4 +52,4 @@ def draw_plan(plan: Plan, wanted: Collection[str] = (), branch: str | None = Non
                 arrows.append(Arrow(numbers[start], end, "inferred", False, label(path)))
     waves = dag.waves(edges)
     groups = {f"wave {number}": list(map(box, wave)) for number, wave in enumerate(waves)}
-    return Drawing(label(plan.name), groups, arrows, len(waves))
+    return Drawing(label(plan.name), groups, arrows, len(waves), format.step_noun)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from ...pipeline.drawing import Drawing
 from ...text.ci_logs import defuse
 from ...text.wording import count
 from ..terminal import Paint, pad, plain, width
-from .drawing import Drawing
 
 _LINE = 100
 _WIDEST_COLUMN = 32
@@ -24,9 +24,9 @@ def render(drawing: Drawing, paint: Paint = plain) -> Iterator[str]:
         waits[arrow.end].setdefault(arrow.kind, []).append(boxes[arrow.start].name + path)
     names = _column([box.name for box in boxes.values()])
     providers = _column([box.provider for box in boxes.values()])
-    size = f"{count(len(boxes), 'step')} in {count(drawing.waves, 'wave')}"
+    size = f"{count(len(boxes), drawing.step_noun)} in {count(drawing.waves, 'wave')}"
     if any(box.in_cycle for box in boxes.values()):
-        size = f"{count(len(boxes), 'step')}, with a cycle"
+        size = f"{count(len(boxes), drawing.step_noun)}, with a cycle"
     yield f"{paint('bold', drawing.name)}: {size}\n"
     for title, group in drawing.groups.items():
         yield f"\n{paint('red' if group[0].in_cycle else 'blue', title)}\n"

@@ -1,0 +1,72 @@
+"""What each format of the graph shows. Unlike a Plan, it can be had for a cycle too."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from .. import dag
+from ..manifest.conditions import Branches
+from ..text.wording import join, printable, shorten
+
+
+class Box(NamedTuple):
+    """A step. Its text is printable, but not escaped for any format."""
+
+    number: int
+    name: str
+    provider: str
+    condition: str
+    in_cycle: bool
+
+
+class Arrow(NamedTuple):
+    start: int
+    end: int  # the step that waits
+    kind: Literal["data", "order", "inferred"]
+    in_cycle: bool
+    path: str  # what an inferred arrow is for, if that is shown
+
+
+class Drawing(NamedTuple):
+    name: str
+    groups: dict[str, list[Box]]  # by title: the waves, then what is in none
+    arrows: list[Arrow]
+    waves: int
+    step_noun: str = "step"
+
+
+def draw(
+    name: str,
+    edges: Mapping[int, Collection[int]],
+    waves: list[list[int]],
+    box: Callable[[int, bool], Box],
+    arrow: Callable[[int, int, bool], Arrow],
+) -> Drawing:
+    """Returns a graph's drawing. `box` and `arrow` are told last whether theirs is in a cycle."""
+    cycles = dag.cyclic_groups(edges)
+    cycle_of = {index: group[0] for group in cycles for index in group}
+    members = {f"wave {number}": wave for number, wave in enumerate(waves)}
+    members |= {f"cycle {number}": group for number, group in enumerate(cycles, 1)}
+    if blocked := sorted(index for group in dag.blocked_by(edges, cycles) for index in group):
+        members["blocked"] = blocked
+    arrows = [
+        arrow(start, end, cycle_of.get(start, -1) == cycle_of.get(end))
+        for end, starts in edges.items()
+        for start in starts
+    ]
+    groups = {
+        title: [box(index, index in cycle_of) for index in group]
+        for title, group in members.items()
+    }
+    return Drawing(label(name), groups, arrows, len(waves))
+
+
+def condition(when: Mapping[str, Sequence[str]], branches: Branches) -> str:
+    """Returns a `when` in words, such as `on main, if parameters.stage is production`."""
+    if branches == frozenset():
+        return "never runs"
+    leads = {key: "on" if key == "branch" else f"if {label(key)} is" for key in when}
+    return ", ".join(f"{leads[key]} {join(map(label, when[key]), 'or')}" for key in when)
+
+
+def label(text: str) -> str:
+    return printable(shorten(text, 200))

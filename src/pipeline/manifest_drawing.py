@@ -1,0 +1,32 @@
+"""The drawing of a manifest."""
+
+from functools import partial
+
+from .drawing import Arrow, Box, Drawing, condition, draw, label
+from .workflow import Workflow
+
+
+def draw_manifest(workflow: Workflow, paths: bool = True) -> Drawing:
+    """Returns the workflow's drawing. With `paths`, an inferred arrow names the path behind it."""
+    graph, schedule = workflow.graph, workflow.schedule
+    edges = {
+        index: [*needs, *schedule.after.get(index, ())] for index, needs in graph.needs.items()
+    }
+    data = {(read.producer, read.reader) for read in graph.reads}
+
+    def arrow(start: int, end: int, in_cycle: bool) -> Arrow:
+        if start in graph.needs[end]:
+            return Arrow(start, end, "data" if (start, end) in data else "order", in_cycle, "")
+        path = schedule.effects.path_behind(end, start) if paths and schedule.effects else ""
+        return Arrow(start, end, "inferred", in_cycle, label(path))
+
+    return draw(workflow.manifest.name, edges, schedule.waves, partial(_box, workflow), arrow)
+
+
+def _box(workflow: Workflow, index: int, in_cycle: bool) -> Box:
+    step = workflow.graph.steps[index]
+    provider = step.uses.name.text if step.uses else ""
+    if not step.uses and (command := workflow.commands.get(index)):
+        provider = "call" if command.call else "run"
+    when = {key: [node.text for node in step.when[key]] for key in sorted(step.when)}
+    return Box(index, label(step.name), label(provider), condition(when, step.branches), in_cycle)

@@ -1,0 +1,89 @@
+"""A manifest's steps, variables, parameters and secrets: where each is declared and used."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from ..execution.rules import EngineRules
+from ..manifest.conditions import parse_condition
+from ..manifest.model import Step
+from ..text.wording import count, kind_name
+from ..yaml.nodes import Scalar
+from ..yaml.offsets import locate
+from .names import Fact, Mention, Names, Symbol, in_order, wave_fact
+from .stage4_graph import Graph
+from .workflow import Workflow
+
+
+def names_in(workflow: Workflow, rules: EngineRules) -> Names:
+    manifest = workflow.manifest
+    return Names(
+        in_order([*_declarations(workflow), *_uses(workflow, rules)]),
+        list(_symbols(workflow)),
+        partial(_facts, workflow),
+        manifest.declared,
+        list(zip(manifest.steps, workflow.providers, strict=True)),
+    )
+
+
+def _declarations(workflow: Workflow) -> Iterator[Mention]:
+    manifest = workflow.manifest
+    for namespace, fields in manifest.declared.items():
+        for name, (key, _) in fields.node.entries.items() if fields.node else ():
+            yield Mention(namespace, name, key, declares=True)
+    yield from (Mention("steps", s.id.text, s.id, declares=True) for s in manifest.steps if s.id)
+
+
+def _uses(workflow: Workflow, rules: EngineRules) -> Iterator[Mention]:
+    graph = workflow.graph
+    for step, texts, templates in (graph.templated[index] for index in graph.written()):
+        yield from (_step_mention(graph, entry, entry.text, 0) for entry in step.needs)
+        if rules.conditions == "all":
+            yield from _in_conditions(graph, step)
+        for node in (node for _, node in texts if node.text in templates):
+            for namespace, name, opening, _ in templates[node.text].references:
+                if name:
+                    start = node.text.index(".", opening) + 1
+                    at = locate(node, start, start + len(name))
+                    yield Mention(namespace, name, at, in_placeholder=True)
+
+
+def _in_conditions(graph: Graph, step: Step) -> Iterator[Mention]:
+    when = step.fields.within("when").node
+    for key, _ in when.entries.values() if when else ():
+        condition, start = parse_condition(key.text), key.text.find(".") + 1
+        if condition and condition.subject == "parameter":
+            yield Mention("parameters", condition.name, locate(key, start, len(key.text)))
+        elif condition and condition.subject != "branch":
+            yield _step_mention(graph, key, condition.name, start)
+
+
+def _step_mention(graph: Graph, node: Scalar, name: str, start: int) -> Mention:
+    """Returns the mention at `start` of a scalar's text. In `id[item]`, it is the id."""
+    if name in graph.indexes:
+        name = graph.steps[graph.indexes[name]].step_id or name
+    is_whole = name == node.text
+    return Mention("steps", name, node if is_whole else locate(node, start, start + len(name)))
+
+
+def _symbols(workflow: Workflow) -> Iterator[Symbol]:
+    for namespace, fields in workflow.manifest.declared.items():
+        for name, entry in fields.node.entries.items() if fields.node else ():
+            yield Symbol(namespace, name, namespace[:-1], *entry)
+    for step in (workflow.graph.steps[index] for index in workflow.graph.written()):
+        if step.id:
+            provider = step.uses.name.text if step.uses else "step"
+            yield Symbol("steps", step.id.text, provider, step.id, step.node)
+
+
+def _facts(workflow: Workflow, name: str) -> list[Fact]:
+    graph = workflow.graph
+    if not (members := graph.members(name)):
+        return []
+    facts = [wave_fact(workflow.schedule.waves, members[0])]
+    if provider := workflow.providers[members[0]]:
+        facts.append(Fact("uses", provider.name))
+    if name in graph.groups:
+        facts.append(Fact(f"stands for {count(len(members), 'step')}"))
+    elif output := graph.outputs.get(name):
+        facts.append(Fact(f"outputs {'a string' if output == 'string' else kind_name(output)}"))
+    return facts

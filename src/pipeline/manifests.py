@@ -1,0 +1,157 @@
+"""The stages and the result of the formats that have `steps` and `needs`."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
+
+from ..diagnostics import Diagnostic
+from ..diagnostics.masks import Masks
+from ..manifest.model import Manifest, Step
+from ..manifest.passwords import Password
+from ..providers.catalogue import Provider
+from ..yaml.nodes import Node
+from .format import Request
+from .planning.passwords import find_passwords
+from .planning.selection import schedule
+from .stage3_interpolation import interpolate
+from .stage4_graph import Graph, build_graph
+from .stage5_cycles import find_waves
+from .stage6_providers import resolve_providers
+from .stage7_with import CommandBinder, bind
+from .workflow import Workflow
+
+if TYPE_CHECKING:
+    from ..plan.model import Plan
+    from .drawing import Drawing
+    from .names import Names
+
+T = TypeVar("T")
+
+# Finds warnings. It also gets the stages' diagnostics, to keep quiet where those already speak.
+Finder: TypeAlias = Callable[[Workflow, list[Diagnostic]], Iterable[Diagnostic]]
+
+
+class Variant(NamedTuple):
+    """What differs between these formats."""
+
+    structure: Callable[[Node], tuple[Manifest | None, list[Diagnostic]]]  # stage 2
+    finders: tuple[Finder, ...]
+    check_links: Callable[[Manifest, Graph], Iterable[Diagnostic]] | None = None  # for stage 4
+    bind_command: CommandBinder | None = None  # for stage 7
+
+    def stages(self, request: Request) -> "ManifestStages":
+        return ManifestStages(self, request)
+
+
+class ManifestStages:
+    """The `Stages` of a manifest."""
+
+    def __init__(self, variant: Variant, request: Request) -> None:
+        self.diagnostics: list[Diagnostic] = []
+        self._variant, self._request = variant, request
+        self._workflow: Workflow | None = None
+        self._passwords: Sequence[Password] = ()
+
+    def _take(self, outcome: tuple[T, list[Diagnostic]]) -> T:
+        self.diagnostics += outcome[1]
+        return outcome[0]
+
+    def read_structure(self) -> bool:
+        root = self._request.document.root
+        manifest = self._take(self._variant.structure(root)) if root else None
+        if manifest is not None:
+            self._manifest = manifest
+        return manifest is not None
+
+    def interpolate(self) -> None:
+        self._templated = self._take(interpolate(self._manifest))
+
+    def build_graph(self) -> None:
+        self._graph = self._take(build_graph(self._templated, self._manifest.doubtful_ids))
+        if self._variant.check_links:
+            self.diagnostics += self._variant.check_links(self._manifest, self._graph)
+
+    def find_waves(self) -> None:
+        self._waves = self._take(find_waves(self._graph))
+
+    def resolve_providers(self) -> None:
+        catalogue = self._request.catalogue
+        usable = self._request.format.providers(catalogue)
+        self._providers = self._take(resolve_providers(self._manifest.steps, usable, catalogue))
+
+    def bind(self) -> None:
+        self._arguments, self._commands = self._take(
+            bind(self._graph, self._providers, self._manifest, self._variant.bind_command)
+        )
+
+    def schedule(self) -> None:
+        request, manifest, commands = self._request, self._manifest, self._commands
+        parts = self._graph, self._waves, self._providers, self._arguments
+        rules = request.format.engine_rules
+        order = self._take(schedule(*parts, commands, rules, request.steps, request.branch))
+        self._passwords = self._take(find_passwords(request.document, manifest, self._providers))
+        self._workflow = Workflow(manifest, *parts, order, commands)
+        if any(step.item is not None for step in manifest.steps):
+            from .expansion import once_for_all_items  # Put off: only one format has `each`.
+
+            self.diagnostics = list(once_for_all_items(self.diagnostics))
+
+    def result(self) -> "ManifestResult":
+        return ManifestResult(self._request, self._variant.finders, self._workflow, self._passwords)
+
+
+class ManifestResult(NamedTuple):
+    """The `Result` of a manifest. Its methods put off the imports that a clean check can spare."""
+
+    request: Request
+    finders: tuple[Finder, ...]
+    workflow: Workflow | None  # None if the file stopped at stage 1 or 2
+    passwords: Sequence[Password]
+
+    @property
+    def is_whole(self) -> bool:
+        return self.workflow is not None
+
+    def warnings(self, diagnostics: list[Diagnostic]) -> Iterable[Iterable[Diagnostic]]:
+        return (find(self.workflow, diagnostics) for find in self.finders) if self.workflow else ()
+
+    def explain(self, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+        from .habits import explain_habits
+        from .misplaced import explain_misplaced
+
+        if root := self.request.document.root:
+            diagnostics = explain_habits(diagnostics, root, self.request.format.engine)
+        by_id = {step.step_id: provider for step, provider in self._providers()}
+        return explain_misplaced(diagnostics, by_id)
+
+    def masks(self) -> Masks:
+        from .secrecy import find_masks
+
+        request = self.request
+        by_node = {id(step.node): provider for step, provider in self._providers()}
+        return find_masks(
+            request.document, request.catalogue, by_node, self.passwords, request.format.shape
+        )
+
+    def plan(self) -> "Plan":
+        from .assembly import plan_of
+
+        assert self.workflow
+        return plan_of(self.workflow, self.request.format.engine)
+
+    def drawing(self, details: bool = True) -> "Drawing":
+        from .manifest_drawing import draw_manifest
+
+        assert self.workflow
+        return draw_manifest(self.workflow, details)
+
+    def names(self) -> "Names":
+        from .manifest_names import names_in
+
+        assert self.workflow
+        return names_in(self.workflow, self.request.format.engine_rules)
+
+    def _providers(self) -> list[tuple[Step, Provider]]:
+        if self.workflow is None:
+            return []
+        pairs = zip(self.workflow.manifest.steps, self.workflow.providers, strict=True)
+        return [(step, provider) for step, provider in pairs if provider]

@@ -1,0 +1,57 @@
+"""What an editor is told of the names in a file, whatever its format."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from ..manifest.model import Step
+from ..providers.catalogue import Provider
+from ..shapes.validated import Fields
+from ..text.source import Span
+
+
+class Mention(NamedTuple):
+    """A declaration or a use of a name."""
+
+    namespace: str  # as in a placeholder
+    name: str
+    at: Span  # a whole Scalar, or the name inside a placeholder, a key of `when` or `id[item]`
+    declares: bool = False
+    in_placeholder: bool = False
+
+
+class Symbol(NamedTuple):
+    """An entry of the outline."""
+
+    namespace: str
+    name: str
+    detail: str
+    label: Span
+    body: Span
+
+
+class Fact(NamedTuple):
+    """Something to say of a step: our words, and then any text of the user's."""
+
+    words: str
+    quoted: str = ""
+
+
+class Names(NamedTuple):
+    mentions: list[Mention]  # in the order of the text, once however many aliases lead to one
+    symbols: list[Symbol]
+    facts: Callable[[str], list[Fact]]  # of the step with a name; none if there is no such step
+    declared: Mapping[str, Fields] = {}  # the variables, parameters and secrets
+    providers: Sequence[tuple[Step, Provider | None]] = ()  # the steps that may use the catalogue
+    # Raises InputError if the name cannot be changed to another without changing what runs.
+    require_renamable: Callable[[str, str], None] = lambda _old, _new: None
+
+
+def in_order(mentions: list[Mention]) -> list[Mention]:
+    """Returns the mentions in the order of the text, with one for each place."""
+    by_start = {(each.namespace, each.at.start): each for each in reversed(mentions)}
+    return sorted(by_start.values(), key=lambda each: each.at.start)
+
+
+def wave_fact(waves: list[list[int]], index: int) -> Fact:
+    numbers = (f"wave {number}" for number, wave in enumerate(waves) if index in wave)
+    return Fact(next(numbers, "in no wave, because of a cycle"))
