@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .api.plans import *  # noqa: F403
     from .api.rendering import *  # noqa: F403
     from .api.running import *  # noqa: F403
+    from .api.runtimes import *  # noqa: F403
     from .api.simulating import *  # noqa: F403
     from .authoring.placeholders import text as text
     from .diagnostics.limits import *  # noqa: F403

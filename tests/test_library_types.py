@@ -85,12 +85,22 @@ REFUSED = [
     'waveplan.render_report([], "xml")',
     'waveplan.fix_text("").content.decode()',
     "waveplan.read_file",
+    'flow.step("a", retry_dealy="1s")',
+    'flow.step("a", uses={"provider": "go", "vesion": "1"})',
+    'flow.step("a", ask={"prompt": "?", "kind": "chose"})',
+    'flow.task(run=["a"])',
+    'waveplan.Workflow("w", fail_fats=True)',
+    '"tag-" + ship.output',
+    "report(1)",
 ]
 
 
 def test_strict_mypy_takes_the_manual_and_refuses_slips(tmp_path):
-    page = (ROOT / "docs" / "library.md").read_text(encoding="utf-8")
+    page = "".join(
+        (ROOT / "docs" / name).read_text("utf-8") for name in ("library.md", "python.md")
+    )
     accepted = "".join(example.source for example in doctest.DocTestParser().get_examples(page))
+    accepted += "@flow.task(cache=True)\ndef report(url: str) -> None: ...\n"
     accepted += "".join(f"waveplan.{name}\n" for name in PUBLIC)
     accepted += 'diagnostic = waveplan.check_text("")[0]\nrun = waveplan.simulate_plan(plan)\n'
     lines = [*accepted.splitlines(), *REFUSED]

@@ -4,7 +4,16 @@ from collections.abc import Iterator, Mapping
 from importlib import import_module
 
 # The cheap and common come first, as looking a name up loads all before its own.
-_SUBJECTS = ("manifests", "plans", "simulating", "rendering", "codes", "building", "running")
+_SUBJECTS = (
+    "manifests",
+    "plans",
+    "simulating",
+    "rendering",
+    "codes",
+    "building",
+    "running",
+    "runtimes",
+)
 
 
 def exports() -> Iterator[Mapping[str, object]]:

@@ -1,11 +1,10 @@
 """Building a workflow in Python."""
 
 from ..authoring.fields import StepFields, TaskFields, WorkflowFields
-from ..authoring.placeholders import EACH, Placeholder, PlaceholderError, Step, text
+from ..authoring.placeholders import Placeholder, PlaceholderError, Step, text
 from ..authoring.workflow import Workflow
 
 __all__ = [
-    "EACH",
     "Placeholder",
     "PlaceholderError",
     "Step",

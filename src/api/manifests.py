@@ -21,7 +21,7 @@ from ..formats import compile_manifest
 from ..lint.check import check
 from ..lint.fixes import Fixed, fix
 from ..pipeline.compilation import Compilation
-from ..plan.model import Plan
+from ..plan.model import MAX_PLAN_BYTES, Plan
 from ..project.calls import (
     Ids,
     PathName,
@@ -33,10 +33,13 @@ from ..project.calls import (
     public_call,
 )
 from ..project.files import read_file, write_file
+from ..project.named import OtherKind, other_kind
+from ..project.paths import report_name
 from ..project.settings import SettingsError
 from ..project.workspace import Workspace, merge_catalogues
 from ..providers.catalogue import Catalogue
 from ..text.source import Position, Range, Source, Span
+from ..yaml.limits import SIZE_LIMIT
 
 __all__ = [
     "Catalogue",
@@ -83,14 +86,18 @@ def check_text(
     text: str | bytes, *, name: str = "<text>", providers: Providers = ()
 ) -> tuple[Diagnostic, ...]:
     """Returns every error and warning, in the order of the text."""
+    if (diagnostics := _check_other_text(text, name)) is not None:
+        return diagnostics
     return tuple(check(text_compilation(text, name, providers)))
 
 
 @public_call()
 def check_file(path: PathName, *, providers: Providers = ()) -> tuple[Diagnostic, ...]:
     """Returns what `waveplan check` finds, with the settings at or above the file."""
-    _, compilation, ignore = file_compilation(path, providers)
-    return tuple(check(compilation, ignore))
+    file = UserFile(path, providers)
+    if (diagnostics := file.check_other()) is not None:
+        return diagnostics
+    return tuple(check(file.compile(), file.ignore))
 
 
 @public_call()
@@ -111,13 +118,14 @@ def compile_file(
     path: PathName, *, providers: Providers = (), steps: Ids = (), branch: str | None = None
 ) -> Plan:
     """Returns a plan as `compile_text` does, with the settings at or above the file."""
-    _, compilation, _ = file_compilation(path, providers, steps, branch)
-    return plan_of(compilation)
+    return plan_of(UserFile(path, providers).compile(steps, branch))
 
 
 @public_call()
 def fix_text(text: AnyStr, *, name: str = "<text>", providers: Providers = ()) -> FixResult[AnyStr]:
     """Returns the text with its safe fixes applied. Bytes keep their encoding."""
+    if (diagnostics := _check_other_text(text, name)) is not None:
+        return FixResult(text, 0, diagnostics)
     compilation = text_compilation(text, name, providers)
     if isinstance(text, bytes):
         return _fix(text, compilation)
@@ -131,10 +139,12 @@ def fix_file(path: PathName, *, providers: Providers = ()) -> FixResult[bytes]:
 
     Raises FileError, and leaves the file, if it is read-only or has changed since it was read.
     """
-    content, compilation, ignore = file_compilation(path, providers)
-    result = _fix(content, compilation, ignore)
+    file = UserFile(path, providers)
+    if (diagnostics := file.check_other()) is not None:
+        return FixResult(file.content, 0, diagnostics)
+    result = _fix(file.content, file.compile(), file.ignore)
     if result.applied:
-        write_file(path_text(path), result.content, replaces=content)
+        write_file(file.path, result.content, replaces=file.content)
     return result
 
 
@@ -160,14 +170,41 @@ def text_compilation(
     )
 
 
-def file_compilation(
-    path: PathName, providers: Providers, steps: Ids = (), branch: str | None = None
-) -> tuple[bytes, Compilation, tuple[str, ...]]:
-    """Returns the file's content, its compilation, and the codes that its settings ignore."""
-    workspace, path = Workspace(catalogue_sources(providers)), path_text(path)
-    content = read_file(path)
-    compilation = workspace.compile(path, content, id_list(steps), branch)
-    return content, compilation, workspace.settings_for(path).ignore
+class UserFile:
+    """A file that is read once, with the settings and providers that apply to it."""
+
+    def __init__(self, path: PathName, providers: Providers) -> None:
+        self._workspace, self.path = Workspace(catalogue_sources(providers)), path_text(path)
+        self.content = read_file(self.path)
+
+    @property
+    def ignore(self) -> tuple[str, ...]:
+        return self._workspace.settings_for(self.path).ignore
+
+    def compile(self, steps: Ids = (), branch: str | None = None) -> Compilation:
+        return self._workspace.compile(self.path, self.content, id_list(steps), branch)
+
+    def check_other(self) -> tuple[Diagnostic, ...] | None:
+        """Returns the mistakes of a catalogue, a scenario or a plan, or None for a manifest."""
+        kind = other_kind(self.path, self.content, self._workspace.catalogues(self.path))
+        if kind == "plan" and len(self.content) > SIZE_LIMIT.maximum:
+            self.content = read_file(self.path, MAX_PLAN_BYTES)
+        return _check_other(kind, self.content, report_name(self.path))
+
+
+def _check_other_text(text: str | bytes, name: str) -> tuple[Diagnostic, ...] | None:
+    content = text if isinstance(text, bytes) else text.encode(errors="surrogatepass")
+    return _check_other(other_kind(name, content), content, name)
+
+
+def _check_other(
+    kind: OtherKind | None, content: bytes, name: str
+) -> tuple[Diagnostic, ...] | None:
+    if kind is None:
+        return None
+    from ..project.other_files import check_other  # slow to import: jsonschema
+
+    return tuple(check_other(kind, content, name))
 
 
 def _fix(

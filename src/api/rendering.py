@@ -20,7 +20,7 @@ from ..report.renderer import Renderer, Subject
 from ..report.terminal import coloured, plain
 from ..report.trace.formats import RUN_FORMATS, RunFormat
 from ..simulate.play import Run
-from .manifests import file_compilation, text_compilation
+from .manifests import UserFile, text_compilation
 
 __all__ = [
     "DiffFormat",
@@ -75,8 +75,7 @@ def graph_file(
     path: PathName, format: GraphFormat = "text", *, providers: Providers = (), colour: bool = False
 ) -> str:
     """Returns a graph as `graph_text` does, with the settings at or above the file."""
-    _, compilation, _ = file_compilation(path, providers)
-    return _graph(compilation, format, colour)
+    return _graph(UserFile(path, providers).compile(), format, colour)
 
 
 def _graph(compilation: Compilation, format: GraphFormat, colour: bool) -> str:

@@ -74,8 +74,6 @@ for _name in [*_OPERATORS.split(), *(f"r{name}" for name in _OPERATORS.split()),
 
 Text: TypeAlias = str | os.PathLike[str] | Placeholder
 
-EACH = Placeholder(Reference("each"))
-
 
 def parts_of(value: Text) -> tuple[str | Reference, ...]:
     return value._parts if isinstance(value, Placeholder) else (os.fspath(value),)

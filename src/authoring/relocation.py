@@ -2,12 +2,13 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ..diagnostics import Diagnostic, Related
 from ..diagnostics.masks import masked_text
 from ..pipeline.compilation import Compilation
 from ..text.source import FixedSpan, Path, Span
+from ..text.wording import printable
 from .origins import Origin
 from .scripts import Script
 from .writer import Part
@@ -46,14 +47,19 @@ def relocate(
         for (span, _), (start, end) in zip(spans, ranges, strict=True):
             moved[id(span)] = FixedSpan(source, start, end, span.path)
 
-    return tuple(
-        each.replace(
-            at=moved.get(id(each.at), each.at),
-            related=tuple(Related(note, moved.get(id(at), at)) for note, at in each.related),
-            fix=None if id(each.at) in moved else each.fix,
-        )
-        for each in diagnostics
-    )
+    return tuple(_moved(each, moved) if id(each.at) in moved else each for each in diagnostics)
+
+
+def _moved(diagnostic: Diagnostic, spans: Mapping[int, Span]) -> Diagnostic:
+    at, related = spans[id(diagnostic.at)], []
+    for note, span in diagnostic.related:
+        span = spans.get(id(span), span)
+        if span.source is at.source:
+            related.append(Related(note, span))
+        else:  # A report shows one file for a diagnostic.
+            where = f"{printable(span.source.name)}:{span.range.start.line}"
+            related.append(Related(f"{where}: {note}", at))
+    return diagnostic.replace(at=at, related=tuple(related), fix=None)
 
 
 def _keys(path: Path) -> list[str | int]:

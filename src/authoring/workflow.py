@@ -86,6 +86,11 @@ class Workflow:
         """Declares a secret that an environment variable holds, and returns its placeholder."""
         return self._declare("secrets", name, fields_data({"from_env": from_env})[0], caller())
 
+    @property
+    def each(self) -> Placeholder:
+        """The item, in a step that has `each`."""
+        return Placeholder(Reference("each"))
+
     def step(self, id: str, **fields: Unpack[StepFields]) -> Step:
         """Adds a step, which needs every step that it reads from."""
         return self._add_step(id, fields, caller())

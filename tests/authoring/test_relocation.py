@@ -63,7 +63,6 @@ def test_a_related_call_may_be_in_another_file(built):
     flow.step("a", run=["second"])
     [diagnostic] = flow.check()
     assert diagnostic.file.endswith("test_relocation.py")
-    assert [repr(at) for _, at in diagnostic.related] == ["<flow.py:503:11>"]
     assert "flow.py:503" in waveplan.render_report([diagnostic])
 
 

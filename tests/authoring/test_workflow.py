@@ -29,7 +29,7 @@ def test_the_manifest_is_tidy():
     stage = flow.parameter("stage", default="no")
     flow.step(
         "ship",
-        run=["ship", waveplan.text(flow.variable("v", "1.20"), "-", waveplan.EACH)],
+        run=["ship", waveplan.text(flow.variable("v", "1.20"), "-", flow.each)],
         each=["eu", "us"],
         env={"TOKEN": cdn},
         when={stage: ["yes"], build.status: ["succeeded"]},

@@ -1,0 +1,43 @@
+"""Runs a plan on a runtime that the caller brings."""
+
+import sys
+from collections.abc import Callable, Mapping
+
+from ..execution.events import Event
+from ..execution.runtime import Runtime, carry_out
+from ..execution.scheduler import Scheduler
+from ..formats import format_of_engine
+from ..plan.model import Plan
+from ..simulate.play import Run
+from ..text.frozen import FrozenMap
+from .admission import inputs_for, site_for
+from .binding import Bindings
+
+
+def drive_plan(
+    plan: Plan,
+    make_runtime: Callable[[Bindings], Runtime],
+    *,
+    parameters: Mapping[str, str] = FrozenMap(),
+    branch: str | None = None,
+) -> Run:
+    """Runs a plan to its end by the runner's rules, with no journal or cache.
+
+    `make_runtime` gets the bindings that fill a step's values in. Raises InputError for the
+    parameters, branch and secrets that `run_plan` refuses.
+    """
+    inputs = inputs_for(plan, ".", parameters, branch)
+    secrets = site_for(plan, inputs, ".", sys.executable).secrets
+    scheduler = Scheduler(plan, format_of_engine(plan.engine).engine_rules, inputs)
+    state = scheduler.state
+    runtime = make_runtime(Bindings(state.outputs, inputs.parameters, secrets.values))
+    events: list[Event] = []
+    decision = scheduler.advance(0)
+    while True:
+        events += decision.events
+        carry_out(decision, runtime)
+        if scheduler.finished:
+            break
+        decision = scheduler.advance(*runtime.wait(decision.wake_ns))
+    steps = FrozenMap({step.id: state.statuses[step.id] for step in state.plan.steps})
+    return Run(tuple(events), "failed" if state.failed else "succeeded", steps, ())
