@@ -100,6 +100,7 @@ def test_strict_mypy_takes_the_manual_and_refuses_slips(tmp_path):
         (ROOT / "docs" / name).read_text("utf-8") for name in ("library.md", "python.md")
     )
     accepted = "".join(example.source for example in doctest.DocTestParser().get_examples(page))
+    accepted += 'flow.step("a", when={"branch": ["main"], ship.status: ["failed"]})\n'
     accepted += "@flow.task(cache=True)\ndef report(url: str) -> None: ...\n"
     accepted += "".join(f"waveplan.{name}\n" for name in PUBLIC)
     accepted += 'diagnostic = waveplan.check_text("")[0]\nrun = waveplan.simulate_plan(plan)\n'

@@ -1,9 +1,9 @@
 """The fields of both steps/needs formats, for type checkers. The stages check their values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from os import PathLike
-from typing import Literal, Required, TypeAlias, TypedDict
+from typing import Literal, Protocol, Required, TypeAlias, TypedDict
 
 from ..plan.forms import OnOverlap
 from .placeholders import Placeholder, Step, Text
@@ -11,7 +11,12 @@ from .placeholders import Placeholder, Step, Text
 ApiVersion: TypeAlias = Literal["waveplan/v1", "shipwright.dev/v1"]
 Duration: TypeAlias = str | timedelta
 Argument: TypeAlias = "Text | float | Sequence[Argument] | Mapping[str, Argument] | None"
-_When: TypeAlias = Mapping[str, Sequence[str]] | Mapping[str | Placeholder, Sequence[str]]
+
+
+class _When(Protocol):
+    """A mapping. `Mapping` itself would refuse a dict that has only one of the two kinds of key."""
+
+    def items(self) -> Iterable[tuple[str | Placeholder, Sequence[str]]]: ...
 
 
 class Uses(TypedDict, total=False):

@@ -2,12 +2,16 @@
 
 import sys
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from ..execution.events import Event
 from ..execution.runtime import Runtime, carry_out
 from ..execution.scheduler import Scheduler
 from ..formats import format_of_engine
 from ..plan.model import Plan
+from ..project.calls import Providers, catalogue_sources
+from ..project.workspace import merge_catalogues
+from ..simulate.growth import grown
 from ..simulate.play import Run
 from ..text.frozen import FrozenMap
 from .admission import inputs_for, site_for
@@ -20,15 +24,18 @@ def drive_plan(
     *,
     parameters: Mapping[str, str] = FrozenMap(),
     branch: str | None = None,
+    providers: Providers = (),
 ) -> Run:
     """Runs a plan to its end by the runner's rules, with no journal or cache.
 
-    `make_runtime` gets the bindings that fill a step's values in. Raises InputError for the
-    parameters, branch and secrets that `run_plan` refuses.
+    `make_runtime` gets the bindings that fill a step's values in, and `providers` serve the
+    steps that `expand` adds. Raises InputError for the parameters, branch and secrets that
+    `run_plan` refuses.
     """
     inputs = inputs_for(plan, ".", parameters, branch)
     secrets = site_for(plan, inputs, ".", sys.executable).secrets
-    scheduler = Scheduler(plan, format_of_engine(plan.engine).engine_rules, inputs)
+    grow = partial(grown, catalogue=merge_catalogues(catalogue_sources(providers)))
+    scheduler = Scheduler(plan, format_of_engine(plan.engine).engine_rules, inputs, grow=grow)
     state = scheduler.state
     runtime = make_runtime(Bindings(state.outputs, inputs.parameters, secrets.values))
     events: list[Event] = []
