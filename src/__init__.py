@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from .api.simulating import *  # noqa: F403
     from .authoring.placeholders import text as text
     from .diagnostics.limits import *  # noqa: F403
+    from .github.codes import *  # noqa: F403
+    from .github.proofs.codes import *  # noqa: F403
     from .lint.codes import *  # noqa: F403
     from .lint.ignores import *  # noqa: F403
     from .lint.rules import *  # noqa: F403
