@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from .api.simulating import *  # noqa: F403
     from .authoring.placeholders import text as text
     from .diagnostics.limits import *  # noqa: F403
-    from .github.codes import *  # noqa: F403
+    from .github.codes import AlwaysTrueWarning as AlwaysTrueWarning
+    from .github.codes import EmptyReferenceWarning as EmptyReferenceWarning
     from .github.proofs.codes import *  # noqa: F403
     from .lint.codes import *  # noqa: F403
     from .lint.ignores import *  # noqa: F403
