@@ -38,9 +38,20 @@ from .plan_input import plan_input
     metavar="NAME",
     help="The branch of the run.  [default: develop for Shipwright, else main]",
 )
+@click.option(
+    "--event", metavar="NAME", help="For GitHub, the event.  [default: push, else the first]"
+)
+@click.option("--tag", metavar="NAME", help="For GitHub, the tag of the run, instead of a branch.")
+@click.option(
+    "--changed", metavar="PATH", multiple=True, help="For GitHub, a changed path. Repeatable."
+)
 @click.option("--fail", metavar="ID", multiple=True, help="A step that fails. Repeatable.")
 @click.option(
-    "--set", "assignments", metavar="NAME=VALUE", multiple=True, help="A parameter. Repeatable."
+    "--set",
+    "assignments",
+    metavar="NAME=VALUE",
+    multiple=True,
+    help="A parameter or, for GitHub, a value that an expression reads. Repeatable.",
 )
 @format_option(RUN_FORMATS)
 @providers_option
@@ -48,6 +59,9 @@ def command(
     file: str | None,
     paths: tuple[str, ...],
     branch: str | None,
+    event: str | None,
+    tag: str | None,
+    changed: tuple[str, ...],
     fail: tuple[str, ...],
     assignments: tuple[str, ...],
     format: RunFormat,
@@ -55,16 +69,16 @@ def command(
 ) -> int:
     """Play a run in virtual time. No step is run.
 
-    FILE is a manifest or a plan; by default, the usual manifest. --branch, --fail and --set win
-    over a scenario. The exit status is 1 only if a scenario's expectation fails: a failed run is
-    a result like any other.
+    FILE is a manifest, a GitHub workflow or a plan; by default, the usual manifest. The flags
+    win over a scenario. The exit status is 1 only if a scenario's expectation fails: a failed run
+    is a result like any other.
     """
     file = usual_manifest() if file is None else file
     if (file, *paths).count(STDIN) > 1:
         raise click.UsageError("only one file can be standard input")
     plan, warnings = plan_input(file, Workspace(providers))
     print_diagnostics(warnings)
-    overrides = Overrides(branch, fail, parse_assignments(assignments))
+    overrides = Overrides(branch, fail, parse_assignments(assignments), event, tag, changed or None)
     files = [each for path in paths for each in _scenario_files(path, file)]
     scenarios = _read_scenarios(files, plan)
     simulations = [Simulation(plan, each, overrides) for each in scenarios or [Scenario()]]

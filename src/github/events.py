@@ -53,7 +53,8 @@ def event_scope(event: Event) -> dict[str, Value]:
     if inputs is None:
         has_inputs = event.name in ("workflow_dispatch", "workflow_call")
         inputs = unknown("inputs", known={}) if has_inputs else {}
-    return {"github": _github(event), "inputs": _without(inputs, "inputs", event.values)}
+        inputs = _without(inputs, "inputs", event.values)
+    return {"github": _github(event), "inputs": inputs}
 
 
 def github_context(name: str, ref: Value, known: Mapping[str, Value] = FrozenMap()) -> Value:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from ..text.wording import join, quote
 from .data import UNKNOWN_VALUE, GateStep, JobData, Jobs, Result
@@ -15,8 +15,11 @@ from .expressions.templates import Condition, parse_condition, parse_template
 from .expressions.tree import Constant, Node
 from .expressions.values import Unknown, Value, shared, to_text, truth, unknown, unknown_paths
 
-Results: TypeAlias = Mapping[str, Result]
+# `unfailed` is a result that is not known, but is a success or a skip.
+Seen: TypeAlias = Result | Literal["unfailed"]
+Results: TypeAlias = Mapping[str, Seen]
 
+DOUBTS = ("unknown", "unfailed")
 _WORDS = {
     "succeeded": "success",
     "failed": "failure",
@@ -26,7 +29,7 @@ _WORDS = {
 _ENDINGS = {"failed": "failed", "cancelled": "was cancelled", "skipped": "was skipped"}
 
 condition_of = lru_cache(maxsize=1024)(parse_condition)
-_template_of = lru_cache(maxsize=256)(parse_template)
+template_of = lru_cache(maxsize=256)(parse_template)
 
 
 class Turn(NamedTuple):
@@ -34,7 +37,7 @@ class Turn(NamedTuple):
 
     runs: bool | None
     reason: str = ""
-    cause: str | None = None  # the ancestor behind a skip
+    cause: str | None = None  # the ancestor behind a skip, or behind an unknown
     paths: tuple[str, ...] = ()  # what to set, to settle an unknown
 
 
@@ -43,6 +46,7 @@ class Verdict(NamedTuple):
 
     result: Result
     reason: str = ""
+    cause: str | None = None  # the need behind an unknown
 
 
 def decide(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Turn:
@@ -68,7 +72,7 @@ def decide(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Turn:
             return Turn(None, 'it is not confirmed whether "needs" holds indirect ancestors here')
     if runs is None:
         paths = tuple(path for path in unknown_paths(value) if not path.endswith("()"))
-        return Turn(None, _why_unknown(paths, ancestors), paths=paths)
+        return Turn(None, *why_unknown(paths, ancestors)[1:], paths)
     if runs:
         return Turn(True)
     return Turn(False, f"its condition is false: {' '.join(job.condition.split())}")
@@ -93,22 +97,32 @@ def seen_result(
     """
     if result != "failed" or job.continue_on_error == "false":
         return result
-    scope = {**job_scope(job, jobs, ancestors, event), "matrix": _leg_value(leg)}
-    goes_on = truth(_value(_template_of(job.continue_on_error), scope, event))
+    goes_on = truth(setting_value(job.continue_on_error, job, jobs, ancestors, event, leg))
     return "unknown" if goes_on is None else "succeeded" if goes_on else "failed"
 
 
-def _leg_value(leg: Value) -> Value:
-    return unknown("matrix") if leg is None or UNKNOWN_VALUE in json.dumps(leg) else leg
+def setting_value(
+    text: str, job: JobData, jobs: Jobs, ancestors: Results, event: Event, leg: Value
+) -> Value:
+    """Returns the value of a job's field that may read `needs` and `matrix`."""
+    scope = {**event_scope(event), "needs": _needs(job.needs, jobs, ancestors)}
+    scope["matrix"] = unknown("matrix") if leg is None else _leg_value(leg, "matrix")
+    return _value(template_of(text), scope, event)
+
+
+def _leg_value(value: Value, path: str) -> Value:
+    if isinstance(value, Mapping):
+        return {name: _leg_value(each, f"{path}.{name}") for name, each in value.items()}
+    return unknown(path) if UNKNOWN_VALUE in json.dumps(value) else value
 
 
 def job_scope(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Scope:
     """Returns what a job's `if` sees."""
     results = set(ancestors.values())
     scope = event_scope(event)
-    if "needs" in (job.condition + job.continue_on_error).lower():
+    if "needs" in job.condition.lower():
         scope["needs"] = _needs(job.needs, jobs, ancestors)
-    if results - {"succeeded", "unknown"} or "unknown" not in results:
+    if results - {"succeeded", *DOUBTS} or results.isdisjoint(DOUBTS):
         scope["success()"] = results <= {"succeeded"}
     if "failed" in results or not results & {"unknown", "cancelled"}:
         scope["failure()"] = "failed" in results
@@ -117,7 +131,7 @@ def job_scope(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Sco
     return scope
 
 
-def need_value(job: JobData, result: Result) -> Value:
+def need_value(job: JobData, result: Seen) -> Value:
     """Returns a job's entry in the `needs` context."""
     path = f"needs.{job.id}"
     outputs: Value = {}
@@ -125,7 +139,8 @@ def need_value(job: JobData, result: Result) -> Value:
         outputs = unknown(f"{path}.outputs", known={})
     elif result != "skipped":
         outputs = {name: unknown(f"{path}.outputs.{name}", prefix="") for name in job.outputs or ()}
-    word = _WORDS.get(result) or unknown(f"{path}.result", choices=tuple(_WORDS.values()))
+    choices = ("success", "skipped") if result == "unfailed" else tuple(_WORDS.values())
+    word = _WORDS.get(result) or unknown(f"{path}.result", choices=choices)
     return {"result": word, "outputs": outputs}
 
 
@@ -140,15 +155,18 @@ def _value(node: Node, scope: Scope, event: Event) -> Value:
         return Unknown(())
 
 
-def _why_unknown(paths: tuple[str, ...], ancestors: Results) -> str:
-    if paths:
-        return f"it depends on {join(f'--set {path}=VALUE' for path in paths)}"
-    for name, result in ancestors.items():
-        if result == "unknown":
-            return f"it is not known how {quote(name)} ends"
-        if result == "cancelled":
-            return f"it is not confirmed what follows once {quote(name)} is cancelled"
-    return "GitHub would fail to evaluate an expression"
+def why_unknown(paths: tuple[str, ...], ancestors: Results) -> Verdict:
+    """Returns an unknown verdict that names what to set, or else the ancestor behind it."""
+    results = {f"needs.{name.lower()}.result": name for name in ancestors}
+    if settable := [path for path in paths if path not in results and not path.endswith("()")]:
+        return Verdict("unknown", f"it depends on {join(f'--set {p}=VALUE' for p in settable)}")
+    for name in (*(results[path] for path in paths if path in results), *ancestors):
+        if ancestors[name] in DOUBTS:
+            return Verdict("unknown", f"it is not known how {quote(name)} ends", name)
+        if ancestors[name] == "cancelled":
+            reason = f"it is not confirmed what follows once {quote(name)} is cancelled"
+            return Verdict("unknown", reason)
+    return Verdict("unknown", "it has an expression that cannot be evaluated here")
 
 
 def verdict(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Verdict:
@@ -169,13 +187,12 @@ def verdict(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Verdi
         if ending.result == "failed" and runs:
             return ending
         if ending.result != "succeeded":
-            reason = ending.reason if runs else _why_unknown(unknown_paths(value), needs)
-            doubt = doubt or Verdict("unknown", reason)
+            doubt = doubt or (ending if runs else why_unknown(unknown_paths(value), needs))
     return doubt or Verdict("succeeded")
 
 
 def _play_step(step: GateStep, needs: Results, scope: Scope, event: Event) -> Verdict:
-    values = [_value(_template_of(text), scope, event) for text in step.arguments]
+    values = [_value(template_of(text), scope, event) for text in step.arguments]
     if step.form == "commands":
         return _play_commands(values, needs)
     if step.form == "results":
@@ -193,16 +210,17 @@ def _play_step(step: GateStep, needs: Results, scope: Scope, event: Event) -> Ve
         if accepted is False:
             return Verdict("failed", f"{quote(name)} {_ENDINGS[needs[name]]}")
     if None in answers.values():
-        return Verdict("unknown", _why_unknown(unknown_paths(*values), needs))
+        open_needs = {name: needs[name] for name, answer in answers.items() if answer is None}
+        return why_unknown(unknown_paths(*values), open_needs)
     return Verdict("succeeded")
 
 
-def _accepts(name: str, result: Result, skips: set[str], failures: set[str]) -> bool | None:
-    if result == "succeeded" or (result == "skipped" and name in skips):
+def _accepts(name: str, result: Seen, skips: set[str], failures: set[str]) -> bool | None:
+    if result == "succeeded" or (result in ("skipped", "unfailed") and name in skips):
         return True
     if name in failures:
         return None if name in skips else True
-    return None if result == "unknown" else False
+    return None if result in DOUBTS else False
 
 
 def _names(value: Value) -> set[str]:
@@ -217,7 +235,7 @@ def _names(value: Value) -> set[str]:
 def _play_commands(lines: list[Value], needs: Results) -> Verdict:
     for line in lines:
         if isinstance(line, Unknown):
-            return Verdict("unknown", _why_unknown(line.paths, needs))
+            return why_unknown(line.paths, needs)
         command = " ".join(to_text(line).split())
         if command in ("exit", "exit 0"):
             break

@@ -33,12 +33,16 @@ def unmet_expectations(
         for event in events
         if event.status and event.type in ("step-finished", "run-finished")
     }
-    if scenario.expected_run and scenario.expected_run != ends[None].status:
+    if scenario.expected_run and not _meets(ends[None], scenario.expected_run):
         yield Unmet(None, scenario.expected_run, *ends[None])
     for name, expected in scenario.expected_steps.items():
         for subject in _subjects(name, selector, ends):
-            if ends[subject].status not in as_tuple(expected):
+            if not _meets(ends[subject], *as_tuple(expected)):
                 yield Unmet(subject, expected, *ends[subject])
+
+
+def _meets(end: _End, *expected: Status | RunStatus) -> bool:
+    return end.status != "unknown" and end.status in expected
 
 
 def _subjects(name: str, selector: Selector, ends: Mapping[str | None, _End]) -> Iterable[str]:

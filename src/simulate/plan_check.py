@@ -11,15 +11,14 @@ from ..text.spelling import Speller
 from ..yaml.edits import guess
 from ..yaml.nodes import Scalar
 from .codes import (
-    DisallowedSettingError,
     EmptyMatchError,
     EmptyPatternError,
     ShadowedRuleError,
-    UndeclaredParameterError,
     UnknownStepError,
     UnusedCapabilityError,
     UnusedProviderError,
 )
+from .engines import engine_of
 from .scenario import Match, subsets, traits
 from .selector import Selector
 
@@ -36,25 +35,15 @@ def match_of(fields: Fields) -> Match:
 
 def plan_mistakes(top: Fields, plan: Plan) -> Iterator[Diagnostic]:
     """Yields the mistakes of a scenario's fields that only the plan shows."""
-    checker = _Checker(plan)
+    engine = engine_of(plan)
+    checker = _Checker(engine.plan)
     for rule in top.records("rules"):
         yield from checker.rule(rule.within("match"))
     yield from checker.match(top.within("failEach"))
     expected = top.within("expect").within("steps")
     for name in expected.values | expected.unknown:
         yield from checker.name("step", expected.key(name))
-    yield from _parameter_mistakes(top.within("set"), plan)
-
-
-def _parameter_mistakes(given: Fields, plan: Plan) -> Iterator[Diagnostic]:
-    speller = Speller(plan.parameters)
-    for name in given.values:
-        if name not in plan.parameters:
-            key, meant = given.key(name), speller.closest(name)
-            yield UndeclaredParameterError(name, meant, at=key, fix=guess(key, meant))
-        elif (options := plan.parameters[name]["options"]) and given.text(name) not in options:
-            node, meant = given.written(name), Speller(options).closest(given.text(name))
-            yield DisallowedSettingError(name, options, meant, at=node, fix=guess(node, meant))
+    yield from engine.mistakes(top)
 
 
 def _is_complete(fields: Fields) -> bool:

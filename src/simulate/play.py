@@ -1,25 +1,25 @@
 """Plays the runs that a scenario asks for, until one breaks an expectation."""
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ..diagnostics import InputError
 from ..diagnostics.lookup import require
 from ..execution.events import Event, RunStatus, Status
-from ..execution.parameters import bind_parameters
+from ..execution.rules import EngineRules
 from ..execution.runtime import drive
 from ..execution.scheduler import Scheduler
 from ..execution.state import RunInputs
-from ..formats import format_of_engine
-from ..manifest.conditions import parse_condition
 from ..plan.model import Plan
 from ..text.frozen import FrozenMap
 from ..text.wording import count
+from .engines import engine_of
 from .expectations import Unmet as Unmet
 from .expectations import unmet_expectations
 from .scenario import Scenario, ScenarioRule, as_tuple
 from .script import Script
 from .selector import Selector
+from .setup import Overrides as Overrides
 from .virtual import VirtualRuntime
 
 # For all the runs of one scenario.
@@ -34,14 +34,6 @@ class Run(NamedTuple):
     status: RunStatus
     steps: Mapping[str, Status]  # each step's final status, in the plan's order
     unmet: tuple[Unmet, ...]
-
-
-class Overrides(NamedTuple):
-    """What a caller says of a run. It wins over the scenario."""
-
-    branch: str | None = None
-    fail: tuple[str, ...] = ()  # ids, groups or patterns; they stand in for `failEach`
-    parameters: Mapping[str, str] = FrozenMap()
 
 
 class Verdict(NamedTuple):
@@ -59,9 +51,13 @@ def play(
     branch: str | None = None,
     fail: Collection[str] = (),
     parameters: Mapping[str, str] = FrozenMap(),
+    event: str | None = None,
+    tag: str | None = None,
+    changed: tuple[str, ...] | None = None,
 ) -> Run:
     """Returns the run of the scenario's verdict. Raises InputError as Simulation does."""
-    return Simulation(plan, scenario, Overrides(branch, tuple(fail), parameters)).verdict().run
+    overrides = Overrides(branch, tuple(fail), parameters, event, tag, changed)
+    return Simulation(plan, scenario, overrides).verdict().run
 
 
 class Simulation:
@@ -71,22 +67,26 @@ class Simulation:
     """
 
     def __init__(self, plan: Plan, scenario: Scenario, overrides: Overrides) -> None:
-        self._plan, self._selector = plan, Selector(plan)
-        self._rules = format_of_engine(plan.engine).engine_rules
+        self._engine, self._own_steps = engine_of(plan), plan.steps_by_id
+        plan = self._plan = self._engine.plan
+        self._selector = Selector(plan)
         for name in (*overrides.fail, *scenario.expected_steps):
             if not self._selector.named(name):
                 require("step", name, self._selector.names)
         self._scenario = scenario._replace(rules=tuple(self._rules_by_step(scenario)))
-        given = {**scenario.parameters, **overrides.parameters}
-        self._parameters = bind_parameters(plan, given, _parameters_in_conditions(plan))
-        choices = (overrides.branch, scenario.branch, plan.branch, self._rules.default_branch)
-        branches = as_tuple(next(each for each in choices if each not in (None, ())))
+        if overrides.branch is not None and overrides.tag is not None:
+            raise InputError("a run is of a branch or of a tag; give one of them")
+        choices = (overrides.branch, scenario.branch, plan.branch, self._engine.default_branch)
+        branches: tuple[str | None, ...] = (None,)
+        if overrides.tag is None and (scenario.tag is None or overrides.branch is not None):
+            branches = as_tuple(next(each for each in choices if each not in (None, ())))
         failures = [overrides.fail] if overrides.fail else self._failures()
         self._count = len(branches) * len(failures)
         self._check_limits(self._count * len(plan.steps) * _EVENTS_OF_A_STEP)
         self._runs = [
             overrides._replace(branch=branch, fail=fail) for branch in branches for fail in failures
         ]
+        self._prepare(self._runs[0], Script(scenario, ()))  # to refuse before any run is played
 
     def verdict(self) -> Verdict:
         """Plays the runs in order, and stops at the first that breaks an expectation."""
@@ -131,22 +131,30 @@ class Simulation:
             'narrow "failEach", or list fewer branches'
         )
 
+    def _prepare(self, overrides: Overrides, script: Script) -> tuple[EngineRules, RunInputs]:
+        """Fills in from the scenario what the caller leaves open."""
+        scenario = self._scenario
+        tag = scenario.tag if overrides.tag is None and overrides.branch is None else overrides.tag
+        given = overrides._replace(
+            parameters={**scenario.parameters, **overrides.parameters},
+            event=scenario.event if overrides.event is None else overrides.event,
+            tag=tag,
+            changed=scenario.changed if overrides.changed is None else overrides.changed,
+        )
+        rules, inputs = self._engine.prepare(given, script)
+        return rules, inputs._replace(scenario=scenario.name)
+
     def _play(self, overrides: Overrides) -> Run:
         plan, scenario = self._plan, self._scenario
         failing = [step for name in overrides.fail for step in self._selector.named(name)]
-        runtime = VirtualRuntime(plan, Script(scenario, failing))
-        inputs = RunInputs(overrides.branch, self._parameters, scenario=scenario.name)
-        scheduler = Scheduler(plan, self._rules, inputs)
+        script = Script(scenario, failing)
+        runtime = VirtualRuntime(plan, script)
+        scheduler = Scheduler(plan, *self._prepare(overrides, script))
         drive(scheduler, runtime)
+        names = (*self._own_steps, *plan.steps_by_id)
         return Run(
             events=tuple(runtime.events),
-            status="failed" if scheduler.state.failed else "succeeded",
-            steps=FrozenMap({step.id: scheduler.state.statuses[step.id] for step in plan.steps}),
+            status=cast(RunStatus, runtime.events[-1].status),
+            steps=FrozenMap({name: scheduler.state.statuses[name] for name in names}),
             unmet=tuple(unmet_expectations(scenario, self._selector, runtime.events)),
         )
-
-
-def _parameters_in_conditions(plan: Plan) -> set[str]:
-    """Returns the parameters that a `when` tests. No other can change a simulated run."""
-    conditions = (parse_condition(key) for step in plan.steps for key in step.when)
-    return {each.name for each in conditions if each and each.subject == "parameter"}

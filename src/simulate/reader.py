@@ -42,6 +42,9 @@ def read_scenario(content: bytes | str, name: str, plan: Plan) -> Scenario:
         expected_steps=cast("FrozenMap[Status | tuple[Status, ...]]", FrozenMap(statuses)),
         fail_each=match_of(top.within("failEach")) if "failEach" in top.values else None,
         parameters=FrozenMap({each: parameters.text(each) for each in parameters.values}),
+        event=top.text("event") or None,
+        tag=top.text("tag") or None,
+        changed=tuple(each.text for each in top.scalars("changed")) or None,
     )
 
 
@@ -52,6 +55,9 @@ def _own_mistakes(top: Fields) -> Iterator[Diagnostic]:
         advice = f"write it like this: {SCENARIO.fields['failEach'].example}"
         at = top.key("failEach")
         yield InvalidValueError("failEach", None, "has no value", None, advice, at=at)
+    if "tag" in top.values and "branch" in top.values:
+        problem, advice = 'is given beside "branch"', "keep one, or write a scenario for each"
+        yield InvalidValueError("tag", None, problem, None, advice, at=top.key("tag"))
     outcomes = [each for rule in top.records("rules") for each in rule.records("outcomes")]
     for fields in (*outcomes, top.within("unmatched")):
         if "output" in fields.values and _outcome(fields).fail is not None:

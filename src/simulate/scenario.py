@@ -41,6 +41,10 @@ class Scenario(NamedTuple):
     expected_steps: Mapping[str, Status | tuple[Status, ...]] = FrozenMap()
     fail_each: Match | None = None
     parameters: Mapping[str, str] = FrozenMap()  # `set`
+    # for a GitHub workflow
+    event: str | None = None
+    tag: str | None = None
+    changed: tuple[str, ...] | None = None
 
 
 def as_tuple(value: _Text | tuple[_Text, ...]) -> tuple[_Text, ...]:

@@ -49,7 +49,7 @@ _STATUS = Text("How the step ends.", "not-run", choices=_KNOWN)
 
 _EXPECT = Record(
     {
-        "run": Text("How the run ends.", "failed", choices=("succeeded", "failed")),
+        "run": Text("How the run ends.", "failed", choices=("succeeded", "failed", "skipped")),
         "steps": MapOf(
             ListOf(
                 _STATUS,
@@ -77,8 +77,19 @@ SCENARIO = Record(
             filled=True,
             lone=True,
         ),
+        "event": Text("For a GitHub workflow, the event of the run.", "pull_request", filled=True),
+        "tag": Text("For a GitHub workflow, the tag of the run.", "v1.2.0", filled=True),
+        "changed": ListOf(
+            Text("A path from the repository's root.", "src/app.py", filled=True),
+            "For a GitHub workflow, the paths that the event changes.",
+            "[src/app.py]",
+            filled=True,
+            lone=True,
+        ),
         "set": MapOf(
-            Text("The parameter's value."), "The values of parameters.", "{stage: production}"
+            Text("The parameter's value."),
+            "The values of parameters or, for a GitHub workflow, of what expressions read.",
+            "{stage: production}",
         ),
         "failEach": _MATCH._replace(
             description="Plays a run for each step that matches, in which that step fails.",

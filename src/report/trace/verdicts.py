@@ -33,8 +33,10 @@ def render(path: str, scenario: Scenario, verdict: Verdict, paint: Paint) -> Ite
 
 
 def _describe_run(verdict: Verdict) -> str:
-    branch, fail, _ = verdict.overrides
-    text = f"run {verdict.number:,} of {verdict.runs:,}, on branch {quote(branch or '')}"
+    branch, fail = verdict.overrides.branch, verdict.overrides.fail
+    text = f"run {verdict.number:,} of {verdict.runs:,}"
+    if branch is not None:
+        text += f", on branch {quote(branch)}"
     if not fail:
         return text
     status = verdict.run.steps.get(fail[0], "failed")
@@ -43,7 +45,13 @@ def _describe_run(verdict: Verdict) -> str:
 
 
 def _flags(path: str, overrides: Overrides) -> Iterator[str]:
-    yield from ("--scenario", path, "--branch", overrides.branch or "")
+    yield from ("--scenario", path)
+    singles = {"--event": overrides.event, "--branch": overrides.branch, "--tag": overrides.tag}
+    for flag, text in singles.items():
+        if text is not None:
+            yield from (flag, text)
+    for changed in overrides.changed or ():
+        yield from ("--changed", changed)
     for step in overrides.fail:
         yield from ("--fail", step)
     for name, value in overrides.parameters.items():

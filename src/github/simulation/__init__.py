@@ -1,0 +1,1 @@
+"""Plays a workflow by GitHub's rules, in the one scheduler."""
