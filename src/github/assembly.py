@@ -2,11 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple, cast
 
+from .. import dag
 from ..diagnostics import ManifestError
+from ..diagnostics.lookup import require
 from ..diagnostics.masks import mask
 from ..plan.forms import PlanCommand
 from ..plan.keys import digest_of, fingerprint, key_of
@@ -41,15 +43,27 @@ class _Called(NamedTuple):
 
 
 def assemble_plan(
-    workflow: Workflow, graph: Graph, waves: list[list[int]], providers: Providers
+    workflow: Workflow,
+    graph: Graph,
+    waves: list[list[int]],
+    providers: Providers,
+    wanted: Collection[str] = (),
+    branch: str | None = None,
 ) -> Plan:
-    """Returns the plan. Raises ManifestError if a called workflow has an error."""
+    """Returns the plan of the `wanted` jobs with their ancestors, or else of all.
+
+    Raises InputError for an unknown job, and ManifestError if a called workflow has an error.
+    """
+    indexes = {job.id: index for index, job in enumerate(graph.jobs)}
+    for name in wanted:
+        require("job", name, indexes)
+    kept = dag.ancestors(graph.needs, map(indexes.__getitem__, wanted or indexes))
     assembler = _Assembler(providers)
-    jobs = {job.id: (job, form) for job, form in assembler.jobs(graph)}
+    jobs = {job.id: (job, form) for job, form in assembler.jobs(graph, sorted(kept))}
     plan = bare_plan(
         text_of(workflow.root.get("name")) or posixpath.basename(workflow.root.source.name),
         {name: job.needs for name, (job, _) in jobs.items()},
-        [[graph.jobs[index].id for index in wave] for wave in waves],
+        [ids for wave in waves if (ids := [graph.jobs[i].id for i in wave if i in kept])],
     )
     keys: dict[str, str] = {}
     steps = []
@@ -62,7 +76,8 @@ def assemble_plan(
         "hashes": _hashes(workflow.root, "", ("name", "jobs")),
         "called": {path: each.form for path, each in sorted(assembler.called.items())},
     }
-    plan = replace(plan, steps=tuple(steps), github=cast("Mapping[str, FrozenJson]", freeze(head)))
+    github = cast("Mapping[str, FrozenJson]", freeze(head))
+    plan = replace(plan, branch=branch, steps=tuple(steps), github=github)
     return replace(plan, digest=digest_of(encode(plan)))
 
 
@@ -73,9 +88,11 @@ class _Assembler:
         self._providers = providers
         self.called: dict[str, _Called] = {}
 
-    def jobs(self, graph: Graph) -> Iterator[tuple[JobData, dict[str, object]]]:
-        for index, written in enumerate(graph.jobs):
-            job = job_data(graph, index)
+    def jobs(
+        self, graph: Graph, indexes: Iterable[int]
+    ) -> Iterator[tuple[JobData, dict[str, object]]]:
+        for index in indexes:
+            written, job = graph.jobs[index], job_data(graph, index)
             passes = self._passes(written, job.calls)
             reads = " ".join(map(str, [job.continue_on_error, *passes.values()])).lower()
             form = job_form(job._replace(legs=_legs(written, reads)))
@@ -98,7 +115,8 @@ class _Assembler:
         }
 
     def _call(self, workflow: Workflow) -> _Called:
-        jobs = list(self.jobs(_checked_graph(with_outputs(workflow, self._providers))))
+        graph = _checked_graph(with_outputs(workflow, self._providers))
+        jobs = list(self.jobs(graph, graph.needs))
         reads = str([(job._replace(legs=()), form.get("passes")) for job, form in jobs]).lower()
         named = set(re.findall(r"inputs\W+([\w-]+)", reads))
         inputs = (workflow.interface and workflow.interface.inputs) or {}

@@ -34,7 +34,7 @@ class JobsEngine:
             meant = Speller([*on, *EVENTS]).closest(node.text)
             advice = did_you_mean(meant, f"the workflow has {quote_all(on)}")
             problem, fix = "must be one of GitHub's events", guess(node, meant)
-            yield InvalidValueError("event", None, problem, node.text, advice, at=node, fix=fix)
+            yield InvalidValueError("event", None, problem, None, advice, at=node, fix=fix)
         for path in settings.values:
             if flaw := setting_problem(path):
                 advice = "write the path as an expression reads it; a rule makes a job fail"

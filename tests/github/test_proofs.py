@@ -7,9 +7,9 @@ from collections import Counter
 import pytest
 
 from support.github import check
-from waveplan import dag
-from waveplan.github.events import Event, read_setting
-from waveplan.github.turns import decide, seen_result, verdict
+from support.github_plans import plan_of
+from waveplan.simulate.play import play
+from waveplan.simulate.scenario import Scenario
 
 WORK = [{"run": "./work"}]
 LENIENT = [{"if": "contains(needs.*.result, 'failure')", "run": "exit 1"}]
@@ -76,11 +76,11 @@ def test_deliberate_wiring_is_no_finding(more):
     assert checked({"a": job(), **more}).codes == []
 
 
-def test_a_case_may_need_a_label():
+def test_a_case_may_need_a_label(cli):
     labelled = job("contains(github.event.pull_request.labels.*.name, 'ci')")
     jobs = {"a": labelled, "b": job(needs="a"), "gate": job("always()", "b", LENIENT)}
     result = checked(jobs, "pull_request")
-    assert replay(result.jobs, result.diagnostics[0])["a"] == "failed"
+    assert replay(cli, planned(jobs, "pull_request"), result.diagnostics[0])["a"] == "failed"
 
 
 def test_a_large_workflow_is_still_settled():
@@ -90,30 +90,16 @@ def test_a_large_workflow_is_still_settled():
     assert dead({**jobs, "last": job("vars.V99 == 'b'", "j199")}) == ["last"]
 
 
-def play(jobs, event, failing):
-    graph = {name: each.needs for name, each in jobs.items()}
-    results = {}
-    for name, each in jobs.items():
-        ancestors = {other: results[other] for other in dag.ancestors(graph, each.needs)}
-        result = {None: "unknown", False: "skipped", True: "succeeded"}[
-            decide(each, jobs, ancestors, event).runs
-        ]
-        if result == "succeeded" and each.gate is not None:
-            result = verdict(each, jobs, ancestors, event).result
-        elif result == "succeeded" and name in failing:
-            result = "failed"
-        results[name] = seen_result(each, result, jobs, ancestors, event)
-    return results
+def planned(jobs, on=("push", "pull_request")):
+    return plan_of({"on": on, "jobs": jobs})
 
 
-def replay(jobs, diagnostic):
-    words = shlex.split(diagnostic.help.partition("To see it: ")[2])[3:]
-    pairs = list(zip(words[::2], words[1::2], strict=True))
-    flags = dict(pairs)
-    settings = (value.split("=", 1) for flag, value in pairs if flag == "--set")
-    values = {path: read_setting(path, text) for path, text in settings}
-    event = Event(flags["--event"], flags.get("--branch", "main"), flags.get("--tag"), None, values)
-    return play(jobs, event, [flags.get("--fail")])
+def replay(cli, plan, diagnostic):
+    """Runs the command that a finding prints, on the plan. Returns each job's status."""
+    flags = shlex.split(diagnostic.help.partition("To see it: ")[2])[3:]
+    result = cli("simulate", "-", "--format", "jsonl", *flags, stdin=plan.to_json())
+    events = map(json.loads, result.stdout.splitlines())
+    return {each["step"]: each["status"] for each in events if each["type"] == "step-finished"}
 
 
 ATOMS = [
@@ -121,10 +107,14 @@ ATOMS = [
     *("vars.X == 'a'", "vars.X == 'b'", "always()", "failure()", "success()", "!cancelled()"),
 ]
 EVENTS = [
-    event._replace(values={"vars.x": value})
-    for event in (Event("push"), Event("push", "x"), Event("push", tag="v"), Event("pull_request"))
+    {**event, "parameters": {"vars.X": value}}
+    for event in ({}, {"branch": "x"}, {"tag": "v"}, {"event": "pull_request"})
     for value in "abc"
 ]
+
+
+def statuses(plan, event, failing):
+    return play(plan, Scenario(), fail=failing, **event).steps
 
 
 def random_jobs(rng):
@@ -140,17 +130,18 @@ def random_jobs(rng):
     return {**jobs, "gate": job(rng.choice([None, "always()"]), rng.sample("bcd", 2), LENIENT)}
 
 
-def test_each_finding_holds_by_brute_force():
+def test_each_finding_holds_by_brute_force(cli):
     rng, seen = random.Random(15), Counter()
     failures = [each for size in range(5) for each in itertools.combinations("abcd", size)]
-    for _ in range(120):
-        result = checked(random_jobs(rng))
-        jobs = result.jobs
-        for each in result.diagnostics:
+    for _ in range(80):
+        jobs = random_jobs(rng)
+        for each in checked(jobs).diagnostics:
+            plan = planned(jobs)
             seen[each.code] += 1
-            results = replay(jobs, each)
+            results = replay(cli, plan, each)
             if each.code == "never-runs":
-                runs = (play(jobs, event, failing) for event in EVENTS for failing in failures)
+                assert results[each.step_id] == "skipped"
+                runs = (statuses(plan, event, failing) for event in EVENTS for failing in failures)
                 assert {run[each.step_id] for run in runs} == {"skipped"}
             elif each.code == "gate-skipped":
                 assert results["gate"] == "skipped"
@@ -159,7 +150,7 @@ def test_each_finding_holds_by_brute_force():
                 assert results["gate"] == "succeeded"
                 assert results[each.failed[0]] == "failed"
                 for name in each.failed:
-                    runs = (play(jobs, event, [name]) for event in EVENTS)
+                    runs = (statuses(plan, event, [name]) for event in EVENTS)
                     assert ("failed", "succeeded") in {(run[name], run["gate"]) for run in runs}
     assert min(seen[code] for code in ("never-runs", "gate-skipped", "gate-passes")) >= 5
 

@@ -87,7 +87,7 @@ class Layout:
             name = f"{caller.name}/{own}" if caller else own
             job = Job(name, data, call, [call.jobs[each] for each in ancestors])
             call.jobs[own] = self.jobs[name] = job
-            self._declare(name, caller and caller.name, len(ancestors))
+            self._declare(name, caller.name if caller else None, len(ancestors))
             legs = (leg for need in data.needs for leg in call.jobs[need].legs)
             self._add_legs(job, tuple(s for leg in legs for s in leg.steps) or waits, depth)
         return call

@@ -233,7 +233,7 @@ def _enclosing(leg: Leg | None) -> Iterator[Leg]:
 
 def _combine(ends: Mapping[str, _End]) -> _End:
     results = {end.seen for end in ends.values()}
-    seen = next((each for each in _PRECEDENCE if each in results), "skipped")
+    seen: Seen = min(results, key=_PRECEDENCE.index, default="skipped")
     names = [name for name, end in ends.items() if end.seen == seen]
     if seen == "succeeded" or not names:
         return _End(seen)

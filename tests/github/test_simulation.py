@@ -1,0 +1,189 @@
+import pytest
+
+from support.github_plans import callee, job, plan_of
+from waveplan.diagnostics import InputError, ScenarioError
+from waveplan.simulate.play import play
+from waveplan.simulate.reader import read_scenario
+from waveplan.simulate.scenario import Scenario
+
+SUB = ".github/workflows/sub.yml"
+LENIENT = [{"if": "contains(needs.*.result, 'failure')", "run": "exit 1"}]
+GREEN = [{"uses": "re-actors/alls-green@v1", "with": {"jobs": "${{ toJSON(needs) }}"}}]
+
+
+def run(jobs, on="push", sub=None, scenario=None, **flags):
+    plan = plan_of({"on": on, "jobs": jobs}, sub and {SUB: sub})
+    return play(plan, read_scenario(scenario, "s.yaml", plan) if scenario else Scenario(), **flags)
+
+
+def reason(played, name=None):
+    ends = ("step-finished", "run-finished")
+    return next(each.reason for each in played.events if each.type in ends and each.step == name)
+
+
+def matrix(more=None, **strategy):
+    return job(strategy={"matrix": {"v": [1, 2, 3]}, **strategy}, **(more or {}))
+
+
+def call(condition=None, needs=(), **inputs):
+    return job(condition, needs, uses=f"./{SUB}", **{"with": inputs})
+
+
+def test_always_rescues_a_job_but_not_its_descendants():
+    played = run({"a": job(), "b": job("always()", "a"), "c": job(needs="b")}, fail=["a"])
+    assert played.steps == {"a": "failed", "b": "succeeded", "c": "skipped"}
+    assert reason(played, "c") == '"a" failed'
+    assert played.status == "failed"
+
+
+def test_continue_on_error_hides_a_failure():
+    played = run({"a": job(**{"continue-on-error": True}), "b": job(needs="a")}, fail=["a"])
+    assert played.steps == {"a": "failed", "b": "succeeded"}
+    assert played.status == "succeeded"
+
+
+MAYBE = {"a": job("vars.X == 'y'"), "b": job(needs="a"), "gate": job("always()", "b", steps=GREEN)}
+
+
+def test_an_unknown_names_the_setting_that_settles_it():
+    played = run(MAYBE)
+    assert set(played.steps.values()) == {"unknown"}
+    assert reason(played, "gate").endswith('"b" ends: it depends on --set vars.x=VALUE')
+    assert played.status == "unknown"
+    assert run(MAYBE, parameters={"vars.X": "y"}).status == "succeeded"
+    assert run(MAYBE, parameters={"vars.X": "n"}).steps["gate"] == "failed"
+
+
+@pytest.mark.parametrize(("fail", "status"), [([], "succeeded"), (["a"], "unknown")])
+@pytest.mark.parametrize("last", [job("always()", "a", steps=LENIENT), job("!failure()", "a")])
+def test_an_unknown_spreads_no_further_than_it_must(last, fail, status):
+    played = run({"a": job("vars.X"), "last": last}, fail=fail)
+    assert played.steps["last"] == status
+    assert played.status == status
+
+
+def test_no_expectation_holds_for_an_unknown():
+    assert run(MAYBE, scenario="expect: {steps: {a: [succeeded, skipped]}}").unmet
+    with pytest.raises(ScenarioError):
+        run(MAYBE, scenario="expect: {steps: {a: unknown}}")
+
+
+@pytest.mark.parametrize(
+    ("test", "others", "whole"),
+    [
+        (matrix(), ["cancelled", "cancelled"], "failed"),
+        (matrix(**{"fail-fast": False}), ["succeeded", "succeeded"], "failed"),
+        (matrix(**{"fail-fast": "${{ vars.X }}"}), ["unknown", "unknown"], "failed"),
+        (matrix(**{"max-parallel": 1}), ["succeeded", "cancelled"], "failed"),
+        (matrix({"continue-on-error": "${{ matrix.v == 2 }}"}), ["succeeded"] * 2, "succeeded"),
+        (matrix({"continue-on-error": "${{ matrix.v == 3 }}"}), ["cancelled"] * 2, "failed"),
+        (matrix({"continue-on-error": "${{ vars.X }}"}), ["unknown"] * 2, "unknown"),
+    ],
+)
+def test_what_a_failed_leg_does_to_the_others(test, others, whole):
+    played = run({"test": test, "other": job()}, fail=["test[2]"])
+    assert [played.steps["test[1]"], played.steps["test[3]"]] == others
+    assert played.steps["test"] == whole
+    assert played.steps["other"] == "succeeded"
+    assert played.status == whole
+
+
+def test_legs_of_one_name_stay_apart():
+    played = run({"a": job(strategy={"matrix": {"v": [1, 1]}})})
+    assert list(played.steps) == ["a", "a[1]", "a[1]#2"]
+
+
+def test_fail_each_takes_a_pattern():
+    jobs = {"test": matrix(), "lint": job(), "ship": job(needs="test")}
+    scenario = "failEach: {step: '%s'}\nexpect: {steps: {ship: skipped}}"
+    assert not run(jobs, scenario=scenario % "test*").unmet
+    assert run(jobs, scenario=scenario % "*t*").steps["lint"] == "failed"
+
+
+INNER = callee({"up": job("inputs.go"), "tell": job(needs="up")}, go={"type": "boolean"})
+
+
+@pytest.mark.parametrize(
+    ("caller", "flags", "inner", "whole"),
+    [
+        (call(go=True), {}, "succeeded", "succeeded"),
+        (call(go=True), {"fail": ["call/up"]}, "skipped", "failed"),
+        (call("false", go=True), {}, "skipped", "skipped"),
+        (call("vars.X", go=True), {}, "unknown", "unknown"),
+        (call(go="${{ github.ref_type == 'tag' }}"), {"tag": "v1"}, "succeeded", "succeeded"),
+        (call(go="${{ vars.X == 'y' }}"), {"fail": ["call"]}, "unknown", "failed"),
+        # The unconfirmed rules: all that it calls is skipped, and a skip stands above it.
+        (call(), {}, "skipped", "unknown"),
+        (call("always()", "off", go=True), {}, "unknown", "unknown"),
+    ],
+)
+def test_a_called_workflow(caller, flags, inner, whole):
+    played = run({"off": job("false"), "call": caller}, sub=INNER, **flags)
+    assert played.steps["call"] == whole
+    assert played.steps["call/tell"] == inner
+
+
+def test_a_called_workflow_has_inputs_of_its_own():
+    jobs = {"call": call(go="${{ !inputs.go }}")}
+    played = run(jobs, "workflow_dispatch", INNER, parameters={"inputs.go": "false"})
+    assert played.steps["call/up"] == "succeeded"
+
+
+def test_each_leg_of_a_call_passes_its_values():
+    caller = call(go="${{ matrix.v == 1 }}") | {"strategy": {"matrix": {"v": [1, 2]}}}
+    played = run({"call": caller}, sub=INNER)
+    assert played.steps["call[1]/up"] == "succeeded"
+    assert played.steps["call[2]/up"] == "skipped"
+
+
+ON = {"push": {"branches": ["main"], "paths": ["src/**"]}, "release": {"types": ["published"]}}
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "why"),
+    [
+        ({"changed": ("./src/a",)}, "succeeded", None),
+        ({}, "succeeded", "its filter on paths is taken to pass; --changed tests it"),
+        ({"changed": ("docs/a",)}, "skipped", "'paths' leaves out every changed path"),
+        ({"branch": "x"}, "skipped", "'branches' leaves out the branch 'x'"),
+        ({"tag": "v1"}, "skipped", "'push' filters only branches, so no tag starts it"),
+        ({"event": "schedule"}, "skipped", "the workflow has no 'schedule' trigger"),
+        (
+            {"event": "release", "parameters": {"github.event.action": "edited"}},
+            "skipped",
+            "'types' leaves out \"edited\"",
+        ),
+    ],
+)
+def test_filters(flags, status, why):
+    played = run({"a": job("always()")}, ON, **flags)
+    assert played.status == status
+    assert played.steps["a"] == status
+    assert reason(played) == why
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ({"event": "pull_requst"}, 'did you mean "pull_request"'),
+        ({"event": "pull_request", "tag": "v1"}, "has no tag"),
+        ({"branch": "x", "tag": "v1"}, "give one of them"),
+        ({"parameters": {"stage": "x"}}, "does not begin with a context"),
+        ({"parameters": {"needs.a.result": "x"}}, "which the run decides"),
+    ],
+)
+def test_flags_that_are_refused(flags, message):
+    with pytest.raises(InputError, match=message):
+        run({"a": job()}, **flags)
+
+
+@pytest.mark.parametrize("text", ["event: psh", "set: {stage: x}", "{tag: v1, branch: main}"])
+def test_scenarios_that_are_refused(text):
+    with pytest.raises(ScenarioError):
+        run({"a": job()}, scenario=text)
+
+
+def test_a_branch_wins_over_the_tag_of_a_scenario():
+    jobs = {"a": job("github.ref_type == 'tag'")}
+    assert run(jobs, scenario="tag: v1").steps["a"] == "succeeded"
+    assert run(jobs, scenario="tag: v1", branch="x").steps["a"] == "skipped"
