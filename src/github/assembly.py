@@ -6,9 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple, cast
 
-from .. import dag
 from ..diagnostics import ManifestError
-from ..diagnostics.lookup import require
 from ..diagnostics.masks import mask
 from ..plan.forms import PlanCommand
 from ..plan.keys import digest_of, fingerprint, key_of
@@ -47,23 +45,15 @@ def assemble_plan(
     graph: Graph,
     waves: list[list[int]],
     providers: Providers,
-    wanted: Collection[str] = (),
-    branch: str | None = None,
 ) -> Plan:
-    """Returns the plan of the `wanted` jobs with their ancestors, or else of all.
-
-    Raises InputError for an unknown job, and ManifestError if a called workflow has an error.
-    """
-    indexes = {job.id: index for index, job in enumerate(graph.jobs)}
-    for name in wanted:
-        require("job", name, indexes)
-    kept = dag.ancestors(graph.needs, map(indexes.__getitem__, wanted or indexes))
+    """Returns the plan of the jobs in `waves`. Raises ManifestError for a called file's errors."""
+    kept = sorted(index for wave in waves for index in wave)
     assembler = _Assembler(providers)
-    jobs = {job.id: (job, form) for job, form in assembler.jobs(graph, sorted(kept))}
+    jobs = {job.id: (job, form) for job, form in assembler.jobs(graph, kept)}
     plan = bare_plan(
         text_of(workflow.root.get("name")) or posixpath.basename(workflow.root.source.name),
         {name: job.needs for name, (job, _) in jobs.items()},
-        [ids for wave in waves if (ids := [graph.jobs[i].id for i in wave if i in kept])],
+        [[graph.jobs[index].id for index in wave] for wave in waves if wave],
     )
     keys: dict[str, str] = {}
     steps = []
@@ -77,7 +67,7 @@ def assemble_plan(
         "called": {path: each.form for path, each in sorted(assembler.called.items())},
     }
     github = cast("Mapping[str, FrozenJson]", freeze(head))
-    plan = replace(plan, branch=branch, steps=tuple(steps), github=github)
+    plan = replace(plan, steps=tuple(steps), github=github)
     return replace(plan, digest=digest_of(encode(plan)))
 
 

@@ -63,10 +63,6 @@ def test_a_diff_names_a_field_of_the_workflow():
     assert [edit.field for edit in edits] == ["github.hashes.env"]
 
 
-def test_wanted_jobs_keep_their_ancestors():
-    assert plan_of(WORKFLOW, CALLED, ["deploy"]).waves == (("test",), ("deploy",))
-
-
 def test_an_error_of_a_called_workflow_is_reported_in_its_file():
     with pytest.raises(ManifestError, match=r"sub\.yml.*nothing"):
         plan_of(WORKFLOW, {SUB: callee({"up": job(needs="nothing")})})

@@ -10,14 +10,14 @@ from waveplan.github.stages.providers import load_providers, with_outputs
 from waveplan.github.stages.structure import read_structure
 
 
-def plan_of(data, called=None, wanted=()):
+def plan_of(data, called=None):
     """`called` has the workflows that it calls, by path."""
     files = {path: json.dumps(each).encode() for path, each in (called or {}).items()}
     workflow, _ = read_structure(parse(json.dumps(data), "ci.yml")[0])
     providers, _ = load_providers(workflow, "ci.yml", files.get)
     workflow = with_outputs(workflow, providers)
     graph, _ = build_graph(workflow, read_expressions(workflow)[0])
-    return assemble_plan(workflow, graph, find_waves(graph)[0], providers, wanted)
+    return assemble_plan(workflow, graph, find_waves(graph)[0], providers)
 
 
 def job(condition=None, needs=(), **more):

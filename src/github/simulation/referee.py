@@ -68,6 +68,7 @@ class JobReferee:
 
     def step_ended(self, step: str, status: Status) -> Mapping[str, Ruling]:
         assert status != "not-run"
+        assert status != "waiting"
         reason = (self._stopped[step].reason or "") if step in self._stopped else ""
         self._ends.setdefault(step, _End(status, reason, reason))
         stopped: dict[str, Ruling] = {}
