@@ -33,8 +33,8 @@ from .inputs import STDIN, format_option, providers_option
 @click.option(
     "--pre-commit",
     is_flag=True,
-    help="As --only-workflows, and also check the manifests whose settings or catalogues are "
-    "named or staged.",
+    help="As --only-workflows, and also check the manifests whose settings, catalogues or included "
+    "workflows are named or staged.",
 )
 @click.option("--stdin-filename", metavar="PATH", help="The file that standard input stands for.")
 @providers_option

@@ -8,11 +8,12 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from ..diagnostics import Diagnostic, Severity, has_errors
-from ..lint.check import check
+from ..lint.check import check_file
 from ..pipeline.compilation import Compilation
+from ..pipeline.run import rerun
 from ..project.discovery import yaml_files
 from ..project.failures import FAILURES
-from ..project.files import write_file
+from ..project.files import read_file, write_file
 from ..project.kinds import is_workflow, is_yaml
 from ..project.paths import identity, report_name
 from ..project.workspace import Workspace
@@ -35,15 +36,26 @@ class Checker:
         action: Literal["fix", "diff"] | None,
         only_workflows: bool,
     ) -> None:
-        self.diagnostics: list[Diagnostic] = []
         self.failures: set[str] = set()
-        self.failed = False
-        self.checked = self.fixed = 0
+        self.fixed = 0
+        self._results: dict[str, tuple[list[Diagnostic], bool]] = {}  # with whether each fails
         self._workspace = workspace
         self._ignore, self._fail_on = ignore, fail_on
         self._action, self._only_workflows = action, only_workflows
         self._seen: set[str] = set()
         self._progress = _Progress()
+
+    @property
+    def checked(self) -> int:
+        return len(self._results)
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return [each for diagnostics, _ in self._results.values() for each in diagnostics]
+
+    @property
+    def failed(self) -> bool:
+        return any(failed for _, failed in self._results.values())
 
     def run(self, paths: Iterable[str], stdin_filename: str | None) -> None:
         for path, named in self._candidates(paths):
@@ -103,22 +115,47 @@ class Checker:
         is_whole = kind == "plan" or len(content) <= SIZE_LIMIT.maximum
         if self._action == "fix" and given == STDIN and is_whole:
             write_bytes([content], sys.stdout)
-        self.checked += 1
-        self.diagnostics += diagnostics
-        self.failed |= bool(diagnostics)  # What reads such a file refuses it for any of them.
+        # What reads such a file refuses it for any of them.
+        self._results[identity(path)] = diagnostics, bool(diagnostics)
 
     def _check_manifest(self, given: str, path: str, content: bytes) -> None:
+        compilation = self._workspace.compile(path, content)
+        fixes_before = self.fixed
+        self._report(given, path, content, compilation)
+        if self._action == "fix" and given != STDIN and self.fixed > fixes_before:
+            compilation = self._workspace.compile(path, read_file(path))  # It may name more now.
+        for file in compilation.files()[1:]:
+            self._check_included(file, may_fix=given != STDIN)
+
+    def _check_included(self, file: Compilation, may_fix: bool) -> None:
+        assert file.loader is not None
+        path = file.loader.identity
+        # Checked by itself, it had a smaller workspace, which its own includes may have left.
+        earlier = self._results[path][0] if path in self._results else None
+        if earlier is not None and not any(
+            each.code == "invalid-workflow" and each.data["reason"] == "outside" for each in earlier
+        ):
+            return
+        self._seen.add(path)
+        if self._action and may_fix and not self._workspace.excludes(path):
+            content = read_file(path)
+            self._report(os.path.relpath(path), path, content, rerun(file, content, file.formats))
+        else:
+            self._report(path, path, None, file)
+
+    def _report(
+        self, given: str, path: str, content: bytes | None, compilation: Compilation
+    ) -> None:
+        """Records a manifest's own diagnostics. Without its `content`, it is not fixed."""
         settings = self._workspace.settings_for(path)
         ignore = {*settings.ignore, *self._ignore}
-        compilation = self._workspace.compile(path, content)
-        diagnostics = counted = check(compilation, ignore)
-        if self._action:
+        diagnostics = counted = check_file(compilation, ignore)
+        if self._action and content is not None:
             diagnostics = self._fix(given, content, compilation, ignore, diagnostics)
             counted = diagnostics if self._action == "fix" else counted
-        self.checked += 1
-        self.diagnostics += diagnostics
         only_errors = (self._fail_on or settings.fail_on) == "error"
-        self.failed |= has_errors(counted) if only_errors else bool(counted)
+        failed = has_errors(counted) if only_errors else bool(counted)
+        self._results[identity(path)] = diagnostics, failed
 
     def _fix(
         self,

@@ -13,7 +13,12 @@ _SIGNS_OF_A_SLIP = ("suspicious-text", "literal-branch")
 
 
 def check(compilation: Compilation, ignore: Collection[str] = ()) -> list[Diagnostic]:
-    """Returns all errors, and the warnings that neither a comment nor `ignore` silences."""
+    """Returns the diagnostics of a file, and then those of each file that it includes."""
+    return [each for file in compilation.files() for each in check_file(file, ignore)]
+
+
+def check_file(compilation: Compilation, ignore: Collection[str] = ()) -> list[Diagnostic]:
+    """Returns its own errors, and the warnings that neither a comment nor `ignore` silences."""
     unmasked = _trace_slips(_with_warnings(compilation), compilation)
     diagnostics = compilation._replace(unmasked=unmasked).diagnostics()
     if compilation.result.is_whole and "waveplan:" in compilation.document.source.text:

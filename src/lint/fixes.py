@@ -8,7 +8,7 @@ from ..diagnostics import Diagnostic, Edit
 from ..pipeline.compilation import Compilation
 from ..pipeline.run import rerun
 from ..text.source import encoding_of
-from .check import check
+from .check import check_file
 
 # One fix can uncover the next: quotes make a file readable, a list reveals its needs.
 _MAX_ROUNDS = 10
@@ -36,7 +36,9 @@ def fix(start: Fixed, ignore: Collection[str] = ()) -> Fixed:
         compilation = rerun(compilation, content, [compilation.format])
         if compilation.document.root is None:
             break
-        result = Fixed(content, compilation, check(compilation, ignore), result.applied + applied)
+        result = Fixed(
+            content, compilation, check_file(compilation, ignore), result.applied + applied
+        )
     return result
 
 

@@ -48,8 +48,9 @@ _NO_EFFECTS = PlanEffects(reads=(), writes=(), removes=(), onOverlap="serialize"
 
 def assemble(compilation: Compilation) -> Plan:
     """Returns the plan. Raises ManifestError if the compilation has an error."""
-    if not compilation.result.is_whole or has_errors(compilation.unmasked):
-        raise ManifestError(compilation.diagnostics())
+    files = compilation.files()
+    if not all(file.result.is_whole and not has_errors(file.unmasked) for file in files):
+        raise ManifestError([each for file in files for each in file.diagnostics()])
     return compilation.result.plan()
 
 

@@ -1,7 +1,7 @@
 """The result of the pipeline, and its diagnostics as they may be shown."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from ..diagnostics import Diagnostic
 from ..diagnostics.cascades import drop_cascades
@@ -12,6 +12,14 @@ from ..providers.catalogue import Catalogue
 from ..yaml.nodes import Document
 from .format import Format, Result
 from .loader import Loader
+
+
+@runtime_checkable
+class Including(Protocol):
+    """A `Result` whose plan takes in the steps of other files."""
+
+    @property
+    def included(self) -> Iterable["Compilation"]: ...
 
 
 class Compilation(NamedTuple):
@@ -32,6 +40,16 @@ class Compilation(NamedTuple):
             return []
         diagnostics = drop_cascades(self.result.explain(diagnostics))
         return mask(within_limit(dedupe(diagnostics, self.document.shared)), self.masks())
+
+    def files(self) -> list["Compilation"]:
+        """Returns it with each file that it includes, however deep."""
+        files, seen = [self], set[int]()
+        for file in files:
+            for other in file.result.included if isinstance(file.result, Including) else ():
+                if id(other) not in seen:
+                    seen.add(id(other))
+                    files.append(other)
+        return files
 
     def masks(self) -> Masks:
         """Returns the text that may be a password."""

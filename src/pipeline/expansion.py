@@ -46,7 +46,11 @@ def once_for_all_items(diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic
     """Yields the first diagnostic of each mistake, which every item of an `each` would repeat."""
     seen = set()
     for diagnostic in diagnostics:
-        at, field = diagnostic.at, getattr(diagnostic, "field", None)
+        # Each item may include another file.
+        at, field = (
+            diagnostic.at,
+            getattr(diagnostic, "field", getattr(diagnostic, "workflow", None)),
+        )
         if (key := (diagnostic.code, at.start, at.end, at.use.start, field)) not in seen:
             seen.add(key)
             yield diagnostic

@@ -26,10 +26,13 @@ from ..yaml.reader import read
 from .assembly import groups_of, planned_steps
 from .compilation import Compilation
 from .format import Format
+from .manifests import ManifestResult, Variant
 from .run import run
 from .splicing import Part, splice
 from .stage1_parse import STEP_LIMIT
 from .stage2_waveplan import structure
+from .stage4_conditions import check_links
+from .stage7_with.commands import bind_command
 from .workflow import Workflow
 
 _SIZE_LIMIT = Limit("plan", MAX_PLAN_BYTES, "bytes in a plan", "add fewer or smaller steps")
@@ -45,9 +48,11 @@ def grow(plan: Plan, step_id: str, output: str, catalogue: Catalogue, format: Fo
     scope = expander.expand
     if scope is None or any(each["step"] == step_id for each in plan.generations):
         raise InputError(f"step {quote(step_id)} does not expand, or has done so already")
-    format = format._replace(claims=lambda _: True, structure=partial(_structure, plan, scope))
+    variant = Variant(partial(_structure, plan, scope), (), check_links, bind_command)
+    format = format._replace(claims=lambda _: True, stages=variant.stages)
     compilation = run(_readable(output), f"<output of {step_id}>", [format], catalogue)
-    root, workflow = compilation.document.root, compilation.workflow
+    assert isinstance(compilation.result, ManifestResult)
+    root, workflow = compilation.document.root, compilation.result.workflow
     if [each.code for each in compilation.unmasked] == ["empty-manifest"]:
         return plan
     _refuse(compilation, compilation.unmasked, step_id)

@@ -26,7 +26,10 @@ def draw_manifest(workflow: Workflow, paths: bool = True) -> Drawing:
 def _box(workflow: Workflow, index: int, in_cycle: bool) -> Box:
     step = workflow.graph.steps[index]
     provider = step.uses.name.text if step.uses else ""
-    if not step.uses and (command := workflow.commands.get(index)):
-        provider = "call" if command.call else "run"
+    if (command := workflow.commands.get(index)) and (command.origin or not step.uses):
+        own = next(
+            (name for name in ("call", "ask", "workflow") if name in step.fields.values), "run"
+        )
+        provider = resolved.name if (resolved := workflow.providers[index]) else own
     when = {key: [node.text for node in step.when[key]] for key in sorted(step.when)}
     return Box(index, label(step.name), label(provider), condition(when, step.branches), in_cycle)

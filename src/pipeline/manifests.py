@@ -9,6 +9,7 @@ from ..manifest.model import Manifest, Step
 from ..manifest.passwords import Password
 from ..providers.catalogue import Provider
 from ..yaml.nodes import Node
+from .compilation import Compilation
 from .format import Request
 from .planning.passwords import find_passwords
 from .planning.selection import schedule
@@ -22,6 +23,7 @@ from .workflow import Workflow
 if TYPE_CHECKING:
     from ..plan.model import Plan
     from .drawing import Drawing
+    from .includes import Includes
     from .names import Names
 
 T = TypeVar("T")
@@ -49,6 +51,7 @@ class ManifestStages:
         self.diagnostics: list[Diagnostic] = []
         self._variant, self._request = variant, request
         self._workflow: Workflow | None = None
+        self._includes: Includes | None = None
         self._passwords: Sequence[Password] = ()
 
     def _take(self, outcome: tuple[T, list[Diagnostic]]) -> T:
@@ -87,16 +90,32 @@ class ManifestStages:
         request, manifest, commands = self._request, self._manifest, self._commands
         parts = self._graph, self._waves, self._providers, self._arguments
         rules = request.format.engine_rules
-        order = self._take(schedule(*parts, commands, rules, request.steps, request.branch))
+        includes = any(command.workflow is not None for command in commands.values())
+        # With includes, steps are chosen once all are spliced in.
+        wanted, branch = (
+            ((), None) if includes and request.steps else (request.steps, request.branch)
+        )
+        order = self._take(schedule(*parts, commands, rules, wanted, branch))
         self._passwords = self._take(find_passwords(request.document, manifest, self._providers))
         self._workflow = Workflow(manifest, *parts, order, commands)
+        if includes:
+            from .includes import include  # Put off: few manifests have one.
+
+            outcome = include(request, self._workflow, self.diagnostics, _contents)
+            self._includes = self._take(outcome)
         if any(step.item is not None for step in manifest.steps):
             from .expansion import once_for_all_items  # Put off: only one format has `each`.
 
             self.diagnostics = list(once_for_all_items(self.diagnostics))
 
     def result(self) -> "ManifestResult":
-        return ManifestResult(self._request, self._variant.finders, self._workflow, self._passwords)
+        made = self._workflow, self._passwords, self._includes
+        return ManifestResult(self._request, self._variant.finders, *made)
+
+
+def _contents(file: Compilation) -> tuple[Workflow | None, "Includes | None"]:
+    assert isinstance(file.result, ManifestResult)
+    return file.result.workflow, file.result.includes
 
 
 class ManifestResult(NamedTuple):
@@ -106,6 +125,11 @@ class ManifestResult(NamedTuple):
     finders: tuple[Finder, ...]
     workflow: Workflow | None  # None if the file stopped at stage 1 or 2
     passwords: Sequence[Password]
+    includes: "Includes | None"  # None if no step has `workflow`
+
+    @property
+    def included(self) -> Iterable[Compilation]:
+        return self.includes.files.values() if self.includes else ()
 
     @property
     def is_whole(self) -> bool:
@@ -136,19 +160,22 @@ class ManifestResult(NamedTuple):
         from .assembly import plan_of
 
         assert self.workflow
-        return plan_of(self.workflow, self.request.format.engine)
+        return plan_of(self._spliced() or self.workflow, self.request.format.engine)
 
     def drawing(self, details: bool = True) -> "Drawing":
         from .manifest_drawing import draw_manifest
 
         assert self.workflow
-        return draw_manifest(self.workflow, details)
+        return draw_manifest(self._spliced() or self.workflow, details)
 
     def names(self) -> "Names":
         from .manifest_names import names_in
 
         assert self.workflow
         return names_in(self.workflow, self.request.format.engine_rules)
+
+    def _spliced(self) -> Workflow | None:
+        return self.includes.spliced if self.includes else None
 
     def _providers(self) -> list[tuple[Step, Provider]]:
         if self.workflow is None:

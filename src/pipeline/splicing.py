@@ -30,7 +30,7 @@ from ..text.frozen import FrozenMap
 from ..yaml.limits import TEXT_LIMIT
 from ..yaml.nodes import Scalar
 from .planning.selection import schedule
-from .stage4_graph import Graph
+from .stage4_graph import Graph, Read
 from .stage5_cycles import find_waves
 from .workflow import Workflow
 
@@ -122,6 +122,15 @@ class _Splicer:
         for index, needs in graph.needs.items():
             for need, entry in needs.items():
                 self._link(members[index], members[need], context.at or entry)
+        for read in graph.reads:
+            producer = members[read.producer][0]
+            reference = read.reference._replace(name=self.graph.name(producer))
+            if context.at:
+                reference = reference._replace(start=0, end=len(context.at.text))
+            self.graph.reads.extend(
+                Read(reader, producer, read.field, context.at or read.node, reference)
+                for reader in members[read.reader]
+            )
 
     def _link(self, steps: range, needs: range, at: Scalar) -> None:
         self._needs_left -= len(steps) * len(needs)

@@ -1,6 +1,7 @@
 """Stage 4 of `waveplan/v1`: what `when` and placeholders name must be there for a run to tell."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from ..diagnostics import Diagnostic
 from ..manifest.codes.commands import GroupOutputError, InvalidConditionError
@@ -22,14 +23,26 @@ _STATUS_SYNONYMS = {"success": "succeeded", "failure": "failed", "error": "faile
 def check_links(manifest: Manifest, graph: Graph) -> Iterator[Diagnostic]:
     """Yields the mistakes in conditions, and each read of a group's output."""
     checker = _Checker(manifest, graph)
+    has_groups = graph.groups or any("workflow" in step.fields.values for step in graph.steps)
     for index in graph.written():
         step, texts, templates = graph.templated[index]
         for name in step.when:
             yield from checker.mistakes(index, step.fields.within("when").key(name))
-        for _, node in texts if graph.groups else ():
+        for _, node in texts if has_groups else ():
             for reference in templates[node.text].references if node.text in templates else ():
-                if reference.namespace == "steps" and reference.name in graph.groups:
-                    yield GroupOutputError(step.step_id, reference.name, at=reference.span(node))
+                if reference.namespace == "steps" and (field := _grouped_by(graph, reference.name)):
+                    at = reference.span(node)
+                    yield GroupOutputError(step.step_id, reference.name, field, at=at)
+
+
+def _grouped_by(graph: Graph, name: str) -> Literal["each", "workflow"] | None:
+    """Returns the field that makes an id stand for several steps, or None."""
+    if name in graph.groups:
+        return "each"
+    includes = (
+        name in graph.indexes and "workflow" in graph.steps[graph.indexes[name]].fields.values
+    )
+    return "workflow" if includes else None
 
 
 class _Checker:
@@ -83,8 +96,8 @@ class _Checker:
                 yield InvalidConditionError(
                     step.step_id, key.text, "no-step", meant, at=key, fix=guess(key, meant)
                 )
-        elif condition.subject == "output" and name in graph.groups:
-            yield GroupOutputError(step.step_id, name, at=key)
+        elif condition.subject == "output" and (field := _grouped_by(graph, name)):
+            yield GroupOutputError(step.step_id, name, field, at=key)
         elif index not in graph.incomplete and not graph.needs[index].keys() >= set(members):
             # A read of its output asks for the same entry, with a fix.
             _, texts, _ = graph.templated[index]

@@ -11,7 +11,7 @@ from .keys import digest_of, fingerprint
 from .model import Plan, PlanStep, encode, encode_step
 
 
-def _lineage(plan: Plan, name: str) -> Iterator[str]:
+def lineage(plan: Plan, name: str) -> Iterator[str]:
     """Yields a step or a group, and then each group or expanding step that it comes from."""
     current: str | None = name
     seen = set()  # An edited plan may go round in a circle.
@@ -24,7 +24,7 @@ def _lineage(plan: Plan, name: str) -> Iterator[str]:
 
 def expanders(plan: Plan, name: str) -> Iterator[str]:
     """Yields the steps that added a step, the nearest first. Their number is its depth."""
-    return (each for each in _lineage(plan, name) if each != name and each in plan.steps_by_id)
+    return (each for each in lineage(plan, name) if each != name and each in plan.steps_by_id)
 
 
 def append(

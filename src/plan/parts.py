@@ -6,7 +6,8 @@ from .. import dag
 from ..diagnostics.lookup import require
 from ..manifest.conditions import runs_on
 from .affected import branches, sources_of
-from .model import Plan
+from .growth import lineage
+from .model import Plan, PlanStep
 
 
 def selected(plan: Plan, wanted: Collection[str]) -> set[str]:
@@ -29,12 +30,22 @@ def selected(plan: Plan, wanted: Collection[str]) -> set[str]:
 def skipped_on(plan: Plan, branch: str, spreads: bool) -> set[str]:
     """Returns the steps that a branch skips. If that `spreads`, also those that need them."""
     skipped: set[str] = set()
+    members: dict[str, set[str]] = {}
     for step in plan.steps:
-        unwatched = (
-            need
-            for need in skipped.intersection(step.needs)
-            if not any(f"steps.{n}.status" in step.when for n in (need, plan.step(need).parent))
+        for name in lineage(plan, step.id):
+            members.setdefault(name, set()).add(step.id)
+
+    def stops(need: str, step: PlanStep, needs: set[str]) -> bool:
+        """Not if its status is asked for, or if others run in a group that is needed whole."""
+        return not any(
+            f"steps.{name}.status" in step.when
+            or (members[name] <= needs and not members[name] <= skipped)
+            for name in lineage(plan, need)
         )
-        if not runs_on(branches(step), branch) or (spreads and any(unwatched)):
+
+    for step in plan.steps:
+        needs = set(step.needs)
+        stopped = spreads and any(stops(need, step, needs) for need in skipped & needs)
+        if stopped or not runs_on(branches(step), branch):
             skipped.add(step.id)
     return skipped

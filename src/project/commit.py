@@ -5,16 +5,19 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 
+from ..formats import compile_manifest
+from ..yaml.reader import decode
 from .failures import FAILURES
 from .git import staged_files, tracked_files
 from .kinds import is_yaml
 from .paths import ancestors, identity, relative_to, repository_root
 from .settings import FILE_NAMES, read_settings
+from .tree import Tree
 from .workspace import Workspace
 
 
 def affected_files(named: Iterable[str], workspace: Workspace) -> Iterator[str]:
-    """Yields the tracked YAML files whose settings or catalogues are named, or are staged.
+    """Yields the tracked YAML files whose settings, catalogues or includes are named or staged.
 
     pre-commit names no file that is deleted, so git is asked too.
     """
@@ -29,15 +32,44 @@ def affected_files(named: Iterable[str], workspace: Workspace) -> Iterator[str]:
     folders = {os.path.dirname(path) for path in set(paths) if _holds_settings(path, root)}
 
     @cache
-    def has_changed(catalogue: str) -> bool:
-        return not changed.isdisjoint(ancestors(identity(catalogue)))  # or its submodule has
+    def has_changed(file: str) -> bool:
+        return not changed.isdisjoint(ancestors(identity(file)))  # or its submodule has
 
-    for path in filter(is_yaml, tracked):
-        affected = not folders.isdisjoint(ancestors(path))
+    def is_affected(path: str) -> bool:
         with suppress(*FAILURES):  # Broken settings that this commit leaves alone.
-            affected = affected or any(map(has_changed, workspace.catalogues(path)))
-        if affected and os.path.isfile(path):
+            return not folders.isdisjoint(ancestors(path)) or any(
+                map(has_changed, workspace.catalogues(path))
+            )
+        return False
+
+    for path in filter(os.path.isfile, filter(is_yaml, tracked)):
+        if is_affected(path) or any(
+            has_changed(other) or is_affected(other) for other in _included(path, workspace)
+        ):
             yield os.path.relpath(path)
+
+
+class _WatchedTree(Tree):
+    """Notes each file that is asked for, whether or not it is there."""
+
+    def __init__(self) -> None:
+        self.asked: list[str] = []
+
+    def is_file(self, path: str) -> bool:
+        self.asked.append(path)
+        return super().is_file(path)
+
+
+def _included(path: str, workspace: Workspace) -> list[str]:
+    """Returns the paths that a manifest includes, however deep."""
+    tree = _WatchedTree()
+    with suppress(*FAILURES):
+        content = tree.read(path)
+        text = decode(content)
+        if "waveplan/v1" in text and "workflow" in text:
+            loader = workspace.loader(path)._replace(tree=tree)
+            compile_manifest(content, path, workspace.catalogue_for(path), loader=loader)
+    return tree.asked
 
 
 def _holds_settings(path: str, root: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from ...diagnostics import Diagnostic
 from ...formats import compile_manifest
-from ...lint.check import check
+from ...lint.check import check_file
 from ...pipeline.compilation import Compilation
 from ...pipeline.names import Names
 from ...project.failures import FAILURES, failure_text
@@ -117,7 +117,7 @@ def analyse(path: str, text: str, context: Context) -> Analysis:
         return Analysis(None, check_scenario(text, "<editor>"), context)
     loader = Workspace().loader(path)
     compilation = compile_manifest(text, "<editor>", context.catalogue, loader=loader)
-    diagnostics = check(compilation, context.ignore)
+    diagnostics = check_file(compilation, context.ignore)
     if context.problem or context.broken_files:  # What was not read may have these providers.
         diagnostics = [each for each in diagnostics if each.stage != "providers"]
     return Analysis(compilation, diagnostics, context)

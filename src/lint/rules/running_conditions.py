@@ -78,7 +78,8 @@ def never_runs(workflow: Workflow, diagnostics: list[Diagnostic]) -> Iterator[Di
         step = graph.steps[index]
         needed = (id(graph.steps[need].fields) for need in graph.needs[index])
         is_unsure = "when" in step.unknown or index in graph.incomplete
-        if step.when or is_unsure or not skippable.isdisjoint(needed):
+        may_skip = step.when or "workflow" in step.fields.values  # as its own steps do
+        if may_skip or is_unsure or not skippable.isdisjoint(needed):
             skippable.add(id(step.fields))
         when = step.node.get("when")
         if is_unsure or (when and errors.overlap(when.start, when.end)):

@@ -1,9 +1,16 @@
 """The errors that only a `waveplan/v1` manifest can get."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
-from ...diagnostics.base import Diagnostic, Name
-from ...text.wording import did_you_mean, quote, step_name
+from ...diagnostics.base import Diagnostic, Excerpt, Name, Wording
+from ...text.wording import arrows, did_you_mean, quote, step_name
+from .binding import WithMissingError
+from .graph import CycleError
+from .interpolation import UndefinedParameterError
+
+WorkflowProblem: TypeAlias = Literal[
+    "missing", "outside", "unreadable", "format", "empty", "pending", "no-folder"
+]
 
 
 class PlaceholderInScriptError(Diagnostic):
@@ -100,7 +107,7 @@ class InvalidConditionError(Diagnostic):
 
 
 class GroupOutputError(Diagnostic):
-    """A step reads the output of a step that has `each`.
+    """A step reads the output of a step that has `each` or `workflow`.
 
     That stands for several steps, so it has no one output. Let them write files.
 
@@ -125,14 +132,18 @@ class GroupOutputError(Diagnostic):
 
     code = "group-output"
     stage = "graph"
-    help = 'a step with "each" has no one output: let it write files, and read those'
     step_id: Name | None
     referenced_step_id: Name
+    _field: Literal["each", "workflow"] = "each"
+
+    @property
+    def help(self) -> str:
+        return f'a step with "{self._field}" has no one output: let it write files, and read those'
 
     @property
     def message(self) -> str:
         reader, group = step_name(self.step_id), quote(self.referenced_step_id)
-        return f'{reader} reads the output of {group}, which has "each"'
+        return f'{reader} reads the output of {group}, which has "{self._field}"'
 
 
 class InvalidCacheError(Diagnostic):
@@ -181,3 +192,84 @@ class InvalidCacheError(Diagnostic):
             "secret": 'write "cache: false", or move the secret to a step of its own',
             "pass-env": 'remove it; a secret goes in "env", of a step that is not cached',
         }[self.reason]
+
+
+class InvalidWorkflowError(Diagnostic):
+    """`workflow` names no file that can be included.
+
+    It is the path of a `waveplan/v1` manifest with steps, from the folder of the file that names
+    it. It stays inside the workspace, also through links, and may not wait for a run.
+
+    Wrong:
+        apiVersion: waveplan/v1
+        kind: Workflow
+        metadata: {name: shop}
+        spec:
+          steps:
+            - {id: api, workflow: ../api/waveplan.yaml}
+
+    Right:
+        apiVersion: waveplan/v1
+        kind: Workflow
+        metadata: {name: shop}
+        spec:
+          steps:
+            - {id: api, run: [waveplan, run, ../api/waveplan.yaml]}
+    """
+
+    code = "invalid-workflow"
+    stage = "providers"
+    step_id: Name | None
+    workflow: Excerpt
+    reason: WorkflowProblem
+    _detail: Wording = ""
+
+    @property
+    def message(self) -> str:
+        problem = _WORKFLOW_PROBLEMS[self.reason][0].format(self._detail)
+        return f"{step_name(self.step_id)} includes {quote(self.workflow)}, which {problem}"
+
+    @property
+    def help(self) -> str:
+        return _WORKFLOW_PROBLEMS[self.reason][1]
+
+
+_WORKFLOW_PROBLEMS: dict[WorkflowProblem, tuple[str, str]] = {
+    "missing": ("does not exist", "write its path from the folder of this file"),
+    "outside": ("is outside the workspace", "include it from a manifest above both files"),
+    "unreadable": ("cannot be read: {}", "name a manifest, such as api/waveplan.yaml"),
+    "format": ("is no waveplan/v1 manifest", 'name a file with "apiVersion: waveplan/v1"'),
+    "empty": ("has no steps", "add a step to it, or remove this one"),
+    "pending": ("only a run knows", 'write a step for each file, and choose with "when"'),
+    "no-folder": ("cannot be read from here", "only a manifest in a file can include another"),
+}
+
+
+class FileCycleError(CycleError):
+    help = "remove one of these steps, or move what the files share to a third"
+
+    @property
+    def message(self) -> str:
+        if len(self.chain) == 2:
+            return f"{quote(self.chain[0])} includes itself"
+        return f"workflows include each other in a cycle: {arrows(map(quote, self.chain))}"
+
+
+class MissingParameterError(WithMissingError):
+    @property
+    def message(self) -> str:
+        return f"{step_name(self.step_id)} gives its workflow no parameter {quote(self.field)}"
+
+    @property
+    def help(self) -> str:
+        return 'give it in "with", or give it a default in that workflow'
+
+
+class UnknownParameterError(UndefinedParameterError):
+    @property
+    def message(self) -> str:
+        return f"the workflow of {step_name(self.step_id)} has no parameter {quote(self.name)}"
+
+    @property
+    def help(self) -> str:
+        return did_you_mean(self.suggestion, "remove it, or declare it in that workflow")

@@ -12,9 +12,9 @@ from ...providers.catalogue import Provider
 from ...providers.command import nul_error
 from ...providers.effects import ACCESSES, WITH_PLACEHOLDER
 from ...providers.filling import fill, items_of, spaced
-from ...providers.values import Command, Secret, Value, Waiting, pending_in
-from ...shapes.codes import InvalidValueError
-from ...yaml.nodes import Scalar
+from ...providers.values import Broken, Command, Secret, Value, Waiting, pending_in
+from ...shapes.codes import InvalidValueError, WrongTypeError
+from ...yaml.nodes import Scalar, is_null
 from .binder import Binder
 from .reporter import key_at
 
@@ -43,6 +43,8 @@ def bind_command(
     elif "call" in fields.values:
         command = command._replace(call=fields.text("call"))
         arguments |= binder.keywords(step.arguments)
+    elif "workflow" in fields.values:
+        arguments |= {name: _parameter(binder, step, name) for name in step.arguments}
     own_env = {name: bound[f"env.{name}"][0][1] for name in fields.within("env").values}
     cache = fields.flag("cache")
     command = command._replace(
@@ -58,6 +60,24 @@ def bind_command(
     if command.cache and not fields.is_unknown("cache"):
         diagnostics += _check_cache(step, provider, command, arguments)
     return command
+
+
+def _parameter(binder: Binder, step: Step, name: str) -> Value:
+    """Returns a value for an included workflow, which is text as it is written."""
+    (key, node), field = step.arguments[name], f"with.{name}"
+    if not isinstance(node, Scalar) or is_null(node):
+        kind, at = ("null", key) if is_null(node) else (node.kind, node)
+        advice = "a parameter takes text"
+        error: Diagnostic = WrongTypeError(field, step.step_id, "string", kind, None, advice, at=at)
+    elif isinstance(value := binder.text(node, takes_secret=True), Secret):
+        advice = "declare the secret in the workflow that uses it"
+        error = InvalidValueError(field, step.step_id, "cannot be a secret", None, advice, at=node)
+    elif _has_nul(value):
+        error = nul_error(field, step.step_id, node)
+    else:
+        return value
+    binder.diagnostics.append(error)
+    return Broken.VALUE
 
 
 def _of_provider(

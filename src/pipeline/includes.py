@@ -1,0 +1,67 @@
+"""What the stages make of a file's `workflow` steps."""
+
+import posixpath
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from ..diagnostics import Diagnostic, Excerpt, has_errors
+from ..manifest.codes.commands import InvalidWorkflowError
+from .compilation import Compilation
+from .format import Request
+from .splicing import Include, Part, splice
+from .stage1_parse import STEP_LIMIT
+from .stage6_workflows import Nested, resolve_workflows
+from .stage7_with.parameters import give
+from .workflow import Workflow
+
+_STEP_LIMIT = STEP_LIMIT._replace(
+    unit="steps, with those of included workflows", advice="include fewer or smaller workflows"
+)
+
+
+class Includes(NamedTuple):
+    files: Mapping[int, Compilation]  # by the index of the step
+    part: Part | None  # None if there is an error, in any file
+    size: int  # the number of steps in all
+    spliced: Workflow | None = None  # only the first file has one
+
+
+def include(
+    request: Request,
+    workflow: Workflow,
+    earlier: list[Diagnostic],
+    contents: Callable[[Compilation], tuple[Workflow | None, Includes | None]],
+) -> tuple[Includes, list[Diagnostic]]:
+    """Returns the file's includes. `contents` gives the workflow of another file, and its own."""
+    graph, own_parameters = workflow.graph, workflow.manifest.parameters
+    files, diagnostics = resolve_workflows(request, graph, workflow.commands)
+    parts: dict[int, Include] = {}
+    size = len(graph.steps) - len(files)
+    for index, file in files.items():
+        step, path = graph.steps[index], str(workflow.commands[index].workflow)
+        inner, nested = contents(file)
+        if inner is None:
+            continue
+        values, declared = workflow.arguments[index], inner.manifest.parameters
+        given, mistakes = give(step, values, declared, own_parameters)
+        diagnostics += mistakes
+        part = nested.part if nested else None if has_errors(file.unmasked) else Part(inner)
+        if part is None:
+            continue
+        at, added = step.fields.written("workflow"), nested.size if nested else len(inner.providers)
+        if not added:
+            diagnostics.append(
+                InvalidWorkflowError(step.step_id, Excerpt(path, at), "empty", at=at)
+            )
+        if size <= _STEP_LIMIT.maximum < size + added:
+            diagnostics.append(_STEP_LIMIT.exceeded(at))
+        size += added
+        parts[index] = Include(part, posixpath.dirname(path), given)
+    wanted = sum(command.workflow is not None for command in workflow.commands.values())
+    if len(parts) < wanted or has_errors([*earlier, *diagnostics]):
+        return Includes(files, None, size), diagnostics
+    whole = Part(workflow, parts)
+    if isinstance(request.loader, Nested):
+        return Includes(files, whole, size), diagnostics
+    spliced, mistakes = splice(whole, request.format.engine_rules, request.steps, request.branch)
+    return Includes(files, whole, size, spliced), diagnostics + mistakes
