@@ -1,0 +1,1 @@
+echo "The tests of worker pass."
