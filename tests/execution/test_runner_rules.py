@@ -1,8 +1,10 @@
 """The rules of a waveplan/v1 run, with the scheduler told by hand what happens."""
 
+import json
+
 import pytest
 
-from support.runs import plan, task
+from support.runs import plan, question, task
 from waveplan.execution.events import details
 from waveplan.execution.gates import ruled_out
 from waveplan.execution.rules import EngineRules
@@ -108,3 +110,28 @@ def test_only_what_no_outcome_can_save_is_ruled_out():
         task("c", needs=["a"], when={"steps.a.status": ["skipped"]}),
     )
     assert list(ruled_out(subject, RULES, RunInputs("main"))) == ["a", "b"]
+
+
+def test_question_needs_no_slot_and_holds_none():
+    run = scheduler(task("a", priority=2), task("b", priority=1), question("q"))
+    a, asked = run.advance(0).start
+    assert asked.step.id == "q"
+    assert [each.step.id for each in run.advance(0, [Ending(a)]).start] == ["b"]
+
+
+def test_workflows_timeout_is_not_a_questions():
+    assert scheduler(question("q"), execution={"timeout": "1s"}).advance(0).wake_ns is None
+
+
+def test_history_carries_failures_and_deadlines_over_as_json():
+    steps = task("bad"), task("next", needs=["bad"]), task("late"), question("q", timeout="9s")
+    first = scheduler(*steps)
+    bad, _ = first.advance(0).start
+    first.pause()
+    first.advance(SECOND, [Ending(bad, "broken")])
+    assert first.is_idle
+    second = scheduler(*steps, history=History(*json.loads(json.dumps(first.history()))))
+    decision = second.advance(2 * SECOND)
+    assert {(step.id, number) for step, number in decision.start} == {("late", 1), ("q", 1)}
+    assert decision.wake_ns == 9 * SECOND
+    assert second.state.failed == ["bad"]

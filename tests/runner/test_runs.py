@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import sqlite3
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -15,40 +14,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import ROOT
-from support.runs import ends, flow, plan, task
+from support.runs import ends, flow, killed_at, noting, plan, ran, task
 from waveplan import FileError, InputError, simulate_plan
 from waveplan.runner.journal import Journal
 from waveplan.runner.library import resume_run, run_plan
 
 JOURNAL = Path(".waveplan/journal.sqlite")
-
-
-def noting(name, then="true", **fields):
-    return task(name, f"echo {name} >> ran; {then}", **fields)
-
-
-def ran():
-    return Path("ran").read_text().split() if Path("ran").exists() else []
-
-
-def killed_at(write_number, is_after, subject):
-    """Runs the plan in a process that is killed at that write. Returns whether it got so far."""
-    if pid := os.fork():
-        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -signal.SIGKILL
-    append, numbers = Journal.append, count()
-
-    def fatal(*arguments):
-        is_fatal = next(numbers) == write_number
-        if is_after or not is_fatal:
-            append(*arguments)
-        if is_fatal:
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    try:
-        Journal.append = fatal
-        run_plan(subject, jobs=2)
-    finally:
-        os._exit(0)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -63,7 +34,7 @@ def test_crash_at_any_journal_write_loses_nothing(tmp_path, monkeypatch, cli, is
     for number in count():
         (folder := tmp_path / str(number)).mkdir()
         monkeypatch.chdir(folder)
-        if not killed_at(number, is_after, subject):
+        if not killed_at(number, is_after, lambda: run_plan(subject, jobs=2)):
             break
         with closing(Journal(str(JOURNAL))) as journal:
             stored = journal.read(None)
@@ -267,3 +238,22 @@ def test_journal_of_release_0_2_can_be_resumed(write):
     shutil.copy(ROOT / "tests/fixtures/released/0.2/journal.sqlite", JOURNAL)
     assert resume_run().status == "succeeded"
     assert ran() == ["ship-7-production"]
+
+
+def test_resume_judges_again_what_depends_on_a_repeated_step(write):
+    def after(*statuses):
+        return {"needs": ["deploy"], "when": {"steps.deploy.status": list(statuses)}}
+
+    steps = (
+        noting("deploy", "test -e go"),
+        noting("tidy", **after("succeeded", "failed")),
+        noting("rollback", **after("failed")),
+        noting("log", needs=["rollback"]),
+        noting("page", "test -e go", needs=["log"]),
+    )
+    run_plan(plan(*steps))
+    write("go", "")
+    write("ran", "")
+    run = resume_run()
+    assert ran() == ["deploy", "tidy"]
+    assert {run.steps[name] for name in ("rollback", "log", "page")} == {"skipped"}

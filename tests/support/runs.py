@@ -1,9 +1,14 @@
 """Short ways to write waveplan/v1 manifests, and to run them."""
 
 import json
+import os
+import signal
 import subprocess
 import time
+from itertools import count
 from pathlib import Path
+
+from waveplan.runner.journal import Journal
 
 from . import COMMAND, plan_of
 
@@ -20,6 +25,38 @@ def task(name, run="true", **fields):
 
 def plan(*steps, **spec):
     return plan_of(flow(*steps, **spec))
+
+
+def question(name, ask=None, **fields):
+    return {"id": name, "ask": {"prompt": "Go on?"} | (ask or {})} | fields
+
+
+def noting(name, then="true", **fields):
+    return task(name, f"echo {name} >> ran; {then}", **fields)
+
+
+def ran():
+    return Path("ran").read_text().split() if Path("ran").exists() else []
+
+
+def killed_at(write_number, is_after, act):
+    """Acts in a process that is killed at that write. Returns whether it got so far."""
+    if pid := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -signal.SIGKILL
+    append, numbers = Journal.append, count()
+
+    def fatal(*arguments):
+        is_fatal = next(numbers) == write_number
+        if is_after or not is_fatal:
+            append(*arguments)
+        if is_fatal:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    try:
+        Journal.append = fatal
+        act()
+    finally:
+        os._exit(0)
 
 
 def ends(events):

@@ -1,0 +1,122 @@
+"""Runs whose plans grow, with real processes."""
+
+import json
+import shlex
+import shutil
+import tracemalloc
+from contextlib import closing
+from itertools import count
+
+import pytest
+
+from support import EXAMPLES
+from support.runs import ends, killed_at, noting, plan, question, ran, task
+from waveplan import answer, resume_run, run_plan
+from waveplan.runner.journal import Journal
+
+pytestmark = pytest.mark.usefixtures("write")
+
+
+def adding(name, *steps, **fields):
+    script = f'printf %s {shlex.quote(json.dumps(steps))} > "$WAVEPLAN_OUTPUT"'
+    return noting(name, script, expand=True, **fields)
+
+
+def stored():
+    with closing(Journal(".waveplan/journal.sqlite")) as journal:
+        return journal.read(None)
+
+
+def test_dependant_waits_for_the_added_steps_at_any_depth():
+    run_plan(plan(adding("a", adding("b", noting("c"))), noting("end", needs=["a"])))
+    assert ran() == ["a", "b", "c", "end"]
+
+
+def test_failure_of_added_steps_is_named_and_resume_repeats_only_them(write):
+    steps = noting("x", "test -e go"), adding("b", noting("y", "test -e go"))
+    run = run_plan(plan(adding("a", *steps), noting("end", needs=["a"])), jobs=1)
+    assert ends(run.events)["a"].reason == '"a/x" and "a/b/y" failed'
+    assert run.steps["end"] == "not-run"
+    write("go", "")
+    assert resume_run().status == "succeeded"
+    assert sorted(ran()) == ["a", "b", "end", "x", "x", "y", "y"]
+
+
+def test_optional_step_answers_for_those_that_it_adds():
+    subject = plan(adding("a", task("x", "false"), optional=True), noting("end", needs=["a"]))
+    assert run_plan(subject).status == "succeeded"
+    assert ran() == ["a", "end"]
+
+
+def test_mistake_fails_the_step_and_is_in_its_log(cli):
+    run = run_plan(plan(adding("a", task("x", needs=["nothing"]))))
+    assert run.steps == {"a": "failed"}
+    assert '"nothing"' in ends(run.events)["a"].reason
+    assert "<output of a>:1:" in cli("logs", "a").stdout
+
+
+def test_added_question_names_the_base_digest(cli):
+    subject = plan(adding("a", question("ok")), noting("end", needs=["a"]))
+    assert run_plan(subject).steps == {"a": "waiting", "end": "not-run", "a/ok": "waiting"}
+    assert ends(answer("a/ok", "yes").events)["a/ok"].details["baseDigest"] == subject.digest
+    grown = json.loads(cli("status", "--plan").stdout)
+    assert grown["baseDigest"] == subject.digest != grown["digest"]
+    assert ran() == ["a", "end"]
+
+
+def test_cached_step_adds_its_steps_again(write, cli):
+    write("in", "")
+    subject = plan(adding("a", noting("x"), cache=True, reads=["in"]))
+    run_plan(subject)
+    run_plan(subject)
+    assert ran() == ["a", "x", "x"]
+    assert "1 cached" in cli("status").stdout
+
+
+def test_endless_loop_stops_at_the_default_depth(write, cli):
+    write("again.sh", 'echo "[{id: n, run: [sh, again.sh], expand: true}]" > "$WAVEPLAN_OUTPUT"')
+    run = run_plan(plan(task("n", ["sh", "again.sh"], expand=True)))
+    assert len(run.steps) == 101
+    assert "limit-exceeded" in ends(run.events)["/".join("n" * 101)].reason
+    assert "101 steps: 100 succeeded, 1 failed" in cli("status").stdout
+
+
+def test_huge_output_costs_no_memory():
+    subject = plan(task("a", 'head -c 100000000 /dev/zero > "$WAVEPLAN_OUTPUT"', expand=True))
+    tracemalloc.start()
+    run = run_plan(subject)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert "past the limit" in ends(run.events)["a"].reason
+    assert peak < 10_000_000
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("is_after", [False, True])
+def test_crash_at_any_moment_resumes_to_the_same_grown_plan(tmp_path, monkeypatch, is_after):
+    inner = adding("b", noting("y", writes=["f"]), needs=["x"])
+    subject = plan(
+        adding("a", noting("x"), inner), adding("c", noting("z")), noting("end", needs=["a", "c"])
+    )
+    run_plan(subject, jobs=1)
+    whole = stored().plan
+    for number in count():
+        (folder := tmp_path / str(number)).mkdir()
+        monkeypatch.chdir(folder)
+        if not killed_at(number, is_after, lambda: run_plan(subject, jobs=1)):
+            break
+        done = {e.step for e in stored().events if e.attempt and e.status == "succeeded"}
+        assert resume_run().status == "succeeded"
+        assert stored().plan == whole
+        assert all(ran().count(name.rpartition("/")[2]) == 1 for name in done)
+    assert number >= 8
+
+
+@pytest.mark.parametrize(
+    ("example", "line"), [("packages", "discover/test-worker"), ("poll", "poll/again/again")]
+)
+def test_example(cli, example, line):
+    shutil.copytree(EXAMPLES / example, "app")
+    result = cli("run", "app/waveplan.yaml")
+    assert result.exit_code == 0
+    assert f"\n{line}: succeeded" in result.stdout
