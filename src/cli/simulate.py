@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from typing import NoReturn
 
 import click
@@ -76,12 +77,15 @@ def command(
     file = usual_manifest() if file is None else file
     if (file, *paths).count(STDIN) > 1:
         raise click.UsageError("only one file can be standard input")
-    plan, warnings = plan_input(file, Workspace(providers))
+    plan, warnings = plan_input(file, workspace := Workspace(providers))
     print_diagnostics(warnings)
     overrides = Overrides(branch, fail, parse_assignments(assignments), event, tag, changed or None)
     files = [each for path in paths for each in _scenario_files(path, file)]
     scenarios = _read_scenarios(files, plan)
-    simulations = [Simulation(plan, each, overrides) for each in scenarios or [Scenario()]]
+    catalogue = partial(workspace.catalogue_for, file)
+    simulations = [
+        Simulation(plan, each, overrides, catalogue) for each in scenarios or [Scenario()]
+    ]
     lines: list[str] = []
     stream = sys.stdout if format == "tree" else sys.stderr
     status = 0

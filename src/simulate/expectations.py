@@ -1,5 +1,6 @@
 """Compares a run with what its scenario expects."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -28,7 +29,8 @@ def unmet_expectations(
     scenario: Scenario, selector: Selector, events: Iterable[Event]
 ) -> Iterator[Unmet]:
     """Yields each expectation that the events of a finished run break."""
-    ends = {
+    ends: dict[str | None, _End] = defaultdict(lambda: _End("not-run", "it was not added"))
+    ends |= {
         event.step: _End(event.status, event.reason)
         for event in events
         if event.status and event.type in ("step-finished", "run-finished")

@@ -68,6 +68,8 @@ class _Checker:
         """Returns an error if no step has this value of the field."""
         if node is None or self._selector.matching(frozenset([(field, node.text)])):
             return []
+        if self._selector.may_be_added(field, node.text):
+            return []
         if field == "step" and self._selector.is_pattern(node.text):
             return [EmptyPatternError(node.text, at=node)]
         meant = self._spellers[field].closest(node.text)
@@ -76,6 +78,8 @@ class _Checker:
     def match(self, fields: Fields) -> list[Diagnostic]:
         """Returns the errors of a match that fits no step."""
         errors = [error for field in _UNKNOWN for error in self.name(field, fields.scalar(field))]
+        if all(self._selector.may_be_added(*each) for each in match_of(fields) or [("step", "")]):
+            return errors
         if errors or not _is_complete(fields) or self._selector.matching(match_of(fields)):
             return errors
         assert fields.node is not None

@@ -1,6 +1,7 @@
 """Plays the runs that a scenario asks for, until one breaks an expectation."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple, cast
 
 from ..diagnostics import InputError
@@ -10,12 +11,14 @@ from ..execution.rules import EngineRules
 from ..execution.runtime import drive
 from ..execution.scheduler import Scheduler
 from ..execution.state import RunInputs
-from ..plan.model import Plan
+from ..plan.model import Plan, PlanStep
+from ..providers.catalogue import Catalogue, builtin_catalogue
 from ..text.frozen import FrozenMap
-from ..text.wording import count
+from ..text.wording import count, quote_all
 from .engines import engine_of
 from .expectations import Unmet as Unmet
 from .expectations import unmet_expectations
+from .growth import grown
 from .scenario import Scenario, ScenarioRule, as_tuple
 from .script import Script
 from .selector import Selector
@@ -25,6 +28,7 @@ from .virtual import VirtualRuntime
 # For all the runs of one scenario.
 MAX_RUNS = 10_000
 MAX_TOTAL_EVENTS = 10_000_000
+MAX_EXPANSIONS = 500
 
 _EVENTS_OF_A_STEP = 4  # if it has one attempt
 
@@ -66,14 +70,24 @@ class Simulation:
     Raises InputError for a step or a parameter that does not fit the plan, or past a limit.
     """
 
-    def __init__(self, plan: Plan, scenario: Scenario, overrides: Overrides) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        scenario: Scenario,
+        overrides: Overrides,
+        catalogue: Callable[[], Catalogue] = builtin_catalogue,
+    ) -> None:
         self._engine, self._own_steps = engine_of(plan), plan.steps_by_id
-        plan = self._plan = self._engine.plan
+        self._plan, self._catalogue = self._engine.plan, catalogue
+        # Names are looked up among all the steps that the scenario's outputs can add.
+        if (plan := self._foreseen(scenario)) is not self._plan:
+            self._engine = engine_of(plan)
         self._selector = Selector(plan)
+        self._require_matches(scenario)
         for name in (*overrides.fail, *scenario.expected_steps):
             if not self._selector.named(name):
                 require("step", name, self._selector.names)
-        self._scenario = scenario._replace(rules=tuple(self._rules_by_step(scenario)))
+        self._scenario = scenario._replace(rules=tuple(_rules_by_step(scenario, self._selector)))
         if overrides.branch is not None and overrides.tag is not None:
             raise InputError("a run is of a branch or of a tag; give one of them")
         choices = (overrides.branch, scenario.branch, plan.branch, self._engine.default_branch)
@@ -101,14 +115,36 @@ class Simulation:
         assert first is not None
         return first
 
-    def _rules_by_step(self, scenario: Scenario) -> Iterator[ScenarioRule]:
-        """Yields, for each step that a rule matches, the first such rule narrowed to that step."""
-        decided: set[str] = set()
-        for match, outcomes in scenario.rules:
-            for step in self._selector.matching(match):
-                if step not in decided:
-                    decided.add(step)
-                    yield ScenarioRule(frozenset([("step", step)]), outcomes)
+    def _grown(self, plan: Plan, step: PlanStep, output: str) -> Plan:
+        return grown(plan, step, output, self._catalogue())
+
+    def _foreseen(self, scenario: Scenario) -> Plan:
+        """Returns the plan as it grows if each step that expands has its first success."""
+        plan, seen = self._plan, 0
+        while expanders := [step for step in plan.steps[seen:] if step.expand]:
+            rules = tuple(_rules_by_step(scenario, Selector(plan)))
+            script, seen = Script(scenario._replace(rules=rules), ()), len(plan.steps)
+            for step in expanders:
+                outputs = [each.output for each in script.outcomes(step) if each.fail is None]
+                with suppress(InputError):  # The run shows the mistake, as that step's failure.
+                    plan = self._grown(plan, step, outputs[0] or "") if outputs else plan
+                if len(plan.generations) > MAX_EXPANSIONS:
+                    raise InputError(
+                        f"limit-exceeded: the scenario's outputs add steps more than "
+                        f"{MAX_EXPANSIONS:,} times; let fewer of those steps expand again"
+                    )
+        return plan
+
+    def _require_matches(self, scenario: Scenario) -> None:
+        """Refuses a rule for an added step, if the scenario adds none like it."""
+        for match, _ in scenario.rules:
+            is_open = match and all(self._selector.may_be_added(*each) for each in match)
+            if is_open and not self._selector.matching(match):
+                values = quote_all(sorted(value for _, value in match))
+                raise InputError(
+                    f"the scenario's rule for {values} matches no step, not even one that its "
+                    "outputs add"
+                )
 
     def _failures(self) -> list[tuple[str, ...]]:
         """Returns the steps to fail, for each run on one branch."""
@@ -149,12 +185,29 @@ class Simulation:
         failing = [step for name in overrides.fail for step in self._selector.named(name)]
         script = Script(scenario, failing)
         runtime = VirtualRuntime(plan, script)
-        scheduler = Scheduler(plan, *self._prepare(overrides, script))
+
+        def grow(plan: Plan, step: PlanStep, output: str) -> Plan:
+            runtime.plan = self._grown(plan, step, output)
+            return runtime.plan
+
+        scheduler = Scheduler(plan, *self._prepare(overrides, script), grow=grow)
         drive(scheduler, runtime)
-        names = (*self._own_steps, *plan.steps_by_id)
+        names = (*self._own_steps, *runtime.plan.steps_by_id)
         return Run(
             events=tuple(runtime.events),
             status=cast(RunStatus, runtime.events[-1].status),
-            steps=FrozenMap({name: scheduler.state.statuses[name] for name in names}),
+            steps=FrozenMap(
+                {name: scheduler.state.statuses.get(name, "not-run") for name in names}
+            ),
             unmet=tuple(unmet_expectations(scenario, self._selector, runtime.events)),
         )
+
+
+def _rules_by_step(scenario: Scenario, selector: Selector) -> Iterator[ScenarioRule]:
+    """Yields, for each step that a rule matches, the first such rule narrowed to that step."""
+    decided: set[str] = set()
+    for match, outcomes in scenario.rules:
+        for step in selector.matching(match):
+            if step not in decided:
+                decided.add(step)
+                yield ScenarioRule(frozenset([("step", step)]), outcomes)

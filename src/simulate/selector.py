@@ -14,18 +14,26 @@ class Selector:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.names = dict.fromkeys([*plan.steps_by_id, *plan.groups])  # of steps and groups
+        self._expanders = [step.id for step in plan.steps if step.expand]
         self._matches: dict[Match, list[str]] = {}
         self._members: dict[str, list[str]] = {}  # a step is its own only member
         for step in plan.steps:
             for match in subsets(traits(step)):
                 self._matches.setdefault(match, []).append(step.id)
             self._members[step.id], group = [step.id], step.parent
-            while group is not None:
+            # A step that added others stands for itself alone.
+            while group is not None and group in plan.groups:
                 self._members.setdefault(group, []).append(step.id)
                 group = plan.groups[group]
 
     def is_pattern(self, name: str) -> bool:
         return "*" in name and name not in self.names
+
+    def may_be_added(self, field: str, value: str) -> bool:
+        """Whether a step that the plan does not have yet may have this value."""
+        if field != "step" or "*" in value:
+            return bool(self._expanders)
+        return any(value.startswith(f"{name}/") for name in self._expanders)
 
     def named(self, name: str) -> Sequence[str]:
         """Returns the step of that id, a group's steps, or all of either that fit a pattern."""

@@ -9,7 +9,7 @@ from ..execution.rules import EngineRules
 from ..execution.state import RunInputs
 from ..formats import format_of_engine
 from ..manifest.conditions import parse_condition
-from ..plan.model import Plan
+from ..plan.model import Plan, PlanStep
 from ..shapes.codes import InvalidValueError
 from ..shapes.validated import Fields
 from ..text.frozen import FrozenMap
@@ -51,8 +51,7 @@ class StepsEngine:
         self.plan, self._rules = plan, format_of_engine(plan.engine).engine_rules
         self.default_branch = self._rules.default_branch
         # No other parameter can change a simulated run.
-        conditions = (parse_condition(key) for step in plan.steps for key in step.when)
-        self._tested = {each.name for each in conditions if each and each.subject == "parameter"}
+        self._tested = {name for step in plan.steps for name in _tested_by(step)}
 
     def mistakes(self, top: Fields) -> Iterator[Diagnostic]:
         for name in filter(top.values.__contains__, _OF_AN_EVENT):
@@ -66,6 +65,15 @@ class StepsEngine:
                 raise InputError(f"--{name} is only for a GitHub workflow")
         parameters = bind_parameters(self.plan, given.parameters, self._tested)
         return self._rules, RunInputs(given.branch, parameters)
+
+
+def _tested_by(step: PlanStep) -> Iterator[str]:
+    for condition in map(parse_condition, step.when):
+        if condition and condition.subject == "parameter" and condition.name not in step.given:
+            yield condition.name
+    for given in step.given.values():
+        parts = given["value"].get("parts", [given["value"]])
+        yield from (part["parameter"] for part in parts if "parameter" in part)
 
 
 def _parameter_mistakes(given: Fields, plan: Plan) -> Iterator[Diagnostic]:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from heapq import heappop, heappush
 
 from ..diagnostics import InputError
+from ..execution.answers import accepted, choices_of
 from ..execution.events import NO_DETAILS, Event, details
 from ..execution.scheduler import Attempt, Ending
-from ..plan.model import Plan
+from ..plan.model import Plan, PlanStep
 from ..text.wording import quote
 from .script import Script
 
@@ -18,7 +19,7 @@ class VirtualRuntime:
 
     def __init__(self, plan: Plan, script: Script) -> None:
         self.events: list[Event] = []
-        self._plan, self._script = plan, script
+        self.plan, self._script = plan, script
         self._now_ns = 0
         self._running: dict[tuple[str, int], Ending] = {}  # by step and attempt
         self._ends: list[tuple[int, str, int]] = []  # a heap of time, step and attempt
@@ -35,9 +36,10 @@ class VirtualRuntime:
         step, number = attempt
         outcome = self._script.outcome(step, number)
         # A plan of version 1 has outputs that are not text, so it shows only those that are given.
-        has_output = outcome.output is not None or self._plan.format_version > 1
+        has_output = outcome.output is not None or self.plan.format_version > 1
         succeeds = outcome.fail is None
-        facts = details(output=outcome.output or "") if succeeds and has_output else NO_DETAILS
+        output = _answer(step, outcome.output) if step.ask and succeeds else outcome.output
+        facts = details(output=output or "") if succeeds and has_output else NO_DETAILS
         self._running[step.id, number] = Ending(attempt, outcome.fail, facts)
         heappush(self._ends, (self._now_ns + outcome.duration_ns, step.id, number))
 
@@ -59,7 +61,7 @@ class VirtualRuntime:
 
     def _reserve(self, name: str, number: int) -> None:
         """Counts an attempt's events. Raises InputError once the limit is sure to be passed."""
-        step = self._plan.step(name)
+        step = self.plan.step(name)
         # The last outcome repeats, so once that has failed, so will every further attempt.
         total = step.attempts if number > len(self._script.outcomes(step)) else number
         self._events_left -= (number == 1) + 2 * (total - self._reserved.get(name, 0))
@@ -69,3 +71,8 @@ class VirtualRuntime:
                 f"limit-exceeded: step {quote(name)} takes the run past the limit of "
                 f'{MAX_EVENTS:,} events; lower "attempts", or let an attempt succeed'
             )
+
+
+def _answer(step: PlanStep, given: str | None) -> str:
+    """Returns the scenario's answer, or the first choice. Raises InputError for a refused one."""
+    return next(iter(choices_of(step)), "") if given is None else accepted(step, given)
