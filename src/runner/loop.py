@@ -48,6 +48,7 @@ class LocalRuntime:
         self._plan = run.plan  # as the journal has it
         self._asked = open_questions(run.events)  # before this process
         self._open: dict[str, Attempt] = {}  # the questions that it has put
+        self._recorded = set(run.files)  # the paths that the journal has had
         self._has_worked = False  # since the files were last recorded whole
         self.logs: dict[str, str] = {}  # of the last attempt, by the steps that have not ended
         self._epoch = time.monotonic_ns() - (run.events[-1].time_ns if run.events else 0)
@@ -78,6 +79,7 @@ class LocalRuntime:
             files |= self._settled()
         self._journal.append(self._run.id, events, files, grown)
         self.events += events
+        self._recorded.update(files)
         self._observer.events(events)
 
     def start(self, attempt: Attempt) -> None:
@@ -142,10 +144,14 @@ class LocalRuntime:
     def _settled(self) -> dict[str, str | None]:
         """Returns the changes to files that steps have made without declaring them.
 
-        What changes while no step works is somebody else's doing, and is never taken over.
+        What changes while no step works is somebody else's doing, and is never taken over. Nor is
+        a change to a recorded file while a question is open, since that is what it asks about.
         """
         has_worked, self._has_worked = self._has_worked, False
-        return self._cache.last_fingerprints() if has_worked else {}
+        changes = self._cache.last_fingerprints() if has_worked else {}
+        if changes and open_questions(self.events):
+            return {path: state for path, state in changes.items() if path not in self._recorded}
+        return changes
 
     def _now_ns(self) -> int:
         return time.monotonic_ns() - self._epoch
@@ -158,7 +164,7 @@ class LocalRuntime:
             earlier = self._asked.pop(event.step, None)
             step = self._plan.step(event.step)
             return event.with_details(questions.described(step, self._bindings, earlier))
-        if event.step and event.type == "step-finished":
+        if event.step and event.status:
             self._open.pop(event.step, None)
         # The work of a step that adds others ends with its attempt.
         is_end = event.type == "step-finished" or "digest" in event.details

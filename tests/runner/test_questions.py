@@ -121,6 +121,14 @@ def test_changed_file_refuses_the_answer(write):
     assert answer("ok", "yes").status == "succeeded"
 
 
+def test_file_that_changes_while_other_steps_run_refuses_the_answer():
+    build = noting("build", "mkdir dist; echo 1 > dist/app", writes=["dist"])
+    other = noting("other", "echo 2 > dist/app; touch dist/by-product", needs=["build"])
+    run_plan(gated(build, other, needs=["build"]))
+    with pytest.raises(InputError, match=r'go on: "dist/app" changed'):
+        answer("ok", "yes")
+
+
 def test_answer_waits_for_the_secrets_and_holds_none(monkeypatch):
     monkeypatch.setenv("TOKEN", "hunter2hunter2")
     ship = noting("ship", needs=["why"], env={"T": "${{ secrets.t }}"})
