@@ -9,12 +9,13 @@ from ..plan.model import Plan, PlanStep
 from ..shapes.durations import SECOND, duration_text
 from ..text.wording import quote, quote_all
 from .events import NO_DETAILS, Details, Event, Status, details, merged
-from .gates import Refusal, missing_output, refusal, subjects_of
+from .gates import Refusal, missing_output, refusal
 from .groups import Groups
 from .history import INTERRUPTION
 from .history import History as History
 from .log import EventLog
 from .queue import ReadyQueue
+from .recall import Recall
 from .referee import Ruling
 from .rules import EngineRules
 from .state import RunInputs, RunState
@@ -66,9 +67,7 @@ class Scheduler:
             origin = next(self.state.expanders_of(step.id), None)
             self._generations.setdefault(origin.id if origin else None, []).append(step)
         self._attempts = dict(self._history.attempts)
-        self._turns: dict[str, int] = {}  # of groups too
-        for name, seq in self._history.turns.items():
-            self._note_turn(name, seq)
+        self._earlier = Recall(self._history, self.state, rules)
         self._questions: dict[str, int | None] = {}  # the open ones, with their deadlines
         self._is_paused = False
         self._wave = -1
@@ -146,7 +145,7 @@ class Scheduler:
             {k: v for k, v in old.outputs.items() if k not in state.statuses} | state.outputs,
             dict(self._attempts),
             unended | self._questions,
-            dict(self._turns),
+            dict(self._earlier.turns),
             {name: each for name, each in ended.items() if name not in self._groups.opened},
         )
 
@@ -188,8 +187,8 @@ class Scheduler:
     def _fill_slots(self) -> None:
         while not (self.finished or self._is_paused):
             while step := self._ready.pop(self._has_slot()):
-                # A step that is not to run waits for no slot.
-                if self._is_kept(step):
+                # A step that is not to run waits for no slot. One that has added steps stays.
+                if step.id in self._generations or self._earlier.keeps(step):
                     self._recall(step)
                 elif refused := self._ruling(step):
                     self._open_groups(step)
@@ -214,30 +213,13 @@ class Scheduler:
         referee = self._rules.referee
         return referee.turn(step.id) if referee else refusal(step, self.state, self._rules)
 
-    def _is_kept(self, step: PlanStep) -> bool:
-        """Whether it stays as it ended. A success does, unless what let it run has changed."""
-        if step.id not in self._history.outputs:
-            return step.id in (self._history.ended or ())
-        if step.id in self._generations:  # Recorded steps never change.
-            return True
-        turn = self._turns.get(step.id, self._history.events)
-        if any(self._turns.get(name, 0) > turn for name in subjects_of(step)):
-            return False
-        has_skipped_need = any(self.state.statuses[name] == "skipped" for name in step.needs)
-        refused = self._ruling(step) if has_skipped_need or step.when else None
-        return refused is None or refused.status != "skipped"
-
-    def _note_turn(self, name: str, seq: int) -> None:
-        for each in (name, *self.state.groups_of(name)):
-            self._turns[each] = max(seq, self._turns.get(each, 0))
-
     def _has_slot(self) -> bool:
         return self._slots is None or len(self._running) - len(self._questions) < self._slots
 
     def _try(self, attempt: Attempt) -> None:
         step, number = self._running[attempt.step.id] = attempt
         self._attempts[step.id] = number
-        self._note_turn(step.id, self._log.count)
+        self._earlier.note_turn(step.id, self._log.count)
         self._log.attempt_started(step, number)
         timeout_ns = self.timeout_ns(step)
         deadline_ns = self._log.now_ns + timeout_ns if timeout_ns else None
