@@ -39,7 +39,7 @@ from ..text.frozen import FrozenJson, FrozenMap, freeze
 from ..yaml.nodes import to_data
 from .compilation import Compilation
 from .planning.declarations import on_overlap
-from .workflow import Workflow
+from .workflow import Workflow, secrets_of
 
 _Form = TypeVar("_Form", bound=Mapping[str, object])
 
@@ -61,7 +61,7 @@ def plan_of(workflow: Workflow, engine: str) -> Plan:
     secrets = FrozenMap(
         {
             name: _frozen(PlanSecret(fromEnv=variable))
-            for name, variable in sorted(_secrets(workflow).items())
+            for name, variable in sorted(secrets_of(workflow).items())
         }
     )
     keys: dict[str, str] = {}
@@ -102,17 +102,6 @@ def groups_of(workflow: Workflow) -> Mapping[str, str | None]:
 def _groups(step: Step, command: Command) -> tuple[str, ...]:
     own = () if step.item is None else (step.step_id or "",)
     return (*command.origin.groups, *own) if command.origin else own
-
-
-def _secrets(workflow: Workflow) -> dict[str, str]:
-    """Returns the environment variable of each secret, by its name in the plan."""
-    own = workflow.manifest.secrets
-    variables = {name: own.within(name).text("fromEnv") for name in own.values}
-    origins = {c.origin.prefix: c.origin for c in workflow.commands.values() if c.origin}
-    for origin in origins.values():
-        for name, planned in origin.secrets.items():
-            variables[planned] = origin.manifest.secrets.within(name).text("fromEnv")
-    return variables
 
 
 def planned_steps(workflow: Workflow) -> Iterator[PlanStep]:

@@ -28,7 +28,7 @@ from .compilation import Compilation
 from .format import Format
 from .manifests import ManifestResult, Variant
 from .run import run
-from .splicing import Part, splice
+from .splicing import Part, passed_secrets, splice
 from .stage1_parse import STEP_LIMIT
 from .stage2_waveplan import structure
 from .stage4_conditions import check_links
@@ -76,7 +76,8 @@ def grow(plan: Plan, step_id: str, output: str, catalogue: Catalogue, format: Fo
     moved, diagnostics = splice(Part(workflow), format.engine_rules, (), plan.branch, origin)
     _refuse(compilation, diagnostics, step_id)
     assert moved is not None
-    _refuse(compilation, _taken_names(plan, moved), step_id)
+    variables = {name: each["fromEnv"] for name, each in plan.secrets.items()}
+    _refuse(compilation, [*_taken_names(plan, moved), *passed_secrets(moved, variables)], step_id)
     steps = _placed(plan, expander, list(planned_steps(moved)))
     groups = {name: parent for name, parent in groups_of(moved).items() if name != step_id}
     grown = append(plan, step_id, steps, groups, list(moved.graph.indexes))

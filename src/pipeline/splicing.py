@@ -1,12 +1,13 @@
 """Makes one workflow of a file's steps and those that it includes, under the plan's names."""
 
 import posixpath
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from ..diagnostics import Diagnostic, Excerpt, ManifestError
 from ..diagnostics.limits import Limit
 from ..execution.rules import EngineRules
+from ..manifest.codes.commands import InvalidCacheError
 from ..manifest.codes.graph import DuplicateStepIdError
 from ..manifest.codes.planning import InvalidEffectsError
 from ..manifest.conditions import parse_condition
@@ -32,7 +33,7 @@ from ..yaml.nodes import Scalar
 from .planning.selection import schedule
 from .stage4_graph import Graph, Read
 from .stage5_cycles import find_waves
-from .workflow import Workflow
+from .workflow import Workflow, secrets_of
 
 NEED_LIMIT = Limit(
     "needs",
@@ -86,7 +87,17 @@ def splice(
     )
     manifest = part.workflow.manifest
     whole = Workflow(manifest, graph, waves, providers, arguments, order, splicer.commands)
-    return whole, diagnostics
+    return whole, [*diagnostics, *passed_secrets(whole, secrets_of(whole))]
+
+
+def passed_secrets(workflow: Workflow, variables: Mapping[str, str]) -> Iterator[Diagnostic]:
+    """Yields an error for each step whose `passEnv` names the variable of one of these secrets."""
+    secrets = {variable: name for name, variable in variables.items()}
+    for index, step in enumerate(workflow.graph.steps):
+        for node in step.fields.scalars("passEnv"):
+            if node.text in secrets:
+                at = workflow.graph.span(index)
+                yield InvalidCacheError(step.step_id, "pass-env", secrets[node.text], at=at)
 
 
 class _Splicer:

@@ -19,3 +19,14 @@ class Workflow(NamedTuple):
     arguments: list[dict[str, Value]]
     schedule: Schedule
     commands: dict[int, Command]  # empty in a format that cannot say what to run
+
+
+def secrets_of(workflow: Workflow) -> dict[str, str]:
+    """Returns the environment variable of each secret, by its name in the plan."""
+    own = workflow.manifest.secrets
+    variables = {name: own.within(name).text("fromEnv") for name in own.values}
+    origins = {c.origin.prefix: c.origin for c in workflow.commands.values() if c.origin}
+    for origin in origins.values():
+        for name, planned in origin.secrets.items():
+            variables[planned] = origin.manifest.secrets.within(name).text("fromEnv")
+    return variables

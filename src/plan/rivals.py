@@ -1,6 +1,7 @@
 """Orders the steps of a new generation after the recorded steps that touch their files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
 
@@ -12,46 +13,64 @@ from .growth import expanders
 from .model import Plan, PlanStep
 from .overlaps import Writers
 
-# Each round of a loop asks for those of all recorded steps.
-_footprint_of = lru_cache(maxsize=16_384)(footprint_of)
+
+@dataclass(frozen=True)
+class _Generation:
+    digest: str  # which covers its steps
+    steps: Sequence[PlanStep] = field(compare=False)
 
 
 def after_recorded(plan: Plan, expander: str, steps: Sequence[PlanStep]) -> list[PlanStep]:
     """Returns the steps with more in `after`. A recorded step cannot change, so it goes first."""
-    added = {index: step.effects for index, step in enumerate(steps) if _touches_files(step)}
-    if not added:
-        return list(steps)
-    writers = Writers({index: footprint_of(effects) for index, effects in added.items()})
-    readers = Writers(
-        {index: footprint_of(_as_writes(effects)) for index, effects in added.items()}
-    )
-    waits: dict[str, int] = {}  # the bit set of the added steps that wait for each
-    feeds: dict[str, int] = {}
-    for rival in filter(_touches_files, plan.steps):
-        footprint = _footprint_of(rival.effects)
-        both_write = writers.of(footprint.writes)
-        feeds[rival.id] = readers.of(footprint.writes) & ~both_write
-        waiting = (feeds[rival.id] | writers.of(footprint.reads)) & ~both_write
-        if footprint.on_overlap != "lane":
-            waiting |= dag.bit_set(
-                index for index in dag.members(both_write) if added[index]["onOverlap"] != "lane"
-            )
-        if waiting:
-            waits[rival.id] = waiting
-    after: dict[int, list[str]] = {}
-    ordered = _ordered_with(plan, expander) if waits else set()
-    for name in (name for name in waits if name not in ordered):
-        for index in dag.members(waits[name]):
-            after.setdefault(index, []).append(name)
-    return [
-        step._replace(
-            after=(*after[index], *step.after),
-            reads_from=(*(n for n in after[index] if feeds[n] >> index & 1), *step.reads_from),
-        )
-        if index in after
-        else step
-        for index, step in enumerate(steps)
+    generations, ended = list(_generations(plan)), {expander, *expanders(plan, expander)}
+    rivals = [
+        {name: feeds for each in generations for name, feeds in _rivals(step, each)}
+        if _touches_files(step)
+        else {}
+        for step in steps
     ]
+    ordered = ended
+    if any(names.keys() - ended for names in rivals):
+        ordered = _ordered_with(plan, expander)
+    placed = []
+    for step, feeds in zip(steps, rivals, strict=True):
+        after = [name for name in feeds if name not in ordered]
+        reads_from = (*filter(feeds.__getitem__, after), *step.reads_from)
+        placed.append(step._replace(after=(*after, *step.after), reads_from=reads_from))
+    return placed
+
+
+def _generations(plan: Plan) -> Iterator[_Generation]:
+    end = len(plan.steps) - sum(each["size"] for each in plan.generations)
+    yield _Generation(plan.base_digest, plan.steps[:end])
+    for each in plan.generations:
+        start, end = end, end + each["size"]
+        yield _Generation(each["digest"], plan.steps[start:end])
+
+
+def _rivals(step: PlanStep, generation: _Generation) -> Iterator[tuple[str, bool]]:
+    """Yields each step that it may not run beside, and whether that writes what it only reads."""
+    (writers, readers), ours = _indexes(generation), _footprint_of(step.effects)
+    both_write, feed = writers.of(ours.writes), writers.of(ours.reads)
+    for index in sorted(dag.members(both_write | feed | readers.of(ours.writes))):
+        rival = generation.steps[index]
+        if not both_write >> index & 1:
+            yield rival.id, bool(feed >> index & 1)
+        elif "lane" not in (ours.on_overlap, rival.effects["onOverlap"]):
+            yield rival.id, False
+
+
+_footprint_of = lru_cache(maxsize=1)(footprint_of)
+
+
+@lru_cache(maxsize=256)
+def _indexes(generation: _Generation) -> tuple[Writers, Writers]:
+    """Returns who writes and who reads each place. Every round of a loop asks for them."""
+    effects = {n: step.effects for n, step in enumerate(generation.steps) if _touches_files(step)}
+    return (
+        Writers({index: footprint_of(each) for index, each in effects.items()}),
+        Writers({index: footprint_of(_as_writes(each)) for index, each in effects.items()}),
+    )
 
 
 def _touches_files(step: PlanStep) -> bool:

@@ -221,6 +221,17 @@ async def test_definition_of_a_provider(name, file, document, write):
     assert line[start.character : location.range.end.character] == name
 
 
+@pytest.mark.parametrize(("words", "line"), [("api.yaml", 0), ("stage", 4)])
+async def test_definition_in_an_included_workflow(words, line, document, write):
+    head = "apiVersion: waveplan/v1\nkind: Workflow\nmetadata: {name: w}\nspec:\n"
+    write("api.yaml", head + "  parameters: {stage: {}}\n  steps: [{id: a, run: x}]\n")
+    step = "{id: a, workflow: api.yaml, with: {stage: live}}"
+    assert not await document.open(f"{head}  steps: [{step}]\n")
+    params = types.DefinitionParams(document.id, document.at(words, 1))
+    [location] = await document.client.text_document_definition_async(params)
+    assert (Path(to_fs_path(location.uri)).name, location.range.start.line) == ("api.yaml", line)
+
+
 async def test_scenario_is_checked_and_stays_one_while_it_is_typed(document):
     [error] = await document.open("expect: {run: faild}\n")
     assert document.written(error.range) == "faild"

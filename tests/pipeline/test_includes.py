@@ -109,9 +109,21 @@ def test_effects_order_steps_across_files(folder):
     manifest(
         f"{folder}/w.yaml",
         "{id: make, run: x, writes: ['out/*.txt']}",
-        "{id: other, run: x, writes: ['doc/*.md', '*/a.txt', '!out']}",
+        "{id: other, run: x, writes: ['doc/*.md']}",
     )
     assert planned().step("use").reads_from == ("api/make",)
+
+
+def test_an_exclusion_moves_with_its_folder():
+    manifest(TOP, "{id: use, run: x, reads: [api/out/a.txt]}", INCLUDE)
+    manifest(API, "{id: make, run: x, writes: ['.', '!out']}")
+    assert planned().step("use").after == ()
+
+
+def test_a_cached_step_cannot_pass_the_secret_of_another_file():
+    manifest(TOP, INCLUDE, head="secrets: {t: {fromEnv: TOKEN}}")
+    manifest(API, "{id: a, run: x, cache: true, reads: [], passEnv: [TOKEN]}")
+    assert mistake().code == "invalid-cache"
 
 
 def test_an_overlap_across_files_is_reported_in_the_first():

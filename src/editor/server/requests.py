@@ -19,6 +19,7 @@ from .client import Client
 from .completion import complete
 from .file_completion import complete_catalogue, complete_scenario
 from .hover import hover, hover_by_shape
+from .includes import included_targets
 from .offers import Offer, shortlist
 from .outline import flat, outline
 from .positions import Positions
@@ -138,7 +139,21 @@ def _definition(
     opened: OpenDocument, params: types.DefinitionParams
 ) -> list[types.Location] | None:
     declarations = _locations(opened, params.position, lambda each: each.declares)
-    return declarations or _provider_locations(opened, params.position)
+    return (
+        declarations
+        or _included_locations(opened, params.position)
+        or _provider_locations(opened, params.position)
+    )
+
+
+def _included_locations(opened: OpenDocument, position: types.Position) -> list[types.Location]:
+    compilation, offset = opened.analysis().compilation, opened.positions.offset(position)
+    return [
+        types.Location(
+            Path(path).as_uri(), Positions(at.source.text, opened.positions.units).range(at)
+        )
+        for path, at in (included_targets(compilation, offset) if compilation else ())
+    ]
 
 
 def _provider_locations(
