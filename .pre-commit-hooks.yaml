@@ -1,7 +1,7 @@
 # Each always runs, as pre-commit would skip a commit that only deletes a catalogue or settings.
 - id: waveplan
   name: waveplan
-  description: Checks shipwright.dev/v1 workflow manifests, and passes over other YAML.
+  description: Checks workflow manifests and GitHub workflows, and passes over other YAML.
   entry: waveplan check --pre-commit
   language: python
   files: (?i)\.(ya?ml|json|toml)$

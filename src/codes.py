@@ -1,6 +1,6 @@
 """Every code of every kind of file, with the class whose docstring is its manual page."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from .diagnostics import Diagnostic, InputError
 from .diagnostics.lookup import require
@@ -10,10 +10,29 @@ from .plan import codes as plan_codes
 from .simulate import codes as scenario_codes
 from .text.wording import quote
 
-CODES: Mapping[str, type[Diagnostic]] = {
-    **{code: kind for format in FORMATS for code, kind in format.codes.items()},
-    **codes_in(plan_codes, scenario_codes),
-}
+
+class _Codes(Mapping[str, type[Diagnostic]]):
+    """Looks in one format after another, so that a code of the first loads no other."""
+
+    @staticmethod
+    def _tables() -> Iterator[Mapping[str, type[Diagnostic]]]:
+        yield from (format.codes for format in FORMATS)
+        yield codes_in(plan_codes, scenario_codes)
+
+    def __getitem__(self, code: str) -> type[Diagnostic]:
+        for table in self._tables():
+            if code in table:
+                return table[code]
+        raise KeyError(code)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys(code for table in self._tables() for code in table))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+CODES: Mapping[str, type[Diagnostic]] = _Codes()
 
 
 def find_code(code: str) -> type[Diagnostic]:

@@ -1,6 +1,7 @@
 """The table of formats. No other code asks which format it has."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 from functools import cache, partial
 
 from .execution.rules import EngineRules
@@ -18,6 +19,7 @@ from .pipeline.stage1_parse import parse
 from .pipeline.stage2_structure import is_shipwright, structure
 from .pipeline.stage6_providers import with_capability, with_command
 from .providers.catalogue import Catalogue
+from .yaml.reader import decode
 
 SHIPWRIGHT = Format(
     engine="shipwright",
@@ -56,20 +58,51 @@ def _waveplan() -> Format:
     )
 
 
+def _github() -> Format:
+    from .github.format import GITHUB
+
+    return GITHUB
+
+
 class _Formats(Sequence[Format]):
     """Loads a format when it comes to it, so that a file of the first pays for no other."""
 
-    _LOADERS = (lambda: SHIPWRIGHT, _waveplan)
+    def __init__(self, *loaders: Callable[[], Format]) -> None:
+        self._loaders = loaders
 
     def __len__(self) -> int:
-        return len(self._LOADERS)
+        return len(self._loaders)
 
     def __getitem__(self, index: int) -> Format:  # type: ignore[override]
-        return self._LOADERS[index]()
+        return self._loaders[index]()
 
 
-# A file that none of them claims is read as the first, which says what is wrong with it.
-FORMATS = _Formats()
+FORMATS = _Formats(lambda: SHIPWRIGHT, _waveplan, _github)
+# Those that read the same YAML. The first says what is wrong with a file that neither claims.
+_MANIFESTS = _Formats(lambda: SHIPWRIGHT, _waveplan)
+
+# What tells GitHub's files is spelt out here, so that no other file has to load that format.
+_GITHUB_PATH = r"(?s)(?:(.*)[/\\:])?\.github[/\\]workflows[/\\][^/\\]*\.ya?ml"
+_TOP_KEY = r"""(?:\n|[{{,]\s*)["']?{}["']?[ \t]*:"""
+
+
+def workflows_root(path: str) -> str | None:
+    """Returns the folder whose `.github/workflows` holds the file, or None."""
+    match = re.fullmatch(_GITHUB_PATH, path) if ".github" in path else None
+    return match and (match[1] or "")
+
+
+def formats_for(content: bytes | str, *paths: str) -> Sequence[Format]:
+    """Returns the formats that a file may have, by its paths and the keys in its text."""
+    text = "\n" + (content if isinstance(content, str) else decode(content))
+    if any(workflows_root(path) is not None for path in paths):
+        is_github = not re.search(r"""\napiVersion:[ \t"']*(?:shipwright\.dev|waveplan)/""", text)
+    else:
+        is_github = "jobs" in text and all(
+            bool(re.search(_TOP_KEY.format(key), text)) == is_wanted
+            for key, is_wanted in (("jobs", True), ("on", True), ("(?:apiVersion|spec)", False))
+        )
+    return [_github()] if is_github else _MANIFESTS
 
 
 def compile_manifest(
@@ -81,7 +114,8 @@ def compile_manifest(
     loader: Loader | None = None,
 ) -> Compilation:
     """Takes a file of any format through the pipeline."""
-    return run(content, name, FORMATS, catalogue, steps, branch, loader)
+    formats = formats_for(content, name, loader.identity if loader else "")
+    return run(content, name, formats, catalogue, steps, branch, loader)
 
 
 def format_of_engine(engine: str) -> Format:

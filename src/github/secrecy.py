@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from ..diagnostics.masks import Masks
-from ..text.urls import MASK
+from ..pipeline.secrecy.keys import sounds_secret
+from ..text.urls import MASK, password_spans
 from ..yaml.nodes import Document, Mapping, Node, Scalar, Sequence, is_null, walk
 from ..yaml.offsets import body_start
 from .stages.fields import slip_for
@@ -18,10 +19,12 @@ _LEADING_KEY = r"^[ \t-]*+[\w.-]++:(?=\s|\Z)"
 def find_masks(document: Document) -> Masks:
     """Returns the values under `env`, `with`, `secrets`, `credentials` and `run`, less expressions.
 
+    So too those of keys such as `token`, the defaults of such inputs, and passwords in URLs.
     Of text that does not parse, only keys and expressions are shown.
     """
     source = document.source
     spans = list(_pieces(source.text, document.end, len(source.text), f"{_IN_VIEW}|{_LEADING_KEY}"))
+    spans += password_spans(source.text)
     names = {}
     for node in (each for value in _guarded(document.root) for each in walk(value)):
         if isinstance(node, Scalar) and node.kind not in ("boolean", "null"):
@@ -49,7 +52,12 @@ def _guarded(root: Node | None) -> Iterator[Node]:
                     yield value
                 elif node is root and key.text == "jobs" and isinstance(value, Mapping):
                     pending += [job for _, job in value.all_entries()]
+                elif not sounds_secret(key.text):
+                    pending.append(value)
+                elif not isinstance(value, Mapping):
+                    yield value
                 else:
+                    yield from filter(None, [value.get("default")])
                     pending.append(value)
 
 

@@ -4,10 +4,12 @@ import os
 import re
 from typing import cast
 
+from ..formats import workflows_root
 from ..manifest.shipwright import API_VERSION, KIND, WORKFLOW
 from ..shapes.declarations import Record
 from ..yaml.reader import decode
 from ..yaml.tolerant import RoughNode, read_roughly
+from .paths import repository_root
 
 _USUAL_PATH = r"[/\\](?:\.shipwright[/\\]workflow|waveplan)\.ya?ml$"
 _VERSIONS = (API_VERSION, "waveplan/v1")  # spelt out, as that format is not loaded until needed
@@ -30,8 +32,12 @@ def is_yaml(path: str) -> bool:
 
 
 def is_workflow(path: str, content: bytes) -> bool:
-    """Whether the file is meant as a manifest, even if it cannot be read."""
-    if re.search(_USUAL_PATH, os.path.normcase(os.path.abspath(path))):
+    """Whether the file is meant as a workflow of any format, even if it cannot be read."""
+    absolute = os.path.abspath(path)
+    if re.search(_USUAL_PATH, os.path.normcase(absolute)):
+        return True
+    # GitHub runs no workflow below the root, where they are templates, fixtures or vendored.
+    if (root := workflows_root(absolute)) is not None and repository_root(root) in (root, None):
         return True
     # Without its NULs, UTF-16 that lacks its mark is recognised, and can then be refused.
     text = decode(content).replace("\0", "")

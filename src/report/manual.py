@@ -36,7 +36,9 @@ def page(rule: type[Diagnostic]) -> Page:
     examples = {}
     for heading, body in zip(parts[::2], parts[1::2], strict=True):
         text = dedent(body) + "\n"
-        is_whole = text.startswith(("apiVersion", "#", "providers")) or rule.stage == "scenario"
+        is_whole = (
+            text.startswith(("apiVersion", "#", "providers", "on:")) or rule.stage == "scenario"
+        )
         examples[heading] = text if is_whole else _HEAD + indent(text, "  ")
     return Page(summary, explanation, examples)
 

@@ -112,7 +112,7 @@ def loader(files):
         ("uses: ./none.yml", ["unknown-provider"]),
         ("uses: ./push.yml", ["unknown-provider"]),
         ("uses: ./../w.yml", []),
-        ("uses: ./ci.yml", ["unknown-provider", "cycle"]),
+        ("uses: ./.github/workflows/ci.yml", ["unknown-provider", "cycle"]),
         ("steps: [{uses: ./act/, with: {levle: 1}}]", ["with-unknown"]),
         ("steps: [{uses: ./later, with: {x: 1}}]", []),
     ],
@@ -149,8 +149,9 @@ def test_the_number_of_called_files(count, expected):
 
 
 def test_workflows_that_call_each_other():
-    (cycle,) = check(calling("b"), loader({"b": calling("ci.yml")})).diagnostics
-    assert cycle.chain == ("ci.yml", "b", "ci.yml")
+    own = ".github/workflows/ci.yml"
+    (cycle,) = check(calling("b"), loader({"b": calling(own)})).diagnostics
+    assert cycle.chain == (own, "b", own)
 
 
 @pytest.mark.parametrize(

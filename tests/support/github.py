@@ -1,17 +1,28 @@
 """Takes a GitHub workflow through the stages and the proofs."""
 
+import posixpath
 from typing import NamedTuple
 
-from waveplan.diagnostics.masks import mask
+from waveplan.github.format import GITHUB
 from waveplan.github.planning import job_data
-from waveplan.github.proofs import prove
-from waveplan.github.secrecy import find_masks
-from waveplan.github.stages.binding import check_arguments
-from waveplan.github.stages.graph import build_graph, find_waves
-from waveplan.github.stages.interpolation import read_expressions
-from waveplan.github.stages.parse import parse
-from waveplan.github.stages.providers import load_providers, with_outputs
-from waveplan.github.stages.structure import read_structure
+from waveplan.lint.check import check as lint
+from waveplan.pipeline.loader import Loaded, NotLoaded
+from waveplan.pipeline.run import run
+from waveplan.providers.catalogue import builtin_catalogue
+
+
+class Files(NamedTuple):
+    """A loader over a function that returns the file at a path from the root, or None."""
+
+    read: object
+    identity: str
+
+    def load(self, path, within="."):
+        name = posixpath.normpath(path.removeprefix("../../"))
+        if name == ".github/workflows":
+            return NotLoaded("unreadable")
+        content = self.read(name)
+        return NotLoaded("missing") if content is None else Loaded(name, content, None, self)
 
 
 class Checked(NamedTuple):
@@ -28,19 +39,7 @@ class Checked(NamedTuple):
 
 
 def check(content, load=None, path="ci.yml"):
-    diagnostics, graph = [], None
-
-    def take(result, more):
-        diagnostics.extend(more)
-        return result
-
-    document = take(*parse(content, path))
-    if workflow := take(*read_structure(document)):
-        providers = take(*load_providers(workflow, path, load))
-        workflow = with_outputs(workflow, providers)
-        expressions = take(*read_expressions(workflow))
-        graph = take(*build_graph(workflow, expressions))
-        waves = take(*find_waves(graph))
-        diagnostics += check_arguments(workflow, providers)
-        diagnostics += prove(workflow, expressions, graph, waves)
-    return Checked(mask(diagnostics, find_masks(document)) if diagnostics else [], graph)
+    loader = load and Files(load, f"/.github/workflows/{path}")
+    compilation = run(content, path, [GITHUB], builtin_catalogue(), loader=loader)
+    checked = compilation.result.checked
+    return Checked(lint(compilation), checked and checked.graph)

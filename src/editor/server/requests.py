@@ -8,6 +8,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from ...diagnostics import InputError
+from ...formats import formats_for
 from ...pipeline.names import Mention
 from ...project.collector import collector_paused
 from ...report.markdown import plain_text
@@ -68,7 +69,8 @@ def _completion(opened: OpenDocument, params: types.CompletionParams) -> types.C
 def _offers(opened: OpenDocument, offset: int) -> list[Offer]:
     text, context = opened.positions.source.text, opened.context
     if context.kind == "manifest":
-        return complete(text, offset, context.catalogue)
+        is_closed = formats_for(text, opened.uri)[0].shape.fields
+        return complete(text, offset, context.catalogue) if is_closed else []
     if context.kind == "scenario":
         return complete_scenario(text, offset, opened.manifests)
     return complete_catalogue(text, offset)

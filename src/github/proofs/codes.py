@@ -1,52 +1,18 @@
 """The diagnostics of the proofs."""
 
 from ...diagnostics import Diagnostic, Name, Wording
+from ...lint.rules import conditions
 from ...text.wording import quote, quote_all
 
 
-class NeverRunsWarning(Diagnostic):
-    """A job or a step of a GitHub workflow can never run.
-
-    The job runs under none of the workflow's triggers, whatever the other jobs do; or the step runs
-    in no leg of its job's matrix. One skipped ancestor, direct or not, skips every job whose `if`
-    calls no status function. Below, a push skips `lint`, and so `release`. A pull request makes the
-    condition of `release` false. A literal `false` is taken for deliberate, and so is a step
-    for a leg that is commented out.
-
-    Wrong:
-        on: [push, pull_request]
-        jobs:
-          lint:
-            if: github.event_name == 'pull_request'
-            steps: [{run: ./lint}]
-          release:
-            needs: lint
-            if: github.event_name == 'push'
-            steps: [{run: ./release}]
-
-    Right:
-        on: [push, pull_request]
-        jobs:
-          lint:
-            if: github.event_name == 'pull_request'
-            steps: [{run: ./lint}]
-          release:
-            needs: lint
-            if: ${{ !failure() && !cancelled() && github.event_name == 'push' }}
-            steps: [{run: ./release}]
-    """
-
-    code = "never-runs"
-    severity = "warning"
-    stage = "lint"
-    step_id: Name
-    _case: Wording
-    _advice: Wording
+class NeverRunsWarning(conditions.NeverRunsWarning):
+    _case: Wording = ""
+    _advice: Wording = ""
     _is_step: bool = False
 
     @property
     def message(self) -> str:
-        subject = f"{'this step of ' if self._is_step else ''}job {quote(self.step_id)}"
+        subject = f"{'this step of ' if self._is_step else ''}job {quote(self.step_id or '')}"
         return f"{subject} never runs: {self._case}"
 
     @property

@@ -62,7 +62,9 @@ def dead_steps(subject: Subject) -> Iterator[Diagnostic]:
                 advice = "test for a value that the matrix has, or remove the step"
                 if "'true'" in node.text and " true" in case:
                     advice += "; the text 'true' does not equal true"
-                yield NeverRunsWarning(job.id, case, advice, True, at=node)
+                yield NeverRunsWarning(
+                    job.id, "if", _case=case, _advice=advice, _is_step=True, at=node
+                )
 
 
 def _is_switched_off(job: Job, condition: Node) -> bool:
@@ -155,7 +157,8 @@ def _warning(subject: Subject, job: JobData, skips: list[tuple[str, _Skip]]) -> 
     )
     written = subject.written[job.id]
     at = written.condition or written.key
-    return NeverRunsWarning(job.id, "; ".join(clauses), advice, at=at, related=related)
+    case = "; ".join(clauses)
+    return NeverRunsWarning(job.id, "if", _case=case, _advice=advice, at=at, related=related)
 
 
 def _telling_event(subject: Subject, job: JobData) -> Event | None:

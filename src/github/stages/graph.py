@@ -1,11 +1,12 @@
 """Stages 4 and 5: the edges between jobs, what is read along them, and their cycles."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from ... import dag
 from ...diagnostics import Diagnostic, Related
+from ...diagnostics.lookup import require
 from ...text.spelling import Speller
 from ...text.wording import quote
 from ...yaml.edits import guess
@@ -92,6 +93,17 @@ def find_waves(graph: Graph) -> tuple[list[list[int]], list[Diagnostic]]:
     if sum(map(len, waves)) == len(graph.jobs):
         return waves, []
     return waves, [_cycle_error(graph, *cycle) for cycle in dag.cycles(graph.needs)]
+
+
+def select(graph: Graph, waves: list[list[int]], wanted: Collection[str]) -> list[list[int]]:
+    """Returns the waves of the wanted jobs and their ancestors. Raises InputError for a bad id."""
+    if not wanted:
+        return waves
+    for name in wanted:
+        if name.lower() not in graph.indexes:
+            require("job", name, [job.id for job in graph.jobs], '"waveplan graph" lists the jobs')
+    kept = dag.ancestors(graph.needs, [graph.indexes[name.lower()] for name in wanted])
+    return list(filter(None, ([index for index in wave if index in kept] for wave in waves)))
 
 
 def _cycle_error(graph: Graph, group: list[int], blocked: list[int]) -> JobCycleError:

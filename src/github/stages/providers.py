@@ -1,22 +1,21 @@
 """Stage 6: loads the local workflows and actions that a workflow uses."""
 
 import posixpath
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from ... import dag
 from ...diagnostics import Diagnostic, has_errors
 from ...diagnostics.limits import Limit
+from ...pipeline.loader import Loaded, NotLoaded
 from ...yaml import nodes
 from ...yaml.nodes import Scalar, descend, text_of
 from ..codes import CallCycleError, UnknownWorkflowError
 from ..model import Job, Parameter, Workflow
+from ..repository import Repository
 from .parse import parse
 from .structure import JOB_LIMIT, read_structure
-
-# Returns the file at a path from the repository's root, or None if there is none.
-Loader: TypeAlias = Callable[[str], bytes | None]
 
 DEPTH_LIMIT = Limit("call depth", 10, "nested calls", "call the inner workflows from further up")
 FILE_LIMIT = Limit("called workflows", 50, "called workflows", "merge some of them")
@@ -38,15 +37,15 @@ def local_path(uses: Scalar | None) -> str | None:
 
 
 def load_providers(
-    workflow: Workflow, path: str, load: Loader | None
+    workflow: Workflow, repository: Repository
 ) -> tuple[Providers, list[Diagnostic]]:
-    """`path` is the workflow's own, from the root. A called file's mistakes are not reported."""
-    if load is None:
+    """A called file's mistakes are not reported. One that cannot be read is unknown."""
+    used = {local_path(step.uses) for job in workflow.jobs for step in job.steps if step.uses}
+    if not (any(used) or _calls(workflow)) or (path := repository.own_path()) is None:
         return Providers({}, {}), []
-    used = {local_path(step.uses) for job in workflow.jobs for step in job.steps}
-    inputs = {folder: _load_action(folder, load) for folder in sorted(filter(None, used))}
+    inputs = {folder: _load_action(folder, repository) for folder in sorted(filter(None, used))}
     actions = {folder: each for folder, each in inputs.items() if each is not None}
-    calls = _Calls(workflow, path, load)
+    calls = _Calls(workflow, path, repository)
     diagnostics = list(calls.check())
     workflows = {name: each for name, each in calls.files.items() if each and name != path}
     return Providers(workflows, actions), diagnostics
@@ -64,10 +63,10 @@ def with_outputs(workflow: Workflow, providers: Providers) -> Workflow:
     return workflow._replace(jobs=tuple(map(completed, workflow.jobs)))
 
 
-def _load_action(folder: str, load: Loader) -> Mapping[str, Parameter] | None:
+def _load_action(folder: str, repository: Repository) -> Mapping[str, Parameter] | None:
     for name in ("action.yml", "action.yaml"):
-        if (content := load(posixpath.normpath(f"{folder}/{name}"))) is not None:
-            return _action_inputs(content)
+        if isinstance(file := repository.load(f"{folder}/{name}"), Loaded):
+            return _action_inputs(file.content)
     return None
 
 
@@ -96,8 +95,8 @@ def _calls(workflow: Workflow | None) -> list[tuple[Job, Scalar, str]]:
 class _Calls:
     """The graph of files that call each other. Each file is read once."""
 
-    def __init__(self, workflow: Workflow, path: str, load: Loader) -> None:
-        self._workflow, self._path, self._load = workflow, path, load
+    def __init__(self, workflow: Workflow, path: str, repository: Repository) -> None:
+        self._workflow, self._path, self._repository = workflow, path, repository
         self.files: dict[str, Workflow | None] = {path: workflow}
         self._missing: set[str] = set()
         self._edges: dict[str, list[str]] = {}
@@ -139,11 +138,13 @@ class _Calls:
         while pending:
             if (path := pending.pop()) in self.files:
                 continue
-            if (content := self._load(path)) is None:
+            if (file := self._repository.load(path)) == NotLoaded("missing"):
                 self._missing.add(path)
             elif len(self.files) - len(self._missing) > FILE_LIMIT.maximum:
                 return False
-            self.files[path] = None if content is None else _read_workflow(content, path)
+            self.files[path] = (
+                _read_workflow(file.content, file.name) if isinstance(file, Loaded) else None
+            )
             self._edges[path] = [callee for _, _, callee in _calls(self.files[path])]
             pending += self._edges[path]
         return True

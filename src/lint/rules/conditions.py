@@ -19,10 +19,16 @@ _FULL_REF = ("refs/heads/", "refs/tags/", "refs/remotes/", "refs/pull/")
 
 
 class NeverRunsWarning(Diagnostic):
-    """A step's `when` can never hold, so the step is always skipped.
+    """A condition can never hold, so a step or a job is always skipped.
 
-    Every key must match, and the only key that the engine supplies is `branch`. An empty list
-    matches nothing.
+    Every key of `when` must match, and the only key that the engine supplies is `branch`. An empty
+    list matches nothing.
+
+    In a GitHub workflow, a job runs under none of the triggers, whatever the other jobs do; or a
+    step runs in no leg of its job's matrix. One skipped ancestor, direct or not, skips every job
+    whose `if` calls no status function: in the last example, a push skips `lint`, and so `release`.
+    To mend that, begin its `if` with `!failure() && !cancelled()`. A literal `false` is taken for
+    deliberate, and so is a step for a leg that is commented out.
 
     Wrong:
         steps:
@@ -34,6 +40,17 @@ class NeverRunsWarning(Diagnostic):
             capability: test
             uses: {provider: go-test, version: "1"}
             when: {branch: [main]}
+
+    On GitHub:
+        on: [push, pull_request]
+        jobs:
+          lint:
+            if: github.event_name == 'pull_request'
+            steps: [{run: ./lint}]
+          release:
+            needs: lint
+            if: github.event_name == 'push'
+            steps: [{run: ./release}]
     """
 
     code = "never-runs"

@@ -1,0 +1,46 @@
+"""The drawing of a workflow's jobs."""
+
+import posixpath
+
+from ..pipeline.drawing import Arrow, Box, Drawing, draw, label
+from ..text.wording import count
+from ..yaml.nodes import text_of
+from .model import Job, Workflow
+from .stages.graph import Graph
+from .stages.interpolation import Expressions
+
+
+def draw_workflow(
+    workflow: Workflow, expressions: Expressions, graph: Graph, waves: list[list[int]]
+) -> Drawing:
+    data = {
+        (graph.indexes.get(read.names[1].text or ""), reader)
+        for reader, reads in enumerate(expressions.reads)
+        for read in reads
+        if len(read.names) > 2 and read.names[2].text == "outputs"
+    }
+
+    def box(index: int, in_cycle: bool) -> Box:
+        job = graph.jobs[index]
+        condition = " ".join((text_of(job.condition) or "").split())
+        if condition.count("${{") == 1 and condition.startswith("${{") and condition.endswith("}}"):
+            condition = condition[3:-2].strip()
+        return Box(
+            index, label(job.id), _work(job), condition and label(f"if {condition}"), in_cycle
+        )
+
+    def arrow(start: int, end: int, in_cycle: bool) -> Arrow:
+        return Arrow(start, end, "data" if (start, end) in data else "order", in_cycle, "")
+
+    root = workflow.root
+    name = text_of(root.get("name")) or posixpath.basename(root.source.name)
+    return draw(name, graph.needs, waves, box, arrow)._replace(step_noun="job")
+
+
+def _work(job: Job) -> str:
+    """Returns the workflow that a job calls, or how many legs or steps it has."""
+    if job.uses:
+        return label(posixpath.basename(job.uses.text.partition("@")[0]))
+    if job.legs:
+        return count(len(job.legs), "leg")
+    return "matrix" if job.legs is None else count(len(job.steps), "step")
