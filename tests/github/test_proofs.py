@@ -140,6 +140,7 @@ def test_each_finding_holds_by_brute_force(cli):
             seen[each.code] += 1
             results = replay(cli, plan, each)
             if each.code == "never-runs":
+                assert results[each.step_id] == "skipped"
                 runs = (statuses(plan, event, failing) for event in EVENTS for failing in failures)
                 assert {run[each.step_id] for run in runs} == {"skipped"}
             elif each.code == "gate-skipped":

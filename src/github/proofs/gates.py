@@ -1,39 +1,30 @@
 """Finds the gates that are skipped, or pass, when a job fails. Each finding is a played case."""
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from ...diagnostics import Diagnostic, Related
 from ...text.wording import quote, quote_all
 from ...yaml.nodes import text_of
-from ..data import JobData, Result
-from ..events import PULL_REQUEST_EVENTS, Event, read_setting, write_setting
-from ..expressions.solver import Budget, Goal, solve
-from ..expressions.values import Value
+from ..data import JobData
+from ..events import PULL_REQUEST_EVENTS
 from ..gate_forms import read_gate
-from ..turns import Results, condition_of, decide, job_scope, seen_result, verdict
+from ..turns import condition_of
 from .cases import Subject, describe
 from .codes import GatePassesWarning, GateSkippedWarning
+from .player import Case, Player
 
-_UNITS = 15_000
-_SOLVER_STEPS = 300
 _GATE_NAME = (
     r"(?i)pass|succe|green|status|gate|required|complete|done|result|conclusion|finish"
     r"|(?<![a-z])(?:ok|all|ci|checks?)(?![a-z])"
 )
 
 
-class _Case(NamedTuple):
-    event: Event
-    results: Results  # of a gate and its ancestors
-
-
 def faulty_gates(subject: Subject) -> Iterator[Diagnostic]:
     """Yields `gate-skipped` and `gate-passes`."""
     if all(read_gate(job) is None for job in subject.written.values()):
         return
-    player = _Player(subject)
+    player = Player(subject)
     for gate in subject.jobs.values():
         if gate.gate is None:
             continue
@@ -43,7 +34,7 @@ def faulty_gates(subject: Subject) -> Iterator[Diagnostic]:
             yield from _skipped(subject, player, gate)
 
 
-def _skipped(subject: Subject, player: "_Player", gate: JobData) -> Iterator[Diagnostic]:
+def _skipped(subject: Subject, player: Player, gate: JobData) -> Iterator[Diagnostic]:
     is_judge = any(
         step.form != "commands" or "needs" in step.condition + "".join(step.arguments)
         for step in gate.gate or ()
@@ -84,9 +75,9 @@ def _has_twin(subject: Subject, gate: JobData) -> bool:
     )
 
 
-def _passing(subject: Subject, player: "_Player", gate: JobData) -> Iterator[Diagnostic]:
+def _passing(subject: Subject, player: Player, gate: JobData) -> Iterator[Diagnostic]:
     hidden = [name for name in subject.ancestors(gate.id) if name not in gate.needs]
-    cases: dict[str, tuple[_Case, list[str]]] = {}
+    cases: dict[str, tuple[Case, list[str]]] = {}
     for event in subject.events if hidden else ():
         if len(cases) == len(hidden):
             break
@@ -109,68 +100,3 @@ def _passing(subject: Subject, player: "_Player", gate: JobData) -> Iterator[Dia
         )
         at = subject.written[gate.id].key
         yield GatePassesWarning(gate.id, failed, words, replay, at=at, related=related)
-
-
-class _Player:
-    """Plays the ancestors of a gate, and chooses values for the unknowns on the way."""
-
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
-        self._budget = Budget(_UNITS)
-
-    def is_lenient(self, gate: JobData, need: str, event: Event) -> bool:
-        """Whether the gate minds a need's failure, and may yet accept its skip."""
-        jobs = self._subject.jobs
-        if not jobs[need].needs or not self._budget.spend(1 + len(gate.needs) // 4):
-            return False
-        well: dict[str, Result] = dict.fromkeys(gate.needs, "succeeded")
-        return (
-            verdict(gate, jobs, {**well, need: "skipped"}, event).result != "failed"
-            and verdict(gate, jobs, {**well, need: "failed"}, event).result == "failed"
-        )
-
-    def play(self, gate: JobData, event: Event, failing: str | None = None) -> _Case | None:
-        """Returns a run in which one job fails at most, or None if that job cannot be made to."""
-        subject, jobs = self._subject, self._subject.jobs
-        first = [*subject.ancestors(failing), failing] if failing else []
-        results: dict[str, Result] = {}
-        for name in dict.fromkeys([*first, *subject.ancestors(gate.id), gate.id]):
-            job, earlier = jobs[name], subject.ancestors(name)
-            if not self._budget.spend(1 + len(earlier) // 20 + len(job.condition) // 25):
-                return None
-            ancestors = {each: results[each] for each in earlier}
-            turn = decide(job, jobs, ancestors, event)
-            if turn.paths:
-                event = self._settle(job, ancestors, event)
-                turn = decide(job, jobs, ancestors, event)
-            result: Result = "unknown" if turn.runs is None else "skipped"
-            if turn.runs and job.gate is not None:
-                result = verdict(job, jobs, ancestors, event).result
-            elif turn.runs:
-                result = "failed" if name == failing else "succeeded"
-            results[name] = seen_result(job, result, jobs, ancestors, event)
-            if name == failing and results[name] != "failed":
-                return None
-        return _Case(event, results)
-
-    def _settle(self, job: JobData, ancestors: Results, event: Event) -> Event:
-        """Returns the event with values that make the job run, or else that skip it."""
-        scope = job_scope(job, self._subject.jobs, ancestors, event)
-        for wanted in (True, False):
-            goal = Goal(condition_of(job.condition).tree, scope, wanted)
-            witness = solve([goal], _SOLVER_STEPS, self._budget).witness
-            if settings := _settings(witness):
-                return event._replace(values={**settings, **event.values})
-        return event
-
-
-def _settings(witness: Mapping[str, Value]) -> dict[str, Value] | None:
-    """Returns a witness as `--set` gives it, or None if that cannot be, or would set a result."""
-    settings = {}
-    for path, value in witness.items():
-        if (match := re.fullmatch(r"([^*]+)\.\*(?:\.([\w-]+))?", path)) and isinstance(value, list):
-            path, value = match[1], [{match[2]: item} for item in value] if match[2] else value
-        if not re.fullmatch(r"[\w.-]+", path) or re.fullmatch(r"needs\.[^.]*\.result", path):
-            return None
-        settings[path] = read_setting(path, write_setting(path, value))
-    return settings

@@ -19,6 +19,7 @@ from ..model import Job
 from ..turns import condition_of, is_parsed_again, need_value
 from .cases import Subject
 from .codes import NeverRunsWarning
+from .player import Player
 
 _UNITS = 15_000
 _SOLVER_STEPS = 1_500
@@ -116,6 +117,7 @@ def dead_jobs(subject: Subject) -> Iterator[Diagnostic]:
         return
     budget = Budget(_UNITS)
     runs = [(name, _Run(subject, github, budget)) for name, github in contexts_of(subject.triggers)]
+    player = Player(subject)
     dead: set[str] = set()
     for job in subject.jobs.values():
         if not all(run.skip(job.id) for _, run in runs):
@@ -123,12 +125,14 @@ def dead_jobs(subject: Subject) -> Iterator[Diagnostic]:
         is_deliberate = _is_false(condition_of(job.condition).written, {})
         if not is_deliberate and dead.isdisjoint(subject.ancestors(job.id)):
             yield _warning(
-                subject, job, [(name, run.skip(job.id) or _Skip()) for name, run in runs]
+                subject, player, job, [(name, run.skip(job.id) or _Skip()) for name, run in runs]
             )
         dead.add(job.id)
 
 
-def _warning(subject: Subject, job: JobData, skips: list[tuple[str, _Skip]]) -> Diagnostic:
+def _warning(
+    subject: Subject, player: Player, job: JobData, skips: list[tuple[str, _Skip]]
+) -> Diagnostic:
     by_skip: dict[_Skip, dict[str, None]] = {}
     for name, skip in skips:
         by_skip.setdefault(skip, {})[printable(name)] = None
@@ -148,7 +152,7 @@ def _warning(subject: Subject, job: JobData, skips: list[tuple[str, _Skip]]) -> 
         advice = 'to run it after a skipped job, begin its "if" with "!failure() && !cancelled()"'
     elif "needs" in job.condition and not condition_of(job.condition).has_status_function:
         advice = f'without "always()" or "failure()" it runs only if its needs succeed; {advice}'
-    if event := _telling_event(subject, job):
+    if event := _telling_event(subject, player, job):
         advice += f". To see it: {subject.replay(event)}"
     related = tuple(
         Related(f"the condition of {quote(name)}", node)
@@ -161,11 +165,12 @@ def _warning(subject: Subject, job: JobData, skips: list[tuple[str, _Skip]]) -> 
     return NeverRunsWarning(job.id, "if", _case=case, _advice=advice, at=at, related=related)
 
 
-def _telling_event(subject: Subject, job: JobData) -> Event | None:
-    """Returns an event for the replay: if there is one, where the job's own condition can hold."""
+def _telling_event(subject: Subject, player: Player, job: JobData) -> Event | None:
+    """Returns an event whose replay skips the job: if it can, one where its condition may hold."""
     written = condition_of(job.condition).written
     events = sorted(subject.events, key=lambda e: _is_false(written, event_scope(e)))
-    return next(iter(events), None)
+    cases = (player.play(job, event) for event in events)
+    return next((case.event for case in cases if case and case.results[job.id] == "skipped"), None)
 
 
 class _Run:
