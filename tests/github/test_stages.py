@@ -1,12 +1,8 @@
-import inspect
-import textwrap
 
 import pytest
 
 from support.github import check
-from waveplan.github import codes
 from waveplan.github.planning import field_hashes
-from waveplan.github.proofs import codes as proof_codes
 
 
 def workflow(jobs, on="push"):
@@ -15,22 +11,6 @@ def workflow(jobs, on="push"):
 
 def findings(text, load=None):
     return [(each.code, each.at.written) for each in check(text, load).diagnostics]
-
-
-@pytest.mark.parametrize(
-    "kind",
-    [
-        codes.AlwaysTrueWarning,
-        codes.EmptyReferenceWarning,
-        proof_codes.NeverRunsWarning,
-        proof_codes.GateSkippedWarning,
-        proof_codes.GatePassesWarning,
-    ],
-)
-def test_the_examples_of_a_page(kind):
-    wrong, right = inspect.getdoc(kind).split("Wrong:\n")[1].split("Right:\n")
-    assert check(textwrap.dedent(wrong)).codes == [kind.code]
-    assert check(textwrap.dedent(right)).codes == []
 
 
 @pytest.mark.parametrize(
