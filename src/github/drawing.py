@@ -3,6 +3,7 @@
 import posixpath
 
 from ..pipeline.drawing import Arrow, Box, Drawing, draw, label
+from ..plan.model import PlanStep
 from ..text.wording import count
 from ..yaml.nodes import text_of
 from .model import Job, Workflow
@@ -22,12 +23,7 @@ def draw_workflow(
 
     def box(index: int, in_cycle: bool) -> Box:
         job = graph.jobs[index]
-        condition = " ".join((text_of(job.condition) or "").split())
-        if condition.count("${{") == 1 and condition.startswith("${{") and condition.endswith("}}"):
-            condition = condition[3:-2].strip()
-        return Box(
-            index, label(job.id), _work(job), condition and label(f"if {condition}"), in_cycle
-        )
+        return Box(index, label(job.id), _work(job), _words(text_of(job.condition) or ""), in_cycle)
 
     def arrow(start: int, end: int, in_cycle: bool) -> Arrow:
         return Arrow(start, end, "data" if (start, end) in data else "order", in_cycle, "")
@@ -35,6 +31,18 @@ def draw_workflow(
     root = workflow.root
     name = text_of(root.get("name")) or posixpath.basename(root.source.name)
     return draw(name, graph.needs, waves, box, arrow)._replace(step_noun="job")
+
+
+def planned_condition(step: PlanStep) -> str:
+    return _words(str(step.command["job"].get("if", "")))
+
+
+def _words(condition: str) -> str:
+    """Returns an `if` on one line, without the `${{ }}` that it can do without."""
+    text = " ".join(condition.split())
+    if text.count("${{") == 1 and text.startswith("${{") and text.endswith("}}"):
+        text = text[3:-2].strip()
+    return text and label(f"if {text}")
 
 
 def _work(job: Job) -> str:

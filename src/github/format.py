@@ -1,5 +1,7 @@
 """GitHub's entry in the table of formats."""
 
+from typing import TYPE_CHECKING
+
 from ..execution.rules import EngineRules
 from ..lint.registry import MANIFEST_CODES, codes_in
 from ..pipeline.format import Format
@@ -9,6 +11,16 @@ from . import codes
 from .proofs import codes as proof_codes
 from .stages.parse import parse
 from .workflow_stages import WorkflowStages
+
+if TYPE_CHECKING:
+    from ..plan.model import PlanStep
+
+
+def _condition(step: "PlanStep") -> str:
+    from .drawing import planned_condition  # Put off, as a check needs no plan.
+
+    return planned_condition(step)
+
 
 GITHUB = Format(
     engine="github",
@@ -20,4 +32,5 @@ GITHUB = Format(
     engine_rules=EngineRules("needs", "skipped", "skipped", "all", "main"),
     providers=lambda _: Catalogue([]),
     step_noun="job",
+    condition=_condition,
 )

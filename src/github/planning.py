@@ -1,11 +1,10 @@
 """Makes the data that a plan holds of each job."""
 
-import json
 from collections.abc import Mapping
 
 from ..text.frozen import FrozenJson, FrozenMap
 from ..yaml import nodes
-from ..yaml.nodes import text_of, to_data
+from ..yaml.nodes import text_of
 from .data import UNKNOWN_VALUE, JobData
 from .expressions.values import Scalar, Unknown, Value
 from .gate_forms import read_gate
@@ -29,19 +28,6 @@ def job_data(graph: Graph, index: int) -> JobData:
         _setting(strategy, "max-parallel", ""),
         local_path(job.uses),
         read_gate(job),
-    )
-
-
-def field_hashes(job: Job) -> Mapping[str, str]:
-    """Returns a hash of each field that `job_data` does not hold whole. Layout does not count."""
-    from hashlib import sha256  # Put off, as `check` needs no hash.
-
-    return FrozenMap(
-        {
-            name: sha256(json.dumps([job.id, to_data(value)], sort_keys=True).encode()).hexdigest()
-            for name, (_, value) in sorted(job.node.entries.items())
-            if name not in ("needs", "if", "continue-on-error")
-        }
     )
 
 

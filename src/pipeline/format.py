@@ -14,7 +14,7 @@ from ..yaml.nodes import Document
 from .loader import Loader
 
 if TYPE_CHECKING:  # A check needs none of these.
-    from ..plan.model import Plan
+    from ..plan.model import Plan, PlanStep
     from .drawing import Drawing
     from .names import Names
 
@@ -30,6 +30,8 @@ class Format(NamedTuple):
     providers: Callable[[Catalogue], Catalogue]  # those that its steps can use
     syntax: Syntax | None = None  # of its placeholders, if an editor can complete them
     step_noun: str = "step"
+    # Returns a planned step's condition in words, where that is no `when`.
+    condition: Callable[["PlanStep"], str] | None = None
 
 
 class Request(NamedTuple):

@@ -19,6 +19,7 @@ _APOSTROPHE = r"\\'"
 _JSON_ESCAPES = f"{_APOSTROPHE}|{SURROGATE_PAIR}"
 # To the engine, `[a:]` holds the text `a:`.
 _LAST_COLON = r":(?=[,\]}])"
+_MOST_BRACKETS = 3_000
 _NESTING = {"[": 1, "{": 1, "]": -1, "}": -1}
 
 
@@ -31,12 +32,19 @@ class WrittenScalar(NamedTuple):
 def events_of(text: str, json_escapes: bool = False, yaml_1_2: bool = False) -> Iterator[Any]:
     """Returns the text's events. With `json_escapes`, an escaped surrogate pair is read."""
     text = _untab_comments(text)
+    escapes = _JSON_ESCAPES if json_escapes else _APOSTROPHE
+    is_doubtful = ("\\" in text and re.search(escapes, text)) or re.search(_LAST_COLON, text)
+    # Scripts often hold these characters, where libyaml reads them as YAML 1.2 does.
+    if not is_doubtful or (yaml_1_2 and _is_shallow(text) and is_yaml(text)):
+        return iter(CParser(text).get_event, None)
     if yaml_1_2:  # `{a:}` has the key `a`, as `{a }` does.
         text = _hide_colons(text, " ")
-    escapes = _JSON_ESCAPES if json_escapes else _APOSTROPHE
-    if ("\\" in text and re.search(escapes, text)) or re.search(_LAST_COLON, text):
-        return _events_with_stand_ins(text, escapes)
-    return iter(CParser(text).get_event, None)
+    return _events_with_stand_ins(text, escapes)
+
+
+def _is_shallow(text: str) -> bool:
+    """Whether it cannot nest so deep that a parse without our limit would be slow."""
+    return text.count("[") + text.count("{") < _MOST_BRACKETS
 
 
 def is_yaml(text: str) -> bool:

@@ -1,8 +1,6 @@
-
 import pytest
 
 from support.github import check
-from waveplan.github.planning import field_hashes
 
 
 def workflow(jobs, on="push"):
@@ -157,11 +155,3 @@ def test_a_job_named_like_a_guarded_key_stays_in_view():
 def test_plan_data_holds_no_typed_text_of_a_script():
     jobs = check(workflow("a: {}, b: {needs: a, steps: [{run: echo hunter2}, {run: exit 1}]}")).jobs
     assert "hunter2" not in repr(jobs)
-
-
-def test_hashes_name_the_field_that_changed():
-    old, new = (
-        field_hashes(check(workflow(job)).graph.jobs[0])
-        for job in ("a: {env: {A: 1, B: 2}, name: x}", "a: {name: y, env: {B: 2, A: 1}}")
-    )
-    assert [name for name in old if old[name] != new[name]] == ["name"]

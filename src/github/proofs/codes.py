@@ -5,7 +5,7 @@ from ...lint.rules import conditions
 from ...text.wording import quote, quote_all
 
 
-class NeverRunsWarning(conditions.NeverRunsWarning):
+class JobNeverRunsWarning(conditions.NeverRunsWarning):
     _case: Wording = ""
     _advice: Wording = ""
     _is_step: bool = False

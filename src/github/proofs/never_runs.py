@@ -18,7 +18,7 @@ from ..matrix import Leg
 from ..model import Job
 from ..turns import condition_of, is_parsed_again, need_value
 from .cases import Subject
-from .codes import NeverRunsWarning
+from .codes import JobNeverRunsWarning
 from .player import Player
 
 _UNITS = 15_000
@@ -63,7 +63,7 @@ def dead_steps(subject: Subject) -> Iterator[Diagnostic]:
                 advice = "test for a value that the matrix has, or remove the step"
                 if "'true'" in node.text and " true" in case:
                     advice += "; the text 'true' does not equal true"
-                yield NeverRunsWarning(
+                yield JobNeverRunsWarning(
                     job.id, "if", _case=case, _advice=advice, _is_step=True, at=node
                 )
 
@@ -162,7 +162,7 @@ def _warning(
     written = subject.written[job.id]
     at = written.condition or written.key
     case = "; ".join(clauses)
-    return NeverRunsWarning(job.id, "if", _case=case, _advice=advice, at=at, related=related)
+    return JobNeverRunsWarning(job.id, "if", _case=case, _advice=advice, at=at, related=related)
 
 
 def _telling_event(subject: Subject, player: Player, job: JobData) -> Event | None:
