@@ -151,6 +151,12 @@ def test_deadline_holds_across_restarts(later):
     assert ends(resume_run().events)["ok"].reason == "timed out after 1h"
 
 
+def test_status_offers_no_answer_past_the_deadline(cli, later):
+    later(hours=-2)
+    run_plan(gated(timeout="1h"))
+    assert cli("status").stdout.endswith("and will fail\n  waveplan resume 1\n")
+
+
 def test_answer_in_time_counts_after_the_deadline(later):
     run_plan(gated(timeout="1h"))
     answer("ok", "yes", resume=False)

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 
 from ...execution.events import Event
 from ...execution.history import open_questions
@@ -15,9 +16,13 @@ _MOST_COMMANDS = 10
 def render(events: Sequence[Event], options: Sequence[str], paint: Paint) -> Iterator[str]:
     """Yields each open question, with the commands that answer it. `options` name the run."""
     for name, question in open_questions(events).items():
+        resume = f"  {printable(shlex.join(['waveplan', 'resume', *options[1:]]))}\n"
         if "answer" in question.details:
-            yield from answered(question, paint)
-            yield f"  {printable(shlex.join(['waveplan', 'resume', *options[1:]]))}\n"
+            yield from (*answered(question, paint), resume)
+            continue
+        deadline = question.details.get("deadline")
+        if deadline and datetime.fromisoformat(deadline) <= datetime.now(UTC):
+            yield from (f"\n{step_name(name)} got no answer by {deadline}, and will fail\n", resume)
             continue
         yield "\n"
         yield from asked(question, paint)
