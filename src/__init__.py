@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from .diagnostics.limits import *  # noqa: F403
     from .github.codes import AlwaysTrueWarning as AlwaysTrueWarning
     from .github.codes import EmptyReferenceWarning as EmptyReferenceWarning
-    from .github.proofs.codes import *  # noqa: F403
+    from .github.proofs.codes import GatePassesWarning as GatePassesWarning
+    from .github.proofs.codes import GateSkippedWarning as GateSkippedWarning
     from .lint.codes import *  # noqa: F403
     from .lint.ignores import *  # noqa: F403
     from .lint.rules import *  # noqa: F403

@@ -47,7 +47,8 @@ def relocate(
         for (span, _), (start, end) in zip(spans, ranges, strict=True):
             moved[id(span)] = FixedSpan(source, start, end, span.path)
 
-    return tuple(_moved(each, moved) if id(each.at) in moved else each for each in diagnostics)
+    result = (_moved(each, moved) if id(each.at) in moved else each for each in diagnostics)
+    return tuple(sorted(result, key=lambda each: (each.file, each.at.start)))
 
 
 def _moved(diagnostic: Diagnostic, spans: Mapping[int, Span]) -> Diagnostic:

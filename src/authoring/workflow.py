@@ -1,8 +1,9 @@
 """The builder."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from typing import TypeVar, Unpack, overload
+import re
+from collections.abc import Callable, Container, Iterable, Mapping
+from typing import NamedTuple, TypeVar, Unpack, overload
 
 from ..diagnostics import Diagnostic, ManifestError
 from ..lint.check import check
@@ -46,7 +47,6 @@ _SECTIONS = [
     *(("spec", namespace) for namespace in ("variables", "parameters", "secrets")),
     _SECTION_OF["maxParallel"],
     _EXECUTION,
-    _STEPS,
 ]
 
 
@@ -68,6 +68,7 @@ class Workflow:
         self._workspace = os.path.abspath(path_text(workspace))
         data, _ = fields_data({"api_version": api_version, "kind": KIND, "name": name, **fields})
         origin = caller()
+        self._steps: list[_AddedStep] = []
         self._parts = [
             Part(_SECTION_OF.get(field, ("spec",)), {field: value}, origin)
             for field, value in data.items()
@@ -158,7 +159,9 @@ class Workflow:
         return compilation, workspace.settings_for(path).ignore, starts
 
     def _ordered_parts(self) -> list[Part]:
-        return sorted(self._parts, key=lambda part: _SECTIONS.index(part.section))
+        ids = {str(step.fields.get("id")) for step in self._steps}
+        head = sorted(self._parts, key=lambda part: _SECTIONS.index(part.section))
+        return [*head, *(step.part(ids) for step in self._steps)]
 
     def _declare(self, namespace: str, name: str, value: Json, origin: Origin) -> Placeholder:
         self._parts.append(Part(("spec", namespace), {name: value}, origin))
@@ -166,10 +169,22 @@ class Workflow:
 
     def _add_step(self, id: str, fields: Mapping[str, object], origin: Origin) -> Step:
         data, reads = fields_data({"id": id, **fields})
-        written = data.get("needs", [])
-        needs: list[Json] = written if isinstance(written, list) else [written]
-        needs += [each for each in dict.fromkeys(reads) if each not in needs]
-        if needs:
-            data["needs"] = needs
-        self._parts.append(Part(_STEPS, [data], origin))
+        self._steps.append(_AddedStep(data, reads, origin))
         return Step(id)
+
+
+class _AddedStep(NamedTuple):
+    fields: dict[str, Json]
+    reads: list[str]  # the steps whose output or status it reads
+    origin: Origin
+
+    def part(self, ids: Container[str]) -> Part:
+        """Needs what it reads. A read of no step adds no need, which would be a second mistake."""
+        written = self.fields.get("needs", [])
+        needs: list[Json] = [*written] if isinstance(written, list) else [written]
+        given = set(map(str, needs))
+        for read in dict.fromkeys(self.reads):
+            group = re.split(r"[\[/]", read)[0]  # of `test[api]` or `api/build`
+            if read not in given and (read in ids or group in ids):
+                needs.append(read)
+        return Part(_STEPS, [self.fields | {"needs": needs} if needs else self.fields], self.origin)

@@ -88,3 +88,24 @@ def test_no_password_is_shown(built, password):
 def test_a_urls_password_is_not_shown(built):
     flow = built('flow.step("a", run=["git", "https://me:hunter2@example.com"], needs=["b"])')
     assert "hunter2" not in waveplan.render_report(flow.check())
+
+
+def test_reading_from_no_step_is_one_mistake(built):
+    flow = built('flow.step("a", run=["x", waveplan.Step("b").output])')
+    assert [each.code for each in flow.check()] == ["unknown-step-reference"]
+    flow.step("b", run=["x"])
+    assert flow.compile().order == ("b", "a")
+
+
+def test_diagnostics_are_in_the_scripts_order(built):
+    flow = built('flow.step("a")\nflow.parameter("bad name")')
+    assert [each.range.start.line for each in flow.check()] == [3, 4]
+
+
+def test_a_mistake_in_an_included_file_stays_there(built, tmp_path):
+    inner = waveplan.Workflow("api")
+    inner.step("a", run=["x"], needs=["b"])
+    (tmp_path / "api.yaml").write_text(inner.to_yaml())
+    [diagnostic] = built('flow.step("api", workflow="api.yaml")').check()
+    assert diagnostic.file.endswith("api.yaml")
+    assert diagnostic.code == "unknown-need"
