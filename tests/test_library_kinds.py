@@ -43,3 +43,26 @@ def test_checking_loads_no_runner_github_or_builder():
     }
     assert "pipeline" in folders
     assert folders & {"runner", "github", "authoring", "simulate", "report"} == set()
+
+
+GITHUB = """\
+on:
+  push: {tags: [v*]}
+  pull_request: {paths: [src/**]}
+jobs:
+  test: {runs-on: ubuntu-latest, steps: [{run: make}]}
+"""
+
+
+@pytest.mark.parametrize(
+    ("keywords", "status"),
+    [
+        ({"event": "push", "tag": "v1"}, "succeeded"),
+        ({"event": "push", "tag": "nightly"}, "skipped"),
+        ({"event": "pull_request", "changed": "src/a.py"}, "succeeded"),
+        ({"event": "pull_request", "changed": ["README.md"]}, "skipped"),
+    ],
+)
+def test_a_github_workflow_is_simulated_for_an_event(keywords, status):
+    plan = waveplan.compile_text(GITHUB, name=".github/workflows/ci.yml")
+    assert waveplan.simulate_plan(plan, **keywords).status == status

@@ -60,10 +60,14 @@ def simulate_plan(
     branch: str | None = None,
     fail: Ids = (),
     parameters: Mapping[str, str] = FrozenMap(),
+    event: str | None = None,
+    tag: str | None = None,
+    changed: Ids | None = None,
 ) -> Run:
     """Returns a run, played in virtual time. The keywords win over the scenario.
 
     Of a scenario with several runs, it returns the first that breaks an expectation, or else the
-    first.
+    first. `event`, `tag` and `changed` are for a GitHub workflow, as the flags of those names.
     """
-    return play(plan, scenario or Scenario(), branch, id_list(fail), parameters)
+    paths = None if changed is None else tuple(id_list(changed))
+    return play(plan, scenario or Scenario(), branch, id_list(fail), parameters, event, tag, paths)

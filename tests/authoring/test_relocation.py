@@ -94,7 +94,7 @@ def test_reading_from_no_step_is_one_mistake(built):
     flow = built('flow.step("a", run=["x", waveplan.Step("b").output])')
     assert [each.code for each in flow.check()] == ["unknown-step-reference"]
     flow.step("b", run=["x"])
-    assert flow.compile().order == ("b", "a")
+    assert flow.compile().waves == (("b",), ("a",))
 
 
 def test_diagnostics_are_in_the_scripts_order(built):
