@@ -186,7 +186,7 @@ class UserFile:
 
     def check_other(self) -> tuple[Diagnostic, ...] | None:
         """Returns the mistakes of a catalogue, a scenario or a plan, or None for a manifest."""
-        kind = other_kind(self.path, self.content, self._workspace.catalogues(self.path))
+        kind = other_kind(self.path, self.content, self._workspace.catalogues)
         if kind == "plan" and len(self.content) > SIZE_LIMIT.maximum:
             self.content = read_file(self.path, MAX_PLAN_BYTES)
         return _check_other(kind, self.content, report_name(self.path))

@@ -92,15 +92,12 @@ class Checker:
             self._check_by_kind(given, path, content)
 
     def _check_by_kind(self, given: str, path: str, content: bytes) -> None:
-        from ..project.file_kind import file_kind
+        from ..project.named import other_kind
 
-        kind = file_kind(path, content, named=True)
-        if kind is None and identity(path) in map(identity, self._workspace.catalogues(path)):
-            kind = "catalogue"
-        if kind is None or kind == "manifest":
-            self._check_manifest(given, path, content)
-        else:
+        if kind := other_kind(path, content, self._workspace.catalogues):
             self._check_other(kind, given, path, content)
+        else:
+            self._check_manifest(given, path, content)
 
     def _check_other(
         self, kind: Literal["catalogue", "scenario", "plan"], given: str, path: str, content: bytes
