@@ -1,7 +1,6 @@
 """`waveplan run`"""
 
 import os
-import re
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -17,7 +16,7 @@ from ..project.workspace import Workspace
 from ..report.terminal import pad, width
 from ..report.trace.formats import RunFormat
 from ..report.trace.rows import label
-from ..runner.admission import inputs_for
+from ..runner.admission import RUN_BY_GITHUB, inputs_for
 from ..runner.dry_run import Forecast, forecast
 from ..runner.runs import start
 from ..text.json_text import dump_json
@@ -27,8 +26,6 @@ from .inputs import lint_manifest
 from .plan_input import read_plan_or_manifest
 from .progress.view import View
 from .running import options_for, perform, running_options
-
-_GITHUB_KEYS = (rb"""(?m)^(?:\xef\xbb\xbf)?["']?on["']?:""", rb"(?m)^jobs:")
 
 
 @click.command("run")
@@ -87,14 +84,9 @@ def _plan(file: str, workspace: Workspace, steps: tuple[str, ...]) -> Plan:
         if steps:
             raise InputError('a stored plan runs whole; "compile --step" makes a smaller one')
         return content
-    if all(re.search(key, content) for key in _GITHUB_KEYS) and not re.search(
-        rb"(?m)^apiVersion:", content
-    ):
-        raise InputError(
-            f"{printable(path)} is a GitHub workflow, which GitHub Actions runs; "
-            'waveplan runs those with "apiVersion: waveplan/v1"'
-        )
     compilation, diagnostics = lint_manifest(path, content, workspace, steps)
+    if compilation.format.engine == "github":  # Its findings would be beside the point.
+        raise InputError(f"{printable(path)} is {RUN_BY_GITHUB}")
     if has_errors(diagnostics):
         raise ManifestError(diagnostics)
     print_diagnostics(diagnostics)
