@@ -12,6 +12,7 @@ from ..plan.forms import PlanCommand
 from ..plan.keys import digest_of, fingerprint, key_of
 from ..plan.model import Plan, encode
 from ..text.frozen import FrozenJson, FrozenMap, freeze
+from ..text.source import Source
 from ..text.urls import MASK
 from ..yaml import nodes
 from ..yaml.nodes import descend, text_of, to_data
@@ -105,7 +106,7 @@ class _Assembler:
         }
 
     def _call(self, workflow: Workflow) -> _Called:
-        graph = _checked_graph(with_outputs(workflow, self._providers))
+        graph = _checked_graph(workflow.root.source, self._providers)
         jobs = list(self.jobs(graph, graph.needs))
         reads = str([(job._replace(legs=()), form.get("passes")) for job, form in jobs]).lower()
         named = set(re.findall(r"inputs\W+([\w-]+)", reads))
@@ -128,16 +129,17 @@ class _Assembler:
         return _Called(form, texts, defaults.keys())
 
 
-def _checked_graph(workflow: Workflow) -> Graph:
+def _checked_graph(source: Source, providers: Providers) -> Graph:
     """Returns the graph of a called workflow, whose own mistakes no stage has reported yet."""
-    source = workflow.root.source
     document, _ = parse(source.text, source.name)
-    expressions, diagnostics = read_expressions(workflow)
-    graph, more = build_graph(workflow, expressions)
-    diagnostics = [*read_structure(document)[1], *diagnostics, *more, *find_waves(graph)[1]]
+    workflow, diagnostics = read_structure(document)
+    assert workflow is not None  # Stage 6 has read it.
+    workflow = with_outputs(workflow, providers)
+    expressions, in_expressions = read_expressions(workflow)
+    graph, in_graph = build_graph(workflow, expressions)
+    diagnostics += [*in_expressions, *in_graph, *find_waves(graph)[1]]
     if errors := [each for each in diagnostics if each.severity == "error"]:
-        masks = find_masks(document._replace(root=workflow.root, source=source))
-        raise ManifestError(mask(errors, masks))
+        raise ManifestError(mask(errors, find_masks(document)))
     return graph
 
 
