@@ -89,15 +89,15 @@ def is_parsed_again(condition: Condition) -> bool:
 
 
 def seen_result(
-    job: JobData, result: Result, jobs: Jobs, ancestors: Results, event: Event, leg: Value = None
+    job: JobData, result: Result, jobs: Jobs, ancestors: Results, event: Event
 ) -> Result:
     """Returns a job's result as its dependants and the run see it, after `continue-on-error`.
 
-    `leg` has the values of the leg that failed, if it is known.
+    The leg that failed is taken as unknown.
     """
     if result != "failed" or job.continue_on_error == "false":
         return result
-    goes_on = truth(setting_value(job.continue_on_error, job, jobs, ancestors, event, leg))
+    goes_on = truth(setting_value(job.continue_on_error, job, jobs, ancestors, event, None))
     return "unknown" if goes_on is None else "succeeded" if goes_on else "failed"
 
 

@@ -80,14 +80,6 @@ def test_continue_on_error(setting, seen):
     assert seen_result(JobData("a", continue_on_error=setting), "failed", JOBS, {}, PUSH) == seen
 
 
-@pytest.mark.parametrize(("leg", "seen"), [(0, "succeeded"), (1, "failed"), (2, "unknown")])
-def test_continue_on_error_by_leg(leg, seen):
-    matrix = {"beta": [True, False, "${{ vars.X }}"]}
-    job = {"continue-on-error": "${{ matrix.beta }}", "strategy": {"matrix": matrix}}
-    jobs = check(json.dumps({"on": "push", "jobs": {"a": job}})).jobs
-    assert seen_result(jobs["a"], "failed", jobs, {}, PUSH, jobs["a"].legs[leg][1]) == seen
-
-
 ALL = "${{ toJSON(needs) }}"
 
 
