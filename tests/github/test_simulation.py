@@ -1,3 +1,6 @@
+import itertools
+import random
+
 import pytest
 
 from support.github_plans import callee, job, plan_of
@@ -88,6 +91,13 @@ def test_what_a_failed_leg_does_to_the_others(test, others, whole):
     assert played.status == whole
 
 
+@pytest.mark.parametrize(("leg", "status"), [("a[true]", "succeeded"), ("a[?]", "unknown")])
+def test_only_a_computed_value_of_a_matrix_is_unknown(leg, status):
+    strategy = {"matrix": {"beta": [True, "${{ vars.X }}"]}}
+    jobs = {"a": job(strategy=strategy, **{"continue-on-error": "${{ matrix.beta }}"})}
+    assert run(jobs, fail=[leg]).status == status
+
+
 def test_legs_of_one_name_stay_apart():
     played = run({"a": job(strategy={"matrix": {"v": [1, 1]}})})
     assert list(played.steps) == ["a", "a[1]", "a[1]#2"]
@@ -167,6 +177,7 @@ def test_filters(flags, status, why):
     [
         ({"event": "pull_requst"}, 'did you mean "pull_request"'),
         ({"event": "pull_request", "tag": "v1"}, "has no tag"),
+        ({"tag": "refs/tags/v1"}, "must be a name alone"),
         ({"branch": "x", "tag": "v1"}, "give one of them"),
         ({"parameters": {"stage": "x"}}, "does not begin with a context"),
         ({"parameters": {"needs.a.result": "x"}}, "which the run decides"),
@@ -187,3 +198,35 @@ def test_a_branch_wins_over_the_tag_of_a_scenario():
     jobs = {"a": job("github.ref_type == 'tag'")}
     assert run(jobs, scenario="tag: v1").steps["a"] == "succeeded"
     assert run(jobs, scenario="tag: v1", branch="x").steps["a"] == "skipped"
+
+
+CONDITIONS = [None, None, "always()", "failure()", "vars.X", "!cancelled() && vars.Y", "!vars.X"]
+
+
+def random_jobs(rng, may_call):
+    jobs = {}
+    for name in "abcd" if may_call else "xy":
+        needs = rng.sample(list(jobs), min(len(jobs), rng.randint(0, 2)))
+        tests = [f"always() && needs.{need}.result != 'failure'" for need in needs]
+        kinds = [{}, {"steps": LENIENT}, {"steps": GREEN}, *[{"uses": f"./{SUB}"}] * may_call]
+        more = dict(rng.choice(kinds if needs else kinds[::3]))
+        if rng.random() < 0.3:
+            more["strategy"] = {"matrix": {"v": [1, 2]}, "max-parallel": rng.randint(1, 2)}
+        if rng.random() < 0.3 and "uses" not in more:
+            more["continue-on-error"] = rng.choice([True, "${{ vars.Y == 'y' }}"])
+        jobs[name] = job(rng.choice(CONDITIONS + tests), needs, **more)
+    return jobs
+
+
+def test_what_is_known_holds_whatever_the_unknowns_are():
+    rng = random.Random(7)
+    for _ in range(150):
+        called = {SUB: callee(random_jobs(rng, may_call=False))}
+        plan = plan_of({"on": "push", "jobs": random_jobs(rng, may_call=True)}, called)
+        fail = rng.sample(list(play(plan, Scenario()).steps), rng.randint(0, 2))
+        vague = play(plan, Scenario(), fail=fail)
+        for x, y in itertools.product(["", "y"], repeat=2):
+            exact = play(plan, Scenario(), fail=fail, parameters={"vars.x": x, "vars.y": y})
+            assert vague.status in (exact.status, "unknown")
+            for name, status in vague.steps.items():
+                assert status in (exact.steps[name], "unknown"), name

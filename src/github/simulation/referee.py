@@ -186,11 +186,13 @@ class JobReferee:
 
     def _fail_fast(self, leg: Leg) -> Ruling | None:
         """Returns what the end of a leg does to the other legs of its job."""
-        if len(leg.job.legs) == 1 or self._own_end(leg).seen != "failed":
+        if len(leg.job.legs) == 1 or (own := self._own_end(leg).seen) not in ("failed", "unknown"):
             return None
         end, is_on = self._leg_end(leg), self._setting(leg.job.data.fail_fast, leg)
-        if end.seen == "succeeded" or truth(is_on) is False:
+        if end.seen in ("succeeded", "unfailed") or truth(is_on) is False:
             return None
+        if own == "unknown":
+            return Ruling("unknown", f"{quote(leg.name)} may fail and cancel it: {end.doubt}")
         failed = f"{quote(leg.name)} failed, and"
         if end.seen == "unknown":
             return Ruling("unknown", f"{failed} {end.doubt}")

@@ -46,6 +46,9 @@ def make_event(
     require("event", name, [*on, *EVENTS], f"the workflow has {quote_all(on)}")
     if tag is not None and name.startswith(("pull_request", "merge_group")):
         raise InputError(f"the event {quote(name)} has no tag; give another event, or no tag")
+    ref = branch if tag is None else tag
+    if not ref or ref.startswith(("refs/heads/", "refs/tags/")):
+        raise InputError(f'a branch or a tag must be a name alone, such as "v1", not {quote(ref)}')
     for path in settings:
         if problem := setting_problem(path):
             raise InputError(f"--set {quote(path)} {problem}")
