@@ -3,7 +3,7 @@
 import gc
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from typing import TypeVar
@@ -24,6 +24,7 @@ from ..runner.runs import Options, Outcome
 from .console import FINDINGS, paint_for, report_failure, say, write
 from .inputs import format_option, providers_option
 from .progress.lines import LineView
+from .progress.spool import spooling
 from .progress.view import JsonView, View
 
 _EXIT_STATUSES = {"succeeded": 0, "failed": FINDINGS, "waiting": 3, "interrupted": 130}
@@ -83,21 +84,23 @@ def perform(
     # The collector was paused for compiling, and a run may be long.
     gc.freeze()
     gc.enable()
-    view = _view(format)
-    try:
-        with closing(view):
-            run = act(view).run
-    except FAILURES as error:
+    signals: Sequence[int] = ()
+    with spooling(is_hurried=lambda: bool(signals)):
+        view = _view(format)
+        try:
+            with closing(view):
+                run, signals = act(view)
+        except FAILURES as error:
+            if not view.has_begun:
+                raise
+            report_failure(error)
+            return FINDINGS
         if not view.has_begun:
-            raise
-        report_failure(error)
-        return FINDINGS
-    if not view.has_begun:
-        say(if_idle(run))
-        return 0
-    stream = sys.stderr if format == "jsonl" else sys.stdout
-    with suppress(OSError):
-        write(open_ends(run, folder, paint_for(stream)), stream)
+            say(if_idle(run))
+            return 0
+        stream = sys.stderr if format == "jsonl" else sys.stdout
+        with suppress(OSError):
+            write(open_ends(run, folder, paint_for(stream)), stream)
     return _EXIT_STATUSES[run.status or "interrupted"]
 
 

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from ..diagnostics import InputError
 from ..text.wording import printable
@@ -26,6 +26,8 @@ class Home:
         self.path = os.path.join(self.workspace, NAME)
         self.journal = os.path.join(self.path, "journal.sqlite")
         self._lock = os.path.join(self.path, "lock")
+        self._held = ExitStack()
+        self._has_file_lock = False
 
     def logs(self, run: int) -> str:
         return f"{self.path}/logs/{run}"
@@ -37,7 +39,24 @@ class Home:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Makes the folder, and holds its lock. Raises BusyError if another process does."""
-        os.stat(self.workspace)
+        require_posix()
+        with self._held:
+            # A step may remove the lock's file, but hardly the workspace.
+            self._hold(os.open(self.workspace, os.O_RDONLY))
+            self._make()
+            self.announce(None)
+            yield
+
+    def is_whole(self) -> bool:
+        return os.access(self.journal, os.F_OK) and os.access(self._lock, os.F_OK)
+
+    def make_again(self, run: int) -> None:
+        """Makes the folder and its lock anew, after they were removed under a run."""
+        self._make()
+        self.announce(run)
+        os.makedirs(self.logs(run), exist_ok=True)
+
+    def _make(self) -> None:
         os.makedirs(self.path, exist_ok=True, mode=0o700)
         ignore = os.path.join(self.path, ".gitignore")
         # A link here, as a repository could hold, must not lead a write elsewhere.
@@ -47,15 +66,19 @@ class Home:
         os.chmod(self.path, 0o700)
         with open(ignore, "ab") as file:
             file.write(b"" if file.tell() else b"*\n")
-        with open(self._lock, "ab") as lock:
-            for seconds in (*_PATIENCE, None):
-                if _take(lock.fileno(), shared=False):
-                    break
-                if seconds is None:
-                    raise self.busy()
-                time.sleep(seconds)
-            self.announce(None)
-            yield
+        if not (self._has_file_lock and os.path.exists(self._lock)):
+            self._hold(os.open(self._lock, os.O_WRONLY | os.O_CREAT, 0o666))
+            self._has_file_lock = True
+            self._held.callback(setattr, self, "_has_file_lock", False)
+
+    def _hold(self, descriptor: int) -> None:
+        self._held.callback(os.close, descriptor)
+        for seconds in (*_PATIENCE, None):
+            if _take(descriptor, shared=False):
+                return
+            if seconds is None:
+                raise self.busy()
+            time.sleep(seconds)
 
     def announce(self, run: int | None) -> None:
         """Says which run the lock is held for."""
@@ -71,11 +94,15 @@ class Home:
         return holder[1] if len(holder) > 1 else None
 
     def _holder(self) -> list[int]:
-        with open(self._lock, "rb") as lock:
-            return [int(word) for word in lock.read(40).split() if word.isdigit()]
+        try:
+            with open(self._lock, "rb") as lock:
+                return [int(word) for word in lock.read(40).split() if word.isdigit()]
+        except FileNotFoundError:
+            return []
 
     def busy(self) -> BusyError:
         facts = [f"{noun} {n}" for noun, n in zip(("process", "run"), self._holder(), strict=False)]
+        facts = facts or [f"whose {NAME} has been removed"]
         return BusyError(
             f"{printable(self.workspace)} is in use by another waveplan ({', '.join(facts)}); "
             "a workspace has one run at a time"

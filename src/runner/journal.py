@@ -6,7 +6,7 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from types import MappingProxyType
 from typing import Any, NamedTuple, cast
 
@@ -86,6 +86,19 @@ class Journal:
 
     def close(self) -> None:
         self._db.close()
+
+    def make_again(self) -> None:
+        """Writes the file anew, if it has been removed while it was open."""
+        if os.path.exists(self._path):
+            return
+        with self._explained(), closing(sqlite3.connect("")) as copy:
+            self._db.backup(copy)
+            self._db.close()
+            self._db = sqlite3.connect(self._path, timeout=_LOCK_SECONDS)
+            copy.backup(self._db)
+            self._db.execute("PRAGMA journal_mode = WAL")
+        self._prepare(create=False)
+        self.make_reserve()
 
     def make_reserve(self) -> None:
         if not os.path.exists(self._reserve) or os.path.getsize(self._reserve) < _RESERVE_BYTES:

@@ -26,7 +26,7 @@ class LogWriter:
         self._echo(chunk)
         try:
             if self.error is None:
-                self._file = self._file or open(self.path, "wb", buffering=0)  # noqa: SIM115
+                self._file = self._file or _create(self.path)
                 while chunk:
                     chunk = chunk[self._file.write(chunk) :]
         except OSError as error:
@@ -36,6 +36,12 @@ class LogWriter:
         self.write(b"", is_last=True)
         if self._file:
             self._file.close()
+
+
+def _create(path: str) -> BinaryIO:
+    if not os.path.isdir(folder := os.path.dirname(path)):  # A step may have removed it.
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+    return open(path, "wb", buffering=0)
 
 
 def read_log(path: str) -> Iterator[bytes]:

@@ -14,7 +14,7 @@ from . import questions
 from .attempts import Attempts
 from .binding import Bindings
 from .cache import Cache
-from .home import Home
+from .home import NAME, Home
 from .journal import Journal, StoredRun
 from .logs import tail
 from .observer import Observer
@@ -59,10 +59,12 @@ class LocalRuntime:
         carry_out(decision := scheduler.advance(self._now_ns()), self)
         while not scheduler.finished:
             _, endings = self.wait(decision.wake_ns)
+            self._keep_home()
             # No answer may come in between this look at them and the record of the decision.
             with self._journal.exclusive() if self._open else nullcontext():
                 carry_out(decision := self._decide(endings, decision.wake_ns), self)
         self.wait(0)
+        self._keep_home()
         if self.events[-1].status != "succeeded" and (files := self._settled()):
             self._journal.append(self._run.id, [], files)
 
@@ -115,6 +117,16 @@ class LocalRuntime:
     @property
     def _must_park(self) -> bool:
         return self._scheduler.is_waiting and not self._observer.can_ask
+
+    def _keep_home(self) -> None:
+        """Makes `.waveplan` again if it has been removed, as by `git clean -fdx`."""
+        if not self._home.is_whole():
+            self._home.make_again(self._run.id)
+            self._journal.make_again()
+            self._observer.warn(
+                f"{NAME} was removed during the run, and its logs and cache with it; the journal "
+                f'has been written again. "git clean -e {NAME}" spares the folder'
+            )
 
     def _decide(self, endings: Sequence[Ending], wake_ns: int | None) -> Decision:
         endings, now_ns = [*endings, *self._answers()], self._now_ns()

@@ -25,6 +25,8 @@ class Secrets:
         return next((name for needle, name in self.needles.items() if needle in flat), None)
 
     def masked(self, text: str) -> str:
+        if self.name_in(text) is None:
+            return text
         return os.fsdecode(Masker(self).feed(os.fsencode(text), is_last=True))
 
 

@@ -1,4 +1,4 @@
-"""Starts processes, reads what they print, and ends their groups, all in one thread."""
+"""Starts processes, reads what they print, and ends their sessions, all in one thread."""
 
 import math
 import os
@@ -9,8 +9,8 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from glob import glob
 
+from .sessions import live_groups
 from .watcher import Watcher
 
 GRACE_SECONDS = 5.0  # between SIGTERM and SIGKILL
@@ -22,25 +22,32 @@ _FULLEST_PIPE = 16  # chunks
 
 
 class Process:
-    """The leader of a process group. Its standard output and error go to `sink`."""
+    """The leader of a session. Its standard output and error go to `sink`."""
 
     def __init__(self, popen: subprocess.Popen[bytes], pipe: int, sink: Callable[[bytes], None]):
         self.popen, self.sink = popen, sink
         self.pipe: int | None = pipe
+        self.started = time.monotonic()
         self.closed_at = 0.0  # when its pipe was
         self.term_at = self.kill_at = math.inf
 
     def signal(self, number: int) -> bool:
-        """Signals the whole group. Returns whether there still is one."""
-        try:
-            os.killpg(self.popen.pid, number)
-        except (ProcessLookupError, PermissionError):
-            return False
-        return True
+        """Signals each process group of the session. Returns whether there still is one."""
+        is_alive, seen = False, set[int]()
+        while groups := live_groups(self.popen.pid, self.started) - seen:
+            seen |= groups
+            for group in groups:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(group, number)
+                    is_alive = True
+            # Only SIGKILL must also reach a group that was made meanwhile.
+            if number != signal.SIGKILL:
+                break
+        return is_alive
 
 
 class Processes:
-    """A process has ended only once its whole group has."""
+    """A process has ended only once its whole session has."""
 
     def __init__(self) -> None:
         self._live: dict[int, Process] = {}  # by process id
@@ -131,7 +138,7 @@ class Processes:
             return process.popen.poll() is not None
         if process.popen.poll() is None:
             return False
-        if not process.signal(0) or _holds_only_zombies(process.popen.pid):
+        if not process.signal(0):
             return True
         if now >= process.term_at:
             self.stop(process)
@@ -147,7 +154,7 @@ class Processes:
             self._close_pipe(process)
 
     def _forget(self, process: Process) -> None:
-        """Takes what is left in its pipe, which a daemon that has left the group may hold open."""
+        """Takes what is left in its pipe, which a daemon outside the session may hold open."""
         del self._live[process.popen.pid]
         if process.pipe is not None:
             os.set_blocking(process.pipe, False)
@@ -163,13 +170,3 @@ class Processes:
             del self._readers[process.pipe]
             os.close(process.pipe)
             process.pipe, process.closed_at = None, time.monotonic()
-
-
-def _holds_only_zombies(group: int) -> bool:
-    """Whether Linux says so. The first process of a container may never reap them."""
-    states = []
-    for path in glob("/proc/[0-9]*/stat"):
-        with suppress(OSError, ValueError), open(path, "rb") as file:
-            state, _parent, its_group, *_ = file.read().rpartition(b")")[2].split()
-            states += [state] if int(its_group) == group else []
-    return set(states) == {b"Z"}

@@ -136,6 +136,7 @@ def open_cache(
         enabled=options.cache,
         dry_run=dry_run,
         python=options.python,
+        secrets=site.secrets,
     )
 
 

@@ -6,18 +6,31 @@ import tempfile
 from collections.abc import Iterable
 
 # It sleeps until the runner's end of its pipe closes. A step that was being started then has no
-# id in the list yet, but its output file, by which Linux can find it.
+# id in the list yet, but its output file, by which Linux can find it. In a `stat` file, the third
+# and fourth fields after the name are the process group and the session.
 _SCRIPT = r"""
 read -r _
-{ read -r groups; read -r starting; } < "$1/groups"
-for group in $groups; do kill -s KILL -- "-$group"; done
+folder=$1
+{ read -r sessions; read -r starting; } < "$folder/sessions"
+for group in $sessions; do kill -s KILL -- "-$group"; done
 if [ -n "$starting" ]; then
   sleep 0.1
   for file in $(grep -lsxzF "WAVEPLAN_OUTPUT=$starting" /proc/[0-9]*/environ); do
-    file=${file#/proc/}; kill -s KILL -- "-${file%/*}"
+    file=${file#/proc/}; sessions="$sessions ${file%/*}"; kill -s KILL -- "-${file%/*}"
   done
 fi
-rm -rf -- "$1"
+killed=
+while [ -n "$sessions" ]; do
+  before=$killed
+  for file in /proc/[0-9]*/stat; do
+    read -r line < "$file" || continue
+    set -- ${line##*") "}
+    case " $sessions " in *" $4 "*) ;; *) continue ;; esac
+    case "$killed " in *" $3 "*) ;; *) killed="$killed $3"; kill -s KILL -- "-$3" ;; esac
+  done
+  [ "$killed" = "$before" ] && break
+done
+rm -rf -- "$folder"
 """
 
 
@@ -26,7 +39,7 @@ class Watcher:
 
     def __init__(self) -> None:
         self.folder = tempfile.mkdtemp(prefix="waveplan-")
-        self._list = os.open(os.path.join(self.folder, "groups"), os.O_WRONLY | os.O_CREAT, 0o600)
+        self._list = os.open(os.path.join(self.folder, "sessions"), os.O_WRONLY | os.O_CREAT, 0o600)
         self._process = subprocess.Popen(
             ["/bin/sh", "-c", _SCRIPT, "waveplan-watcher", self.folder],
             stdin=subprocess.PIPE,
@@ -37,9 +50,9 @@ class Watcher:
             start_new_session=True,
         )
 
-    def watch(self, groups: Iterable[int], starting: str = "") -> None:
-        """Replaces the list of process groups. `starting` is the output file of one to come."""
-        os.pwrite(self._list, os.fsencode(f"{' '.join(map(str, groups))}\n{starting}\n"), 0)
+    def watch(self, sessions: Iterable[int], starting: str = "") -> None:
+        """Replaces the list of sessions. `starting` is the output file of one to come."""
+        os.pwrite(self._list, os.fsencode(f"{' '.join(map(str, sessions))}\n{starting}\n"), 0)
 
     def close(self) -> None:
         self._process.communicate()

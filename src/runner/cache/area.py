@@ -4,7 +4,7 @@ A path is matched name by name, so a walk knows which folders it need not enter.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property, lru_cache
 from hashlib import sha256
 from typing import NamedTuple, TypeAlias
@@ -24,6 +24,7 @@ NOTHING: Cursor = frozenset()
 
 _MAX_ALTERNATIVES = 10_000
 _NOT_PLAIN = re.compile(rf"\A!|\A\.(/|\Z)|{re.escape(PRIVATE)}")
+_SPACED_ALTERNATIVE = re.compile(r"\{[^}]*(, | ,)|\{ | \}")
 _WILDCARD = re.compile(r"[*?\[(]")
 
 
@@ -68,6 +69,20 @@ class Area:
         """Whether a path may be in both, by a glance at where they start."""
         ours, theirs = self.prefixes(), other.prefixes()
         return any(one.startswith(two) or two.startswith(one) for one in ours for two in theirs)
+
+    def unmatched(self, paths: Collection[str]) -> list[str]:
+        """Returns the entries that select none of the paths, which are all that the area has."""
+        if self.is_plain and len(self.places) == 1:
+            return [] if paths else [self.places[0].text]
+        texts = []
+        for place in self.places:
+            # One alternative may well match nothing, but hardly on purpose with a space before it.
+            spaced = place.form == "glob" and _SPACED_ALTERNATIVE.search(place.text)
+            for text in _expanded(place.text)[:-1] if spaced else [place.text]:
+                area = Area((place._replace(text=text),))
+                if not is_exclusion(text) and not any(area.covers(p, True) for p in paths):
+                    texts.append(text)
+        return texts
 
     def covers(self, path: str, is_folder: bool = False) -> bool:
         names = path.split("/")

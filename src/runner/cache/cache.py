@@ -1,13 +1,15 @@
 """The cache as a run uses it: told when each step begins and ends."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple, Self
 
 from ...plan.forms import Bound
 from ...plan.model import Plan, PlanStep
+from ...text.frozen import FrozenMap
 from ...text.wording import quote, quote_all
+from ..masking import Secrets
 from . import states
 from .entry import Entry
 from .footprints import Footprint, Footprints
@@ -15,6 +17,7 @@ from .index import Index, Record
 from .inputs import InputReader, Inputs
 from .ledger import Ledger
 from .outputs import flaw, outputs_of, own_files, work_between
+from .ownership import HeldFolders, cleared_after, foreign
 from .pruning import cache_folder, prune, size_of
 from .restore import obstacle
 from .results import Results
@@ -30,6 +33,7 @@ class Hit(NamedTuple):
 
 class Miss(NamedTuple):
     reason: str
+    work: Files = FrozenMap()  # of the entry that could not be used
 
 
 class _Attempt(NamedTuple):
@@ -38,6 +42,8 @@ class _Attempt(NamedTuple):
     inputs: Inputs
     outputs: Listing
     rivals: set[str]  # the steps that have run beside it, and write where it does
+    expected: Files  # what an earlier run made from the same inputs
+    folders: HeldFolders
 
 
 class Cache:
@@ -61,26 +67,32 @@ class Cache:
         dry_run: bool = False,
         python: str = "python3",
         max_bytes: int = MAX_BYTES,
+        secrets: Secrets | None = None,
     ) -> None:
+        self._secrets = secrets = secrets or Secrets({})
+        mask = secrets.masked if secrets.needles else str
         self._workspace = workspace = os.path.realpath(workspace)
         self._plan = plan
         self._warn = warn
         self._enabled, self._dry_run, self._max_bytes = enabled, dry_run, max_bytes
         shared = SharedStore(store, store_read_only, warn) if store and enabled else None
         self._results = Results(workspace, shared, dry_run)
-        self._index = Index(cache_folder(workspace))
+        self._index = Index(cache_folder(workspace), mask)
         self._has_recorded = False
         self._scanner = scanner = Scanner(workspace, self._index.digests)
         self._footprints = Footprints(plan, resolve)
         self._inputs = InputReader(workspace, scanner, self._footprints, resolve, environ, python)
-        self._ledger = Ledger(workspace, scanner)
+        self._ledger = Ledger(workspace, scanner, mask)
         self._running: dict[str, _Attempt | None] = {}
         self._would_run: set[str] = set()
+        self._checked: set[str] = set()  # the steps whose `reads` have been looked over
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        for attempt in filter(None, self._running.values()):
+            attempt.folders.release()
         if self._dry_run:
             return
         if self._results.has_grown and size_of(cache_folder(self._workspace)) > self._max_bytes:
@@ -115,9 +127,10 @@ class Cache:
         inputs = self._inputs.read(step)
         verdict = self._look_up(step, inputs, log)
         if isinstance(verdict, Miss):
-            self._running[step.id] = _Attempt(
-                inputs, outputs_of(self._scanner, footprint, inputs), rivals
-            )
+            outputs = outputs_of(self._scanner, footprint, inputs)
+            roots = [*footprint.writes.prefixes(), *footprint.removes.prefixes()]
+            folders = HeldFolders(self._workspace, filter(None, roots))
+            self._running[step.id] = _Attempt(inputs, outputs, rivals, verdict.work, folders)
         return verdict
 
     def end(self, step: PlanStep, output: str | None, log: str) -> str | None:
@@ -132,6 +145,13 @@ class Cache:
         footprint = self._footprints.of(step)
         after = outputs_of(self._scanner, footprint, attempt.inputs)
         work = {} if attempt.rivals else work_between(attempt.outputs, after, footprint.writes)
+        last, before, emptied = self._last(step), attempt.outputs.files, attempt.folders.release()
+        others = foreign(
+            before, after.files, [last.work if last else {}, attempt.expected], emptied
+        )
+        # Another's folder may hold the step's work, and a hit then makes it but never deletes it.
+        work = {p: state for p, state in work.items() if p not in others or states.is_folder(state)}
+        removed = [] if attempt.rivals else [*emptied, *sorted(before.keys() - after.files.keys())]
         kept = {path: state for path, state in after.files.items() if path not in work}
         entry = Entry(attempt.inputs.key, work, kept, output or "", None)
         reason: str | None
@@ -139,7 +159,7 @@ class Cache:
             reason = "it did not succeed" if output is None else "the cache was off"
         else:
             reason = self._doubt(step, attempt, footprint, entry) or self._save(entry, log)
-        self._record(step, attempt.inputs, entry, reason)
+        self._record(step, attempt.inputs, entry, reason, others, removed)
         return reason if output is not None and self._enabled else None
 
     def explain(self, step: PlanStep) -> Hit | Miss | None:
@@ -195,6 +215,7 @@ class Cache:
     def _look_up(self, step: PlanStep, inputs: Inputs, log: str) -> Hit | Miss:
         if not self._enabled:
             return Miss("the cache is off")
+        self._warn_of_unmatched(step, inputs)
         if path := inputs.unreadable():
             return Miss(f"{quote(path)} cannot be read")
         footprint, last = self._footprints.of(step), self._last(step)
@@ -203,8 +224,10 @@ class Cache:
             if entry is None:
                 return Miss(self._index.explain(last, inputs))
             present = outputs_of(self._scanner, footprint, inputs).files
-            if reason := obstacle(entry, present, last.work if last else {}):
-                return Miss(reason)
+            own, cleared = (last.work, set(last.cleared)) if last else ({}, set())
+            if reason := obstacle(entry, present, own, cleared):
+                return Miss(reason, entry.work)
+            others = {p for p, state in present.items() if states.is_folder(state) and p not in own}
             present = {path: state for path, state in present.items() if path not in entry.kept}
             if present != entry.work:
                 self._scanner.forget()
@@ -215,8 +238,16 @@ class Cache:
             return Miss(f"its files cannot be restored ({cause(error)})")
         if self._dry_run and present != entry.work:
             self._inputs.imagined |= dict.fromkeys(present) | dict(entry.work)
-        self._record(step, inputs, entry, None)
+        self._record(step, inputs, entry, None, others)
         return Hit(entry.output)
+
+    def _warn_of_unmatched(self, step: PlanStep, inputs: Inputs) -> None:
+        if step.id in self._checked:
+            return
+        self._checked.add(step.id)
+        hint = '; paths start at the workspace, not at "dir"' if step.dir else ""
+        for text in self._footprints.of(step).reads.unmatched(inputs.sources[0].listing.files):
+            self._warn(f'{quote(text)} in "reads" of step {quote(step.id)} matches no file{hint}')
 
     def _doubt(
         self, step: PlanStep, attempt: _Attempt, footprint: Footprint, entry: Entry
@@ -233,6 +264,10 @@ class Cache:
             return "its module changed while it ran"
         if attempt.rivals:
             return f"it ran beside {quote_all(sorted(attempt.rivals))}, whose writes overlap"
+        files = {**entry.work, **entry.kept}
+        names = [*files, *filter(states.is_link, files.values())]
+        if secret := self._secrets.name_in("\0".join(names)):
+            return f"the name of a file holds the secret {quote(secret)}"
         return flaw(self._workspace, entry, footprint)
 
     def _save(self, entry: Entry, log: str) -> str | None:
@@ -252,10 +287,20 @@ class Cache:
     def _last(self, step: PlanStep) -> Record | None:
         return self._index.records.get(f"{self._plan.name} {step.id}")
 
-    def _record(self, step: PlanStep, inputs: Inputs, entry: Entry, unstored: str | None) -> None:
+    def _record(
+        self,
+        step: PlanStep,
+        inputs: Inputs,
+        entry: Entry,
+        unstored: str | None,
+        others: Collection[str],
+        removed: Iterable[str] = (),
+    ) -> None:
         last = self._last(step)
-        own = own_files(entry, last.work if last else {})
-        record = Record(inputs.fields, [each.digest for each in inputs.sources], own, unstored)
+        own = own_files(entry, last.work if last else {}, others)
+        cleared = cleared_after(last.cleared if last else (), removed)
+        digests = [each.digest for each in inputs.sources]
+        record = Record(inputs.fields, digests, own, unstored, cleared)
         if record != last:
             self._index.records[f"{self._plan.name} {step.id}"] = record
             self._index.listings |= {each.digest: each.listing.files for each in inputs.sources}

@@ -61,7 +61,7 @@ class Footprints:
     def of_code(self, step: PlanStep) -> list[Area]:
         """Returns where the workspace may have the step's module, or a program given by path."""
         if "call" in step.command:
-            paths = module_paths(step.command["call"])
+            paths = module_paths(step.command["call"], step.folder)
         elif "run" in step.command and "/" in (name := str(self._resolve(step.command["run"][0]))):
             folder = str(self._resolve(step.dir)) if step.dir else ""
             paths = [os.path.normpath(os.path.join(folder, name))]
@@ -71,11 +71,12 @@ class Footprints:
         return [self._area(tuple(Place("path", f"./{path}") for path in inside))]
 
 
-def module_paths(call: str) -> list[str]:
+def module_paths(call: str, folder: str) -> list[str]:
     """Returns the files that an import may load, the last two of which are the module's own."""
     names = call.partition(":")[0].split(".")
     packages = ["/".join(names[: index + 1]) for index in range(len(names))]
-    return [*(f"{package}/__init__.py" for package in packages), f"{packages[-1]}.py"]
+    paths = [*(f"{package}/__init__.py" for package in packages), f"{packages[-1]}.py"]
+    return [os.path.normpath(f"{folder}/{path}") for path in paths]
 
 
 def installed_files(call: str, python: str, workspace: str, env: Mapping[str, str]) -> list[str]:

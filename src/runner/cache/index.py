@@ -1,16 +1,17 @@
 """What a workspace remembers from run to run. To lose it costs misses, and nothing else."""
 
 import os
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from . import keys
+from . import keys, states
 from .entry import seal, unseal
 from .inputs import Inputs
 from .states import Files
 from .store import Folder
 
-_NAME = "index-1"
+_NAME = "index-2"
 
 
 class Record(NamedTuple):
@@ -20,10 +21,12 @@ class Record(NamedTuple):
     inputs: list[str]  # the digests of the listings of its files
     work: Files
     unstored: str | None  # why no entry was made
+    cleared: Sequence[str] = ()  # the paths that the step has been seen to remove
 
 
 class Index:
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: Folder, mask: Callable[[str], str] = str) -> None:
+        self._mask = mask  # hides the secrets in a name
         self._folder = folder
         data: Any = None
         with suppress(OSError):
@@ -39,7 +42,8 @@ class Index:
             return "it has not run here before"
         old = {p: state for digest in last.inputs for p, state in self.listings[digest].items()}
         new = {p: state for each in inputs.sources for p, state in each.listing.files.items()}
-        changes = keys.changed_fields(last.fields, inputs.fields) + keys.changed_files(old, new)
+        changes = keys.changed_fields(last.fields, inputs.fields)
+        changes += keys.changed_files(self._masked(old), self._masked(new))
         if changes:
             return keys.summary(changes)
         if last.unstored:
@@ -48,11 +52,22 @@ class Index:
 
     def save(self, workspace: str) -> None:
         used = {digest for record in self.records.values() for digest in record.inputs}
-        listings = {digest: self.listings[digest] for digest in used}
+        listings = {digest: self._masked(self.listings[digest]) for digest in used}
         digests = {
             path: known
             for path, known in self.digests.items()
-            if os.access(f"{workspace}/{path}", os.F_OK)
+            if os.access(f"{workspace}/{path}", os.F_OK) and self._mask(path) == path
         }
-        draft = self._folder.draft([seal([digests, listings, self.records])])
+        records = {
+            name: record._replace(
+                work=self._masked(record.work),
+                unstored=record.unstored and self._mask(record.unstored),
+                cleared=[path for path in record.cleared if self._mask(path) == path],
+            )
+            for name, record in self.records.items()
+        }
+        draft = self._folder.draft([seal([digests, listings, records])])
         os.replace(draft, f"{self._folder.path}/{_NAME}")
+
+    def _masked(self, files: Files) -> Files:
+        return states.masked(files, self._mask)

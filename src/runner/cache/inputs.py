@@ -83,7 +83,7 @@ class InputReader:
             source = self._source(area)
             sources.append(_without_own(source, footprint) if is_shared else source)
         if "call" in step.command:
-            own = module_paths(step.command["call"])[-2:]
+            own = module_paths(step.command["call"], step.folder)[-2:]
             if sources[1].listing.files.keys().isdisjoint(own):
                 fields["the installed module"] = self._installed(step)
         return Inputs(keys.key_of(fields, sorted(each.digest for each in sources)), fields, sources)
@@ -114,11 +114,12 @@ class InputReader:
     def _installed(self, step: PlanStep) -> str:
         call = step.command["call"]
         env = self.environment(step) | {n: str(self._resolve(b)) for n, b in step.env.items()}
-        search = call, keys.digest_of(env)
+        folder = os.path.join(self._workspace, step.folder)
+        search = call, keys.digest_of([env, folder])
         try:
             if search not in self._modules:
-                self._modules[search] = installed_files(call, self._python, self._workspace, env)
-            paths = (os.path.join(self._workspace, path) for path in self._modules[search])
+                self._modules[search] = installed_files(call, self._python, folder, env)
+            paths = (os.path.join(folder, path) for path in self._modules[search])
             return keys.digest_of([digest_of_file(path) for path in paths])
         except (OSError, ValueError):
             return os.urandom(32).hex()  # What is not known matches no entry.

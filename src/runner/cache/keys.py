@@ -13,7 +13,7 @@ from ...text.wording import count, quote
 from . import states
 from .states import Files
 
-_VERSION = "1"  # of keys and entries, so that releases can share a store
+_VERSION = "2"  # of keys and entries, so that releases can share a store
 _INHERITED = frozenset(["PATH", "HOME", "LANG", "LANGUAGE", "TMPDIR", "TMP", "TEMP"])
 _PLAN_KEY = "the definition of the step, or of one that it needs,"
 _canonical = json.JSONEncoder(check_circular=False, sort_keys=True).encode

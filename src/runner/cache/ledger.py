@@ -1,10 +1,12 @@
 """The files that a run's steps read and wrote, as the run left them."""
 
 import os
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
+from ..masking import MASK, Secrets
 from . import states
 from .area import Area
 from .footprints import Footprint
@@ -15,7 +17,8 @@ from .states import Files
 class Ledger:
     """A file behind a link has its real path here, so that all steps mean one row by it."""
 
-    def __init__(self, workspace: str, scanner: Scanner) -> None:
+    def __init__(self, workspace: str, scanner: Scanner, mask: Callable[[str], str]) -> None:
+        self._mask = mask  # hides the secrets in a name
         self._workspace = workspace
         self._scanner = scanner
         self._files: dict[str, str] = {}
@@ -51,18 +54,31 @@ class Ledger:
             self._add(path, state)
         areas = {area for footprint in succeeded for area in footprint}
         self._areas |= areas
+        self._learn_secrets(recorded, areas)
         paths = {path for area in areas for path in self._changes(area, self._scanner.read(area))}
         return sorted(p for p in paths if not any(each.changes(p) for each in interrupted))
+
+    def _learn_secrets(self, recorded: Files, areas: Iterable[Area]) -> None:
+        """Masks what stands behind the masks of a record, as this process may lack the secrets."""
+        mark = MASK.decode()
+        shapes = ["(.+?)".join(map(re.escape, p.split(mark))) for p in recorded if mark in p]
+        paths = (path for area in areas if shapes for path in self._scanner.read(area).files)
+        unknown = [path for path in paths if path not in recorded and self._mask(path) == path]
+        matches = (re.fullmatch(shape, path) for path in unknown for shape in shapes)
+        if values := {value: value for match in matches if match for value in match.groups()}:
+            known, learned = self._mask, Secrets(values)
+            self._mask = lambda text: learned.masked(known(text))
 
     def _changes(self, area: Area, listing: Listing) -> dict[str, str | None]:
         files = {path: s for path, s in listing.files.items() if not states.is_folder(s)}
         targets = set(map(self._real, listing.links))
         if targets:
             files = self._by_real_paths(files, listing.links)
+        files = states.masked(files, self._mask)
         changes: dict[str, str | None] = {
             path: state for path, state in files.items() if self._files.get(path) != state
         }
-        for prefix in {*area.prefixes(), *targets}:
+        for prefix in map(self._mask, {*area.prefixes(), *targets}):
             for path in self._under[prefix]:
                 is_missing = path not in files and path in self._files
                 if is_missing and (targets or area.covers(path)) and not self._has_file(path):

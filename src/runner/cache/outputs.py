@@ -1,6 +1,7 @@
 """Sorts what stands among a step's writes into its work and what it left alone."""
 
 import os
+from collections.abc import Collection
 
 from ...text.wording import quote
 from . import states
@@ -43,10 +44,10 @@ def work_between(before: Listing, after: Listing, writes: Area) -> dict[str, str
     }
 
 
-def own_files(entry: Entry, earlier: Files) -> Files:
-    """Returns the entry's work, and what is still there of the step's earlier work."""
+def own_files(entry: Entry, earlier: Files, others: Collection[str]) -> Files:
+    """Returns the entry's work but for `others`, and what is still there of earlier work."""
     older = {path: state for path, state in entry.kept.items() if earlier.get(path) == state}
-    return {**older, **entry.work}
+    return older | {path: state for path, state in entry.work.items() if path not in others}
 
 
 def flaw(workspace: str, entry: Entry, footprint: Footprint) -> str | None:

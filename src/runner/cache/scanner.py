@@ -30,7 +30,7 @@ class Scanner:
     def __init__(self, workspace: str, digests: dict[str, list[str]]) -> None:
         self._root = os.path.join(workspace, "")
         self._digests = digests
-        self._listings: dict[tuple[Area, bool], tuple[Listing, float]] = {}
+        self._listings: dict[Area, tuple[Listing, float]] = {}
         self.learned = False
 
     def forget(self) -> None:
@@ -39,19 +39,19 @@ class Scanner:
 
     def read(self, area: Area) -> Listing:
         """Returns what a reader sees: links are followed, and only an empty folder is listed."""
-        return self._listing(area, True)
-
-    def written(self, area: Area) -> Listing:
-        """Returns what stands in the area itself: no link is followed."""
-        return self._listing(area, False)
-
-    def _listing(self, area: Area, follow: bool) -> Listing:
-        known = self._listings.get((area, follow))
+        known = self._listings.get(area)
         if known and time.monotonic() < known[1]:
             return known[0]
-        listing = self._walk(area, follow)
-        self._listings[area, follow] = listing, time.monotonic() + _REUSE_SECONDS
+        listing = self._walk(area, True)
+        self._listings[area] = listing, time.monotonic() + _REUSE_SECONDS
         return listing
+
+    def written(self, area: Area) -> Listing:
+        """Returns what stands in the area itself: no link is followed.
+
+        It is never a listing from before, which would lack a file that was saved since.
+        """
+        return self._walk(area, False)
 
     def _walk(self, area: Area, follow: bool) -> Listing:
         listing = Listing({}, {}, {})

@@ -1,6 +1,6 @@
 """What stands at a path, as a short text: `file 644 DIGEST`, `folder 755` or `link TARGET`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 Files: TypeAlias = Mapping[str, str]  # the state of each path, which is relative to the workspace
@@ -46,6 +46,15 @@ def content_of(state: str) -> str:
 
 def target_of(state: str) -> str:
     return state.removeprefix("link ")
+
+
+def masked(files: Files, mask: Callable[[str], str]) -> dict[str, str]:
+    """Returns the files with no secret in a name or a target. Equal names merge."""
+    merged: dict[str, str] = {}
+    for path in sorted(files):
+        name, state = mask(path), mask(files[path]) if is_link(files[path]) else files[path]
+        merged[name] = f"{merged[name]} {state}" if name in merged else state
+    return merged
 
 
 def differences(old: Files, new: Files) -> list[str]:

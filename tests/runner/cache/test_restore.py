@@ -100,7 +100,7 @@ def test_a_file_that_an_incremental_tool_left_alone_must_still_be_there(here):
     here.build()
     here.run(action=lambda: None)
     (here.root / "dist/out").unlink()
-    assert here.run() == '"dist/out", which the stored run did not write, changed'
+    assert here.run() == '"dist/out", which is not the step\'s own work, changed'
     wipe(here)
     assert here.run() == "hit"
 
@@ -113,7 +113,7 @@ def test_a_stale_file_of_an_earlier_run_is_never_restored(here):
 
     run("one")
     assert run("two") == (False, ["one", "two"])
-    assert run("one") == (True, ["one"])
+    assert run("one") == (False, ["one", "two"])
     wipe(here)
     assert run("two") == (False, ["two"])
 
@@ -169,7 +169,7 @@ def test_damage_is_one_miss(here, kind, damage):
 
 def test_a_damaged_index_is_made_again(here):
     here.run()
-    here.write(".waveplan/cache/index-1", "[")
+    here.write(".waveplan/cache/index-2", "[")
     assert here.run() == "hit"
 
 

@@ -124,7 +124,7 @@ def test_files_of_someone_else_are_not_shared(checkout, tmp_path):
         {"dist/.waveplan/a": FILE},
         {"dist": "link ..", "dist/README": FILE},
         {"dist/out": f"file 4755 {ONE}"},
-        {"dist/out": "file 644 ../index-1"},
+        {"dist/out": "file 644 ../index-2"},
         {"dist/\0": FILE},
         {"dist/\ud800": FILE},
     ],

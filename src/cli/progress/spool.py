@@ -1,0 +1,102 @@
+"""Standard output and error that never make a run wait for their reader."""
+
+import io
+import os
+import select
+import stat
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from tempfile import SpooledTemporaryFile
+from typing import TYPE_CHECKING, TextIO
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
+_MEMORY_BYTES = 2**20
+_CHUNK = 65_536
+_HURRIED_SECONDS = 1.0
+
+
+class Spool(io.RawIOBase):
+    """A thread does the writing. What the reader has not taken waits in memory, then on disk."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._backlog: SpooledTemporaryFile[bytes] | None = None
+        self._is_ending = False
+        self._changed = threading.Condition()
+        self._thread = threading.Thread(target=self._deliver, daemon=True)
+        self._thread.start()
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def isatty(self) -> bool:
+        return os.isatty(self._descriptor)
+
+    def write(self, data: "ReadableBuffer") -> int:
+        # A full disk costs what is shown, and must not stop the run.
+        with self._changed, suppress(OSError):
+            self._backlog = self._backlog or SpooledTemporaryFile(_MEMORY_BYTES)  # noqa: SIM115
+            self._changed.notify()
+            self._backlog.write(data)
+        return memoryview(data).nbytes
+
+    def drain(self, seconds: float | None) -> None:
+        """Waits, at most that long, until the reader has taken all."""
+        with self._changed:
+            self._is_ending = True
+            self._changed.notify()
+        self._thread.join(seconds)
+
+    def _deliver(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._backlog or self._is_ending)
+                backlog, self._backlog = self._backlog, None
+            if backlog is None:
+                return
+            # The reader may have gone away, as `head` does.
+            with suppress(OSError), backlog:
+                backlog.seek(0)
+                while chunk := backlog.read(_CHUNK):
+                    while chunk:
+                        select.select([], [self._descriptor], [])  # It may be non-blocking.
+                        with suppress(BlockingIOError):
+                            chunk = chunk[os.write(self._descriptor, chunk) :]
+
+
+@contextmanager
+def spooling(is_hurried: Callable[[], bool]) -> Iterator[None]:
+    """Spools both streams. The end waits for their readers, but only briefly if it is hurried."""
+    spools: dict[tuple[int, int], Spool] = {}  # by file, so that `2>&1` keeps its order
+
+    def spooled(stream: TextIO) -> TextIO:
+        try:
+            status = os.fstat(stream.fileno())
+        except (AttributeError, OSError, ValueError):
+            return stream
+        if stat.S_ISREG(status.st_mode):
+            return stream
+        stream.flush()
+        if (file := (status.st_dev, status.st_ino)) not in spools:
+            spools[file] = Spool(stream.fileno())
+        buffer = io.BufferedWriter(spools[file])
+        return io.TextIOWrapper(buffer, stream.encoding, stream.errors, line_buffering=True)
+
+    streams = spooled(sys.stdout), spooled(sys.stderr)
+    with redirect_stdout(streams[0]), redirect_stderr(streams[1]):
+        try:
+            yield
+        finally:
+            for stream in streams:
+                if spools and stream:
+                    with suppress(OSError):
+                        stream.flush()
+            for spool in spools.values():
+                spool.drain(_HURRIED_SECONDS if is_hurried() else None)
