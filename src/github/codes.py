@@ -56,6 +56,8 @@ class DuplicateJobIdError(graph.DuplicateStepIdError):
 class UnknownNeedsError(_OfJob, graph.UnknownNeedsError):
     @property
     def help(self) -> str:
+        if self.lacks_comma:
+            return super().help
         return did_you_mean(self.suggestion, "add a job with that id, or remove the entry")
 
 

@@ -13,6 +13,7 @@ from ..manifest.codes.graph import (
     UndeclaredDataReferenceError,
     UnknownNeedsError,
     UnknownStepReferenceError,
+    joined_names,
 )
 from ..manifest.model import Step
 from ..manifest.placeholders import NAME, Reference, Template, guess_reference, placeholder_for
@@ -20,7 +21,7 @@ from ..manifest.shipwright import INPUT_KINDS, OUTPUTS, OutputKind
 from ..text.source import Span
 from ..text.spelling import Speller
 from ..text.wording import quote
-from ..yaml.edits import add_to_list, guess
+from ..yaml.edits import add_to_list, guess, split_item
 from ..yaml.nodes import Scalar, excerpt, scalars_in, value_or_key
 from .stage3_interpolation import TemplatedStep
 
@@ -143,8 +144,13 @@ class _Linker:
         for entry in entries:
             if self._is_surely_undefined(entry.text):
                 meant = self._closest(entry.text, step)
-                guesses.append(meant or "")
-                related, fix = self._declaration_note(meant), guess(entry, meant)
+                names = joined_names(
+                    entry.text, meant, lambda n: n in indexes or n in self._graph.groups
+                )
+                guesses += names or [meant or ""]
+                meant = ", ".join(names) or meant
+                fix = split_item(entry, names) if names else guess(entry, meant)
+                related = () if names else self._declaration_note(meant)
                 yield UnknownNeedsError(
                     step.step_id, entry.text, meant, at=entry, related=related, fix=fix
                 )

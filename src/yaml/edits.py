@@ -64,6 +64,24 @@ def make_list(node: Node) -> Fix | None:
     return Fix("make it a list", item[0] != "-", (Edit(node, f"[{item}]"),))
 
 
+def split_item(item: Scalar, names: list[str]) -> Fix | None:
+    """Returns an unsafe fix that makes several items of one, or None if the layout is unusual."""
+    if item.via or item.style in ("|", ">"):
+        return None
+    texts, prefix = list(map(as_yaml, names)), _line_prefix(item)
+    if item.path and isinstance(item.path[1], str):
+        text = f"[{', '.join(texts)}]"
+    elif prefix.strip() == "-":
+        text = f"{item.source.newline}{prefix}".join(texts)
+    elif prefix.rstrip()[-1:] in ("[", ",") or re.match(
+        r"\s*[,\]]", item.source.text[item.end :][:99]
+    ):
+        text = ", ".join(texts)
+    else:
+        return None
+    return Fix("make each name an entry", False, (Edit(item, text),))
+
+
 def add_to_list(owner: Mapping, name: str, item: str, before: str) -> Edit | None:
     """Adds an item to the list under `name`. A new entry goes in front of the key `before`."""
     text = as_yaml(item)

@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 from ... import dag
 from ...diagnostics import Diagnostic, Related
 from ...diagnostics.lookup import require
+from ...manifest.codes.graph import joined_names
 from ...text.spelling import Speller
 from ...text.wording import quote
-from ...yaml.edits import guess
+from ...yaml.edits import guess, split_item
 from ...yaml.nodes import Scalar
 from ...yaml.offsets import locate
 from ..codes import DuplicateJobIdError, EmptyReferenceWarning, JobCycleError, UnknownNeedsError
@@ -44,9 +45,10 @@ def build_graph(workflow: Workflow, expressions: Expressions) -> tuple[Graph, li
                 continue
             incomplete.add(index)
             meant = speller.closest(need.text, other_than=job.id)
-            diagnostics.append(
-                UnknownNeedsError(job.id, need.text, meant, at=need, fix=guess(need, meant))
-            )
+            names = joined_names(need.text, meant, lambda name: name.lower() in indexes)
+            meant = ", ".join(names) or meant
+            fix = split_item(need, names) if names else guess(need, meant)
+            diagnostics.append(UnknownNeedsError(job.id, need.text, meant, at=need, fix=fix))
     graph = Graph(jobs, indexes, needs, frozenset(incomplete))
     for index, reads in enumerate(expressions.reads):
         if index not in incomplete:

@@ -77,8 +77,8 @@ class NeverRunsWarning(Diagnostic):
 class LiteralBranchWarning(Diagnostic):
     """A branch is written as a pattern, as a full ref, or with what git forbids in a name.
 
-    Branches are compared as exact text, so `release/*`, `refs/heads/main` and `main develop`
-    match no branch's name. List each branch by its short name.
+    Branches are compared as exact text, so `release/*`, `!main`, `refs/heads/main` and
+    `main develop` match no branch's name. List each branch by its short name.
 
     Wrong:
         steps:
@@ -105,7 +105,9 @@ class LiteralBranchWarning(Diagnostic):
     @property
     def message(self) -> str:
         reason = "git allows no such name"
-        if re.search(r"[*?\[^\\]", self.branch):
+        if self.branch.startswith("!"):
+            reason = 'names are compared exactly, and "!" excludes nothing'
+        elif re.search(r"[*?\[^\\]", self.branch):
             reason = "names are compared exactly, not as patterns"
         elif self.branch.startswith(_FULL_REF):
             reason = "it is a full ref, and names are compared exactly"
@@ -188,7 +190,7 @@ def literal_branches(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagno
 
 
 def _is_branch(name: str) -> bool:
-    return is_ref_name(name) and not name.startswith(_FULL_REF)
+    return is_ref_name(name) and not name.startswith(("!", *_FULL_REF))
 
 
 def skipped_producers(workflow: Workflow, diagnostics: list[Diagnostic]) -> Iterator[Diagnostic]:

@@ -1,5 +1,7 @@
 """The diagnostics of stages 4 and 5."""
 
+import re
+from collections.abc import Callable
 from typing import ClassVar
 
 from ...diagnostics import Premise, Stage
@@ -60,8 +62,26 @@ class UnknownNeedsError(Diagnostic):
         return f"{step_name(self.step_id)} needs {quote(self.unknown_id)}, which does not exist"
 
     @property
+    def lacks_comma(self) -> bool:
+        names = _words(self.unknown_id)
+        return len(names) > 1 and self.suggestion == ", ".join(names)
+
+    @property
     def help(self) -> str:
+        if self.lacks_comma:
+            return 'this is several names; add a comma between them in [...], or give each a "-"'
         return did_you_mean(self.suggestion, "add a step with that id, or remove the entry")
+
+
+def joined_names(entry: str, meant: str | None, exists: Callable[[str], bool]) -> list[str]:
+    """Returns the names in an entry that lacks a comma. A guess at one would drop the others."""
+    names = _words(entry)
+    is_list = len(names) > 1 and (all(map(exists, names)) or meant in names)
+    return names if is_list else []
+
+
+def _words(entry: str) -> list[str]:
+    return re.findall(r"[^\s,;]+", entry)
 
 
 class UnknownStepReferenceError(Diagnostic):
