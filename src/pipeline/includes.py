@@ -39,7 +39,8 @@ def include(
     size = len(graph.steps) - len(files)
     for index, file in files.items():
         step, path = graph.steps[index], str(workflow.commands[index].workflow)
-        inner, nested = contents(file)
+        is_ours = file.format.engine == request.format.engine
+        inner, nested = contents(file) if is_ours else (None, None)
         if inner is None:
             continue
         values, declared = workflow.arguments[index], inner.manifest.parameters

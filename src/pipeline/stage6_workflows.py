@@ -4,10 +4,11 @@ import posixpath
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..diagnostics import Diagnostic, Excerpt
+from ..diagnostics import Diagnostic, Excerpt, has_errors
 from ..diagnostics.limits import Limit
 from ..manifest.codes.commands import FileCycleError, InvalidWorkflowError, WorkflowProblem
 from ..manifest.model import Step
+from ..manifest.waveplan import API_VERSION
 from ..providers.values import Command, Waiting
 from .compilation import Compilation
 from .format import Request
@@ -102,4 +103,8 @@ def _resolve(
             loaded.content, loaded.name, request.formats, loaded.catalogue, loader=inner
         )
     file = nested.compiled[key]
-    return error("format") if file and file.format.engine != request.format.engine else file
+    if file is None or file.format.engine == request.format.engine:
+        return file
+    # Its own errors say why a header that was meant to be ours cannot be read.
+    is_meant = API_VERSION in file.document.source.text and not file.format.claims(file.document)
+    return file if is_meant and has_errors(file.unmasked) else error("format")

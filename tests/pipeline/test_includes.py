@@ -200,6 +200,13 @@ def test_a_cycle_of_files_is_reported_once(cli, order):
     assert reported(cli, *order) == [(API, "cycle")]
 
 
+def test_a_header_that_cannot_be_read_is_that_files_mistake(cli):
+    manifest(TOP, "{id: a, workflow: w.yaml}")
+    manifest("w.yaml", "{id: a, run: x}")
+    Path("w.yaml").write_text(Path("w.yaml").read_text().replace(": ", ":\xa0", 1), "utf-8")
+    assert [file for file, _ in reported(cli, TOP)] == ["w.yaml"]
+
+
 def test_includes_that_multiply_are_refused():
     for level, name in enumerate([TOP, *(f"{n}.yaml" for n in range(1, 10))], 1):
         manifest(name, f"{{id: a, each: {list('abcdefghij')}, workflow: {level}.yaml}}")

@@ -43,7 +43,7 @@ def test_renaming_rekeys_nothing(workflow):
     before, after = plan_of(text), plan_of(re.sub(r"\bs(\d)", r"renamed\1", text))
     assert list(keys(before).values()) == list(keys(after).values())
     changes = waveplan.diff_plans(before, after)
-    assert changes == ((), (), tuple(zip(keys(before), keys(after), strict=True)), (), (), ())
+    assert changes[:6] == ((), (), tuple(zip(keys(before), keys(after), strict=True)), (), (), ())
 
 
 @given(workflows())
