@@ -4,18 +4,21 @@ python bench/github.py FOLDER... [--actionlint PATH]
 """
 
 import argparse
+import os
 import resource
 import subprocess
 import sys
 from pathlib import Path
 
 ROUNDS = 9
+# An installed package has its bytecode, which the first round writes here.
+ENVIRONMENT = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
 
 
 def cpu_seconds(command: list[str]) -> float:
     """Returns the user and system time of one run. Findings are no failure."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    result = subprocess.run(command, capture_output=True, text=True, check=False, env=ENVIRONMENT)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     if result.returncode > 1 or "Traceback" in result.stderr:
         sys.exit(f"{command[0]} failed:\n{result.stderr}")

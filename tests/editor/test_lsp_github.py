@@ -55,6 +55,16 @@ async def test_a_called_workflow_is_read_as_the_editor_has_it(document, write, t
     callee = Document(document.client, tmp_path / write(".github/workflows/b.yml", "on: push"))
     await callee.open(TEXT)
     assert await document.open("on: push\njobs: {a: {uses: ./.github/workflows/b.yml}}") == []
+    callee.change("on: push\njobs: {a: {}}")
+    [found] = await document.diagnostics()
+    assert found.code == "unknown-provider"
+
+
+async def test_a_replay_names_the_file(document):
+    [found] = await document.open(
+        "on: pull_request\njobs: {a: {}, ok: {needs: a, steps: [run: exit 0]}}"
+    )
+    assert "ci.yml --event pull_request" in found.message
 
 
 async def test_definition_and_references_ignore_case(document):

@@ -13,6 +13,7 @@ from ...project.failures import FAILURES, failure_text
 from ...project.file_kind import file_kind
 from ...project.files import read_file
 from ...project.paths import identity
+from ...project.tree import Tree
 from ...project.workspace import Workspace, merge_catalogues
 from ...providers.catalogue import Catalogue, builtin_catalogue
 from ...providers.shape import CATALOGUE
@@ -109,14 +110,14 @@ def _encoded(text: str) -> bytes:
     return text.encode(errors="replace")
 
 
-def analyse(path: str, text: str, context: Context) -> Analysis:
-    """Checks a document as what it is."""
+def analyse(path: str, text: str, context: Context, tree: Tree) -> Analysis:
+    """Checks a document as what it is. The files that it names come from the tree."""
     if context.kind == "catalogue":
         return Analysis(None, catalogue_file(path, _encoded(text)).diagnostics, context)
     if context.kind == "scenario":
         return Analysis(None, check_scenario(text, "<editor>"), context)
-    loader = Workspace().loader(path)
-    compilation = compile_manifest(text, "<editor>", context.catalogue, loader=loader)
+    loader = Workspace(tree=tree).loader(path)
+    compilation = compile_manifest(text, tree.name(path), context.catalogue, loader=loader)
     diagnostics = check_file(compilation, context.ignore)
     if context.problem or context.broken_files:  # What was not read may have these providers.
         diagnostics = [each for each in diagnostics if each.stage != "providers"]

@@ -16,6 +16,7 @@ from .analysis import Analysis, Context, analyse, context_of
 from .catalogues import CatalogueFile
 from .client import client_of
 from .diagnostics import context_diagnostics, protocol_diagnostics
+from .open_tree import OpenTree
 from .positions import Positions
 from .requests import APPLY_FIX, OpenDocument, features
 from .rough_manifest import read_manifest_at
@@ -31,7 +32,7 @@ class Server(LanguageServer):
         self.was_shut_down = False
         self._client = client_of(types.ClientCapabilities())
         self._providers = providers
-        self._analyses: dict[str, tuple[str, Analysis]] = {}  # by URI, with the text
+        self._analyses: dict[str, tuple[str, Analysis, OpenTree]] = {}  # by URI, with its inputs
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._shown: dict[str, Context | None] = {}  # by URI, for each open document
         self._closed: dict[str, CatalogueFile] = {}  # by URI: with errors shown, but not open
@@ -108,10 +109,20 @@ class Server(LanguageServer):
 
     def _analysis(self, uri: str, path: str, text: str, context: Context) -> Analysis:
         cached = self._analyses.get(uri)
-        if cached is None or (cached[0], cached[1].context) != (text, context):
+        if (
+            cached is None
+            or (cached[0], cached[1].context) != (text, context)
+            or self._is_stale(uri)
+        ):
+            tree = OpenTree(self._open_texts())
             with collector_paused():
-                cached = self._analyses[uri] = text, analyse(path, text, context)
+                cached = self._analyses[uri] = text, analyse(path, text, context, tree), tree
         return cached[1]
+
+    def _is_stale(self, uri: str) -> bool:
+        """Whether a file that the document calls or includes has changed since its analysis."""
+        cached = self._analyses.get(uri)
+        return cached is not None and not cached[2].is_current(self._open_texts())
 
     def _publish_soon(self, uri: str) -> None:
         """Publishes after a wait for further changes, which is longer for a larger document."""
@@ -131,18 +142,19 @@ class Server(LanguageServer):
                 read_manifest_at(document.text, 0)  # ahead of the first completion
 
     def _changed(self, uri: str) -> None:
-        """Checks a document that is new or edited, and those that a catalogue ties to it."""
+        """Checks a document that is new or edited, and those that depend on it."""
         in_use = self._catalogues()
         self._publish(uri)
         context = self._shown[uri]
-        if (context and context.kind == "catalogue") or self._catalogues() != in_use:
+        is_catalogue = context is not None and context.kind == "catalogue"
+        if is_catalogue or self._catalogues() != in_use or any(map(self._is_stale, self._shown)):
             self._refresh()
 
     def _publish(self, uri: str, only_if_new: bool = False) -> None:
         before = self._shown.setdefault(uri, None)
         opened = self._opened(uri)
         context = opened.context if opened else None
-        if only_if_new and context == before:
+        if only_if_new and context == before and not self._is_stale(uri):
             return
         self._cancel(uri)
         self._shown[uri] = context
@@ -183,7 +195,7 @@ class Server(LanguageServer):
         self.text_document_publish_diagnostics(params)
 
     def _refresh(self) -> None:
-        """Checks again each document whose settings or catalogue have changed."""
+        """Checks again each document whose settings, catalogue or other files have changed."""
         for uri in list(self._shown):
             self._publish(uri, only_if_new=True)
 
