@@ -83,7 +83,7 @@ _MANIFESTS = _Formats(lambda: SHIPWRIGHT, _waveplan)
 
 # What tells GitHub's files is spelt out here, so that no other file has to load that format.
 _GITHUB_PATH = r"(?s)(?:(.*)[/\\:])?\.github[/\\]workflows[/\\][^/\\]*\.ya?ml"
-_TOP_KEY = r"""(?:\n|[{{,]\s*)["']?{}["']?[ \t]*:"""
+_TOP_KEY = r"""(?:[\r\n]|[{{,]\s*)["']?{}["']?[ \t]*:"""
 
 
 def workflows_root(path: str) -> str | None:
@@ -92,10 +92,10 @@ def workflows_root(path: str) -> str | None:
     return match and (match[1] or "")
 
 
-def formats_for(content: bytes | str, *paths: str) -> Sequence[Format]:
-    """Returns the formats that a file may have, by its paths and the keys in its text."""
+def formats_for(content: bytes | str, path: str) -> Sequence[Format]:
+    """Returns the formats that a file may have, by its path and the keys in its text."""
     text = "\n" + (content if isinstance(content, str) else decode(content))
-    if any(workflows_root(path) is not None for path in paths):
+    if workflows_root(path) is not None:
         is_github = not re.search(r"""\napiVersion:[ \t"']*(?:shipwright\.dev|waveplan)/""", text)
     else:
         is_github = "jobs" in text and all(
@@ -114,7 +114,9 @@ def compile_manifest(
     loader: Loader | None = None,
 ) -> Compilation:
     """Takes a file of any format through the pipeline."""
-    formats = formats_for(content, name, loader.identity if loader else "")
+    # A name from outside any repository may have lost the folders that tell.
+    path = loader.identity if loader and workflows_root(name) is None else name
+    formats = formats_for(content, path)
     return run(content, name, formats, catalogue, steps, branch, loader)
 
 

@@ -39,6 +39,8 @@ def _trace_slips(diagnostics: list[Diagnostic], compilation: Compilation) -> lis
     signs = [e for e in diagnostics if e.severity == "error" or e.code in _SIGNS_OF_A_SLIP]
     if not signs or not (compilation.result.is_whole or signs[0].code == "yaml-syntax"):
         return diagnostics
+    if not compilation.format.shape.fields:  # Where any key may stand, any repair seems to work.
+        return diagnostics
     from .slips import trace_slips  # Put off, as a clean check has no use for it.
 
     formats = compilation.formats

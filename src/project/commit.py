@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 
-from ..formats import compile_manifest
+from ..formats import compile_manifest, workflows_root
 from ..yaml.reader import decode
 from .failures import FAILURES
 from .git import staged_files, tracked_files
@@ -61,12 +61,12 @@ class _WatchedTree(Tree):
 
 
 def _included(path: str, workspace: Workspace) -> list[str]:
-    """Returns the paths that a manifest includes, however deep."""
+    """Returns the paths that a workflow includes or calls, however deep."""
     tree = _WatchedTree()
     with suppress(*FAILURES):
         content = tree.read(path)
         text = decode(content)
-        if "waveplan/v1" in text and "workflow" in text:
+        if ("waveplan/v1" in text and "workflow" in text) or workflows_root(path) is not None:
             loader = workspace.loader(path)._replace(tree=tree)
             compile_manifest(content, path, workspace.catalogue_for(path), loader=loader)
     return tree.asked

@@ -22,7 +22,12 @@ class Scalar(Span):
     def __init__(
         self, source: Source, start: int, end: int, path: Path, text: str, style: Style
     ) -> None:
-        Span.__init__(self, source, start, end, path, None)
+        # Set here, as a call of Span's constructor for each scalar would slow every read.
+        self.source = source
+        self.start = start
+        self.end = end
+        self.path = path
+        self.via = None
         self.text = text
         self.style = style
         self.tag: str | None = None

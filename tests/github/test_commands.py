@@ -57,7 +57,13 @@ def test_settings_exclude_the_folder(write, cli):
 
 
 @pytest.mark.parametrize(
-    "text", [BROKEN, BROKEN.encode("utf-16"), '{"on": "push", "jobs": {"a": {"needs": "b"}}}']
+    "text",
+    [
+        BROKEN,
+        BROKEN.encode("utf-16"),
+        BROKEN.replace("\n", "\r"),
+        '{"on": "push", "jobs": {"a": {"needs": "b"}}}',
+    ],
 )
 def test_a_named_file_is_told_by_its_keys(write, codes, text):
     assert codes(write("any.yaml", text)) == ["unknown-need"]
@@ -100,6 +106,27 @@ def test_a_link_out_of_the_repository_is_not_followed(write, codes, tmp_path, tm
     write(CI, calling("./.github/workflows/inner.yml", ", with: {levle: a}"))
     (tmp_path / ".github/workflows/inner.yml").symlink_to(outside)
     assert codes(CI) == []
+
+
+def test_the_hook_checks_the_caller_of_a_deleted_workflow(git, write, codes):
+    inner = write(".github/workflows/inner.yml", CALLEE)
+    write(CI, calling(f"./{inner}"))
+    git("add", ".")
+    git("commit", "-m", "first")
+    git("rm", inner)
+    assert codes("--pre-commit") == ["unknown-provider"]
+
+
+def test_a_repeated_key_is_not_moved_to_where_nothing_reads_it(write, cli):
+    write(CI, "on: push\njobs:\n  a:\n    name: x\n    name: y\n")
+    report = cli("check").stdout
+    assert "duplicate-key" in report
+    assert "indented" not in report
+
+
+def test_a_condition_that_yaml_takes_for_a_tag(write, cli):
+    write(CI, "on: push\njobs:\n  a:\n    if: !cancelled()\n")
+    assert 'put it inside "${{ }}"' in cli("check").stdout
 
 
 def test_a_step_keeps_its_job_and_the_ancestors(write, cli):

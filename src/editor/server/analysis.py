@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
 
 from ...diagnostics import Diagnostic
@@ -110,13 +111,21 @@ def _encoded(text: str) -> bytes:
     return text.encode(errors="replace")
 
 
+def _catalogue_for(workspace: Workspace, path: str) -> Catalogue:
+    try:
+        return workspace.catalogue_for(path)
+    except FAILURES:  # Broken settings are reported in the files that they apply to.
+        return builtin_catalogue()
+
+
 def analyse(path: str, text: str, context: Context, tree: Tree) -> Analysis:
     """Checks a document as what it is. The files that it names come from the tree."""
     if context.kind == "catalogue":
         return Analysis(None, catalogue_file(path, _encoded(text)).diagnostics, context)
     if context.kind == "scenario":
         return Analysis(None, check_scenario(text, "<editor>"), context)
-    loader = Workspace(tree=tree).loader(path)
+    workspace = Workspace(tree=tree)
+    loader = workspace.loader(path)._replace(catalogue_for=partial(_catalogue_for, workspace))
     compilation = compile_manifest(text, tree.name(path), context.catalogue, loader=loader)
     diagnostics = check_file(compilation, context.ignore)
     if context.problem or context.broken_files:  # What was not read may have these providers.

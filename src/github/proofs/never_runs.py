@@ -283,6 +283,8 @@ class _Run:
             return not answer
         # It can contradict itself only over an unknown that it reads twice.
         text = job.condition.lower()
+        if "&&" not in text and "!" not in text.replace("!=", ""):
+            return False  # Each test stands alone.
         return any(text.count(path) > 1 for path in unknown_paths(value)) and self._refuted([goal])
 
     def _refuted(self, goals: list[Goal]) -> bool:

@@ -69,7 +69,10 @@ class Fields:
         """Returns a field's node if it is of that kind. A `computed` one may be an expression."""
         if (entry := self.node.entries.get(name)) is None:
             return None
-        if is_null(node := entry[1]) or (computed and is_expression(node)):
+        node = entry[1]
+        if isinstance(node, kind) and not is_null(node):
+            return None if computed and is_expression(node) else node
+        if is_null(node) or (computed and is_expression(node)):
             return None
         return self.expect(name, node, kind)
 

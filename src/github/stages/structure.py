@@ -125,7 +125,7 @@ def _job(root: Fields, key: Scalar, node: Node, diagnostics: list[Diagnostic]) -
         return Job(key, empty, (), None, None, None, None, (), frozenset(_JOB))
     fields = Fields(node, _JOB, diagnostics, job_id=key.text)
     needs = tuple(fields.texts("needs"))
-    condition, uses = fields.get("if", Scalar), fields.get("uses", Scalar)
+    condition, uses = _condition(fields), fields.get("uses", Scalar)
     outputs = None if uses or "uses" in fields.unknown else _outputs(fields)
     fields.flag("continue-on-error")
     fields.get("with", Mapping, computed=True)
@@ -138,8 +138,18 @@ def _job(root: Fields, key: Scalar, node: Node, diagnostics: list[Diagnostic]) -
     return Job(key, node, needs, condition, legs, outputs, uses, steps, frozenset(fields.unknown))
 
 
+def _condition(fields: Fields) -> Scalar | None:
+    node = fields.node.get("if")
+    if isinstance(node, Scalar) and node.tag and node.tag.startswith("!"):
+        problem = 'begins with "!", which YAML reads as a tag'
+        fields.invalid("if", fields.node.entries["if"][0], problem, 'put it inside "${{ }}"')
+        return None
+    return fields.get("if", Scalar)
+
+
 def _step(fields: Fields) -> Step:
-    condition, uses, run = [fields.get(name, Scalar) for name in ("if", "uses", "run")]
+    condition, uses = _condition(fields), fields.get("uses", Scalar)
+    run = fields.get("run", Scalar)
     fields.get("with", Mapping, computed=True)
     fields.flag("continue-on-error")
     return Step(fields.node, condition, uses, run, frozenset(fields.unknown))

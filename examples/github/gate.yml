@@ -1,0 +1,16 @@
+on: pull_request
+jobs:
+  build:
+    runs-on: ubuntu-latest
+    steps: [{run: ./build}]
+  test:
+    needs: build
+    runs-on: ubuntu-latest
+    steps: [{run: ./test}]
+  passed:
+    needs: test
+    if: always()
+    runs-on: ubuntu-latest
+    steps:
+      - if: contains(needs.*.result, 'failure')
+        run: exit 1
