@@ -2,10 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The editor test's server. Its packages go into .venv, with everything else that is installed.
 YAML_SERVER := .venv/node/node_modules/.bin/yaml-language-server
+# The Temporal and S3 servers, which the tests start on loopback and stop again.
+SERVERS := .venv/servers/bin
 # The Pythons that `test-pythons` takes from conda-forge.
 PYTHONS := 3.14 3.15
 
-.PHONY: demo check test lint test-editor test-pythons generated bench bench-runner limits
+.PHONY: demo check test lint test-editor test-servers test-pythons generated bench bench-runner bench-temporal limits
 
 demo: .venv/.installed
 	$(BIN)/waveplan compile examples/release.yaml -o .venv/plan.json
@@ -26,6 +28,9 @@ lint: .venv/.dev
 test-editor: .venv/.dev $(YAML_SERVER)
 	YAML_LANGUAGE_SERVER=$(abspath $(YAML_SERVER)) $(BIN)/pytest -m node
 
+test-servers: .venv/.dev $(SERVERS)/temporal
+	PATH="$(abspath $(SERVERS)):$$PATH" $(BIN)/pytest -m servers
+
 test-pythons: $(PYTHONS:%=test-python-%)
 
 test-python-%: .venv/python-%/.dev
@@ -45,6 +50,9 @@ bench-runner:
 	micromamba create --quiet --yes --prefix $(abspath build/task) --channel conda-forge go-task
 	PATH="$(abspath build/task/bin):$$PATH" build/bench/bin/python bench/runner.py
 
+bench-temporal: .venv/.dev $(SERVERS)/temporal
+	PATH="$(abspath $(SERVERS)):$$PATH" PYTHONPATH=tests $(BIN)/python bench/temporal.py
+
 limits: .venv/.installed
 	$(BIN)/python bench/limits.py
 
@@ -62,6 +70,10 @@ limits: .venv/.installed
 	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge python=$* pip
 	$(@D)/bin/python -m pip install --quiet --editable ".[dev]"
 	touch $@
+
+$(SERVERS)/temporal:
+	micromamba create --quiet --yes --prefix $(abspath $(SERVERS)/..) --channel conda-forge \
+		temporalio-cli seaweedfs
 
 $(YAML_SERVER):
 	npm install --silent --no-package-lock --prefix .venv/node yaml-language-server@1.25.0

@@ -7,18 +7,18 @@ from functools import partial
 import click
 
 from ..report.trace.formats import RunFormat
-from ..runner.home import Home
 from ..runner.journal import StoredRun
-from ..runner.runs import answer, has_untaken_answer
+from ..runner.runs import has_untaken_answer
 from ..text.wording import printable, quote
 from .running import (
     RUN_NUMBER,
-    folder_option,
     options_for,
     perform,
     running_options,
+    whereabouts,
     workspace_option,
 )
+from .venue import cluster_for, venue_at
 
 
 # A value such as -5 is no option.
@@ -37,6 +37,8 @@ def command(
     jobs: int | None,
     no_cache: bool,
     store: str | None,
+    temporal: str | None,
+    queue: str | None,
     format: RunFormat,
     providers: tuple[str, ...],
     workspace: str,
@@ -50,11 +52,13 @@ def command(
         raise click.UsageError(f'{quote(value)} is no option; put "--" before such an answer')
 
     def recorded(stored: StoredRun) -> str:
-        if Home(workspace).live_run() == stored.id or not has_untaken_answer(stored):
+        if venue.live_run() == stored.id or not has_untaken_answer(stored):
             return f"the answer is recorded; another process goes on with run {stored.id}"
-        resume = shlex.join(["waveplan", "resume", str(stored.id), *folder_option(workspace)])
+        resume = shlex.join(["waveplan", "resume", str(stored.id), *where])
         return f"the answer is recorded; go on with: {printable(resume)}"
 
     options = options_for(workspace, jobs, no_cache, store, providers)
-    act = partial(answer, step, value, run, not no_resume, workspace, options)
-    return perform(act, format, workspace, recorded)
+    where = whereabouts(workspace, cluster := cluster_for(temporal, queue), store)
+    with venue_at(cluster, workspace, options) as venue:
+        act = partial(venue.answer, step, value, run, not no_resume)
+        return perform(act, format, where, recorded)

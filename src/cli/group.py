@@ -14,7 +14,7 @@ from .console import UNABLE, report_failure
 
 COMMANDS = (
     *("check", "compile", "graph", "diff", "verify", "simulate"),
-    *("run", "status", "logs", "resume", "answer", "prune"),
+    *("run", "status", "logs", "resume", "answer", "worker", "prune"),
     *("schema", "providers", "explain", "init", "lsp"),
 )
 _INTERRUPTED = 130

@@ -4,19 +4,27 @@ import sys
 
 import click
 
-from ..runner.home import Home
-from ..runner.logs import read_log
-from ..runner.records import log_of, read_run
 from .console import write_bytes
-from .running import RUN_NUMBER, workspace_option
+from .running import RUN_NUMBER, reading_venue, store_option, workspace_option
+from .venue import temporal_options
 
 
 @click.command("logs")
 @click.argument("step")
 @click.option("--run", type=RUN_NUMBER, metavar="RUN", help="[default: the last]")
 @click.option("--attempt", type=click.IntRange(min=1), metavar="N", help="[default: the last]")
+@temporal_options
+@store_option
 @workspace_option
-def command(step: str, run: int | None, attempt: int | None, workspace: str) -> None:
+def command(
+    step: str,
+    run: int | None,
+    attempt: int | None,
+    temporal: str | None,
+    queue: str | None,
+    store: str | None,
+    workspace: str,
+) -> None:
     """Print what a step printed, byte for byte but for its secrets."""
-    home = Home(workspace)
-    write_bytes(read_log(log_of(home, read_run(home, run)[0], step, attempt)), sys.stdout)
+    with reading_venue(workspace, temporal, queue, store) as venue:
+        write_bytes(venue.read_log(run, step, attempt), sys.stdout)

@@ -5,8 +5,15 @@ from functools import partial
 import click
 
 from ..report.trace.formats import RunFormat
-from ..runner.runs import resume
-from .running import RUN_NUMBER, options_for, perform, running_options, workspace_option
+from .running import (
+    RUN_NUMBER,
+    options_for,
+    perform,
+    running_options,
+    whereabouts,
+    workspace_option,
+)
+from .venue import cluster_for, venue_at
 
 
 @click.command("resume")
@@ -18,6 +25,8 @@ def command(
     jobs: int | None,
     no_cache: bool,
     store: str | None,
+    temporal: str | None,
+    queue: str | None,
     format: RunFormat,
     providers: tuple[str, ...],
     workspace: str,
@@ -28,4 +37,5 @@ def command(
     began with. The exit status is that of "run".
     """
     options = options_for(workspace, jobs, no_cache, store, providers)
-    return perform(partial(resume, run, workspace, options), format, workspace)
+    with venue_at(cluster := cluster_for(temporal, queue), workspace, options) as venue:
+        return perform(partial(venue.resume, run), format, whereabouts(workspace, cluster, store))

@@ -18,14 +18,14 @@ from ..report.trace.formats import RunFormat
 from ..report.trace.rows import label
 from ..runner.admission import RUN_BY_GITHUB, inputs_for
 from ..runner.dry_run import Forecast, forecast
-from ..runner.runs import start
 from ..text.json_text import dump_json
 from ..text.wording import printable, quote
 from .console import print_diagnostics, write
 from .inputs import lint_manifest
 from .plan_input import read_plan_or_manifest
 from .progress.view import View
-from .running import options_for, perform, running_options
+from .running import options_for, perform, running_options, whereabouts
+from .venue import cluster_for, venue_at
 
 
 @click.command("run")
@@ -54,6 +54,8 @@ def command(
     jobs: int | None,
     no_cache: bool,
     store: str | None,
+    temporal: str | None,
+    queue: str | None,
     format: RunFormat,
     providers: tuple[str, ...],
 ) -> int:
@@ -62,6 +64,9 @@ def command(
     The exit status is 0 if the run succeeded, 1 if it failed, 2 if nothing was started, 3 if it
     waits for an answer, and 130 if it was interrupted.
     """
+    cluster = cluster_for(temporal, queue)
+    if cluster and dry_run:
+        raise click.UsageError("--dry-run speaks of this machine, so it takes no --temporal")
     file = usual_manifest() if file is None else file
     plan = _plan(file, Workspace(providers), steps)
     _require_digest(plan, digest)
@@ -70,7 +75,9 @@ def command(
     inputs = inputs_for(plan, folder, parse_assignments(values), branch)
     options = options_for(folder, jobs, no_cache, store, providers)
     if not dry_run:
-        return perform(partial(start, plan, inputs, folder, options), format, folder)
+        with venue_at(cluster, folder, options) as venue:
+            where = whereabouts(folder, cluster, store)
+            return perform(partial(venue.start, plan, inputs), format, where)
     forecasts = list(forecast(plan, inputs, folder, options, View()))
     as_json = (f"{dump_json(each._asdict())}\n" for each in forecasts)
     write(as_json if format == "jsonl" else _table(forecasts), sys.stdout)

@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from functools import partial
 from typing import TypeVar
 
@@ -21,11 +21,13 @@ from ..runner.journal import StoredRun
 from ..runner.library import store_at
 from ..runner.observer import Observer
 from ..runner.runs import Options, Outcome
+from ..runner.temporal.cluster import Cluster
 from .console import FINDINGS, paint_for, report_failure, say, write
 from .inputs import format_option, providers_option
 from .progress.lines import LineView
 from .progress.spool import spooling
 from .progress.view import JsonView, View
+from .venue import Venue, cluster_arguments, cluster_for, temporal_options, venue_at
 
 _EXIT_STATUSES = {"succeeded": 0, "failed": FINDINGS, "waiting": 3, "interrupted": 130}
 
@@ -40,16 +42,23 @@ workspace_option = click.option(
     default=lambda: _nearest_workspace(),
     help="The folder of the manifest that was run.  [default: the nearest that has runs]",
 )
+jobs_option = click.option(
+    "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Steps at a time."
+)
+store_option = click.option(
+    "--store",
+    metavar="FOLDER|URL",
+    help="A cache that a team shares. Temporal needs one.",
+)
 
 
 def running_options(command: _Command) -> _Command:
     """Adds the options of `run`, `resume` and `answer`."""
     options = (
-        click.option(
-            "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Steps at a time."
-        ),
+        jobs_option,
         click.option("--no-cache", is_flag=True, help="Neither use nor fill the cache."),
-        click.option("--store", metavar="FOLDER|URL", help="A cache that a team shares."),
+        store_option,
+        temporal_options,
         format_option(RUN_FORMATS),
         providers_option,
     )
@@ -67,6 +76,17 @@ def options_for(
     return Options(jobs, not no_cache, store or None, settings.store_read_only, catalogue=catalogue)
 
 
+def reading_venue(
+    workspace: str, temporal: str | None, queue: str | None, store: str | None
+) -> AbstractContextManager[Venue]:
+    """Returns where `status` and `logs` look. Runs on this machine need no settings."""
+    cluster = cluster_for(temporal, queue)
+    if store and not cluster:
+        raise click.UsageError("--store goes with --temporal")
+    options = options_for(workspace, None, False, store, ()) if cluster else Options()
+    return venue_at(cluster, workspace, options)
+
+
 def _nothing_left(run: StoredRun) -> str:
     return f"run {run.id} has succeeded, so nothing is left to do"
 
@@ -74,12 +94,13 @@ def _nothing_left(run: StoredRun) -> str:
 def perform(
     act: Callable[[Observer], Outcome],
     format: RunFormat,
-    folder: str,
+    where: Sequence[str],
     if_idle: Callable[[StoredRun], str] = _nothing_left,
 ) -> int:
     """Shows a run as it happens. Returns the exit status, which is 2 only if nothing started.
 
-    `if_idle` words the case that this process has nothing to run.
+    `where` is the arguments that lead another command to the run. `if_idle` words the case
+    that this process has nothing to run.
     """
     # The collector was paused for compiling, and a run may be long.
     gc.freeze()
@@ -100,19 +121,19 @@ def perform(
             return 0
         stream = sys.stderr if format == "jsonl" else sys.stdout
         with suppress(OSError):
-            write(open_ends(run, folder, paint_for(stream)), stream)
+            write(open_ends(run, where, paint_for(stream)), stream)
     return _EXIT_STATUSES[run.status or "interrupted"]
 
 
-def open_ends(run: StoredRun, folder: str, paint: Paint) -> Iterator[str]:
+def open_ends(run: StoredRun, where: Sequence[str], paint: Paint) -> Iterator[str]:
     """Yields the run's open questions, each with a command that works in the current folder."""
-    return questions.render(run.events, ["--run", str(run.id), *folder_option(folder)], paint)
+    return questions.render(run.events, ["--run", str(run.id), *where], paint)
 
 
-def folder_option(folder: str) -> list[str]:
-    """Returns the arguments that lead a command to this workspace, if it needs any."""
+def whereabouts(folder: str, cluster: Cluster | None, store: str | None) -> list[str]:
+    """Returns the arguments that lead a command to these runs, if it needs any."""
     is_default = os.path.realpath(folder) == os.path.realpath(_nearest_workspace())
-    return [] if is_default else ["-C", folder]
+    return [*([] if is_default else ["-C", folder]), *cluster_arguments(cluster, store)]
 
 
 def _view(format: RunFormat) -> View:

@@ -9,12 +9,18 @@ import click
 from ..report.trace import jsonl, nested
 from ..report.trace.formats import RUN_FORMATS, RunFormat
 from ..report.trace.rows import colour_of, label
-from ..runner.home import Home
-from ..runner.records import list_runs, read_run
 from ..text.json_text import dump_json
 from .console import paint_for, write, write_bytes
 from .inputs import format_option
-from .running import RUN_NUMBER, open_ends, workspace_option
+from .running import (
+    RUN_NUMBER,
+    open_ends,
+    reading_venue,
+    store_option,
+    whereabouts,
+    workspace_option,
+)
+from .venue import Venue, cluster_for, temporal_options
 
 
 @click.command("status")
@@ -22,31 +28,41 @@ from .running import RUN_NUMBER, open_ends, workspace_option
 @click.option("--list", "as_list", is_flag=True, help="List the runs.")
 @click.option("--plan", "as_plan", is_flag=True, help="Print the run's plan.")
 @format_option(RUN_FORMATS)
+@temporal_options
+@store_option
 @workspace_option
 def command(
-    run: int | None, as_list: bool, as_plan: bool, format: RunFormat, workspace: str
+    run: int | None,
+    as_list: bool,
+    as_plan: bool,
+    format: RunFormat,
+    temporal: str | None,
+    queue: str | None,
+    store: str | None,
+    workspace: str,
 ) -> None:
     """Show a run, by default the last, also while it runs."""
     if as_list and (as_plan or run):
         raise click.UsageError("--list shows all runs, so it takes neither RUN nor --plan")
-    home = Home(workspace)
-    if as_list:
-        write(_listing(home, format), sys.stdout)
-        return
-    stored, standing = read_run(home, run)
+    with reading_venue(workspace, temporal, queue, store) as venue:
+        if as_list:
+            write(_listing(venue, format), sys.stdout)
+            return
+        stored, standing = venue.read_run(run)
     if as_plan:
         write_bytes([stored.plan.to_json().encode()], sys.stdout)
     elif format == "jsonl":
         write(jsonl.render(stored.events), sys.stdout)
     elif stored.events:
         write(nested.render(stored.events, paint_for(sys.stdout), standing), sys.stdout)
-        write(open_ends(stored, workspace, paint_for(sys.stdout)), sys.stdout)
+        where = whereabouts(workspace, cluster_for(temporal, queue), store)
+        write(open_ends(stored, where, paint_for(sys.stdout)), sys.stdout)
     else:
         write([f"run {stored.id} is {standing}, and has started no step\n"], sys.stdout)
 
 
-def _listing(home: Home, format: RunFormat) -> Iterator[str]:
-    paint, runs = paint_for(sys.stdout), list_runs(home)
+def _listing(venue: Venue, format: RunFormat) -> Iterator[str]:
+    paint, runs = paint_for(sys.stdout), venue.list_runs()
     for run, standing in runs:
         started = datetime.fromtimestamp(int(run.started)).astimezone()
         if format == "jsonl":

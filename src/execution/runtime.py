@@ -7,8 +7,8 @@ from .events import Event
 from .scheduler import Attempt, Decision, Ending, Scheduler
 
 
-class Runtime(Protocol):
-    """Owns the clock, and makes the attempts. Times are nanoseconds since the run began."""
+class Executor(Protocol):
+    """The part of a runtime that never waits, and so is the same in a coroutine."""
 
     def record(self, events: Sequence[Event]) -> None:
         """Takes note of events, before anything that they announce is started or cancelled."""
@@ -18,6 +18,10 @@ class Runtime(Protocol):
 
     def cancel(self, attempt: Attempt) -> None:
         """Stops an attempt, by the end of the next `wait`. The scheduler ignores its ending."""
+
+
+class Runtime(Executor, Protocol):
+    """Owns the clock, and makes the attempts. Times are nanoseconds since the run began."""
 
     def wait(self, until_ns: int | None) -> tuple[int, Sequence[Ending]]:
         """Waits until an attempt ends or that time comes. Returns the time, and what has ended."""
@@ -30,7 +34,7 @@ def drive(scheduler: Scheduler, runtime: Runtime, now_ns: int = 0) -> None:
         carry_out(decision := scheduler.advance(*runtime.wait(decision.wake_ns)), runtime)
 
 
-def carry_out(decision: Decision, runtime: Runtime) -> None:
+def carry_out(decision: Decision, runtime: Executor) -> None:
     runtime.record(decision.events)
     for attempt in decision.cancel:
         runtime.cancel(attempt)

@@ -3,7 +3,9 @@
 import getpass
 import os
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
+from typing import Protocol
 
 from ..diagnostics import InputError
 from ..diagnostics.lookup import require
@@ -11,14 +13,29 @@ from ..execution.answers import accepted, choices_of
 from ..execution.events import Details, Event, details, merged
 from ..execution.history import open_questions
 from ..plan.model import PlanStep
+from ..shapes.durations import SECOND
 from ..text.frozen import FrozenMap
 from ..text.wording import join, printable, quote, quote_all
 from .binding import Bindings
-from .journal import Journal, StoredRun
+from .journal import StoredRun, Summary
 from .masking import Secrets
 
 
-def described(step: PlanStep, bindings: Bindings, earlier: Event | None) -> Details:
+class Records(Protocol):
+    """What an answer needs of a journal."""
+
+    def summaries(self) -> list[Summary]: ...
+
+    def read(self, run: int | None) -> StoredRun: ...
+
+    def exclusive(self) -> AbstractContextManager[None]: ...
+
+    def add_answer(self, run: int, step: str, attempt: int, record: Details) -> None: ...
+
+
+def described(
+    step: PlanStep, bindings: Bindings, earlier: Event | None, now: datetime | None = None
+) -> Details:
     """Returns what is asked, and until when. `earlier` put the question, if it is not new."""
     assert step.ask
     if earlier:
@@ -29,7 +46,7 @@ def described(step: PlanStep, bindings: Bindings, earlier: Event | None) -> Deta
     facts = details(prompt=prompt, options=choices_of(step))
     if not step.timeout_seconds:
         return facts
-    now = datetime.now(UTC)
+    now = now or datetime.now(UTC)
     longest = (datetime(9999, 1, 1, tzinfo=UTC) - now).total_seconds()
     deadline = now + timedelta(seconds=min(step.timeout_seconds, longest))
     return merged(facts, details(deadline=_stamp(deadline)))
@@ -43,7 +60,16 @@ def seconds_left(question: Event) -> float | None:
     )
 
 
-def run_asking(journal: Journal, step: str) -> int | None:
+def deadlines(run: StoredRun) -> dict[str, int | None]:
+    """Returns those of the open questions on the run's clock, which stood while it was stored."""
+    lefts = {name: seconds_left(each) for name, each in open_questions(run.events).items()}
+    return {
+        name: None if left is None else run.events[-1].time_ns + max(round(left * SECOND), 0)
+        for name, left in lefts.items()
+    }
+
+
+def run_asking(journal: Records, step: str) -> int | None:
     """Returns the one run that has this question open, or None. Raises InputError for several."""
     runs = (journal.read(each.id) for each in journal.summaries() if each.status != "succeeded")
     numbers = [run.id for run in runs if not _why_closed(run, step)]
@@ -55,7 +81,7 @@ def run_asking(journal: Journal, step: str) -> int | None:
 
 
 def submit(
-    journal: Journal, number: int | None, step: str, text: str, admit: Callable[[StoredRun], None]
+    journal: Records, number: int | None, step: str, text: str, admit: Callable[[StoredRun], None]
 ) -> StoredRun:
     """Records an answer, and returns the run as it stood. Raises InputError if it is refused.
 

@@ -39,6 +39,12 @@ def list_runs(home: Home) -> list[tuple[Summary, Standing]]:
 
 def log_of(home: Home, run: StoredRun, step: str, attempt: int | None) -> str:
     """Returns the file of an attempt's log, by default the last one's."""
+    number = attempt_of(run, step, attempt)
+    return home.log(run.id, list(run.plan.steps_by_id).index(step), number)
+
+
+def attempt_of(run: StoredRun, step: str, attempt: int | None) -> int:
+    """Returns the attempt, by default the last. Raises InputError if it has not been made."""
     if step in run.plan.groups and step not in run.plan.steps_by_id:
         members = [each.id for each in run.plan.steps if each.parent == step]
         raise InputError(f"{quote(step)} has no log of its own; its steps are {quote_all(members)}")
@@ -50,7 +56,7 @@ def log_of(home: Home, run: StoredRun, step: str, attempt: int | None) -> str:
         raise InputError(
             f"step {quote(step)} has had only {count(made, 'attempt')} in run {run.id}"
         )
-    return home.log(run.id, list(run.plan.steps_by_id).index(step), attempt or made)
+    return attempt or made
 
 
 def prune(home: Home, keep_runs: int, keep_bytes: int) -> Freed:

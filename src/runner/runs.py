@@ -17,7 +17,6 @@ from ..execution.state import RunInputs
 from ..formats import format_of_engine
 from ..plan.model import Plan
 from ..providers.catalogue import Catalogue, builtin_catalogue
-from ..shapes.durations import SECOND
 from ..text.wording import quote_all
 from .admission import site_for
 from .attempts import Attempts, Site
@@ -29,7 +28,7 @@ from .interrupts import noting_signals
 from .journal import Journal, StoredRun
 from .loop import LocalRuntime
 from .observer import Observer
-from .questions import run_asking, seconds_left, submit, with_answers
+from .questions import deadlines, run_asking, submit, with_answers
 
 _HANDOVER_SECONDS = 30  # for a runner that has just parked the run to let go of it
 
@@ -200,7 +199,7 @@ def _go_on(
     run: StoredRun, again: bool, home: Home, journal: Journal, options: Options, observer: Observer
 ) -> Outcome:
     """With `again`, the steps that did not succeed get another turn."""
-    history = history_of(run.events, again)._replace(questions=_deadlines(run))
+    history = history_of(run.events, again)._replace(questions=deadlines(run))
     inputs = run.inputs._replace(slots=options.jobs or run.inputs.slots)
     site = site_for(run.plan, inputs, home.workspace, options.python, history.outputs)
     session = _Session(run.plan, inputs, history, home, site, options, observer)
@@ -208,15 +207,6 @@ def _go_on(
         _require_unchanged(run, session.cache)
         journal.make_reserve()
         return session.drive(run, journal)
-
-
-def _deadlines(run: StoredRun) -> dict[str, int | None]:
-    """Returns those of the open questions on the run's clock, which stood while it was stored."""
-    lefts = {name: seconds_left(each) for name, each in open_questions(run.events).items()}
-    return {
-        name: None if left is None else run.events[-1].time_ns + max(round(left * SECOND), 0)
-        for name, left in lefts.items()
-    }
 
 
 def has_untaken_answer(run: StoredRun) -> bool:

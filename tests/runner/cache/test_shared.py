@@ -1,4 +1,4 @@
-"""A team's store. The tests marked `servers` take an S3 server from the environment."""
+"""A team's store. The tests marked `servers` start an S3 server."""
 
 import os
 import socket
@@ -31,8 +31,8 @@ def use_endpoint(monkeypatch, endpoint):
 
 
 @pytest.fixture
-def bucket(monkeypatch):
-    use_endpoint(monkeypatch, os.environ["WAVEPLAN_TEST_S3"])
+def bucket(monkeypatch, s3_server):
+    use_endpoint(monkeypatch, s3_server.endpoint)
     return f"s3://waveplan/{os.urandom(8).hex()}"
 
 

@@ -1,0 +1,52 @@
+"""Runs one large plan on Temporal, with two workers on this machine, and gives the cost a step.
+
+Usage: make bench-temporal, or python bench/temporal.py [STEPS] as that target does.
+"""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from runner import write_workflows
+from support.servers import WAVEPLAN, Temporal, Worker, environment
+
+
+def main(size=10_000):
+    with ExitStack() as stack:
+        root = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        with ExitStack() as services:
+            server = services.enter_context(Temporal(root))
+            where = ["--temporal", server.address, "--store", str(root / "store")]
+            for name in ("start", "one", "two"):
+                (root / name).mkdir()
+            for name in ("one", "two"):
+                services.enter_context(Worker(root / name, *where, "-j", "4"))
+            write_workflows(root / "start", size, cached=False)
+            load, started = os.getloadavg()[0], time.monotonic()
+            command = [*WAVEPLAN, "run", "-j", "8", "--format", "jsonl", *where]
+            run = subprocess.run(
+                command, cwd=root / "start", env=environment(), stdout=subprocess.PIPE, check=True
+            )
+            seconds = time.monotonic() - started
+            query = ["--query", "WorkflowType='waveplan-run'"]
+            histories = json.loads(server.tool("workflow", "list", *query))
+    events = map(json.loads, run.stdout.splitlines())
+    ends = [each["status"] for each in events if each["type"] == "step-finished"]
+    assert ends == ["succeeded"] * size
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu = usage.ru_utime + usage.ru_stime
+    lengths = [int(each.get("historyLength", 0)) for each in histories]
+    print(f"{size:,} steps in {seconds:.0f} s, 8 at a time on two workers")
+    print(f"  a step: {seconds / size * 1000:.0f} ms, and {cpu / size * 1000:.0f} ms of CPU in all")
+    print(f"  {len(lengths)} histories, {sum(lengths):,} events, at most {max(lengths):,} in one")
+    print(f"  {os.cpu_count()} CPUs; load {load:.1f} before, {os.getloadavg()[1]:.1f} during")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

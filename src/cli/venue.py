@@ -1,0 +1,114 @@
+"""Where the runs of a command are: on this machine, or on Temporal."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from importlib.util import find_spec
+from typing import Protocol, TypeVar
+
+import click
+
+from ..diagnostics import InputError
+from ..execution.progress import Standing
+from ..execution.state import RunInputs
+from ..plan.model import Plan
+from ..runner import records, runs
+from ..runner.home import Home
+from ..runner.journal import StoredRun, Summary
+from ..runner.logs import read_log
+from ..runner.observer import Observer
+from ..runner.runs import Options, Outcome
+from ..runner.temporal.cluster import DEFAULT_QUEUE, Cluster
+
+_Command = TypeVar("_Command", bound=Callable[..., object])
+
+
+class Venue(Protocol):
+    def start(self, plan: Plan, inputs: RunInputs, observer: Observer) -> Outcome: ...
+
+    def resume(self, number: int | None, observer: Observer) -> Outcome: ...
+
+    def answer(
+        self, step: str, text: str, number: int | None, goes_on: bool, observer: Observer
+    ) -> Outcome: ...
+
+    def live_run(self) -> int | None: ...
+
+    def read_run(self, number: int | None) -> tuple[StoredRun, Standing]: ...
+
+    def list_runs(self) -> list[tuple[Summary, Standing]]: ...
+
+    def read_log(self, number: int | None, step: str, attempt: int | None) -> Iterator[bytes]: ...
+
+
+class _Here:
+    def __init__(self, workspace: str, options: Options) -> None:
+        self._workspace, self._options, self._home = workspace, options, Home(workspace)
+
+    def start(self, plan: Plan, inputs: RunInputs, observer: Observer) -> Outcome:
+        return runs.start(plan, inputs, self._workspace, self._options, observer)
+
+    def resume(self, number: int | None, observer: Observer) -> Outcome:
+        return runs.resume(number, self._workspace, self._options, observer)
+
+    def answer(
+        self, step: str, text: str, number: int | None, goes_on: bool, observer: Observer
+    ) -> Outcome:
+        return runs.answer(step, text, number, goes_on, self._workspace, self._options, observer)
+
+    def live_run(self) -> int | None:
+        return self._home.live_run()
+
+    def read_run(self, number: int | None) -> tuple[StoredRun, Standing]:
+        return records.read_run(self._home, number)
+
+    def list_runs(self) -> list[tuple[Summary, Standing]]:
+        return records.list_runs(self._home)
+
+    def read_log(self, number: int | None, step: str, attempt: int | None) -> Iterator[bytes]:
+        return read_log(records.log_of(self._home, self.read_run(number)[0], step, attempt))
+
+
+def venue_at(
+    cluster: Cluster | None, workspace: str, options: Options
+) -> AbstractContextManager[Venue]:
+    if cluster is None:
+        return nullcontext(_Here(workspace, options))
+    from ..runner.temporal.client import connected  # slow to import, and needs the extra
+
+    return connected(cluster, workspace, options)
+
+
+def temporal_options(command: _Command) -> _Command:
+    queue = click.option(
+        "--queue", metavar="NAME", help=f"The workers' task queue.  [default: {DEFAULT_QUEUE}]"
+    )
+    temporal = click.option(
+        "--temporal",
+        metavar="[ADDRESS]",
+        is_flag=False,
+        flag_value="",
+        help="Use the Temporal server at HOST:PORT, or that of the SDK's settings.",
+    )
+    return temporal(queue(command))
+
+
+def cluster_for(temporal: str | None, queue: str | None) -> Cluster | None:
+    if temporal is None:
+        if queue is not None:
+            raise click.UsageError("--queue goes with --temporal")
+        return None
+    if queue is not None and not re.fullmatch(r"(?a)\w[\w.-]{0,99}", queue):
+        raise click.UsageError('a queue\'s name is up to 100 letters, digits, "_", "." and "-"')
+    if not find_spec("temporalio"):
+        raise InputError("running on Temporal needs an extra: pip install 'waveplan[temporal]'")
+    return Cluster(temporal, queue or DEFAULT_QUEUE)
+
+
+def cluster_arguments(cluster: Cluster | None, store: str | None) -> list[str]:
+    """Returns the arguments that lead another command to the same runs."""
+    if cluster is None:
+        return []
+    queue = [] if cluster.queue == DEFAULT_QUEUE else ["--queue", cluster.queue]
+    address = ["--temporal", cluster.address] if cluster.address else ["--temporal="]
+    return [*address, *queue, *(["--store", store] if store else [])]

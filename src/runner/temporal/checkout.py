@@ -1,0 +1,244 @@
+"""One machine's files in a run: it takes in the layers of others, and gives out its own."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+
+from ...diagnostics import InputError
+from ...plan.model import Plan, PlanStep
+from ...plan.places import Place
+from ...providers.effects import ACCESSES
+from ...text.wording import quote
+from ..binding import Bindings
+from ..cache import states
+from ..cache.area import Area
+from ..cache.footprints import Footprint, Footprints
+from ..cache.index import Index
+from ..cache.outputs import work_between
+from ..cache.pruning import cache_folder
+from ..cache.restore import restore
+from ..cache.scanner import Listing, Scanner
+from ..cache.states import Files
+from ..cache.store import chunks_of
+from ..masking import Secrets
+from .depot import Depot
+from .layers import Layer, layers_under, put_layer
+from .owned import Owned
+
+_EVERYTHING = Area((Place("glob", "**"), Place("glob", "!.git")))
+
+
+class Checkout:
+    """Serves one run, from one thread at a time. Its methods raise InputError or OSError."""
+
+    def __init__(self, workspace: str, depot: Depot, parameters: Mapping[str, str]) -> None:
+        self._workspace, self._depot, self._parameters = workspace, depot, parameters
+        self._folder = cache_folder(workspace)
+        index = Index(self._folder)
+        self._scanner = Scanner(workspace, index.digests)
+        self._owned = Owned(self._folder, index)
+        self._layers: set[str] = set()  # that are in place here
+        self._written: dict[str, str | None] = {}  # by those layers; None is a file that went
+        self._others: set[str] = set()  # that their steps found, and left alone
+        self._footprints: list[Footprint] = []  # of those layers
+
+    def sources(self, plan: Plan) -> Files:
+        """Returns the files that the steps read: all, if only the run will tell which."""
+        footprints = Footprints(plan, Bindings({}, self._parameters, {}).value)
+        areas = {_EVERYTHING} if any(step.expand for step in plan.steps) else set()
+        for step in plan.steps:
+            try:
+                areas.update(_read_by(step, footprints))
+            except (KeyError, InputError):
+                areas.add(_EVERYTHING)
+        return {path: state for area in areas for path, state in self._read(area).items()}
+
+    def fetch(self, plan: Plan, tips: Iterable[str]) -> bool:
+        """Puts layers in place on a worker, where they replace what their steps would have.
+
+        Returns whether any was new.
+        """
+        known = len(self._layers)
+        for digest, layer in layers_under(self._depot, tips, self._layers):
+            footprint = self._take_in(plan, layer)
+            present = self._changeable(footprint).files
+            paths = {*layer.work, *layer.kept, *layer.replaced}
+            self._make(*self._changes(paths, present, forced={*layer.work, *layer.replaced})[:2])
+            self._layers.add(digest)
+        return len(self._layers) > known
+
+    def delivery(self, plan: Plan, tips: Iterable[str]) -> tuple[Files, Files, list[str]]:
+        """Returns the files to replace at a run's end, their replacements, and those in the way.
+
+        A file may go if it is waveplan's work, or if a step replaced that very content.
+        """
+        self._scanner.forget()
+        present: dict[str, str] = {}
+        replaced: set[tuple[str, str]] = set()
+        for _, layer in layers_under(self._depot, tips, ()):
+            present |= self._listed(self._take_in(plan, layer)).files
+            replaced.update((p, states.content_of(s)) for p, s in layer.replaced.items())
+        forced = {p for p, state in present.items() if (p, states.content_of(state)) in replaced}
+        return self._changes(self._written, present, forced)
+
+    def deliver(self, old: Files, new: Files) -> None:
+        self._make(old, new)
+
+    def differences(
+        self, steps: Iterable[PlanStep], footprints: Footprints, sources: Files
+    ) -> list[str]:
+        """Returns the files that the steps read, and that are not the run's sources or layers."""
+        self._scanner.forget()
+        paths: set[str] = set()
+        for area in {area for step in steps for area in _read_by(step, footprints)}:
+            ours, prefixes = self._read(area), tuple(area.prefixes())
+            expected = (p for each in (sources, self._written) for p in each)
+            wanted = {p for p in expected if p.startswith(prefixes) and area.covers(p)}
+            paths.update(p for p in {*ours, *wanted} if self._differs(p, ours.get(p), sources))
+        return sorted(paths)
+
+    def before(self, footprint: Footprint) -> Listing:
+        """Returns what stands where an attempt is about to write."""
+        return self._changeable(footprint)
+
+    def publish(
+        self,
+        step: PlanStep,
+        footprint: Footprint,
+        before: Listing,
+        parents: Sequence[str],
+        outputs: Mapping[str, str],
+        secrets: Secrets,
+    ) -> Sequence[str]:
+        """Stores what an attempt left, and returns the layers that later steps stand on."""
+        if not (footprint.writes.places or footprint.removes.places or len(parents) > 1):
+            return parents
+        after = self._changeable(footprint)
+        work = work_between(before, after, footprint.writes)
+        self._owned.add(work)
+        kept = {p: s for p, s in after.files.items() if p not in work and self._owned.has(p, s)}
+        replaced = {p: s for p, s in before.files.items() if p in work or p not in after.files}
+        for path, state in after.files.items():
+            if path in work or path in kept or state == states.DETOUR:
+                self._upload(path, state, secrets)
+        is_open = any("pending" in each for access in ACCESSES for each in step.effects[access])
+        others = [p for p in after.files if p not in work and p not in kept]
+        if name := secrets.name_in("\0".join([*others, *replaced])):
+            raise InputError(f'the name of a file in its "writes" holds the secret {quote(name)}')
+        layer = Layer(step.id, parents, outputs if is_open else {}, work, kept, replaced, others)
+        self._note(layer, footprint)
+        self._layers.add(digest := put_layer(self._depot, layer))
+        return [digest]
+
+    def _take_in(self, plan: Plan, layer: Layer) -> Footprint:
+        resolve = Bindings(layer.outputs, self._parameters, {}).value
+        footprint = Footprints(plan, resolve).of(plan.step(layer.step))
+        for path, state in {**layer.work, **layer.kept, **layer.replaced}.items():
+            if not footprint.changes(path, states.is_folder(state)):
+                raise InputError(f"{quote(path)} is not in the writes of step {quote(layer.step)}")
+        self._note(layer, footprint)
+        return footprint
+
+    def _note(self, layer: Layer, footprint: Footprint) -> None:
+        for path, state in layer.kept.items():
+            self._written.setdefault(path, state)
+        self._written |= dict.fromkeys(layer.replaced) | dict(layer.work)
+        self._others.update(layer.others)
+        if footprint.writes.places or footprint.removes.places:
+            self._footprints.append(footprint)
+
+    def _changes(
+        self, paths: Iterable[str], present: Files, forced: set[str]
+    ) -> tuple[Files, Files, list[str]]:
+        """Returns what to replace, with what, and what is in the way. Earlier runs' files go."""
+        unknown = present.keys() - self._written.keys() - self._others
+        stale = (path for path in unknown if self._owned.has(path, present[path]))
+        old: dict[str, str] = {}
+        new: dict[str, str] = {}
+        obstacles: list[str] = []
+        for path in sorted({*paths, *stale}):
+            state, wanted = present.get(path), self._written.get(path)
+            if state and wanted and _gist(state) == _gist(wanted):
+                continue
+            if state and not (path in forced or self._owned.has(path, state)):
+                obstacles.append(path)
+            elif not obstacles or not path.startswith(tuple(f"{each}/" for each in obstacles)):
+                old |= {path: state} if state else {}
+                new |= {path: wanted} if wanted else {}
+        return old, new, obstacles
+
+    def _make(self, old: Files, new: Files) -> None:
+        # A folder that is to go may hold files that are not the run's.
+        emptied = [p for p, state in old.items() if states.is_folder(state) and p not in new]
+        files = {path: old[path] for path in old.keys() - emptied}
+        self._owned.add({path: state for path, state in new.items() if path not in old})
+        restore(self._workspace, new, files, self._depot.chunks, self._folder)
+        self._owned.add({path: state for path, state in new.items() if path in old})
+        for path in reversed(emptied):
+            with suppress(OSError):
+                os.rmdir(f"{self._workspace}/{path}")
+
+    def _differs(self, path: str, state: str | None, sources: Files) -> bool:
+        """Whether a reader sees something else at this path than it should."""
+        if path not in self._written and _gist(state) == _gist(sources.get(path)):
+            return False
+        real = os.path.relpath(os.path.realpath(f"{self._workspace}/{path}"), self._workspace)
+        if real in self._written or path in self._written:
+            wanted = self._written.get(real, self._written.get(path))
+            if wanted and not states.is_file(wanted):
+                return not os.path.lexists(f"{self._workspace}/{path}")
+            return _gist(state) != _gist(wanted)
+        # What the starting machine has in the writes of an earlier step is left from another run.
+        return state is not None or not any(each.changes(path) for each in self._footprints)
+
+    def _upload(self, path: str, state: str, secrets: Secrets) -> None:
+        file = f"{self._workspace}/{path}"
+        if state in (states.SPECIAL, states.UNREADABLE, states.DETOUR):
+            kind = "a link that its writes go through" if state == states.DETOUR else "unreadable"
+            raise InputError(f"{quote(path)} is {kind}, so no other machine can have it")
+        name = secrets.name_in(path) or (states.is_link(state) and secrets.name_in(state))
+        if name := name or (states.is_file(state) and _secret_in(file, secrets)):
+            raise InputError(
+                f"it wrote the secret {quote(name)} to {quote(path)}, and what a step writes "
+                'goes to the store; take that file out of "writes"'
+            )
+        if states.is_file(state):
+            self._depot.put_file(states.content_of(state), file)
+
+    def _changeable(self, footprint: Footprint) -> Listing:
+        self._scanner.forget()
+        return self._listed(footprint)
+
+    def _listed(self, footprint: Footprint) -> Listing:
+        listing = Listing({}, {}, {})
+        for area in (footprint.removes, footprint.writes):
+            if area.places:
+                files, stamps, _ = self._scanner.written(area)
+                listing.files.update(files)
+                listing.stamps.update(stamps)
+        return listing
+
+    def _read(self, area: Area) -> dict[str, str]:
+        """Returns the files of an area. Git keeps no empty folder, so none counts."""
+        files = self._scanner.read(area).files
+        return {path: state for path, state in files.items() if not states.is_folder(state)}
+
+
+def _read_by(step: PlanStep, footprints: Footprints) -> list[Area]:
+    return [each for each in (footprints.of(step).reads, *footprints.of_code(step)) if each.places]
+
+
+def _gist(state: str | None) -> object:
+    """Returns what of a state is the same on machines with different umasks and paths."""
+    match (state or "").split(" ")[-3:]:
+        case ["file", mode, digest]:
+            return digest, int(mode, 8) & 0o100
+    return state and states.content_of(state)
+
+
+def _secret_in(file: str, secrets: Secrets) -> str | None:
+    overlap, last = 5 * max(map(len, secrets.needles), default=0), b""
+    for chunk in chunks_of(file) if overlap else ():
+        if name := secrets.name_in(os.fsdecode(last := last[-overlap:] + chunk)):
+            return name
+    return None

@@ -1,0 +1,75 @@
+"""Connects to a Temporal server, with the SDK's own settings."""
+
+import asyncio
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import timedelta
+
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
+from temporalio.client import Client
+from temporalio.converter import DataConverter
+from temporalio.envconfig import ClientConfig
+from temporalio.runtime import Runtime, TelemetryConfig
+from temporalio.service import RPCError
+
+from ...diagnostics import InputError
+from ...text.wording import printable, quote
+from ..runs import Options
+from .depot import Depot
+from .payloads import ByDigest
+
+PATIENCE = timedelta(seconds=5)
+
+
+def depot_for(options: Options) -> Depot:
+    if not options.store:
+        raise InputError(
+            "a run on Temporal needs a store that all its machines reach: "
+            'give --store FOLDER or --store s3://BUCKET/PREFIX, or the setting "store"'
+        )
+    return Depot(options.store, options.store_read_only)
+
+
+async def connect(address: str, depot: Depot) -> Client:
+    """An empty address is that of the settings. Raises InputError within seconds."""
+    try:
+        config = ClientConfig.load_client_connect_config()
+    except (RuntimeError, OSError) as error:
+        raise InputError(f"Temporal's settings cannot be read: {_gist(error)}") from None
+    config["target_host"] = address = address or config.get("target_host", "")
+    if not address:
+        raise InputError("name the server with --temporal HOST:PORT, or in TEMPORAL_ADDRESS")
+    converter = replace(DataConverter.default, payload_codec=ByDigest(depot))
+    silent = Runtime(telemetry=TelemetryConfig(logging=None))
+    with explained(address):
+        try:
+            async with asyncio.timeout(PATIENCE.total_seconds()):
+                client = await Client.connect(**config, data_converter=converter, runtime=silent)
+        except (RuntimeError, ValueError) as error:
+            raise _unusable(address, _gist(error)) from None
+        request = DescribeNamespaceRequest(namespace=client.namespace)
+        await client.workflow_service.describe_namespace(request, timeout=PATIENCE)
+    return client
+
+
+@contextmanager
+def explained(address: str) -> Iterator[None]:
+    """Turns the failure of a call to the server into an InputError."""
+    try:
+        yield
+    except TimeoutError:
+        raise _unusable(address, "it did not answer in time") from None
+    except RPCError as error:
+        raise _unusable(address, _gist(error)) from None
+
+
+def _unusable(address: str, cause: str) -> InputError:
+    return InputError(f"the Temporal server at {quote(address)} cannot be used: {cause}")
+
+
+def _gist(error: Exception) -> str:
+    """Returns the innermost cause in the SDK's message, which nests them."""
+    causes = re.findall(r'(?:message|error): "([^"]+)"', str(error))
+    return printable(causes[-1] if causes else str(error).partition("\n")[0])

@@ -1,0 +1,87 @@
+"""The store as a run on several machines uses it. Unlike a cache, it must work."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from hashlib import sha256
+from typing import Any
+
+from ...diagnostics import InputError
+from ...text.wording import quote
+from ..cache.shared import cause, open_store
+from ..cache.store import DamagedError, Folder, chunks_of
+
+
+class Depot:
+    """Each method raises InputError if the store is down or damaged."""
+
+    def __init__(self, location: str, read_only: bool = False) -> None:
+        self.location, self._read_only = location, read_only
+        self._store = open_store(location)
+        folder = self._store.objects
+        if isinstance(folder, Folder) and not os.path.isdir(os.path.dirname(folder.path)):
+            raise InputError(f"the folder above the store {quote(location)} does not exist")
+
+    def put(self, content: bytes) -> str:
+        """Stores a blob, and returns its digest."""
+        digest = sha256(content).hexdigest()
+        with self._writing():
+            self._store.add_blob(digest, [content])
+        return digest
+
+    def put_json(self, value: object) -> str:
+        return self.put(json.dumps(value).encode())
+
+    def put_file(self, digest: str, path: str) -> None:
+        with self._writing():
+            try:
+                self._store.add_blob(digest, chunks_of(path))
+            except DamagedError:
+                problem = "changed while it was being stored, or is past the store's limit"
+                raise InputError(f"{quote(os.path.basename(path))} {problem}") from None
+
+    def chunks(self, digest: str) -> Iterator[bytes]:
+        with self._explained():
+            yield from self._store.blob(digest)
+
+    def get(self, digest: str) -> bytes:
+        return b"".join(self.chunks(digest))
+
+    def get_json(self, digest: str) -> Any:
+        return json.loads(self.get(digest))
+
+    def has(self, name: str) -> bool:
+        with self._explained():
+            return self._store.objects.has(name)
+
+    def create(self, name: str, content: bytes) -> bool:
+        """Makes a named object, unless there is one. Returns whether it has this content."""
+        with self._writing():
+            self._store.objects.create(name, [content])
+        return self.read(name) == content
+
+    def read(self, name: str) -> bytes | None:
+        with self._explained():
+            try:
+                return b"".join(self._store.objects.read(name))
+            except FileNotFoundError:
+                return None
+
+    def damage(self, name: str) -> InputError:
+        return InputError(f"the store {quote(self.location)} has lost or damaged {name}")
+
+    def _writing(self) -> AbstractContextManager[None]:
+        if self._read_only:
+            raise InputError('a run on Temporal writes to its store, and "store-read-only" is set')
+        return self._explained()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except DamagedError as error:
+            raise self.damage(error.name) from None
+        except OSError as error:
+            problem = f"cannot be used: {cause(error)}"
+            raise InputError(f"the store {quote(self.location)} {problem}") from None

@@ -1,0 +1,102 @@
+"""Shows a run that workers are carrying out, by reading its book as it grows."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from ...diagnostics import InputError
+from ...shapes.durations import SECOND
+from ..observer import Observer
+from .book import Book, Entry
+from .server import Server
+
+_TICK_SECONDS = 0.1
+_QUIET_SECONDS = 3  # after which the server is asked about the run
+
+
+class Follower:
+    """`submit` records a typed answer, and `forward` hands the recorded ones to the run."""
+
+    def __init__(
+        self,
+        book: Book,
+        server: Server,
+        observer: Observer,
+        submit: Callable[[str, str], object],
+        forward: Callable[[], object],
+    ) -> None:
+        self._book, self._server, self._observer = book, server, observer
+        self._submit, self._forward = submit, forward
+        self._heard = self._asked = time.monotonic()
+        self._has_ended = False
+        self._warning: str | None = None
+
+    def follow(self, signals: Sequence[int]) -> None:
+        """Returns when the workflow has ended, or at a second signal. The first interrupts it."""
+        has_interrupted = has_left = False
+        while len(signals) < 2:
+            try:
+                if signals and not has_interrupted:
+                    self._server.interrupt()
+                    has_interrupted = True
+                if self._is_over():
+                    return
+                if not (has_left or self._observer.can_ask or self._has_ended):
+                    has_left = True
+                    self._server.leave()
+            except InputError as error:
+                self._warn(f"{error}; trying again")
+            self._take_answers()
+            if events := self._book.events:
+                since_ns = round((time.monotonic() - self._heard) * SECOND)
+                self._observer.tick(events[-1].time_ns + since_ns)
+            time.sleep(_TICK_SECONDS)
+
+    def _is_over(self) -> bool:
+        self._read_on()
+        is_quiet = time.monotonic() - max(self._heard, self._asked) > _QUIET_SECONDS
+        if not (self._has_ended or is_quiet):
+            return False
+        if self._server.live_run() != self._book.number:
+            self._read_on()
+            return True
+        if is_quiet:
+            if self._server.is_served():
+                self._forward()
+            else:
+                self._warn("no worker answers, so the run waits for one")
+            self._asked = time.monotonic()
+        return False
+
+    def _read_on(self) -> None:
+        while entry := self._book.read_page():
+            self._heard, self._warning = time.monotonic(), None
+            self._has_ended |= any(event.type == "run-finished" for event in entry.events)
+            self._show(entry)
+
+    def _show(self, entry: Entry) -> None:
+        for warning in entry.warnings:
+            self._observer.warn(warning)
+        shown = 0
+        for index, event in enumerate(entry.events):
+            if event.type == "attempt-finished" and event.id in self._book.logs:
+                self._observer.events(entry.events[shown:index])
+                shown = index
+                try:
+                    for chunk in self._book.log(event.id):
+                        self._observer.output(str(event.step), chunk)
+                except InputError as error:
+                    self._observer.warn(str(error))
+        self._observer.events(entry.events[shown:])
+
+    def _take_answers(self) -> None:
+        for step, text in self._observer.answers():
+            try:
+                self._submit(step, text)
+                self._forward()
+            except InputError as error:
+                self._observer.refuse(str(error))
+
+    def _warn(self, message: str) -> None:
+        if message != self._warning:
+            self._warning = message
+            self._observer.warn(message)

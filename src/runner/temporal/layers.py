@@ -1,0 +1,50 @@
+"""A layer: what one attempt left in its step's writes and removes, on top of earlier layers."""
+
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..cache.entry import Entry, decode, seal, unseal
+from ..cache.states import Files
+from ..cache.store import DamagedError, blob_name
+from .depot import Depot
+
+
+class Layer(NamedTuple):
+    step: str
+    parents: Sequence[str]  # digests
+    outputs: Mapping[str, str]  # those that the step's places take in
+    work: Files  # what it wrote
+    kept: Files  # what an earlier step or run wrote there, and it left alone
+    replaced: Files  # as they were before, the files that it wrote or removed
+    others: Sequence[str]  # the paths there that are no step's work, such as sources
+
+
+def put_layer(depot: Depot, layer: Layer) -> str:
+    return depot.put(seal(layer._asdict()))
+
+
+def layers_under(
+    depot: Depot, tips: Iterable[str], known: Container[str]
+) -> Iterator[tuple[str, Layer]]:
+    """Yields these layers and all that they stand on, parents first, but for those known."""
+    pending: list[tuple[str, Layer | None]] = [(digest, None) for digest in reversed([*tips])]
+    seen = set()
+    while pending:
+        digest, layer = pending.pop()
+        if layer is not None:
+            yield digest, layer
+        elif digest not in seen and digest not in known:
+            seen.add(digest)
+            layer = _get(depot, digest)
+            pending += [(digest, layer), *((parent, None) for parent in layer.parents)]
+
+
+def _get(depot: Depot, digest: str) -> Layer:
+    data: Any = unseal(depot.get(digest))
+    try:
+        layer = Layer(**data)
+        # Its files must be as sound as those of a cache's entry.
+        decode(digest, Entry(digest, layer.work, layer.kept, "", None).encode())
+    except (TypeError, DamagedError):
+        raise depot.damage(blob_name(digest)) from None
+    return layer

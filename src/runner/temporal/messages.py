@@ -1,0 +1,101 @@
+"""What a client, the workflow and the workers send each other. A `Digest` names a blob."""
+
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+Digest: TypeAlias = str
+JsonText: TypeAlias = str
+
+# The names of the workflows and activities.
+RUN, GREET = "waveplan-run", "waveplan-greet"
+ATTEMPT, GROW, RECORD, FIND = "attempt", "grow", "record", "find"
+
+
+def steps_queue(queue: str) -> str:
+    """Returns the task queue of attempts, which must not keep a run's own tasks waiting."""
+    return f"{queue}/steps"
+
+
+@dataclass(frozen=True)
+class Context:
+    """What all attempts of a run share."""
+
+    book: str  # where the run is recorded in the store
+    run: int
+    token: str  # differs each time that the run starts or is resumed
+    plan: Digest  # as it has grown so far
+    sources: Digest
+    branch: str | None
+    parameters: dict[str, str]
+    cache: bool
+
+
+@dataclass(frozen=True)
+class Answer:
+    run: int
+    step: str
+    attempt: int
+    details: JsonText  # for the step's last event
+
+
+@dataclass(frozen=True)
+class Job:
+    """The input of the workflow: a run, as far as it has come."""
+
+    context: Context
+    plan: JsonText
+    slots: int
+    history: JsonText
+    tips: dict[str, list[Digest]]  # by step, the layers that it leaves
+    page: int  # the next one of the book
+    clock_ns: int  # where the run's clock goes on
+    asked: dict[str, JsonText]  # by open question, the details that it was put with
+    answers: list[Answer]
+    is_attended: bool  # by a person, for whose answers the workflow stays alive
+    epoch_ns: int | None = None  # when the clock stood at 0, if it is already going
+    is_interrupted: bool = False
+
+
+@dataclass(frozen=True)
+class Order:
+    """An attempt for a worker to make."""
+
+    context: Context
+    step: str
+    number: int
+    outputs: dict[str, str]  # those that it takes in
+    layers: list[Digest]
+    timeout_ns: int
+
+
+@dataclass(frozen=True)
+class Report:
+    """How an attempt ended."""
+
+    failure: str | None
+    details: dict[str, Any]
+    layers: list[Digest]
+    log: Digest | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Expansion:
+    context: Context
+    step: str
+    report: Report
+
+
+@dataclass(frozen=True)
+class Growth:
+    """A grown plan, or a report that now says why the step failed."""
+
+    report: Report
+    plan: JsonText | None = None
+    blob: Digest | None = None
+
+
+@dataclass(frozen=True)
+class Page:
+    name: str
+    content: JsonText

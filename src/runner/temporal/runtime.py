@@ -1,0 +1,255 @@
+"""The Runtime inside a workflow: an attempt is an activity, and the clock is Temporal's."""
+
+import asyncio
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+from typing import cast
+
+from temporalio import workflow
+from temporalio.common import RetryPolicy
+from temporalio.exceptions import ActivityError, CancelledError
+from temporalio.exceptions import TimeoutError as ActivityTimeoutError
+
+from ...diagnostics import InputError
+from ...execution.events import Details, Event, details
+from ...execution.scheduler import Attempt, Decision, Ending
+from ...execution.state import RunState
+from ...plan.model import Plan, PlanStep, decode
+from ...shapes.durations import SECOND
+from ...text.frozen import freeze
+from ..binding import Bindings
+from ..questions import described
+from .book import Entry
+from .messages import (
+    ATTEMPT,
+    GROW,
+    RECORD,
+    Answer,
+    Digest,
+    Expansion,
+    Growth,
+    Job,
+    JsonText,
+    Order,
+    Page,
+    Report,
+    steps_queue,
+)
+
+# How long a worker may be silent before it counts as dead.
+SILENCE = timedelta(seconds=10)
+
+_NO_LIMIT = timedelta(days=3650)
+_ONCE = RetryPolicy(maximum_attempts=1)
+_UNTIL_DONE = RetryPolicy(maximum_interval=timedelta(seconds=5))
+
+
+class TemporalRuntime:
+    """Its `wait` is a coroutine. Events are in the history at once, and in the book soon after."""
+
+    def __init__(self, job: Job, state: RunState, limit_ns: Callable[[PlanStep], int]) -> None:
+        self.context, self.tips, self.page = job.context, job.tips, job.page
+        self.epoch_ns = workflow.time_ns() - job.clock_ns if job.epoch_ns is None else job.epoch_ns
+        self.questions: dict[str, Attempt] = {}  # the open ones
+        self.asked = job.asked
+        self.is_interrupted, self.is_attended = job.is_interrupted, job.is_attended
+        self._is_nudged = False
+        self._state, self._limit_ns = state, limit_ns
+        self._activities: dict[str, asyncio.Task[None]] = {}  # by the id of the attempt
+        self._cancelled: set[str] = set()
+        self._endings: list[Ending] = []
+        self._expansions: list[tuple[Attempt, Report]] = []  # which wait to be compiled
+        self._grown: tuple[str, Plan, Digest] | None = None  # which the scheduler is yet to take
+        self._entry = self._blank_entry()
+        self._recorder: asyncio.Task[None] | None = None
+
+    def now_ns(self) -> int:
+        return workflow.time_ns() - self.epoch_ns
+
+    def record(self, events: Sequence[Event]) -> None:
+        self._entry.events.extend(map(self._completed, events))
+        if events and (self._recorder is None or self._has_ended(self._recorder)):
+            self._recorder = asyncio.create_task(self._write_pages())
+
+    def start(self, attempt: Attempt) -> None:
+        step, state = attempt.step, self._state
+        if step.ask:
+            self.questions[step.id] = attempt
+            return
+        # A cache key covers the writes of the step's needs, which may take in outputs too.
+        needs = (state.plan.step(name) for name in step.needs if step.cache)
+        names = [name for each in (step, *needs) for name in each.reads if name in state.outputs]
+        outputs = {name: state.outputs[name] for name in names}
+        layers, limit_ns = self._layers_for(step), self._limit_ns(step)
+        order = Order(self.context, step.id, attempt.number, outputs, layers, limit_ns)
+        self._activities[_id(attempt)] = asyncio.create_task(self._make(attempt, order))
+
+    def cancel(self, attempt: Attempt) -> None:
+        self.questions.pop(attempt.step.id, None)
+        self._expansions = [each for each in self._expansions if each[0] != attempt]
+        if activity := self._activities.get(_id(attempt)):
+            self._cancelled.add(_id(attempt))
+            activity.add_done_callback(lambda _: self._cancelled.remove(_id(attempt)))
+            activity.cancel()
+
+    def answer(self, answer: Answer) -> None:
+        attempt = self.questions.pop(answer.step)
+        self._endings.append(Ending(attempt, None, _details(answer.details)))
+
+    def leave(self) -> None:
+        self._is_nudged, self.is_attended = self.is_attended, False
+
+    def takes(self, answer: Answer) -> bool:
+        attempt = self.questions.get(answer.step)
+        return bool(attempt and (answer.run, answer.attempt) == (self.context.run, attempt.number))
+
+    async def wait(self, until_ns: int | None) -> tuple[int, Sequence[Ending]]:
+        await workflow.wait_condition(lambda: not self._cancelled)
+        left = None if until_ns is None else (until_ns - self.now_ns()) / SECOND
+        if left is None or left > 0:
+            with suppress(TimeoutError):
+                # A timer counts whole milliseconds, and must not come early.
+                await workflow.wait_condition(self.has_news, timeout=left and left + 0.001)
+        # One at a time, since each generation is compiled on top of the last.
+        if self._expansions and not self._grown:
+            await self._expand(*self._expansions.pop(0))
+        endings, self._endings, self._is_nudged = self._endings, [], False
+        return self.now_ns(), endings
+
+    def grow(self, plan: Plan, step: PlanStep, output: str) -> Plan:
+        """Hands the scheduler what a worker has made of the step's output."""
+        if self._grown is None or self._grown[0] != step.id:
+            raise InputError("its output was not compiled")
+        (_, plan, blob), self._grown = self._grown, None
+        self.context = replace(self.context, plan=blob)
+        return plan
+
+    async def flush(self) -> None:
+        """Returns once what was cancelled has stopped, and the book has all that has happened."""
+        await workflow.wait_condition(lambda: not self._cancelled)
+        if self._recorder:
+            await self._recorder
+        await self._write_pages()
+
+    def has_news(self) -> bool:
+        return bool(self._endings or self._expansions) or self.is_interrupted or self._is_nudged
+
+    def is_due(self, decision: Decision) -> bool:
+        return decision.wake_ns is not None and decision.wake_ns <= self.now_ns()
+
+    def _has_ended(self, recorder: asyncio.Task[None]) -> bool:
+        """Raises what the recorder failed with."""
+        return recorder.done() and recorder.result() is None
+
+    async def _make(self, attempt: Attempt, order: Order) -> None:
+        try:
+            report: Report = await workflow.execute_activity(
+                ATTEMPT,
+                order,
+                result_type=Report,
+                task_queue=steps_queue(workflow.info().task_queue),
+                start_to_close_timeout=_NO_LIMIT,
+                heartbeat_timeout=SILENCE,
+                retry_policy=_ONCE,
+                cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+            )
+        except ActivityError as error:
+            report = Report(_failure(error), {}, order.layers)
+        del self._activities[_id(attempt)]
+        self._set_tips(order.step, report.layers)
+        self._entry.warnings.extend(report.warnings)
+        if attempt.step.expand and report.failure is None and _id(attempt) not in self._cancelled:
+            self._expansions.append((attempt, report))
+        else:
+            self._end(attempt, report)
+
+    async def _expand(self, attempt: Attempt, report: Report) -> None:
+        try:
+            growth: Growth = await workflow.execute_activity(
+                GROW,
+                Expansion(self.context, attempt.step.id, report),
+                result_type=Growth,
+                start_to_close_timeout=timedelta(minutes=10),
+                heartbeat_timeout=SILENCE,
+                retry_policy=RetryPolicy(maximum_attempts=3),
+            )
+        except ActivityError as error:
+            growth = Growth(replace(report, failure=_failure(error), details={}))
+        if growth.plan and growth.blob:
+            self._grown = attempt.step.id, decode(json.loads(growth.plan)), growth.blob
+        self._end(attempt, growth.report)
+
+    def _end(self, attempt: Attempt, report: Report) -> None:
+        if report.log:
+            self._entry.logs[_id(attempt)] = report.log
+        self._endings.append(Ending(attempt, report.failure, cast(Details, freeze(report.details))))
+
+    def _layers_for(self, step: PlanStep) -> list[Digest]:
+        """Returns the layers of what the step waits for, and of its own earlier attempts."""
+        expanders = (each.id for each in self._state.expanders_of(step.id))
+        return self._layers_of([*expanders, *step.needs, *step.after, step.id])
+
+    def _layers_of(self, names: Sequence[str]) -> list[Digest]:
+        return list(dict.fromkeys(each for name in names for each in self.tips.get(name, ())))
+
+    def _set_tips(self, name: str, layers: list[Digest]) -> None:
+        if layers != self.tips.get(name, []):
+            self.tips[name] = self._entry.tips[name] = layers
+
+    def _completed(self, event: Event) -> Event:
+        """Returns the event with what only a real run knows, and passes a step's layers on."""
+        state = self._state
+        step = state.plan.steps_by_id.get(event.step or "")
+        if event.type == "run-started":
+            return event.with_details(details(run=self.context.run, steps=len(state.plan.steps)))
+        if step and event.type == "attempt-started" and step.ask:
+            if step.id not in self.asked:
+                bindings = Bindings(state.outputs, state.inputs.parameters, {})
+                self.asked[step.id] = json.dumps(described(step, bindings, None, workflow.now()))
+            return event.with_details(_details(self.asked[step.id]))
+        if step and event.type == "step-finished":
+            self.asked.pop(step.id, None)
+            self.questions.pop(step.id, None)
+            if self._grown and self._grown[0] == step.id:
+                self._grown = None
+            if step.expand:
+                added = [s.id for s in state.plan.steps if step.id in state.groups_of(s.id)]
+                self._set_tips(step.id, self._layers_of([step.id, *added]))
+            if step.ask or event.status in ("skipped", "not-run") or step.id not in self.tips:
+                self._set_tips(step.id, self._layers_for(step))
+        return event
+
+    async def _write_pages(self) -> None:
+        while any(self._entry[:-1]):
+            entry, self._entry = self._entry._replace(plan=self.context.plan), self._blank_entry()
+            page = Page(f"{self.context.book}/{self.page}", json.dumps(entry))
+            self.page += 1
+            await workflow.execute_activity(
+                RECORD,
+                page,
+                start_to_close_timeout=timedelta(minutes=10),
+                heartbeat_timeout=SILENCE,
+                retry_policy=_UNTIL_DONE,
+            )
+
+    def _blank_entry(self) -> Entry:
+        return Entry([], {}, {}, [], self.context.plan)
+
+
+def _id(attempt: Attempt) -> str:
+    return f"attempt:{attempt.number}:{attempt.step.id}"
+
+
+def _details(text: JsonText) -> Details:
+    return cast(Details, freeze(json.loads(text)))
+
+
+def _failure(error: ActivityError) -> str:
+    if isinstance(error.cause, ActivityTimeoutError):
+        return f"its worker died, or lost the server for {SILENCE.seconds} seconds"
+    if isinstance(error.cause, CancelledError):
+        return "it was cancelled"
+    return f"its worker failed: {error.cause}"

@@ -1,0 +1,144 @@
+"""What a command asks of the Temporal server, as plain calls."""
+
+import asyncio
+import os
+from collections.abc import Coroutine
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from temporalio.api.enums.v1 import TaskQueueType
+from temporalio.api.taskqueue.v1 import TaskQueue
+from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
+from temporalio.client import (
+    WorkflowExecutionStatus,
+    WorkflowFailureError,
+    WorkflowUpdateFailedError,
+    WorkflowUpdateRPCTimeoutOrCancelledError,
+)
+from temporalio.exceptions import WorkflowAlreadyStartedError
+from temporalio.service import RPCError, RPCStatusCode
+
+from ...diagnostics import InputError
+from ...text.wording import printable, quote
+from .cluster import Cluster
+from .connection import PATIENCE, connect, explained
+from .depot import Depot
+from .messages import GREET, RUN, Answer, Digest, Job
+
+_Result = TypeVar("_Result")
+
+_GREETING = timedelta(seconds=8)
+_PLAN_BYTES_A_SECOND = 200_000  # at which a slow worker reads a plan
+
+
+class Server:
+    """Its methods raise InputError if the server cannot be used.
+
+    All runs of a queue share one workflow id, so Temporal lets only one of them be alive.
+    """
+
+    def __init__(self, cluster: Cluster, depot: Depot, runner: asyncio.Runner) -> None:
+        self._runner, self._queue = runner, cluster.queue
+        self._client = runner.run(connect(cluster.address, depot))
+        self._handle = self._client.get_workflow_handle(f"waveplan/{cluster.queue}")
+        self.namespace = self._client.namespace
+
+    def live_run(self) -> int | None:
+        return self._call(self._live_run())
+
+    def require_free(self) -> None:
+        if (live := self.live_run()) is not None:
+            raise InputError(
+                f"the queue {quote(self._queue)} is busy with run {live}, and has one run at a "
+                'time; "waveplan resume --temporal" follows it, and Ctrl-C there stops it'
+            )
+
+    def require_worker(self, blob: Digest) -> None:
+        """Refuses unless a worker answers, and finds this blob in its store."""
+        greeting = self._client.execute_workflow(
+            GREET,
+            blob,
+            id=f"{self._handle.id}/greeting/{os.urandom(8).hex()}",
+            task_queue=self._queue,
+            execution_timeout=_GREETING,
+            task_timeout=timedelta(seconds=3),
+        )
+        try:
+            problem = self._call(greeting, _GREETING + PATIENCE)
+        except WorkflowFailureError:
+            raise InputError(
+                f"no worker serves the queue {quote(self._queue)}; start one in a checkout with "
+                '"waveplan worker --temporal"'
+            ) from None
+        if problem:
+            raise InputError(f"{printable(problem)}; the workers and this command need one store")
+
+    def workers(self) -> int:
+        """Returns how many the server has heard from in the last minutes."""
+        request = DescribeTaskQueueRequest(
+            namespace=self.namespace,
+            task_queue=TaskQueue(name=self._queue),
+            task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
+        )
+        return len(self._call(self._client.workflow_service.describe_task_queue(request)).pollers)
+
+    def launch(self, job: Job) -> bool:
+        """Returns False if the queue is busy."""
+        seconds = min(10 + len(job.plan) // _PLAN_BYTES_A_SECOND, 120)
+        launch = self._client.start_workflow(
+            RUN,
+            job,
+            id=self._handle.id,
+            task_queue=self._queue,
+            task_timeout=timedelta(seconds=seconds),
+            memo={"run": job.context.run},
+            rpc_timeout=PATIENCE,
+        )
+        try:
+            self._call(launch, None)
+        except WorkflowAlreadyStartedError:
+            return False
+        return True
+
+    def offer(self, answer: Answer) -> bool:
+        """Returns whether the live run has taken the answer."""
+        return self._call(self._offer(answer), None)
+
+    def interrupt(self) -> None:
+        self._call(self._handle.cancel())
+
+    def leave(self) -> None:
+        """Tells the live run that nobody is there to answer."""
+        self._call(self._handle.signal("leave"))
+
+    def is_served(self) -> bool:
+        """Whether a worker answers for the live run."""
+        try:
+            return bool(self._call(self._handle.query("is_served")))
+        except InputError:
+            return False
+
+    async def _live_run(self) -> int | None:
+        try:
+            description = await self._handle.describe()
+        except RPCError as error:
+            if error.status == RPCStatusCode.NOT_FOUND:
+                return None
+            raise
+        is_live = description.status == WorkflowExecutionStatus.RUNNING
+        return int(await description.memo_value("run")) if is_live else None
+
+    async def _offer(self, answer: Answer) -> bool:
+        try:
+            await self._handle.execute_update("answer", answer, rpc_timeout=PATIENCE)
+        except (WorkflowUpdateFailedError, WorkflowUpdateRPCTimeoutOrCancelledError, RPCError):
+            return False
+        return True
+
+    def _call(
+        self, call: Coroutine[Any, Any, _Result], limit: timedelta | None = PATIENCE
+    ) -> _Result:
+        with explained(self._client.service_client.config.target_host):
+            return self._runner.run(
+                asyncio.wait_for(call, limit.total_seconds() if limit else None)
+            )

@@ -1,0 +1,214 @@
+"""Runs on a real Temporal server, with workers in folders of their own."""
+
+import base64
+import json
+import re
+import signal
+
+import pytest
+
+from support.runs import flow, is_gone, task, written
+from support.servers import Team, Temporal, finished, wait_for
+
+pytestmark = pytest.mark.servers
+
+BUILD = task("build", "mkdir -p dist; cat src.txt >dist/out", reads=["src.txt"], writes=["dist"])
+APPROVE = {"id": "approve", "needs": ["build"], "ask": {"prompt": "Ship?"}}
+SHIP = task("ship", "cat dist/out", needs=["approve"], reads=["dist"])
+SECRET = "hunter2-hunter2"
+
+
+def project(machines, *steps, **spec):
+    machines.write("src.txt", "one\n")
+    machines.write("waveplan.yaml", flow(*steps, **spec))
+
+
+def test_a_killed_worker_leaves_no_orphan_and_no_finished_step_is_repeated(machines, tmp_path):
+    first = task("first", f"echo ran >>{tmp_path}/count; echo made >made", writes=["made"])
+    hang = f"if [ ! -e {tmp_path}/pid ]; then sleep 600 & echo $! $PWD >{tmp_path}/pid; wait; fi"
+    project(machines, first, task("slow", f"{hang}; cat made", reads=["made"], attempts=2))
+    machines.serve(0, 1)
+    run = machines.launch("run")
+    pid, folder = written(tmp_path / "pid").split()
+    next(each for each in machines.workers if str(each.folder) == folder).kill()
+    wait_for(lambda: is_gone(pid))
+    assert finished(run).returncode == 0
+    reasons = [each.get("reason") for each in machines.events() if each["id"] == "attempt:1:slow"]
+    assert reasons[-1].startswith("its worker died")
+    assert (tmp_path / "count").read_text() == "ran\n"
+    assert machines.command("logs", "slow").stdout == "made\n"
+
+
+def test_a_question_outlives_the_server_the_workers_and_the_client(tmp_path):
+    with Temporal(tmp_path) as server, Team(server, tmp_path) as machines:
+        project(machines, BUILD, APPROVE, SHIP)
+        machines.serve(0)
+        run = machines.command("run")
+        assert run.returncode == 3
+        assert f"waveplan answer approve yes --run 1 --temporal {server.address}" in run.stdout
+        machines.workers[0].kill()
+        server.kill()
+        server.start()
+        assert "waiting" in machines.command("status").stdout
+        machines.serve(1)
+        assert machines.command("answer", "approve", "maybe").returncode == 2
+        answered = machines.command("answer", "approve", "yes")
+        assert (answered.returncode, answered.stderr) == (0, "")
+        assert "ship | one" in answered.stdout
+        assert "already answered" in machines.command("answer", "approve", "yes").stderr
+
+
+def test_a_worker_refuses_a_step_whose_source_differs(machines):
+    project(machines, BUILD)
+    (machines.checkouts[0] / "src.txt").write_text("two\n")
+    stale = machines.serve(0)
+    assert machines.command("run").returncode == 1
+    assert machines.ends()["build"]["reason"].startswith('it reads "src.txt", which its worker')
+    assert not (stale.folder / "dist").exists()
+    stale.kill()
+    machines.serve(1)
+    assert machines.command("resume").returncode == 0
+    assert (machines.home / "dist/out").read_text() == "one\n"
+
+
+def test_a_secret_is_in_no_history_and_no_store(machines):
+    env = {"TOKEN": "${{ secrets.cdn }}"}
+    steps = [
+        task("log", 'echo "token $TOKEN"; exit 1', env=env),
+        task("output", 'echo "$TOKEN" >"$WAVEPLAN_OUTPUT"', env=env),
+        task("file", 'echo "$TOKEN" >key', env=env, writes=["key"]),
+        task("other", "env"),
+    ]
+    project(machines, *steps, secrets={"cdn": {"fromEnv": "CDN_TOKEN"}})
+    machines.serve(0, 1, CDN_TOKEN=SECRET)
+    machines.command("run")
+    ends = machines.ends()
+    assert ends["log"]["logTail"] == "token ***"
+    assert ends["output"]["reason"] == 'its output holds the secret "cdn"'
+    assert ends["file"]["reason"].startswith('it wrote the secret "cdn" to "key"')
+    history = machines.server.tool("workflow", "show", "-w", f"waveplan/{machines.queue}")
+    payloads = b"".join(map(base64.b64decode, re.findall(rb'"data": *"([^"]*)"', history)))
+    stored = b"".join(each.read_bytes() for each in machines.store.rglob("*") if each.is_file())
+    assert b"token ***" in payloads
+    assert b"token ***" in stored
+    assert SECRET.encode() not in history + payloads + stored
+
+
+def test_an_answer_reaches_a_run_that_is_alive(machines, tmp_path):
+    waiter = task("waiter", f"until [ -e {tmp_path}/shipped ]; do sleep 0.1; done")
+    ship = task("ship", f"touch {tmp_path}/shipped", needs=["approve"])
+    project(machines, waiter, BUILD, APPROVE, ship)
+    machines.serve(0)
+    run = machines.launch("run")
+    wait_for(lambda: "asks: Ship?" in machines.command("status").stdout)
+    assert "is busy with run 1" in machines.command("run").stderr
+    assert machines.command("answer", "approve", "yes").returncode == 0
+    assert finished(run).returncode == 0
+
+
+def test_an_answer_is_refused_once_a_tested_file_has_changed(machines):
+    project(machines, BUILD, APPROVE, SHIP)
+    machines.serve(0)
+    machines.command("run")
+    for name in ("src.txt", "dist/out"):
+        (machines.home / name).write_text("two\n")
+        assert f'cannot go on: "{name}"' in machines.command("answer", "approve", "yes").stderr
+        (machines.home / name).write_text("one\n")
+    assert machines.command("answer", "approve", "yes", "--no-resume").returncode == 0
+    assert "ship" not in machines.ends()
+    assert machines.command("resume").returncode == 0
+
+
+def test_a_deadline_holds_while_the_run_waits(machines):
+    project(machines, BUILD, APPROVE | {"timeout": "1s"})
+    machines.serve(0)
+    machines.command("run")
+    wait_for(lambda: "timed out" in machines.command("answer", "approve", "maybe").stderr)
+    assert machines.command("resume").returncode == 1
+    assert machines.ends()["approve"]["reason"] == "timed out after 1s"
+
+
+def test_ctrl_c_stops_the_steps_and_a_killed_command_does_not(machines, tmp_path):
+    gate = f"echo $$ >{tmp_path}/pid; until [ -e {tmp_path}/go ]; do sleep 0.1; done"
+    project(machines, BUILD, task("slow", gate, needs=["build"]))
+    machines.serve(0)
+    run = machines.launch("run")
+    pid = written(tmp_path / "pid")
+    run.send_signal(signal.SIGINT)
+    assert finished(run).returncode == 130
+    assert is_gone(pid)
+    (tmp_path / "pid").unlink()
+    run = machines.launch("resume")
+    written(tmp_path / "pid")
+    run.kill()
+    assert "running" in machines.command("status", "--list").stdout
+    (tmp_path / "go").touch()
+    assert machines.command("resume").returncode == 0
+    started = [each["step"] for each in machines.events() if each["type"] == "attempt-started"]
+    assert started == ["build", "slow", "slow"]
+
+
+def test_a_step_is_a_hit_on_another_worker_through_s3(machines, s3_server):
+    machines.store = f"s3://waveplan/{machines.queue}"
+    machines.variables = s3_server.variables
+    project(machines, BUILD | {"cache": True})
+    first = machines.serve(0)
+    assert machines.command("run").returncode == 0
+    first.process.terminate()
+    assert first.process.wait() == 0
+    (machines.home / "dist/out").unlink()
+    machines.serve(1)
+    assert machines.command("run").returncode == 0
+    assert machines.ends()["build"]["cached"]
+    assert (machines.home / "dist/out").read_text() == "one\n"
+
+
+def test_a_file_that_is_not_waveplans_is_left_alone(machines):
+    project(machines, BUILD)
+    (machines.home / "dist").mkdir()
+    (machines.home / "dist/out").write_text("mine\n")
+    machines.serve(0)
+    run = machines.command("run")
+    assert (run.returncode, (machines.home / "dist/out").read_text()) == (1, "mine\n")
+    assert '"dist/out"' in run.stderr
+    (machines.home / "dist/out").unlink()
+    assert machines.command("resume").returncode == 0
+    assert (machines.home / "dist/out").read_text() == "one\n"
+
+
+def test_a_run_goes_on_in_a_new_history_with_payloads_past_the_limit(tmp_path):
+    server = Temporal(tmp_path, "limit.historyCount.suggestContinueAsNew=40")
+    with server, Team(server, tmp_path) as machines:
+        large = [task(n, 'yes | head -c 1000000 >"$WAVEPLAN_OUTPUT"') for n in ("a", "b", "c")]
+        chain = [
+            task(f"s{n}", f"echo {n} >>all", needs=[f"s{n - 1}" if n else "c"], writes=["all"])
+            for n in range(12)
+        ]
+        project(machines, *large, task("bad", "false", priority=1), BUILD, APPROVE, *chain, SHIP)
+        machines.serve(0, 1)
+        assert machines.command("run").returncode == 3
+        assert machines.command("answer", "approve", "yes").returncode == 1
+        events = machines.events()
+        query = ["--query", "ExecutionStatus='ContinuedAsNew'"]
+        assert wait_for(lambda: json.loads(server.tool("workflow", "list", *query)))
+    assert [each["seq"] for each in events] == list(range(len(events)))
+    started = [each["step"] for each in events if each["type"] == "attempt-started"]
+    assert len([name for name in started if name != "approve"]) == 18
+    assert (machines.home / "all").read_text().split() == list(map(str, range(12)))
+
+
+def test_no_worker_or_another_store_is_said_before_anything_starts(machines):
+    project(machines, BUILD)
+    run = machines.command("run")
+    assert (run.returncode, run.stderr[:26]) == (2, "error: no worker serves th")
+    machines.serve(0)
+    run = machines.command("run", "--store", machines.root / "other")
+    assert run.returncode == 2
+    assert "need one store" in run.stderr
+
+
+def test_the_address_and_namespace_may_come_from_the_sdks_variables(machines):
+    machines.variables = {"TEMPORAL_ADDRESS": machines.server.address, "TEMPORAL_NAMESPACE": "none"}
+    status = machines.command("status", "--temporal=")
+    assert status.returncode == 2
+    assert "Namespace none is not found" in status.stderr
