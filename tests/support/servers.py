@@ -137,12 +137,12 @@ class S3(Service):
         wait_for(self._takes_a_write)
 
     def _takes_a_write(self):
-        """The port opens before there is a volume to write to."""
+        """The port opens before a create-only write works."""
         key = {"access_key_id": "test", "secret_access_key": "test-secret"}
         options = {"allow_http": True, "timeout": "5s"}
         store = S3Store("waveplan", endpoint=self.endpoint, client_options=options, **key)
         with suppress(BaseError):
-            return store.put("probe", b"probe")
+            return store.put(os.urandom(8).hex(), b"probe", mode="create")
         return None
 
     def is_ready(self):
