@@ -92,16 +92,21 @@ def workflows_root(path: str) -> str | None:
     return match and (match[1] or "")
 
 
+def has_workflow_keys(text: str) -> bool:
+    """Whether the text has GitHub's `on` and `jobs`, and is no manifest."""
+    return "jobs" in text and all(
+        bool(re.search(_TOP_KEY.format(key), "\n" + text)) == is_wanted
+        for key, is_wanted in (("jobs", True), ("on", True), ("(?:apiVersion|spec)", False))
+    )
+
+
 def formats_for(content: bytes | str, path: str) -> Sequence[Format]:
     """Returns the formats that a file may have, by its path and the keys in its text."""
     text = "\n" + (content if isinstance(content, str) else decode(content))
     if workflows_root(path) is not None:
         is_github = not re.search(r"""\napiVersion:[ \t"']*(?:shipwright\.dev|waveplan)/""", text)
     else:
-        is_github = "jobs" in text and all(
-            bool(re.search(_TOP_KEY.format(key), text)) == is_wanted
-            for key, is_wanted in (("jobs", True), ("on", True), ("(?:apiVersion|spec)", False))
-        )
+        is_github = has_workflow_keys(text)
     return [_github()] if is_github else _MANIFESTS
 
 

@@ -6,7 +6,7 @@ from ..diagnostics import Diagnostic, ManifestError, has_errors
 from ..pipeline.assembly import assemble
 from ..plan.model import MAX_PLAN_BYTES, Plan
 from ..plan.stored import read_plan
-from ..project.kinds import is_plan, is_workflow
+from ..project.kinds import is_named_workflow, is_plan
 from ..project.workspace import Workspace
 from ..yaml.limits import SIZE_LIMIT
 from ..yaml.reader import decode
@@ -37,7 +37,7 @@ def read_plan_or_manifest(path: str, workspace: Workspace) -> tuple[str, Plan | 
     if (
         start.startswith(_AS_WRITTEN)
         or is_plan(start)
-        or (decode(start).lstrip().startswith("{") and not is_workflow(path, start))
+        or (decode(start).lstrip().startswith("{") and not is_named_workflow(path, start))
     ):
         return path, read_plan(content, workspace.tree.name(path))
     return path, start

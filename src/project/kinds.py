@@ -4,7 +4,7 @@ import os
 import re
 from typing import cast
 
-from ..formats import workflows_root
+from ..formats import has_workflow_keys, workflows_root
 from ..manifest.shipwright import API_VERSION, KIND, WORKFLOW
 from ..shapes.declarations import Record
 from ..yaml.reader import decode
@@ -46,6 +46,11 @@ def is_workflow(path: str, content: bytes) -> bool:
     if re.search(r"\napiVersion: (?:shipwright\.dev|waveplan)/v1\r?(?:\n|$)", text):
         return True
     return any(map(_resembles_workflow, re.split(r"\n---(?!\S)", text)))
+
+
+def is_named_workflow(path: str, content: bytes) -> bool:
+    """Whether a file that the user named is meant as a workflow, by its place or its keys."""
+    return is_workflow(path, content) or has_workflow_keys(decode(content))
 
 
 def _resembles_workflow(document: str) -> bool:

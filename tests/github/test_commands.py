@@ -70,6 +70,10 @@ def test_a_named_file_is_told_by_its_keys(write, codes, text):
     assert codes("-", stdin=text) == ["unknown-need"]
 
 
+def test_a_workflow_in_json_is_no_plan(write, cli):
+    assert cli("graph", write("any.yaml", '{"on": "push", "jobs": {"a": {}}}')).exit_code == 0
+
+
 def test_a_manifest_among_githubs_workflows_stays_one(write, codes):
     assert codes(write(CI, RELEASE)) == []
 
