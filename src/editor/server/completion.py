@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import get_args
 
 from ... import dag
-from ...execution.events import Status
 from ...formats import FORMATS
 from ...manifest.conditions import parse_condition
 from ...manifest.placeholders import NAME
 from ...manifest.shipwright import INPUT_KINDS, OUTPUTS
+from ...manifest.waveplan import STATUSES
 from ...pipeline.format import Format
 from ...providers.catalogue import Catalogue, Provider
 from ...providers.field import Field
@@ -128,7 +127,7 @@ class _Completer:
         condition, known = parse_condition(key), list[str]()
         if condition and key in self._conditions():
             options = self._spec.get("parameters", condition.name, "options")
-            by_subject = {"status": get_args(Status), "parameter": _items(options)}
+            by_subject = {"status": STATUSES, "parameter": _items(options)}
             known += by_subject.get(condition.subject, ())
         return [each for each in known if each not in _items(self._step.get("when", key))]
 
