@@ -62,7 +62,7 @@ def team(temporal_server, tmp_path_factory):
 
 
 def temporal(team, folder, steps):
-    team.command("run", folder / "waveplan.yaml")
+    assert team.command("run", folder / "waveplan.yaml").stderr == ""
     for fields, (answer, *_) in steps:
         if "ask" in fields:
             team.command("answer", fields["id"], answer)

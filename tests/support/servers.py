@@ -6,9 +6,8 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
-from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
 WAVEPLAN = [sys.executable, "-m", "waveplan"]
@@ -134,16 +133,12 @@ class S3(Service):
         subprocess.run(
             ["weed", "shell", *parts], input=script, capture_output=True, check=True, timeout=60
         )
-        wait_for(self._takes_a_write)
-
-    def _takes_a_write(self):
-        """The port opens before a create-only write works."""
+        # After its first write, a new server holds up the others for 15 seconds.
         key = {"access_key_id": "test", "secret_access_key": "test-secret"}
-        options = {"allow_http": True, "timeout": "5s"}
+        options = {"allow_http": True}
         store = S3Store("waveplan", endpoint=self.endpoint, client_options=options, **key)
-        with suppress(BaseError):
-            return store.put(os.urandom(8).hex(), b"probe", mode="create")
-        return None
+        for name in ("first", "second", "third"):
+            store.put(name, b"probe")
 
     def is_ready(self):
         with socket.socket() as probe:

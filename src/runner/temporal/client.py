@@ -83,7 +83,7 @@ class Client:
         book = self._shelf.open(number)
         if live == book.number:
             with noting_signals() as signals:
-                return self._follow(book, observer, signals, delivers=True)
+                return self._follow(book, observer, signals, delivers=True, may_be_attended=True)
         if book.run.status == "succeeded":
             self._deliver(book)
             return Outcome(book.run)
@@ -186,22 +186,30 @@ class Client:
         with noting_signals() as signals:
             if not self._server.launch(job):
                 raise InputError(f"run {run.id} cannot go on: another run has taken the queue")
-            return self._follow(book, observer, signals, delivers)
+            return self._follow(book, observer, signals, delivers, job.is_attended)
 
     def _follow(
-        self, book: Book, observer: Observer, signals: list[int], delivers: bool
+        self,
+        book: Book,
+        observer: Observer,
+        signals: list[int],
+        delivers: bool,
+        may_be_attended: bool,
     ) -> Outcome:
         def record(step: str, text: str) -> None:
             submit(self._shelf, book.number, step, text, lambda _run: None)
 
         observer.begin(book.run)
-        Follower(book, self._server, observer, record, lambda: self._forward(book)).follow(signals)
+        follower = Follower(book, self._server, observer, record, lambda: self._forward(book))
+        follower.follow(signals, may_be_attended)
         if book.run.status is None and not signals:
             raise InputError(
                 f"Temporal ended the workflow of run {book.number} before its time; go on with "
                 '"waveplan resume --temporal"'
             )
-        if delivers and len(signals) < 2:
+        if len(signals) > 1:
+            observer.warn(f"run {book.number} has been told to stop, and may not have yet")
+        elif delivers:
             self._deliver(book)
         return Outcome(book.run, signals)
 

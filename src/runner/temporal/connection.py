@@ -71,5 +71,7 @@ def _unusable(address: str, cause: str) -> InputError:
 
 def _gist(error: Exception) -> str:
     """Returns the innermost cause in the SDK's message, which nests them."""
+    if "InvalidContentType" in str(error):
+        return "it has no TLS, which an API key turns on unless TEMPORAL_TLS is false"
     causes = re.findall(r'(?:message|error): "([^"]+)"', str(error))
     return printable(causes[-1] if causes else str(error).partition("\n")[0])

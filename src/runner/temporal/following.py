@@ -30,19 +30,19 @@ class Follower:
         self._has_ended = False
         self._warning: str | None = None
 
-    def follow(self, signals: Sequence[int]) -> None:
+    def follow(self, signals: Sequence[int], may_be_attended: bool) -> None:
         """Returns when the workflow has ended, or at a second signal. The first interrupts it."""
-        has_interrupted = has_left = False
+        has_interrupted = False
         while len(signals) < 2:
             try:
-                if signals and not has_interrupted:
-                    self._server.interrupt()
-                    has_interrupted = True
                 if self._is_over():
                     return
-                if not (has_left or self._observer.can_ask or self._has_ended):
-                    has_left = True
+                if signals and not (has_interrupted or self._has_ended):
+                    self._server.interrupt()
+                    has_interrupted = True
+                if may_be_attended and not (self._observer.can_ask or self._has_ended):
                     self._server.leave()
+                    may_be_attended = False
             except InputError as error:
                 self._warn(f"{error}; trying again")
             self._take_answers()

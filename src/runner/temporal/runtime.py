@@ -59,6 +59,7 @@ class TemporalRuntime:
         self._is_nudged = False
         self._state, self._limit_ns = state, limit_ns
         self._activities: dict[str, asyncio.Task[None]] = {}  # by the id of the attempt
+        self._worked: set[str] = set()  # the steps whose layers a worker has reported
         self._cancelled: set[str] = set()
         self._endings: list[Ending] = []
         self._expansions: list[tuple[Attempt, Report]] = []  # which wait to be compiled
@@ -159,6 +160,7 @@ class TemporalRuntime:
         except ActivityError as error:
             report = Report(_failure(error), {}, order.layers)
         del self._activities[_id(attempt)]
+        self._worked.add(order.step)
         self._set_tips(order.step, report.layers)
         self._entry.warnings.extend(report.warnings)
         if attempt.step.expand and report.failure is None and _id(attempt) not in self._cancelled:
@@ -200,27 +202,34 @@ class TemporalRuntime:
             self.tips[name] = self._entry.tips[name] = layers
 
     def _completed(self, event: Event) -> Event:
-        """Returns the event with what only a real run knows, and passes a step's layers on."""
+        """Returns the event with what only a real run knows."""
         state = self._state
         step = state.plan.steps_by_id.get(event.step or "")
+        bindings = Bindings(state.outputs, state.inputs.parameters, {})
         if event.type == "run-started":
             return event.with_details(details(run=self.context.run, steps=len(state.plan.steps)))
         if step and event.type == "attempt-started" and step.ask:
             if step.id not in self.asked:
-                bindings = Bindings(state.outputs, state.inputs.parameters, {})
                 self.asked[step.id] = json.dumps(described(step, bindings, None, workflow.now()))
             return event.with_details(_details(self.asked[step.id]))
         if step and event.type == "step-finished":
-            self.asked.pop(step.id, None)
-            self.questions.pop(step.id, None)
-            if self._grown and self._grown[0] == step.id:
-                self._grown = None
-            if step.expand:
-                added = [s.id for s in state.plan.steps if step.id in state.groups_of(s.id)]
-                self._set_tips(step.id, self._layers_of([step.id, *added]))
-            if step.ask or event.status in ("skipped", "not-run") or step.id not in self.tips:
-                self._set_tips(step.id, self._layers_for(step))
+            self._close(step)
+            if "logTail" in event.details:
+                return event.with_details(bindings.described(step))
         return event
+
+    def _close(self, step: PlanStep) -> None:
+        """Forgets what was open of a step, and passes layers on, even if it never ran."""
+        self.asked.pop(step.id, None)
+        self.questions.pop(step.id, None)
+        if self._grown and self._grown[0] == step.id:
+            self._grown = None
+        if step.id not in self._worked:
+            self._set_tips(step.id, self._layers_for(step))
+        if step.expand:
+            state = self._state
+            added = [each.id for each in state.plan.steps if step.id in state.groups_of(each.id)]
+            self._set_tips(step.id, self._layers_of([step.id, *added]))
 
     async def _write_pages(self) -> None:
         while any(self._entry[:-1]):

@@ -105,11 +105,11 @@ class Server:
         return self._call(self._offer(answer), None)
 
     def interrupt(self) -> None:
-        self._call(self._handle.cancel())
+        self._call(_if_alive(self._handle.cancel()))
 
     def leave(self) -> None:
         """Tells the live run that nobody is there to answer."""
-        self._call(self._handle.signal("leave"))
+        self._call(_if_alive(self._handle.signal("leave")))
 
     def is_served(self) -> bool:
         """Whether a worker answers for the live run."""
@@ -119,14 +119,10 @@ class Server:
             return False
 
     async def _live_run(self) -> int | None:
-        try:
-            description = await self._handle.describe()
-        except RPCError as error:
-            if error.status == RPCStatusCode.NOT_FOUND:
-                return None
-            raise
-        is_live = description.status == WorkflowExecutionStatus.RUNNING
-        return int(await description.memo_value("run")) if is_live else None
+        description = await _if_alive(self._handle.describe())
+        if description is None or description.status != WorkflowExecutionStatus.RUNNING:
+            return None
+        return int(await description.memo_value("run"))
 
     async def _offer(self, answer: Answer) -> bool:
         try:
@@ -142,3 +138,13 @@ class Server:
             return self._runner.run(
                 asyncio.wait_for(call, limit.total_seconds() if limit else None)
             )
+
+
+async def _if_alive(call: Coroutine[Any, Any, _Result]) -> _Result | None:
+    """Returns None if the server finds no workflow to make the call on."""
+    try:
+        return await call
+    except RPCError as error:
+        if error.status != RPCStatusCode.NOT_FOUND:
+            raise
+        return None

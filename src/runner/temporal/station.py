@@ -160,7 +160,6 @@ class Station(Observer):
         except (InputError, OSError) as error:
             failure, facts = failure or self._text(error), details()
         if failure is not None:
-            facts = merged(facts, self._bindings.described(step))
             facts = merged(facts, details(logTail=tail(running.log)))
         with suppress(FileNotFoundError):
             os.remove(running.log)

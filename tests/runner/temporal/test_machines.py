@@ -212,3 +212,28 @@ def test_the_address_and_namespace_may_come_from_the_sdks_variables(machines):
     status = machines.command("status", "--temporal=")
     assert status.returncode == 2
     assert "Namespace none is not found" in status.stderr
+
+
+def test_files_pass_through_included_and_added_steps(machines):
+    inner = task("make", ["sh", "-c", 'echo "$0" >out', "${{ parameters.word }}"], writes=["out"])
+    machines.write("api/waveplan.yaml", flow(inner, parameters={"word": {}}))
+    added = json.dumps([task("copy", "cp api/out copy", reads=["api/out"], writes=["copy"])])
+    project(
+        machines,
+        task("word", 'echo hello >"$WAVEPLAN_OUTPUT"'),
+        {
+            "id": "api",
+            "needs": ["word"],
+            "workflow": "api/waveplan.yaml",
+            "with": {"word": "${{ steps.word.output }}"},
+        },
+        task("grow", f"echo '{added}' >\"$WAVEPLAN_OUTPUT\"", needs=["api"], expand=True),
+        APPROVE | {"needs": ["grow"]},
+        task("show", "cat copy", needs=["approve"]),
+    )
+    first = machines.serve(0)
+    assert machines.command("run").returncode == 3
+    first.kill()
+    machines.serve(1)
+    assert "show | hello" in machines.command("answer", "approve", "yes").stdout
+    assert '"grow/copy"' in machines.command("status", "--plan").stdout

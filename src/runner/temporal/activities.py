@@ -1,0 +1,177 @@
+"""What a worker does when a workflow asks."""
+
+import asyncio
+import socket
+import tempfile
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from typing import TypeVar
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+
+from ...diagnostics import InputError
+from ...execution.state import RunInputs
+from ...plan.model import decode
+from ...project.failures import failure_text
+from ...text.wording import printable, step_name
+from ..admission import site_for
+from ..cache.scanner import digest_of_file
+from ..growth import Grower
+from ..home import Home
+from ..logs import tail
+from ..runs import Options
+from .book import write_page
+from .depot import Depot
+from .messages import (
+    ATTEMPT,
+    FIND,
+    GROW,
+    RECORD,
+    Expansion,
+    Growth,
+    Order,
+    Page,
+    Report,
+)
+from .station import Station
+
+_Result = TypeVar("_Result")
+
+BEAT = timedelta(seconds=1)  # A cancellation comes with the answer to a heartbeat.
+_POLL_SECONDS = 0.01
+_PAGE_SECONDS = 0.1  # between pages, so that a fast run writes few
+
+
+class Activities:
+    """One thread does all that touches the checkout, so that heartbeats never wait for it."""
+
+    def __init__(
+        self, home: Home, depot: Depot, options: Options, say: Callable[[str], None]
+    ) -> None:
+        self.home, self.depot, self.options, self._say = home, depot, options, say
+        self._thread = ThreadPoolExecutor(1)
+        self._station: Station | None = None
+        self._has_work = asyncio.Event()
+
+    @activity.defn(name=ATTEMPT)
+    async def attempt(self, order: Order) -> Report:
+        stops: list[str] = []  # why it is to stop
+        making = asyncio.create_task(self._make(order, stops))
+        while not making.done():
+            try:
+                await _beating(asyncio.shield(making))
+            except asyncio.CancelledError:
+                cause = "its worker was stopped" if activity.is_worker_shutdown() else None
+                stops.append(cause or "it was cancelled")
+                self._thread.submit(self._stop, order, stops[0])
+        report = making.result()
+        outcome = "succeeded" if report.failure is None else f"failed: {printable(report.failure)}"
+        self._say(f"run {order.context.run}, {step_name(order.step)}: {outcome}")
+        return report
+
+    @activity.defn(name=RECORD)
+    async def record(self, page: Page) -> None:
+        try:
+            is_written = await _beating(asyncio.to_thread(write_page, self.depot, page))
+        except InputError as error:
+            raise ApplicationError(f"{error}; trying again") from None
+        if not is_written:
+            raise ApplicationError("another command went on with the run", non_retryable=True)
+        await asyncio.sleep(_PAGE_SECONDS)
+
+    @activity.defn(name=GROW)
+    async def grow(self, expansion: Expansion) -> Growth:
+        return await _beating(asyncio.to_thread(self._grow, expansion))
+
+    @activity.defn(name=FIND)
+    async def find(self, digest: str) -> str:
+        try:
+            await asyncio.to_thread(self.depot.get, digest)
+        except InputError as error:
+            return f"on the worker {self._name}, {error}"
+        return ""
+
+    async def pump(self) -> None:
+        """Keeps the attempts going."""
+        try:
+            while await self._has_work.wait():
+                self._has_work.clear()
+                if await self._in_thread(self._poll):
+                    self._has_work.set()
+        finally:
+            await self._in_thread(self._close)
+
+    @property
+    def _name(self) -> str:
+        return f"{socket.gethostname()}:{self.home.workspace}"
+
+    async def _make(self, order: Order, stops: list[str]) -> Report:
+        ended: Future[Report] = Future()
+        while not await self._in_thread(partial(self._start, order, ended.set_result, stops)):
+            await asyncio.sleep(_POLL_SECONDS)
+        self._has_work.set()
+        return await asyncio.wrap_future(ended)
+
+    def _start(self, order: Order, done: Callable[[Report], object], stops: list[str]) -> bool:
+        """Returns False while an attempt that Temporal has given up on is in the way."""
+        station = self._station
+        if stops:
+            done(Report(stops[0], {}, order.layers))
+            return True
+        if station and station.is_in_the_way(order):
+            return False
+        try:
+            if not station or station.token != order.context.token:
+                self._close()
+                station = self._station = Station(
+                    order.context, self.home, self.depot, self.options
+                )
+            station.start(order, done)
+        except (InputError, OSError) as error:
+            done(Report(failure_text(error), {}, order.layers))
+        return True
+
+    def _stop(self, order: Order, reason: str) -> None:
+        if self._station:
+            self._station.stop(order, reason)
+
+    def _poll(self) -> bool:
+        return bool(self._station and self._station.poll(_POLL_SECONDS))
+
+    def _close(self) -> None:
+        station, self._station = self._station, None
+        if station:
+            station.close()
+
+    def _grow(self, expansion: Expansion) -> Growth:
+        context, report = expansion.context, expansion.report
+        plan = decode(self.depot.get_json(context.plan))
+        inputs = RunInputs(context.branch, context.parameters)
+        site = site_for(plan, inputs, self.home.workspace, self.options.python, plan.steps_by_id)
+        grower = Grower(self.options.catalogue, site.secrets, lambda _step, _chunk: None)
+        with tempfile.NamedTemporaryFile() as log:
+            log.writelines(self.depot.chunks(report.log) if report.log else ())
+            log.flush()
+            grower.logs = {expansion.step: log.name}
+            try:
+                text = grower(plan, plan.step(expansion.step), report.details["output"]).to_json()
+            except InputError as error:
+                self.depot.put_file(digest := digest_of_file(log.name), log.name)
+                facts = {"logTail": tail(log.name)}
+                return Growth(replace(report, failure=str(error), details=facts, log=digest))
+        return Growth(report, text, self.depot.put(text.encode()))
+
+    async def _in_thread(self, function: Callable[[], _Result]) -> _Result:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, function)
+
+
+async def _beating(work: "Coroutine[None, None, _Result] | asyncio.Future[_Result]") -> _Result:
+    """Awaits the work, and meanwhile tells the server that this worker lives."""
+    task = asyncio.ensure_future(work)
+    while not (await asyncio.wait([task], timeout=BEAT.total_seconds() / 2))[0]:
+        activity.heartbeat()
+    return task.result()
