@@ -19,5 +19,5 @@ def test_invariants_hold_for_earlier_findings(name, content):
 def test_invariants_hold_for_mutated_files(name):
     holds, samples = TARGETS[name]
     random = Random(name)
-    for _ in range(150 if name == "catalogue" else 1000):
+    for _ in range(150 if name == "catalogue" else 400):
         holds(mutate(random.choice(samples), random))

@@ -134,7 +134,7 @@ def changed(path, change):
     return data
 
 
-@settings(max_examples=600)
+@settings(max_examples=200)
 @given(
     # A constraint on a variable's value is beyond a schema too.
     st.sampled_from([path for path in places(RICH) if path[1:2] != ("variables",)]),

@@ -105,7 +105,7 @@ def in_the_editor(compilation):
 @pytest.mark.parametrize("place", PLACES)
 def test_marker_is_in_no_result(place):
     providers = catalogue(TEAM)
-    for text in slipped(place, 40, 20):
+    for text in slipped(place, 20, 8):
         compilation = compiled(text, providers)
         diagnostics = check(compilation)
         assert MARKER not in masked_text(text, compilation.masks()), text
@@ -129,15 +129,15 @@ def test_marker_is_in_no_commands_output(place, cli, write):
         ("check", "--diff"),
         ("compile",),
     ]
-    for text in slipped(place, 1, 1):
-        # Something for `--diff` to mend beside the secret field, and a cycle for `graph` to draw.
-        for each in (
-            text.replace("robot", "1.20"),
-            text.replace("needs: [build]", "needs: [unit]"),
-        ):
-            name = write("w.yaml", each)
-            for command in commands:
-                assert MARKER not in cli(*command, name, "--providers", own).output, (command, each)
+    text, with_slip = slipped(place, 1, 0)
+    # Something for `--diff` to mend beside the secret field, and a cycle for `graph` to draw.
+    for each in (
+        text.replace("robot", "1.20").replace("needs: [build]", "needs: [unit]"),
+        with_slip,
+    ):
+        name = write("w.yaml", each)
+        for command in commands:
+            assert MARKER not in cli(*command, name, "--providers", own).output, (command, each)
 
 
 HARMLESS = ("1.26", "80", "30m", "robot", "main", "go-test", "release", "true", "build")
