@@ -17,6 +17,10 @@ def blocks(name, language):
     )
 
 
+def slug(heading):
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
 @each_page
 def test_commands_print_what_is_shown(page, tmp_path):
     assert with_real_output(page, tmp_path) == page.read_text(encoding="utf-8")
@@ -31,7 +35,7 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
-            assert anchor in [each.lower().replace("'", "").replace(" ", "-") for each in headings]
+            assert anchor in map(slug, headings)
 
 
 def test_library_example(monkeypatch):
@@ -41,13 +45,28 @@ def test_library_example(monkeypatch):
     assert result.attempted > 5
 
 
-def test_readmes_graph(cli):
-    assert blocks("README.md", "mermaid") == [
+def test_drawn_graph(cli):
+    assert blocks("docs/plan.md", "mermaid") == [
         cli("graph", EXAMPLES / "release.yaml", "--format", "mermaid").stdout
     ]
 
 
 def test_settings_and_catalogue_examples(cli, write):
     write("waveplan.toml", *blocks("docs/checking.md", "toml"))
-    write("ci/providers.yaml", *blocks("docs/providers.md", "yaml"))
+    write("ci/providers.yaml", blocks("docs/providers.md", "yaml")[0])
     assert "token (a secret)" in cli("providers", "esbuild").stdout
+
+
+@pytest.mark.parametrize("page", ["providers.md", "waveplan-format.md", "cache.md"])
+def test_whole_files_pass_the_check(cli, write, page):
+    names = [
+        write(f"{index}.yaml", text)
+        for index, text in enumerate(blocks(f"docs/{page}", "yaml"))
+        if text.startswith(("apiVersion:", "providers:"))
+    ]
+    assert cli("check", *names).exit_code == 0
+
+
+def test_readme_lists_every_page():
+    listed = re.findall(r"\| \[.*?\]\(docs/(.*?)\) \|", PAGES[0].read_text(encoding="utf-8"))
+    assert sorted(listed) == [page.name for page in PAGES[1:] if page.name != "behaviour.md"]
