@@ -157,7 +157,7 @@ def load_catalogue(path: PathName) -> Catalogue:
 @public_call()
 def parse_catalogue(text: str | bytes, *, name: str = "<text>") -> Catalogue:
     """Returns a catalogue as `load_catalogue` does, from its text."""
-    from ..providers.reader import catalogue_from_text  # slow to import: jsonschema
+    from ..providers.reader import catalogue_from_text  # Put off: few calls need it.
 
     return catalogue_from_text(text, name=name)
 
@@ -202,7 +202,7 @@ def _check_other(
 ) -> tuple[Diagnostic, ...] | None:
     if kind is None:
         return None
-    from ..project.other_files import check_other  # slow to import: jsonschema
+    from ..project.other_files import check_other  # Put off: few calls need it.
 
     return tuple(check_other(kind, content, name))
 

@@ -2,15 +2,11 @@
 
 import re
 from collections.abc import Container, Iterator
-from copy import copy
 from typing import cast
-
-from jsonschema import Draft202012Validator, ValidationError
 
 from .. import dag
 from ..diagnostics import Diagnostic
 from ..shapes.codes import InvalidValueError
-from ..text.frozen import JsonObject
 from ..text.source import Span
 from ..text.spelling import Speller
 from ..text.wording import did_you_mean
@@ -18,11 +14,17 @@ from ..yaml.edits import guess
 from ..yaml.limits import DEPTH_LIMIT
 from ..yaml.nodes import Mapping, Node, descend
 from .keywords import SchemaObject
-from .schema import Schema, every_schema, subschemas
+from .meta_schema import meta_errors
+from .schema import Schema, every_schema
 from .wording import rule
 
 _KEYWORDS = [
-    *Draft202012Validator.VALIDATORS,
+    *("$dynamicRef", "$ref", "additionalProperties", "allOf", "anyOf", "const", "contains"),
+    *("dependentRequired", "dependentSchemas", "enum", "exclusiveMaximum", "exclusiveMinimum"),
+    *("format", "if", "items", "maxItems", "maxLength", "maxProperties", "maximum", "minItems"),
+    *("minLength", "minProperties", "minimum", "multipleOf", "not", "oneOf", "pattern"),
+    *("patternProperties", "prefixItems", "properties", "propertyNames", "required", "type"),
+    *("unevaluatedItems", "unevaluatedProperties", "uniqueItems"),
     *("$schema", "$defs", "$anchor", "$comment", "definitions", "then", "else", "title"),
     *("description", "default", "examples", "deprecated", "minContains", "maxContains"),
     *("readOnly", "writeOnly", "x-secret", "patternErrorMessage", "markdownDescription"),
@@ -50,7 +52,7 @@ def _invalid(at: Span, field: str, problem: str, advice: str) -> Diagnostic:
 
 def _check_standard(node: Node, schema: SchemaObject, name: str) -> Iterator[Diagnostic]:
     reported = set()
-    for path, cause in _meta_errors(schema):
+    for path, cause in meta_errors(schema):
         if (at := descend(node, path)) not in reported:
             reported.add(at)
             field = next((part for part in reversed(path) if isinstance(part, str)), name)
@@ -58,34 +60,6 @@ def _check_standard(node: Node, schema: SchemaObject, name: str) -> Iterator[Dia
             if cause.validator_value == ["object", "boolean"]:
                 problem = "must be a schema, such as {type: string}"
             yield _invalid(at, field, problem, _IS_SCHEMA.format(name))
-
-
-def _meta_errors(root: SchemaObject) -> Iterator[tuple[list[str | int], ValidationError]]:
-    """Yields the meta-schema's errors with their paths. What aliases repeat is checked once."""
-    validator = Draft202012Validator(Draft202012Validator.META_SCHEMA)
-    checked = set()
-    for path, each in every_schema(root):
-        if (text := repr(level := _one_level(each))) not in checked:
-            errors = list(validator.iter_errors(level))
-            for cause in (error.context[0] if error.context else error for error in errors):
-                yield [*path, *cause.absolute_path], cause
-            if not errors:
-                checked.add(text)
-
-
-def _one_level(schema: SchemaObject) -> JsonObject:
-    """Returns the schema with `true` in place of its subschemas."""
-    level = {keyword: copy(value) for keyword, value in cast(JsonObject, schema).items()}
-    for (keyword, *part), subschema in subschemas(schema):
-        if isinstance(subschema, dict):
-            match level[str(keyword)], part:
-                case list(items), [int(index)]:
-                    items[index] = True
-                case dict(entries), [str(name)]:
-                    entries[name] = True
-                case _:
-                    level[str(keyword)] = True
-    return level
 
 
 def _check_keywords(node: Node, schema: SchemaObject, name: str) -> Iterator[Diagnostic]:

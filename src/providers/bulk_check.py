@@ -1,4 +1,4 @@
-"""Says quickly that a plan has its schema's shape, so that jsonschema only explains a flaw.
+"""Says quickly that JSON data has its schema's shape, so that jsonschema only explains a flaw.
 
 All the values of one subschema are checked together, such as the ids of all steps. For a large
 plan that takes a tenth of jsonschema's time.
@@ -32,9 +32,9 @@ _BOUNDS = {
 }
 
 
-def surely_fits(schema: _Schema, plan: object) -> bool:
-    """Returns True only for a plan that fits. A keyword that is not known here gives False."""
-    return _fit(schema, [plan], schema["$defs"])
+def surely_fits(schema: _Schema, data: object) -> bool:
+    """Returns True only for data that fits. A keyword that is not known here gives False."""
+    return _fit(schema, [data], schema.get("$defs", {}))
 
 
 def _fit(schema: _Schema, values: _Values, definitions: _Schema) -> bool:
@@ -64,6 +64,9 @@ def _holds(keyword: str, schema: _Schema, values: _Values, definitions: _Schema)
             return all(map(re.compile(rule).search, of("string")))
         case "items":
             return fit(rule, list(chain.from_iterable(of("array"))))
+        case "uniqueItems":  # Only texts are sure to differ where they look different.
+            lists = of("array")
+            return all(len({x for x in each if type(x) is str}) == len(each) for each in lists)
         case "required":
             return all(map(set(rule).issubset, set(map(tuple, of("object")))))
         case "propertyNames":
