@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 
 from ..text.frozen import FrozenJson, FrozenMap, freeze
 from .affected import Affected, affected
-from .forms import PlanExecution
+from .forms import Engine, PlanExecution
 from .keys import canonical
 from .model import Plan, PlanStep, encode
 from .renames import renames as find_renames
@@ -48,9 +48,11 @@ class Diff(NamedTuple):
     workflow: tuple[FieldEdit, ...]
     # Of each added or removed step, the fields that it gives, in the plan's JSON form.
     fields: Mapping[str, Mapping[str, FrozenJson]] = FrozenMap()
+    engine: Engine = "shipwright"  # of the new plan
 
     def __bool__(self) -> bool:
-        return any(self)
+        steps = (self.added, self.removed, self.renamed, self.changed, self.affected)
+        return any(steps) or bool(self.workflow)
 
 
 def diff(old: Plan, new: Plan) -> Diff:
@@ -75,6 +77,7 @@ def diff(old: Plan, new: Plan) -> Diff:
         affected=tuple(affected(before, after, renames, edited)),
         workflow=tuple(_differences("", _head(old), _head(new))),
         fields=cast("FrozenMap[FrozenMap[FrozenJson]]", freeze(added | removed)),
+        engine=new.engine,
     )
     if not result and old != new:
         were, are = encode(old, with_steps=False), encode(new, with_steps=False)

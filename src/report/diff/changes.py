@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
+from ...formats import format_of_engine
 from ...plan.diff import Diff, FieldEdit
 from ...plan.step_fields import SCHEDULE_FIELDS
 from ...text.frozen import FrozenMap
@@ -41,6 +42,10 @@ class _Edit(NamedTuple):
     replacements: list[_Replacement]  # if it is an edit within text
 
 
+def step_noun(diff: Diff) -> str:
+    return format_of_engine(diff.engine).step_noun
+
+
 def summary(diff: Diff) -> str:
     """Returns words such as `1 step added, 2 steps changed`."""
     sizes = {
@@ -50,7 +55,7 @@ def summary(diff: Diff) -> str:
         "changed": len(diff.changed),
         "affected": len(diff.affected),
     }
-    parts = [f"{count(size, 'step')} {change}" for change, size in sizes.items() if size]
+    parts = [f"{count(size, step_noun(diff))} {change}" for change, size in sizes.items() if size]
     if diff.workflow:
         parts.append(f"{count(len(diff.workflow), 'workflow field')} changed")
     return ", ".join(parts) or "no changes"

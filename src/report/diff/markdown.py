@@ -7,7 +7,7 @@ from ...plan.diff import Diff
 from ...text.urls import without_passwords
 from ...text.wording import count, join, printable
 from ..markdown import code
-from .changes import affected_groups, changes, summary
+from .changes import affected_groups, changes, step_noun, summary
 from .lines import Line, lines_of
 from .values import shown
 
@@ -21,7 +21,7 @@ _Rank: TypeAlias = Literal[0, 1, 2, 3]
 def render(diff: Diff) -> Iterator[str]:
     yield f"### Workflow plan: {summary(diff)}\n"
     if diff:
-        yield "\n| step | change | field | old | new |\n|---|---|---|---|---|\n"
+        yield f"\n| {step_noun(diff)} | change | field | old | new |\n|---|---|---|---|---|\n"
     rows = [(rank, f"| {' | '.join([*row, '', '', ''][:5])} |\n") for rank, row in _rows(diff)]
     room, kept = _MOST_CHARACTERS, set()
     for index in sorted(range(len(rows)), key=lambda index: rows[index][0]):
