@@ -37,7 +37,7 @@ def command(
     pre_commit: bool,
     providers: tuple[str, ...],
 ) -> int:
-    """Compile a manifest, and print its plan as JSON.
+    """Compile a workflow, and print its plan as JSON.
 
     FILE is by default the usual manifest: .shipwright/workflow.yaml or waveplan.yaml.
     """

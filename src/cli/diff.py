@@ -33,10 +33,10 @@ def command(
 ) -> int:
     """Say what a change does to a plan.
 
-    OLD and NEW are manifests or plans, and one may be - for standard input. NEW is by default the
-    usual manifest. A manifest at OLD is compiled with the settings of NEW if none apply to it.
-    --base takes the place of OLD, with the settings and catalogues of that revision. The exit
-    status is 1 if they differ.
+    OLD and NEW are manifests, GitHub workflows or plans, and one may be - for standard input. NEW
+    is by default the usual manifest. A manifest at OLD is compiled with the settings of NEW if none
+    apply to it. --base takes the place of OLD, with the settings and catalogues of that revision.
+    The exit status is 1 if they differ.
     """
     if base is not None and (len(files) > 1 or STDIN in files):
         raise click.UsageError("--base takes one file of a repository, or none")

@@ -34,9 +34,9 @@ def command(
 ) -> int:
     """Show a workflow's waves.
 
-    FILE is a manifest or a plan, by default the usual manifest. A step "reads" a need whose output
-    it takes, and goes "after" one that its effects order it behind, for the path in brackets. In
-    mermaid and dot, those arrows are thick and dotted. A cycle is drawn in red.
+    FILE is a manifest, a GitHub workflow or a plan; by default, the usual manifest. A step "reads"
+    a need whose output it takes, and goes "after" one that its effects order it behind, for the
+    path in brackets. In mermaid and dot, those arrows are thick and dotted. A cycle is red.
     """
     workspace = Workspace(providers)
     path, content = read_plan_or_manifest(usual_manifest() if file is None else file, workspace)

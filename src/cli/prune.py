@@ -33,6 +33,9 @@ _MEBIBYTE = 1_048_576
 )
 @workspace_option
 def command(keep: int, cache_size: int, workspace: str) -> None:
-    """Free old runs with their logs, and the cache entries that were used longest ago."""
+    """Delete old runs, and shrink the cache.
+
+    Logs go with their runs. The cache entries that were used longest ago go first.
+    """
     runs, size = prune(Home(workspace), keep, cache_size * _MEBIBYTE)
     write([f"freed {count(runs, 'run')}, and {count(size, 'byte')} of the cache\n"], sys.stdout)

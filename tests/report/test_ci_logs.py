@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import sys
 
 import pytest
 
@@ -29,7 +30,22 @@ RUNS = [
     ("providers", TEXT, *OWN),
     ("explain", TEXT),
     ("init", f"{TEXT} new.yaml"),
+    ("prune", "--keep", TEXT),
+    ("worker", "--jobs", TEXT),
+    ("logs", "say", "-C", TEXT),
 ]
+RUNNABLE = f"""\
+apiVersion: waveplan/v1
+kind: Workflow
+metadata: {{name: {QUOTED}}}
+spec:
+  steps:
+    - {{id: say, run: [echo, {QUOTED}]}}
+    - {{id: ask, needs: [say], ask: {{prompt: {QUOTED}, kind: text}}}}
+    - {{id: fail, needs: [ask], run: [sh, -c, 'echo "$0"; exit 1', {QUOTED}]}}
+"""
+# In this order. `logs` gives a step's own bytes, as `compile` gives a plan's.
+OF_A_RUN = [("run",), ("status",), ("answer", "ask", TEXT), ("resume",)]
 
 
 def obeyed(shown):
@@ -91,8 +107,18 @@ def test_no_output_holds_a_command(arguments, cli, project):
     assert obeyed(shown) == []
 
 
+def test_no_output_of_a_run_holds_a_command(write, tmp_path):
+    write("waveplan.yaml", RUNNABLE)
+    for arguments in OF_A_RUN:
+        command = [sys.executable, "-m", "waveplan", *arguments]
+        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+        shown = result.stdout + result.stderr
+        assert re.search(r"error\W*x", shown), (arguments, shown)  # The text did get there.
+        assert obeyed(shown) == [], arguments
+
+
 def test_every_command_that_prints_is_tried():
-    assert {arguments[0] for arguments in RUNS} == set(COMMANDS) - {"lsp"}
+    assert {arguments[0] for arguments in RUNS + OF_A_RUN} == set(COMMANDS) - {"lsp"}
 
 
 def test_github_report_holds_only_its_own_commands(cli, project):
