@@ -1,4 +1,4 @@
-"""The time from a change to its diagnostics, as an editor sees it."""
+"""How long an editor waits for the language server."""
 
 import json
 import statistics
@@ -6,8 +6,8 @@ import subprocess
 import time
 
 
-def change_to_diagnostics(waveplan, path, rounds):
-    """The median, in seconds on the clock."""
+def waits(waveplan, path, rounds):
+    """Returns the median seconds on the clock for a change's diagnostics, and for a completion."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([waveplan, "lsp"], **pipes) as server:
 
@@ -26,10 +26,14 @@ def change_to_diagnostics(waveplan, path, rounds):
         ask("initialize", {"capabilities": {}}, id=1)
         opened = {**document, "languageId": "yaml", "text": text}
         ask("textDocument/didOpen", {"textDocument": opened})
-        waits = []
+        before = text[: text.rindex("[step") + len("[step")].split("\n")
+        position = {"line": len(before) - 1, "character": len(before[-1])}
+        in_last_needs = {"textDocument": document, "position": position}
+        diagnostics, completions = [], []
         for version in range(1, rounds + 1):
             changes = [{"text": text.replace("[step", f"[step{version}x", 1)}]
             changed = {"textDocument": {**document, "version": version}, "contentChanges": changes}
-            waits.append(ask("textDocument/didChange", changed))
+            diagnostics.append(ask("textDocument/didChange", changed))
+            completions.append(ask("textDocument/completion", in_last_needs, id=version + 1))
         server.terminate()
-    return statistics.median(waits)
+    return statistics.median(diagnostics), statistics.median(completions)

@@ -1,5 +1,8 @@
 """The benchmark's inputs. A graph is a list that gives each step the numbers of its needs."""
 
+import re
+
+_RUNNABLE = "apiVersion: waveplan/v1\nkind: Workflow\nmetadata: {name: bench}\nspec:\n  steps:\n"
 _HEAD = """\
 apiVersion: shipwright.dev/v1
 kind: Workflow
@@ -21,8 +24,9 @@ providers:
     with:
       properties:
         out: {type: string}
+        hosts: {type: array, uniqueItems: true}
+    effects: {writes: [{field: out}]}
 """
-EFFECTS = "    effects: {writes: [{field: out}]}\n"
 
 
 def layered(size):
@@ -84,10 +88,29 @@ def writers(size):
     )
 
 
-def short_chain(size):
-    """Compact enough for 10,000 steps to fit into a manifest."""
-    return _HEAD.replace('  variables:\n    go: "1.26"\n', "") + "".join(
-        f"  - {{id: s{n}, capability: build, uses: {{provider: go, version: 1}}, "
-        f"needs: [{_names(needs, 's')}]}}\n"
-        for n, needs in enumerate(chain(size))
+def runnable(graph):
+    """The same steps and edges as a `waveplan/v1` manifest."""
+    return _RUNNABLE + "".join(
+        f"    - {{id: step{n}, needs: [{_names(needs, 'step')}], run: [echo, '{n}']}}\n"
+        for n, needs in enumerate(graph)
     )
+
+
+def trees_and_globs(size):
+    """Steps that each write a tree, and read a glob of the tree before."""
+    return _RUNNABLE + "".join(
+        f"    - {{id: step{n}, run: [make], writes: [out/{n}/], "
+        f"reads: ['out/{n - 1}/**/*.js', 'src/**/*.e{n}']}}\n"
+        for n in range(size)
+    )
+
+
+def unique_items(size):
+    """One step with a list of mappings, for the provider of CATALOGUE."""
+    items = ", ".join(f"{{name: n{n}, port: {n}}}" for n in range(size))
+    return writers(1).replace("out: dist/0.js", f"hosts: [{items}]")
+
+
+def half_edited(text):
+    """Every second step of `manifest` gets another value."""
+    return re.sub(r"(?s)(goVersion: .*?goVersion: )\S+ \S+ \S+", r'\1"1.25"', text)

@@ -1,4 +1,7 @@
-"""Runs inputs at and past each limit, under a cap of 1 GiB and 10 s of CPU: `make limits`."""
+"""Runs inputs at and past each limit, under a cap of 1 GiB and 10 s of CPU: `make limits`.
+
+Usage: python bench/limits.py [WORD...], for the cases with all those words in their titles.
+"""
 
 import os
 import resource
@@ -6,6 +9,8 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+import limits_projects
 
 MIB = 1_048_576
 HEAD = "apiVersion: shipwright.dev/v1\nkind: Workflow\nmetadata: {name: x}\nspec:\n"
@@ -143,9 +148,14 @@ def cases():
 def cap():
     resource.setrlimit(resource.RLIMIT_AS, (1024 * MIB,) * 2)
     resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1024 * MIB,) * 2)
 
 
 def run(title, arguments, status, folder, **streams):
+    """Prints a run's row, and returns whether it is sound. A case that is not asked for is."""
+    if any(word not in title for word in sys.argv[1:]):
+        return True
+    (folder / "providers.yaml").write_text(CATALOGUE)
     command = [sys.executable, "-m", "waveplan", *arguments, "--providers", "providers.yaml"]
     with tempfile.TemporaryFile() as errors:
         streams |= {"stdout": subprocess.DEVNULL, "stderr": errors}
@@ -154,17 +164,25 @@ def run(title, arguments, status, folder, **streams):
         process.returncode = os.waitstatus_to_exitcode(result)
         errors.seek(0)
         sound = process.returncode == status and b"Traceback" not in errors.read()
-    cost = f"{usage.ru_utime + usage.ru_stime:5.1f} s {usage.ru_maxrss / 1024:4.0f} MiB"
-    print(f"{'ok  ' if sound else 'FAIL'} {cost}  {title}: {' '.join(arguments)}", flush=True)
+    cost = f"{usage.ru_utime + usage.ru_stime:.1f} | {usage.ru_maxrss / 1024:.0f}"
+    outcome = f"{process.returncode}{'' if sound else ' FAIL'}"
+    print(f"| {title} | `{' '.join(arguments[:-1])}` | {outcome} | {cost} |", flush=True)
     return sound
 
 
+def run_project(case):
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, text in case.files.items():
+            Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(scratch, name).write_text(text)
+        for command, status in case.statuses.items():
+            yield run(case.title, [command, next(iter(case.files))], status, Path(scratch))
+
+
 def main(folder):
-    (folder / "providers.yaml").write_text(CATALOGUE)
+    print("| input | command | exit status | CPU s | MiB |\n|---|---|--:|--:|--:|")
     results = []
     for title, text, status in cases():
-        if any(word not in title for word in sys.argv[1:]):
-            continue
         (folder / "w.yaml").write_text(text)
         others = [["compile"]] if status == 0 else [["check", "--format", "json"]]
         for command in (["check"], *others):
@@ -175,6 +193,8 @@ def main(folder):
         (folder / "w.yaml").write_text(steps([f"id: a, {GO}, attempts: {attempts}"]))
         command = ["simulate", "--fail", "a", "w.yaml"]
         results.append(run(f"{attempts:,} attempts", command, status, folder))
+    for case in limits_projects.cases():
+        results += run_project(case)
     return not all(results)
 
 

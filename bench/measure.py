@@ -21,12 +21,15 @@ def once(command, folder, status):
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def in_turns(commands, folder, rounds, status=0):
-    """The median cost of each command, by name. A round before those warms the caches."""
+def in_turns(commands, folder, rounds, findings=()):
+    """Returns each command's median cost, by name, after a round that warms the caches.
+
+    Those named in `findings` must exit with 1, and the others with 0.
+    """
     costs = {name: [] for name in commands}
     for _ in range(rounds + 1):
         for name, command in commands.items():
-            costs[name].append(once(command, folder, status))
+            costs[name].append(once(command, folder, int(name in findings)))
     return {
         name: Cost(*map(statistics.median, zip(*each[1:], strict=True)))
         for name, each in costs.items()
