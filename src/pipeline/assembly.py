@@ -39,7 +39,7 @@ from ..text.frozen import FrozenJson, FrozenMap, freeze
 from ..yaml.nodes import to_data
 from .compilation import Compilation
 from .planning.declarations import on_overlap
-from .workflow import Workflow, secrets_of
+from .workflow import Workflow, parents_of, secrets_of
 
 _Form = TypeVar("_Form", bound=Mapping[str, object])
 
@@ -94,14 +94,9 @@ def groups_of(workflow: Workflow) -> Mapping[str, str | None]:
     """Returns each group with the one that it is in, which comes before it."""
     groups: dict[str, str | None] = {}
     for index in chain.from_iterable(workflow.schedule.waves) if workflow.commands else ():
-        names = _groups(workflow.graph.steps[index], workflow.commands[index])
+        names = parents_of(workflow.graph.steps[index], workflow.commands[index])
         groups.update(zip(names, (None, *names), strict=False))
     return FrozenMap(groups)
-
-
-def _groups(step: Step, command: Command) -> tuple[str, ...]:
-    own = () if step.item is None else (step.step_id or "",)
-    return (*command.origin.groups, *own) if command.origin else own
 
 
 def planned_steps(workflow: Workflow) -> Iterator[PlanStep]:
@@ -157,7 +152,7 @@ def _with_command(
     planned: PlanStep, step: Step, command: Command, reads_from: tuple[str, ...]
 ) -> PlanStep:
     fields, timeout = step.fields, step.fields.integer("timeout")
-    origin, groups = command.origin, _groups(step, command)
+    origin, groups = command.origin, parents_of(step, command)
     if origin:
         timeout = origin.timeout_ns or None if timeout is None else timeout
         planned = planned._replace(folder=origin.folder, given=_given(origin.given))

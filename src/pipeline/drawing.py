@@ -16,6 +16,7 @@ class Box(NamedTuple):
     provider: str
     condition: str
     in_cycle: bool
+    parents: tuple[str, ...] = ()  # the steps that it stands under, outermost first
 
 
 class Arrow(NamedTuple):

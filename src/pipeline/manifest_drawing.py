@@ -3,7 +3,7 @@
 from functools import partial
 
 from .drawing import Arrow, Box, Drawing, condition, draw, label
-from .workflow import Workflow
+from .workflow import Workflow, parents_of
 
 
 def draw_manifest(workflow: Workflow, paths: bool = True) -> Drawing:
@@ -32,4 +32,6 @@ def _box(workflow: Workflow, index: int, in_cycle: bool) -> Box:
         )
         provider = resolved.name if (resolved := workflow.providers[index]) else own
     when = {key: [node.text for node in step.when[key]] for key in sorted(step.when)}
-    return Box(index, label(step.name), label(provider), condition(when, step.branches), in_cycle)
+    words = condition(when, step.branches)
+    parents = tuple(map(label, parents_of(step, command))) if command else ()
+    return Box(index, label(step.name), label(provider), words, in_cycle, parents)

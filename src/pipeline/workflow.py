@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..manifest.model import Manifest
+from ..manifest.model import Manifest, Step
 from ..providers.catalogue import Provider
 from ..providers.values import Command, Value
 from .planning.selection import Schedule
@@ -19,6 +19,12 @@ class Workflow(NamedTuple):
     arguments: list[dict[str, Value]]
     schedule: Schedule
     commands: dict[int, Command]  # empty in a format that cannot say what to run
+
+
+def parents_of(step: Step, command: Command) -> tuple[str, ...]:
+    """Returns the groups that a step is in, outermost first."""
+    own = () if step.item is None else (step.step_id or "",)
+    return (*command.origin.groups, *own) if command.origin else own
 
 
 def secrets_of(workflow: Workflow) -> dict[str, str]:
