@@ -90,7 +90,8 @@ class Activities:
     @activity.defn(name=FIND)
     async def find(self, digest: str) -> str:
         try:
-            await asyncio.to_thread(self.depot.get, digest)
+            content = await asyncio.to_thread(self.depot.get, digest)
+            await asyncio.to_thread(self.depot.put, content + b"seen")
         except InputError as error:
             return f"on the worker {self._name}, {error}"
         return ""

@@ -49,6 +49,9 @@ class Entry(NamedTuple):
 
 def write_page(depot: Depot, page: Page) -> bool:
     """Returns False if the book has another page of that name."""
+    # A worker with another store must leave the page to one whose store has the run.
+    if not depot.has(cover := f"{page.name.rpartition('/')[0]}/cover"):
+        raise depot.damage(cover)
     return depot.create(page.name, seal(json.loads(page.content)))
 
 

@@ -60,7 +60,7 @@ class Client:
         # Only the workers need the secrets, but no parameter may hold one that is known here.
         site_for(plan, inputs, workspace, self._options.python, plan.steps_by_id)
         self._server.require_free()
-        self._server.require_worker(depot.put(os.urandom(16)))
+        self._server.require_worker()
         with suppress(BusyError), self._home.locked():
             pass  # The folder marks the workspace, for the commands that follow.
         cover = Cover(
@@ -139,7 +139,7 @@ class Client:
             self._require_unchanged(book)
         if goes_on:
             self._server.require_free()
-            self._server.require_worker(book.cover.sources)
+            self._server.require_worker()
 
     def _require_unchanged(self, book: Book) -> None:
         run = book.run

@@ -23,7 +23,7 @@ from ...text.wording import printable, quote
 from .cluster import Cluster
 from .connection import PATIENCE, connect, explained
 from .depot import Depot
-from .messages import GREET, RUN, Answer, Digest, Job
+from .messages import GREET, RUN, Answer, Job
 
 _Result = TypeVar("_Result")
 
@@ -38,7 +38,7 @@ class Server:
     """
 
     def __init__(self, cluster: Cluster, depot: Depot, runner: asyncio.Runner) -> None:
-        self._runner, self._queue = runner, cluster.queue
+        self._runner, self._queue, self._depot = runner, cluster.queue, depot
         self._client = runner.run(connect(cluster.address, depot))
         self._handle = self._client.get_workflow_handle(f"waveplan/{cluster.queue}")
         self.namespace = self._client.namespace
@@ -53,11 +53,11 @@ class Server:
                 'time; "waveplan resume --temporal" follows it, and Ctrl-C there stops it'
             )
 
-    def require_worker(self, blob: Digest) -> None:
-        """Refuses unless a worker answers, and finds this blob in its store."""
+    def require_worker(self) -> None:
+        """Refuses unless a worker answers, and can use this store."""
         greeting = self._client.execute_workflow(
             GREET,
-            blob,
+            self._depot.put(os.urandom(16)),
             id=f"{self._handle.id}/greeting/{os.urandom(8).hex()}",
             task_queue=self._queue,
             execution_timeout=_GREETING,

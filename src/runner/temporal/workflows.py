@@ -119,7 +119,7 @@ class RunWorkflow:
 
 @workflow.defn(name=GREET, sandboxed=False)
 class GreetWorkflow:
-    """Returns why a worker cannot read this blob, or nothing."""
+    """Returns why a worker cannot read this blob or write another, or nothing."""
 
     @workflow.run
     async def run(self, digest: str) -> str:

@@ -205,6 +205,11 @@ def test_no_worker_or_another_store_is_said_before_anything_starts(machines):
     run = machines.command("run", "--store", machines.root / "other")
     assert run.returncode == 2
     assert "need one store" in run.stderr
+    for folder in machines.checkouts:
+        (folder / "waveplan.toml").write_text("store-read-only = true")
+    machines.workers[0].kill()
+    machines.serve(1)
+    assert '"store-read-only" is set' in machines.command("run").stderr
 
 
 def test_the_address_and_namespace_may_come_from_the_sdks_variables(machines):
