@@ -19,6 +19,8 @@ class History(NamedTuple):
     turns: Mapping[str, int] = FrozenMap()  # by step, the `seq` at which its last attempt began
     # The steps that stay as they ended. It is None if all but the successes get another turn.
     ended: Mapping[str, Status] | None = None
+    # By step, its last status and output, and the `seq` since which it has had no others.
+    results: Mapping[str, tuple[str, str, int]] = FrozenMap()
 
 
 def history_of(events: Sequence[Event], again: bool) -> History:
@@ -30,21 +32,38 @@ def history_of(events: Sequence[Event], again: bool) -> History:
     attempts: dict[str, int] = {}
     turns: dict[str, int] = {}
     ended: dict[str, Status] = {}
+    results: dict[str, tuple[str, str, int]] = {}
+    expanded: set[str] = set()  # They stay, however their groups end.
     for event in events:
+        if event.step and "digest" in event.details:
+            expanded.add(event.step)
+            note_result(results, event.step, "succeeded", "", event.seq)
         if event.type == "run-started" and not event.details.get("continued"):
             ended.clear()
         elif event.step and event.attempt and event.status is None:
             attempts[event.step], turns[event.step] = event.attempt, event.seq
             outputs.pop(event.step, None)
-        elif event.step and event.status == "skipped":
+        elif event.step and event.status in ("skipped", "not-run") and event.step not in expanded:
             outputs.pop(event.step, None)
         if event.step and event.status == "succeeded" and "output" in event.details:
             outputs[event.step] = event.details["output"]
         elif event.step and event.type == "step-finished":
             is_final = event.status != "waiting" and event.reason != INTERRUPTION
             ended |= {event.step: cast(Status, event.status)} if is_final else {}
+        if event.step and event.type == "step-finished" and event.step not in expanded:
+            output = event.details.get("output", "")
+            note_result(results, event.step, str(event.status), output, event.seq)
     questions = dict.fromkeys(open_questions(events))
-    return History(len(events), outputs, attempts, questions, turns, None if again else ended)
+    kept = None if again else ended
+    return History(len(events), outputs, attempts, questions, turns, kept, results)
+
+
+def note_result(
+    results: dict[str, tuple[str, str, int]], step: str, status: str, output: str, seq: int
+) -> None:
+    """Adds to a History's `results`."""
+    if step not in results or tuple(results[step][:2]) != (status, output):
+        results[step] = status, output, seq
 
 
 def open_questions(events: Sequence[Event]) -> dict[str, Event]:

@@ -1,24 +1,56 @@
 """Decides which of a run's earlier results still stand."""
 
 from ..plan.model import PlanStep
-from .gates import refusal, subjects_of
-from .history import History
+from .events import Status
+from .gates import Refusal, refusal, subjects_of
+from .history import History, note_result
 from .rules import EngineRules
 from .state import RunState
 
 
 class Recall:
-    """Follows the attempts of a run, to tell a result that a later attempt has outdated."""
+    """Follows the attempts of a run, to tell a result that a later attempt has outdated.
+
+    Its times are the `seq` of events.
+    """
 
     def __init__(self, history: History, state: RunState, rules: EngineRules) -> None:
         self._history, self._state, self._rules = history, state, rules
-        self.turns: dict[str, int] = {}  # as in a History, and of groups too
+        self.turns: dict[str, int] = {}  # as in a History
+        self._turns_within: dict[str, int] = {}  # by step or group, the last of it or its steps
+        self.results = dict(history.results)
+        # By step, when it or anything before it last had another result, and last had a turn.
+        self._news: dict[str, tuple[int, int]] = {}
+        self._news_within: dict[str, tuple[int, int]] = {}  # the same, of the steps that it added
+        self._unapproved: set[str] = set()  # the questions with no answer, and what they stopped
+        self._barred: dict[str, Refusal] = {}  # by expanding step, why its steps do not run
         for name, seq in history.turns.items():
             self.note_turn(name, seq)
 
     def note_turn(self, name: str, seq: int) -> None:
+        self.turns[name] = seq
         for each in (name, *self._state.groups_of(name)):
-            self.turns[each] = max(seq, self.turns.get(each, 0))
+            self._turns_within[each] = max(seq, self._turns_within.get(each, 0))
+
+    def note_result(self, step: PlanStep, status: Status, output: str, seq: int) -> None:
+        note_result(self.results, step.id, status, output, seq)
+
+    def note_end(self, step: PlanStep) -> None:
+        """Takes note of a step whose own work has ended, now or before the run went on."""
+        state, turn = self._state, self.turns.get(step.id, 0)
+        # What it wrote is a part of its result, and may differ each time.
+        writes = step.effects["writes"] or step.effects["removes"]
+        since = self.results[step.id][2] if step.id in self.results else 0
+        changed = max(since, turn) if writes else since
+        news = self._news[step.id] = _latest((changed, turn), self._news_before(step))
+        expanders = [each.id for each in state.expanders_of(step.id)]
+        for name in expanders:
+            self._news_within[name] = _latest(news, self._news_within.get(name, news))
+        if state.statuses[step.id] != "succeeded":
+            if step.ask or self.veto(step):
+                self._unapproved.update([step.id, *expanders])
+        elif step.expand and (veto := self.veto(step)):
+            self._barred[step.id] = Refusal("not-run", veto.reason)
 
     def keeps(self, step: PlanStep) -> bool:
         """Whether it stays as it ended. A success does, unless what let it run has changed."""
@@ -26,7 +58,39 @@ class Recall:
         if step.id not in history.outputs:
             return step.id in (history.ended or ())
         turn = self.turns.get(step.id, history.events)
-        if any(self.turns.get(name, 0) > turn for name in subjects_of(step)):
+        if any(self._turns_within.get(name, 0) > turn for name in subjects_of(step)):
+            return False
+        if (step.ask and self.is_outdated(step)) or self.veto(step):
             return False
         refused = refusal(step, state, self._rules)
         return refused is None or refused.status != "skipped"
+
+    def is_outdated(self, question: PlanStep) -> bool:
+        """Whether anything that it waits for, directly or not, has changed since it was put."""
+        changed, turn = self._news_before(question)
+        # Any step may have changed the files that it asks about.
+        latest = max(changed, turn) if question.effects["reads"] else changed
+        return latest > self.turns.get(question.id, self._history.events)
+
+    def veto(self, step: PlanStep) -> Refusal | None:
+        """Returns why a question stops the step, though it or its expander may have run before."""
+        if not self._unapproved:
+            return None
+        expander = next(self._state.expanders_of(step.id), None)
+        if expander and expander.id in self._barred:
+            return self._barred[expander.id]
+        if self._unapproved.isdisjoint(step.needs + step.reads_from):
+            return None
+        return refusal(step, self._state, self._rules)
+
+    def _news_before(self, step: PlanStep) -> tuple[int, int]:
+        expanders = [each.id for each in self._state.expanders_of(step.id)]
+        waits = step.needs + step.after
+        return _latest(
+            *(self._news[name] for name in (*waits, *expanders[:1]) if name in self._news),
+            *(self._news_within[n] for n in waits if n in self._news_within and n not in expanders),
+        )
+
+
+def _latest(*news: tuple[int, int]) -> tuple[int, int]:
+    return max((each[0] for each in news), default=0), max((each[1] for each in news), default=0)

@@ -69,6 +69,7 @@ class Scheduler:
         self._attempts = dict(self._history.attempts)
         self._earlier = Recall(self._history, self.state, rules)
         self._questions: dict[str, int | None] = {}  # the open ones, with their deadlines
+        self._left_open = dict(self._history.questions)  # the same, of those not yet put again
         self._is_paused = False
         self._wave = -1
         # A step that has begun is `_live` in the runtime, `_ended`, or waiting to be tried again.
@@ -139,7 +140,7 @@ class Scheduler:
         """Returns all that another scheduler needs to go on with an idle run, but its plan."""
         state, old = self.state, self._history
         ended = {**(old.ended or {}), **state.statuses}
-        unended = {name: time for name, time in old.questions.items() if name not in ended}
+        unended = {name: time for name, time in self._left_open.items() if name not in ended}
         return History(
             self._log.count,
             {k: v for k, v in old.outputs.items() if k not in state.statuses} | state.outputs,
@@ -147,6 +148,7 @@ class Scheduler:
             unended | self._questions,
             dict(self._earlier.turns),
             {name: each for name, each in ended.items() if name not in self._groups.opened},
+            dict(self._earlier.results),
         )
 
     def _begin(self) -> None:
@@ -196,9 +198,7 @@ class Scheduler:
                 elif step.ask or self._has_slot():
                     self._open_groups(step)
                     self._log.step_started(step)
-                    # A question that was left open is still the same attempt.
-                    is_new = step.id not in self._history.questions
-                    self._try(Attempt(step, self._attempts.get(step.id, 0) + is_new))
+                    self._try(self._next_attempt(step))
                 elif self._rules.waits_for == "wave":  # Its steps have their turns in order.
                     self._ready.push(step)
                     return
@@ -210,8 +210,17 @@ class Scheduler:
                 self._finish_run()
 
     def _ruling(self, step: PlanStep) -> Ruling | Refusal | None:
-        referee = self._rules.referee
-        return referee.turn(step.id) if referee else refusal(step, self.state, self._rules)
+        if referee := self._rules.referee:
+            return referee.turn(step.id)
+        return self._earlier.veto(step) or refusal(step, self.state, self._rules)
+
+    def _next_attempt(self, step: PlanStep) -> Attempt:
+        """A question that was left open is still the same attempt, unless it is outdated."""
+        number = self._attempts.get(step.id, 0)
+        if step.id in self._left_open and self._earlier.is_outdated(step):
+            del self._left_open[step.id]
+            self._log.attempt_finished(step.id, number, "cancelled", "what it asks about changed")
+        return Attempt(step, number + (step.id not in self._left_open))
 
     def _has_slot(self) -> bool:
         return self._slots is None or len(self._running) - len(self._questions) < self._slots
@@ -224,7 +233,7 @@ class Scheduler:
         timeout_ns = self.timeout_ns(step)
         deadline_ns = self._log.now_ns + timeout_ns if timeout_ns else None
         if step.ask:
-            deadline_ns = self._history.questions.get(step.id, deadline_ns)
+            deadline_ns = self._left_open.pop(step.id, deadline_ns)
             self._questions[step.id] = deadline_ns
         if reason := missing_output(step, self.state):
             return self._end_soon(Ending(attempt, reason))
@@ -308,6 +317,7 @@ class Scheduler:
         if not (added := self.state.grow(plan)):
             return False
         facts = merged(facts, details(digest=plan.digest, steps=len(plan.steps)))
+        self._earlier.note_result(step, "succeeded", "", self._log.count)
         self._log.attempt_finished(step.id, number, "succeeded", None, facts)
         self._vacate(step.id)
         self._open_generation(step, output, added)
@@ -315,6 +325,7 @@ class Scheduler:
 
     def _open_generation(self, step: PlanStep, output: str, added: Sequence[PlanStep]) -> None:
         self.state.statuses[step.id], self.state.outputs[step.id] = "succeeded", output
+        self._earlier.note_end(step)
         self._groups.expand(step.id)
         self._admit(added, met=[step.id, *self.state.groups_of(step.id)])
 
@@ -325,6 +336,7 @@ class Scheduler:
     def _finish(
         self, step: PlanStep, status: Status, reason: str | None, facts: Details = NO_DETAILS
     ) -> None:
+        self._earlier.note_result(step, status, facts.get("output", ""), self._log.count)
         self._log.step_finished(step.id, step.parent, status, reason, facts)
         self._note(step, status, facts.get("output", ""))
         if status == "failed":
@@ -359,6 +371,7 @@ class Scheduler:
             state.outputs[step.id] = output
         else:
             state.outputs.pop(step.id, None)
+        self._earlier.note_end(step)
         self._ready.release(step.id)
         referee = self._rules.referee
         stopped = referee.step_ended(step.id, status) if referee else {}

@@ -44,13 +44,20 @@ def inputs_for(
     require_runnable(plan)
     bound = bind_parameters(plan, parameters, plan.parameters)
     branch = plan.branch if branch is None else branch
-    asking = [step.id for step in plan.steps if "branch" in step.when]
-    if asking and branch is None and (branch := _current_branch(workspace)) is None:
+    # The steps that a run adds may ask for it too.
+    if branch is None and any("branch" in step.when or step.expand for step in plan.steps):
+        branch = _current_branch(workspace)
+    require_branch(plan, branch)
+    return RunInputs(branch, bound)
+
+
+def require_branch(plan: Plan, branch: str | None) -> None:
+    """Raises InputError if a step asks for the branch, and none is known."""
+    if branch is None and (asking := [step.id for step in plan.steps if "branch" in step.when]):
         raise InputError(
             f'the "when" of {quote_all(asking)} asks for the branch, and git is on none here; '
-            "name it with --branch"
+            f"name it with --branch{' in a new run' if plan.generations else ''}"
         )
-    return RunInputs(branch, bound)
 
 
 def site_for(
@@ -58,8 +65,7 @@ def site_for(
 ) -> Site:
     """Takes the secrets out of the environment. Raises InputError if a step may lack one."""
     variables = {name: secret["fromEnv"] for name, secret in plan.secrets.items()}
-    # CI services give an empty variable for a secret that they do not have.
-    secrets = Secrets({name: os.environ[v] for name, v in variables.items() if os.environ.get(v)})
+    secrets = Secrets.of(plan)
     if unset := variables.keys() - secrets.values.keys():
         idle = {*done, *ruled_out(plan, format_of_engine(plan.engine).engine_rules, inputs)}
         uses = [(step.id, step.secrets) for step in plan.steps if step.id not in idle]

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Mapping
-from functools import partial
 
 from ..execution.events import Event
 from ..execution.runtime import Runtime, carry_out
@@ -11,11 +10,11 @@ from ..formats import format_of_engine
 from ..plan.model import Plan
 from ..project.calls import Providers, catalogue_sources
 from ..project.workspace import merge_catalogues
-from ..simulate.growth import grown
 from ..simulate.play import Run
 from ..text.frozen import FrozenMap
 from .admission import inputs_for, site_for
 from .binding import Bindings
+from .growth import Grower
 
 
 def drive_plan(
@@ -34,7 +33,8 @@ def drive_plan(
     """
     inputs = inputs_for(plan, ".", parameters, branch)
     secrets = site_for(plan, inputs, ".", sys.executable).secrets
-    grow = partial(grown, catalogue=merge_catalogues(catalogue_sources(providers)))
+    catalogue = merge_catalogues(catalogue_sources(providers))
+    grow = Grower(lambda: catalogue, secrets, lambda _step, _chunk: None, inputs.branch)
     scheduler = Scheduler(plan, format_of_engine(plan.engine).engine_rules, inputs, grow=grow)
     state = scheduler.state
     runtime = make_runtime(Bindings(state.outputs, inputs.parameters, secrets.values))

@@ -9,6 +9,7 @@ from ..project.failures import FAILURES, failure_text
 from ..providers.catalogue import Catalogue
 from ..report.diagnostics.text import render
 from ..simulate.growth import GrowthError, grown
+from .admission import require_branch
 from .masking import Secrets
 
 
@@ -20,22 +21,26 @@ class Grower:
         catalogue: Callable[[], Catalogue],
         secrets: Secrets,
         echo: Callable[[str, bytes], None],
+        branch: str | None = "",
     ) -> None:
+        self._branch = branch
         self.logs: Mapping[str, str] = {}  # by step, the file of its last attempt
         self._catalogue, self._secrets, self._echo = catalogue, secrets, echo
 
     def __call__(self, plan: Plan, step: PlanStep, output: str) -> Plan:
         try:
-            return grown(plan, step, output, self._catalogue())
+            plan = grown(plan, step, output, self._catalogue())
+            require_branch(plan, self._branch)
         except GrowthError as error:
             self._log(step.id, "".join(render(error.diagnostics)))
             raise InputError(self._secrets.masked(str(error))) from None
         except FAILURES as error:
             raise InputError(self._secrets.masked(failure_text(error))) from None
+        return plan
 
     def _log(self, step: str, text: str) -> None:
         chunk = self._secrets.masked(f"\n{text}").encode(errors="backslashreplace")
         self._echo(step, chunk)
-        # The step's reason has the first mistake, should the log be past writing.
-        with suppress(OSError), open(self.logs[step], "ab") as file:
+        # The step's reason has the first mistake, should it have no log that can be written.
+        with suppress(KeyError, OSError), open(self.logs[step], "ab") as file:
             file.write(chunk if file.tell() else chunk[1:])

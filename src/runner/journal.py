@@ -129,6 +129,15 @@ class Journal:
                 "INSERT INTO answers VALUES (?, ?, ?, ?)", [run, step, attempt, _pack(record)]
             )
 
+    def replace_answer(self, run: int, step: str, attempt: int, record: Details) -> None:
+        """Leaves no trace of the old record in the journal's files."""
+        with self._explained():
+            with self._db as db:
+                db.execute("PRAGMA secure_delete = ON")
+                query = "UPDATE answers SET data = ? WHERE run = ? AND step = ? AND attempt = ?"
+                db.execute(query, [_pack(record), run, step, attempt])
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def answers(self, run: int) -> dict[tuple[str, int], Details]:
         with self._explained():
             rows = self._db.execute("SELECT step, attempt, data FROM answers WHERE run = ?", [run])

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
 from ..diagnostics import InputError
-from ..execution.events import Event, details, merged
+from ..execution.events import Event, details
 from ..execution.history import open_questions
 from ..execution.runtime import carry_out
 from ..execution.scheduler import Attempt, Decision, Ending, Scheduler
@@ -17,6 +17,7 @@ from .cache import Cache
 from .home import NAME, Home
 from .journal import Journal, StoredRun
 from .logs import tail
+from .masking import Secrets
 from .observer import Observer
 
 _TICK_SECONDS = 0.05
@@ -45,6 +46,7 @@ class LocalRuntime:
         self._run, self._home, self._journal, self._attempts = run, home, journal, attempts
         self._bindings, self._cache, self._observer = bindings, cache, observer
         self._scheduler, self._signals, self._admit = scheduler, signals, admit
+        self._secrets = Secrets(bindings.secrets)
         self._plan = run.plan  # as the journal has it
         self._asked = open_questions(run.events)  # before this process
         self._open: dict[str, Attempt] = {}  # the questions that it has put
@@ -65,6 +67,7 @@ class LocalRuntime:
                 carry_out(decision := self._decide(endings, decision.wake_ns), self)
         self.wait(0)
         self._keep_home()
+        self._mask_answers()
         if self.events[-1].status != "succeeded" and (files := self._settled()):
             self._journal.append(self._run.id, [], files)
 
@@ -148,10 +151,18 @@ class LocalRuntime:
     def _answers(self) -> list[Ending]:
         records = self._journal.answers(self._run.id) if self._open else {}
         return [
-            Ending(attempt, None, merged(details(output=record["answer"]), record))
+            questions.ending_of(attempt, record, self._secrets)
             for name, attempt in self._open.items()
             if (record := records.get((name, attempt.number)))
         ]
+
+    def _mask_answers(self) -> None:
+        """Takes secrets out of the stored answers. One that is yet to be taken must still fail."""
+        asked = {(name, each.attempt) for name, each in open_questions(self.events).items()}
+        for key, record in self._journal.answers(self._run.id).items():
+            if key not in asked and self._secrets.name_in(record["answer"]):
+                masked = questions.masked(record, self._secrets)
+                self._journal.replace_answer(self._run.id, *key, masked)
 
     def _settled(self) -> dict[str, str | None]:
         """Returns the changes to files that steps have made without declaring them.
@@ -178,6 +189,7 @@ class LocalRuntime:
             return event.with_details(questions.described(step, self._bindings, earlier))
         if event.step and event.status:
             self._open.pop(event.step, None)
+            self._asked.pop(event.step, None)
         # The work of a step that adds others ends with its attempt.
         is_end = event.type == "step-finished" or "digest" in event.details
         if not is_end or event.step not in self.logs:

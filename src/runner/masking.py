@@ -4,6 +4,9 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from typing import Self
+
+from ..plan.model import Plan
 
 MASK = b"***"
 
@@ -18,6 +21,13 @@ class Secrets:
     def __init__(self, values: Mapping[str, str]) -> None:
         self.values = values  # by name
         self.needles = {form: name for name, value in values.items() for form in _forms(value)}
+
+    @classmethod
+    def of(cls, plan: Plan) -> Self:
+        """Returns those of a plan's secrets that this process has."""
+        values = {name: os.environ.get(each["fromEnv"]) for name, each in plan.secrets.items()}
+        # CI services give an empty variable for a secret that they do not have.
+        return cls({name: value for name, value in values.items() if value})
 
     def name_in(self, text: str) -> str | None:
         """Returns the name of a secret that the text holds, or None."""

@@ -12,6 +12,7 @@ from ..diagnostics.lookup import require
 from ..execution.answers import accepted, choices_of
 from ..execution.events import Details, Event, details, merged
 from ..execution.history import open_questions
+from ..execution.scheduler import Attempt, Ending
 from ..plan.model import PlanStep
 from ..shapes.durations import SECOND
 from ..text.frozen import FrozenMap
@@ -91,9 +92,7 @@ def submit(
     run = journal.read(number)
     attempt = _open_attempt(run, step)
     output = accepted(run.plan.step(step), text)
-    variables = {name: each["fromEnv"] for name, each in run.plan.secrets.items()}
-    secrets = Secrets({name: os.environ[v] for name, v in variables.items() if os.environ.get(v)})
-    if name := secrets.name_in(output):
+    if name := Secrets.of(run.plan).name_in(output):
         raise InputError(f"the answer holds the secret {quote(name)}, and answers are stored")
     admit(run)
     with journal.exclusive():
@@ -110,12 +109,26 @@ def submit(
     return run
 
 
+def ending_of(attempt: Attempt, record: Details, secrets: Secrets) -> Ending:
+    """Returns how an answer ends its question. Who recorded it may have lacked the secrets."""
+    if name := secrets.name_in(record["answer"]):
+        return Ending(
+            attempt, f"the answer holds the secret {quote(name)}", masked(record, secrets)
+        )
+    return Ending(attempt, None, merged(details(output=record["answer"]), record))
+
+
+def masked(record: Details, secrets: Secrets) -> Details:
+    return merged(record, details(answer=secrets.masked(record["answer"])))
+
+
 def with_answers(run: StoredRun) -> StoredRun:
     """Returns the run, in whose open questions stand the answers that it has yet to take."""
     untaken = {(name, each.attempt) for name, each in open_questions(run.events).items()}
     untaken &= run.answers.keys()
+    secrets = Secrets.of(run.plan)
     events = [
-        each.with_details(run.answers[str(each.step), each.attempt or 0])
+        each.with_details(masked(run.answers[str(each.step), each.attempt or 0], secrets))
         if (each.step, each.attempt) in untaken
         else each
         for each in run.events

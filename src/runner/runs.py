@@ -155,7 +155,7 @@ class _Session:
         self._home, self._site, self._observer = home, site, observer
         slots = inputs.slots or plan.execution["maxParallel"] or os.cpu_count() or 1
         rules = format_of_engine(plan.engine).engine_rules
-        self._grower = Grower(options.catalogue, site.secrets, observer.output)
+        self._grower = Grower(options.catalogue, site.secrets, observer.output, inputs.branch)
         self._scheduler = Scheduler(
             plan, rules, inputs._replace(slots=slots), history, self._grower
         )

@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+import subprocess
 import tracemalloc
 from contextlib import closing
 from itertools import count
@@ -10,7 +11,7 @@ from itertools import count
 import pytest
 
 from support import EXAMPLES
-from support.runs import ends, killed_at, noting, plan, question, ran, task
+from support.runs import ends, flow, killed_at, noting, plan, question, ran, task
 from waveplan import answer, resume_run, run_plan
 from waveplan.runner.journal import Journal
 
@@ -120,3 +121,38 @@ def test_example(cli, example, line):
     result = cli("run", "app/waveplan.yaml")
     assert result.exit_code == 0
     assert f"\n{line}: succeeded" in result.stdout
+
+
+COPY = task("copy", "cp src gen", reads=["src"], writes=["gen"])
+
+
+@pytest.mark.parametrize("added", [COPY, adding("deeper", COPY)])
+def test_cache_key_covers_what_the_added_steps_of_a_need_wrote(write, added):
+    use = task("use", "cat gen > $WAVEPLAN_OUTPUT", needs=["a"], reads=[], cache=True)
+    results = []
+    for text in "122":
+        write("src", text)
+        facts = ends(run_plan(plan(adding("a", added), use)).events)["use"].details
+        results.append((facts["output"], "cached" in facts))
+    assert results == [("1", False), ("2", False), ("2", True)]
+
+
+@pytest.mark.parametrize(("need", "reads"), [("a", ["gen"]), ("a", []), ("between", ["gen"])])
+def test_dry_run_promises_no_hit_behind_an_expansion(cli, write, need, reads):
+    use = task("use", needs=[need], reads=reads, cache=True)
+    write("src", "1")
+    write("waveplan.yaml", flow(adding("a", COPY), task("between", needs=["a"]), use))
+    cli("run")
+    assert 'what it reads may change when "a" runs' in cli("run", "--dry-run").stdout
+
+
+def test_added_step_that_asks_for_an_unknown_branch_fails_its_expander():
+    run = run_plan(plan(adding("a", noting("deploy", when={"branch": ["main"]}))))
+    assert "--branch in a new run" in ends(run.events)["a"].reason
+    assert run.steps == {"a": "failed"}
+
+
+def test_added_step_gets_the_branch_of_git():
+    subprocess.run(["git", "init", "-q", "-b", "trunk"], check=True)
+    run_plan(plan(adding("a", noting("deploy", when={"branch": ["trunk"]}))))
+    assert ran() == ["a", "deploy"]

@@ -85,6 +85,7 @@ class Cache:
         self._ledger = Ledger(workspace, scanner, mask)
         self._running: dict[str, _Attempt | None] = {}
         self._would_run: set[str] = set()
+        self._would_expand: dict[str, str] = {}  # by step: itself or one before it, that adds steps
         self._checked: set[str] = set()  # the steps whose `reads` have been looked over
 
     def __enter__(self) -> Self:
@@ -104,7 +105,8 @@ class Cache:
                 self._warn(f"the cache cannot be written ({cause(error)})")
 
     def grow(self, plan: Plan) -> None:
-        self._plan = self._footprints.plan = plan
+        self._plan = plan
+        self._footprints.grow(plan)
 
     def environment(self, step: PlanStep) -> dict[str, str]:
         """Returns all the variables that a cached step inherits."""
@@ -170,6 +172,10 @@ class Cache:
             if each in self._would_run
             and (each in step.reads + step.reads_from or self._plan.step(each).effects["writes"])
         ]
+        # Added steps may write anywhere, and what a need adds counts as that need.
+        waits = (self._would_expand.get(each) for each in step.needs + step.after)
+        expanders = list(filter(None, waits))
+        earlier += [each for each in expanders if step.effects["reads"] or each in step.needs]
         verdict: Hit | Miss | None
         if not step.cache:
             verdict = None
@@ -182,6 +188,10 @@ class Cache:
                 verdict = Miss("it takes in an output that only a run gives")
         if not isinstance(verdict, Hit):
             self._would_run.add(step.id)
+        if step.expand and verdict not in (Hit(""), Hit("[]")):
+            expanders = [step.id]
+        if expanders:
+            self._would_expand[step.id] = expanders[0]
         return verdict
 
     def fingerprints(self, step: PlanStep, succeeded: bool) -> dict[str, str | None]:

@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ...plan.forms import Bound
+from ...plan.growth import expanders
 from ...plan.model import Plan, PlanStep
 from ...plan.places import Place
 from .area import Area, places_in
@@ -35,10 +36,18 @@ class Footprints:
     """Equal lists of places give one `Area`, so steps share its listing."""
 
     def __init__(self, plan: Plan, resolve: Callable[[Bound], object]) -> None:
-        self.plan = plan
         self._resolve = resolve
         self._area = cache(Area)
         self._known: dict[str, Footprint] = {}
+        self._added: dict[str, list[str]] = {}  # by the step that added them, at any depth
+        self._size = 0
+        self.grow(plan)
+
+    def grow(self, plan: Plan) -> None:
+        for step in plan.steps[self._size :] if plan.generations else ():
+            for name in expanders(plan, step.id):
+                self._added.setdefault(name, []).append(step.id)
+        self._plan, self._size = plan, len(plan.steps)
 
     def of(self, step: PlanStep) -> Footprint:
         """Raises InputError for a place outside the workspace."""
@@ -49,11 +58,14 @@ class Footprints:
         return self._known[step.id]
 
     def of_needs(self, step: PlanStep) -> list[Area]:
-        """Returns the writes of the step's needs."""
-        areas = []
+        """Returns the writes of the step's needs, and of the steps that those have added."""
+        areas, needs = [], list(step.needs)
         for need in step.needs:
+            if need in self._added and need not in expanders(self._plan, step.id):
+                needs += self._added[need]
+        for need in needs:
             try:
-                areas.append(self.of(self.plan.steps_by_id[need]).writes)
+                areas.append(self.of(self._plan.steps_by_id[need]).writes)
             except (KeyError, ValueError):
                 continue  # A need whose places are not known never started.
         return [area for area in areas if area.places]
