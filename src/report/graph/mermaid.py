@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ...pipeline.drawing import Drawing
+from ...pipeline.drawing import Box, Drawing
+from .outline import Parent, outline
 
 _ARROWS = {"data": "==>", "order": "-->", "inferred": "-.->"}
 _RED = "stroke:#d1242f"
@@ -16,15 +17,24 @@ def render(drawing: Drawing) -> Iterator[str]:
     yield "flowchart LR\n"
     for index, (title, group) in enumerate(drawing.groups.items()):
         yield f'  subgraph g{index} ["{title}"]\n'
-        for box in group:
-            lines = map(_text, filter(None, (box.name, box.provider, box.condition)))
-            yield f'    s{box.number}["{"<br>".join(lines)}"]{":::cycle" * box.in_cycle}\n'
+        yield from _members(outline(group), f"g{index}", "    ")
         yield "  end\n"
     for arrow in drawing.arrows:
         label = arrow.path and f'|"{_text(arrow.path)}"|'
         yield f"  s{arrow.start} {_ARROWS[arrow.kind]}{label} s{arrow.end}\n"
     if marked := [str(index) for index, arrow in enumerate(drawing.arrows) if arrow.in_cycle]:
         yield f"  classDef cycle {_RED},stroke-width:2px\n  linkStyle {','.join(marked)} {_RED}\n"
+
+
+def _members(members: list[Box | Parent], key: str, indent: str) -> Iterator[str]:
+    for index, each in enumerate(members):
+        if isinstance(each, Parent):
+            yield f'{indent}subgraph {key}_{index} ["{_text(each.name)}"]\n'
+            yield from _members(each.members, f"{key}_{index}", f"{indent}  ")
+            yield f"{indent}end\n"
+        else:
+            lines = map(_text, filter(None, (each.name, each.provider, each.condition)))
+            yield f'{indent}s{each.number}["{"<br>".join(lines)}"]{":::cycle" * each.in_cycle}\n'
 
 
 def excess(drawing: Drawing) -> str | None:

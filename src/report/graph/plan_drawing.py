@@ -11,6 +11,8 @@ from ...plan.model import Plan
 from ...plan.overlaps import Footprint
 from ...plan.parts import selected, skipped_on
 
+_MOST_LEVELS = 32  # more than a manifest can have; a stored plan may claim any number
+
 
 def draw_plan(plan: Plan, wanted: Collection[str] = (), branch: str | None = None) -> Drawing:
     """Returns the drawing. `wanted` and `branch` are as `--step` and `--branch`."""
@@ -31,12 +33,20 @@ def draw_plan(plan: Plan, wanted: Collection[str] = (), branch: str | None = Non
     def footprint(name: str) -> Footprint:
         return footprint_of(steps[name].effects)
 
+    @cache
+    def path(parent: str | None) -> tuple[str, ...]:
+        names: list[str] = []
+        while parent is not None and parent in plan.groups and len(names) < _MOST_LEVELS:
+            names.append(label(parent))
+            parent = plan.groups[parent]
+        return tuple(reversed(names))
+
     def box(name: str) -> Box:
         step = steps[name]
         text = format.condition(step) if format.condition else condition(step.when, branches(step))
         if name in skipped:
             text = f"skipped on {label(branch or '')}" + (text and f" ({text})")
-        return Box(numbers[name], label(name), label(step.provider), text, False)
+        return Box(numbers[name], label(name), label(step.provider), text, False, path(step.parent))
 
     arrows = []
     for name, starts in edges.items():
@@ -48,8 +58,8 @@ def draw_plan(plan: Plan, wanted: Collection[str] = (), branch: str | None = Non
                 )
             else:
                 ours = footprint(name)
-                path = footprint(start).shared_path([*ours.writes, *ours.reads])
-                arrows.append(Arrow(numbers[start], end, "inferred", False, label(path)))
+                shared = footprint(start).shared_path([*ours.writes, *ours.reads])
+                arrows.append(Arrow(numbers[start], end, "inferred", False, label(shared)))
     waves = dag.waves(edges)
     groups = {f"wave {number}": list(map(box, wave)) for number, wave in enumerate(waves)}
     return Drawing(label(plan.name), groups, arrows, len(waves), format.step_noun)

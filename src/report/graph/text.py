@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from ...pipeline.drawing import Drawing
+from ...pipeline.drawing import Box, Drawing
 from ...text.ci_logs import defuse
 from ...text.wording import count
 from ..terminal import Paint, pad, plain, width
+from .outline import Parent, outline
 
+_INDENT = "  "
 _LINE = 100
 _WIDEST_COLUMN = 32
 _VERBS = {"data": "reads", "order": "needs", "inferred": "after"}
@@ -22,7 +24,7 @@ def render(drawing: Drawing, paint: Paint = plain) -> Iterator[str]:
     for arrow in drawing.arrows:
         path = arrow.path and f" ({arrow.path})"
         waits[arrow.end].setdefault(arrow.kind, []).append(boxes[arrow.start].name + path)
-    names = _column([box.name for box in boxes.values()])
+    names = _column([_INDENT * len(box.parents) + box.name for box in boxes.values()])
     providers = _column([box.provider for box in boxes.values()])
     size = f"{count(len(boxes), drawing.step_noun)} in {count(drawing.waves, 'wave')}"
     if any(box.in_cycle for box in boxes.values()):
@@ -30,7 +32,10 @@ def render(drawing: Drawing, paint: Paint = plain) -> Iterator[str]:
     yield f"{paint('bold', drawing.name)}: {size}\n"
     for title, group in drawing.groups.items():
         yield f"\n{paint('red' if group[0].in_cycle else 'blue', title)}\n"
-        for box in (boxes[each.number] for each in group):
+        for indent, box in _rows(outline(boxes[each.number] for each in group)):
+            if isinstance(box, Parent):
+                yield f"  {indent}{paint('bold', defuse(box.name))}\n"
+                continue
             notes = [
                 [f"{verb} {first}", *others]
                 for kind, verb in _VERBS.items()
@@ -40,7 +45,15 @@ def render(drawing: Drawing, paint: Paint = plain) -> Iterator[str]:
             margin = names + providers + 6
             rest = f"\n{' ' * margin}".join(_wrap(notes, max(_LINE - margin, 30)))
             provider = paint("dim", pad(box.provider, providers) if rest else box.provider)
-            yield f"  {paint('bold', pad(box.name, names))}  {provider}  {rest}".rstrip() + "\n"
+            name = paint("bold", pad(indent + box.name, names))
+            yield f"  {name}  {provider}  {rest}".rstrip() + "\n"
+
+
+def _rows(members: list[Box | Parent], indent: str = "") -> Iterator[tuple[str, Box | Parent]]:
+    for each in members:
+        yield indent, each
+        if isinstance(each, Parent):
+            yield from _rows(each.members, indent + _INDENT)
 
 
 def _column(texts: list[str]) -> int:
