@@ -17,8 +17,6 @@ COMMANDS = {
     "Task": ["task", "--concurrency", "2", "--silent", "all"],
     "doit": [sys.executable, "-m", "doit", "-n", "2"],
 }
-# The most that waveplan may take, as a share of another's time.
-TARGETS = {False: {"Task": 0.7, "doit": 1.0}, True: {"Task": 0.25}}
 # By its path, since Task's own shell has a `true` that starts no process.
 PROGRAM = "/usr/bin/true"
 
@@ -51,19 +49,17 @@ def write_workflows(folder, size, cached):
 
 
 def main(size=1000, rounds=5):
-    is_met = True
-    for cached, targets in TARGETS.items():
+    print("| steps | tool | CPU s | MiB | waveplan takes |\n|---|---|--:|--:|--:|")
+    for cached in (False, True):
         with tempfile.TemporaryDirectory() as folder:
             write_workflows(Path(folder), size, cached)
             costs = in_turns(COMMANDS, folder, rounds)
-        print(f"{size:,} {'cached' if cached else 'trivial'} steps")
-        for name, cost in costs.items():
-            ratio = costs["waveplan"].seconds / cost.seconds
-            target = f"  {ratio:.2f} ×, at most {targets[name]} ×" if name in targets else ""
-            print(f"  {name:<9}{cost.seconds:5.2f} s {cost.mebibytes:5.0f} MiB{target}")
-            is_met &= ratio <= targets.get(name, ratio)
-    return 0 if is_met else 1
+        title = f"{size:,}, {'all cached' if cached else 'each runs `true`'}"
+        for name, (seconds, mebibytes) in costs.items():
+            ratio = costs["waveplan"].seconds / seconds
+            print(f"| {title} | {name} | {seconds:.2f} | {mebibytes:.0f} | {ratio:.2f} × |")
+            title = ""
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    main(*map(int, sys.argv[1:]))

@@ -42,10 +42,17 @@ def main(size=10_000):
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu = usage.ru_utime + usage.ru_stime
     lengths = [int(each.get("historyLength", 0)) for each in histories]
-    print(f"{size:,} steps in {seconds:.0f} s, 8 at a time on two workers")
-    print(f"  a step: {seconds / size * 1000:.0f} ms, and {cpu / size * 1000:.0f} ms of CPU in all")
-    print(f"  {len(lengths)} histories, {sum(lengths):,} events, at most {max(lengths):,} in one")
-    print(f"  {os.cpu_count()} CPUs; load {load:.1f} before, {os.getloadavg()[1]:.1f} during")
+    rows = {
+        "seconds on the clock": f"{seconds:.0f}",
+        "ms a step, on the clock": f"{seconds / size * 1000:.0f}",
+        "ms a step, of CPU in all processes": f"{cpu / size * 1000:.0f}",
+        "histories": len(lengths),
+        "events in the longest": f"{max(lengths):,}",
+        f"load of the {os.cpu_count()} CPUs before the run": f"{load:.1f}",
+    }
+    print(f"| {size:,} steps | |\n|---|--:|")
+    for title, figure in rows.items():
+        print(f"| {title} | {figure} |")
 
 
 if __name__ == "__main__":
