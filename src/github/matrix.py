@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from .expressions.evaluator import lookup
 from .expressions.values import (
-    Scalar,
+    Leaf,
     Unknown,
     Value,
     equals,
@@ -113,7 +113,7 @@ def _matches(value: Value, pattern: Value) -> bool:
     """Returns whether each scalar in the pattern equals what the value has in that position."""
     if isinstance(pattern, str) and isinstance(value, str):  # as nearly all are
         return fold(value) == fold(pattern)
-    if isinstance(pattern, Scalar | Unknown):
+    if isinstance(pattern, Leaf):
         if (answer := equals(value, pattern)) is None:
             raise _Undecided
         return answer
@@ -160,11 +160,14 @@ def _legs(axes: Row, rows: list[Row], includes: Sequence[Row]) -> list[Leg]:
     added = []
     for entry in includes:
         pattern = {key: value for key, value in entry.items() if find_key(axes, key) is not None}
-        matched = [extra for row, extra in zip(rows, extras, strict=True) if _matches(row, pattern)]
-        for extra in matched:
+        matched = list(range(len(rows)))
+        for key, wanted in pattern.items():
+            axis = find_key(axes, key) or key
+            matched = [index for index in matched if _matches(rows[index][axis], wanted)]
+        for index in matched:
             for key in entry:
                 if key not in pattern:
-                    extra[find_key(extra, key) or key] = entry[key]
+                    extras[index][find_key(extras[index], key) or key] = entry[key]
         if not matched:
             added.append({**pattern, **entry})
     extended = [Leg(_name(row), {**row, **extra}) for row, extra in zip(rows, extras, strict=True)]
@@ -172,6 +175,7 @@ def _legs(axes: Row, rows: list[Row], includes: Sequence[Row]) -> list[Leg]:
 
 
 def _name(value: Value) -> str:
-    if isinstance(value, Scalar | Unknown):
+    if isinstance(value, Leaf):
         return "?" if isinstance(value, Unknown) else to_text(value)
-    return ", ".join(filter(None, map(_name, members(value))))
+    names = [each if isinstance(each, str) else _name(each) for each in members(value)]
+    return ", ".join(filter(None, names))

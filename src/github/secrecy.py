@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from ..diagnostics.masks import Masks
 from ..pipeline.secrecy.keys import sounds_secret
@@ -11,9 +12,10 @@ from ..yaml.offsets import body_start
 from .stages.fields import slip_for
 
 _GUARDED = ("env", "with", "secrets", "credentials", "run")
-_IN_VIEW = r"\$\{\{(?:(?!\$\{\{|\}\}).)*+\}\}|[\r\n]+"
+_IN_VIEW = re.compile(r"\$\{\{(?:(?!\$\{\{|\}\}).)*+\}\}|[\r\n]+", re.DOTALL)
 # Where text does not parse, any key may stand under `env`, and any line may be a script's.
 _LEADING_KEY = r"^[ \t-]*+[\w.-]++:(?=\s|\Z)"
+_sounds_secret = lru_cache(maxsize=256)(sounds_secret)
 
 
 def find_masks(document: Document) -> Masks:
@@ -23,8 +25,10 @@ def find_masks(document: Document) -> Masks:
     Of text that does not parse, only keys and expressions are shown.
     """
     source = document.source
-    spans = list(_pieces(source.text, document.end, len(source.text), f"{_IN_VIEW}|{_LEADING_KEY}"))
-    spans += password_spans(source.text)
+    spans = list(password_spans(source.text))
+    if document.end < len(source.text):
+        in_view = re.compile(f"{_IN_VIEW.pattern}|{_LEADING_KEY}", re.MULTILINE | re.DOTALL)
+        spans += _pieces(source.text, document.end, len(source.text), in_view)
     names = {}
     for node in (each for value in _guarded(document.root) for each in walk(value)):
         if isinstance(node, Scalar) and node.kind not in ("boolean", "null"):
@@ -52,7 +56,7 @@ def _guarded(root: Node | None) -> Iterator[Node]:
                     yield value
                 elif node is root and key.text == "jobs" and isinstance(value, Mapping):
                     pending += [job for _, job in value.all_entries()]
-                elif not sounds_secret(key.text):
+                elif not _sounds_secret(key.text):
                     pending.append(value)
                 elif not isinstance(value, Mapping):
                     yield value
@@ -61,10 +65,10 @@ def _guarded(root: Node | None) -> Iterator[Node]:
                     pending.append(value)
 
 
-def _pieces(text: str, start: int, end: int, in_view: str) -> Iterator[tuple[int, int]]:
+def _pieces(text: str, start: int, end: int, in_view: re.Pattern[str]) -> Iterator[tuple[int, int]]:
     """Yields the stretches of a region between those in view, without the spaces around them."""
-    matches = re.compile(in_view, re.MULTILINE | re.DOTALL).finditer(text, start, end)
-    for stop, restart in (*(match.span() for match in matches), (end, end)):
+    shown = [match.span() for match in in_view.finditer(text, start, end)]
+    for stop, restart in (*shown, (end, end)):
         if (piece := text[start:stop]).strip():
             yield stop - len(piece.lstrip()), start + len(piece.rstrip())
         start = restart

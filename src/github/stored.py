@@ -9,8 +9,8 @@ from ..text.frozen import FrozenMap
 from ..text.wording import printable, quote
 from .data import UNKNOWN_VALUE, GateStep, JobData, Jobs, Triggers
 from .expressions.parser import ExpressionError
+from .expressions.templates import parse_condition, parse_template
 from .expressions.values import Scalar
-from .turns import condition_of, template_of
 
 _KEYS = {
     "condition": "if",
@@ -96,10 +96,10 @@ def _job(name: str, form: Mapping[str, Any], needs: tuple[str, ...]) -> JobData:
 
 
 def _parse_expressions(job: JobData, inputs: list[Scalar]) -> None:
-    condition_of(job.condition)
+    parse_condition(job.condition)
     for step in job.gate or ():
-        condition_of(step.condition)
+        parse_condition(step.condition)
     arguments = (text for step in job.gate or () for text in step.arguments)
     for text in (job.continue_on_error, job.fail_fast, *arguments, *inputs):
         if isinstance(text, str) and text != UNKNOWN_VALUE:
-            template_of(text)
+            parse_template(text)

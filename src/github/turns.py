@@ -3,16 +3,14 @@
 import json
 import re
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from ..text.wording import join, quote
 from .data import UNKNOWN_VALUE, GateStep, JobData, Jobs, Result
 from .events import Event, event_scope
-from .expressions.evaluator import Scope, evaluate
-from .expressions.functions import EvaluationError
+from .expressions.evaluator import Scope, value_or_unknown
 from .expressions.templates import Condition, parse_condition, parse_template
-from .expressions.tree import Constant, Node
+from .expressions.tree import Constant
 from .expressions.values import Unknown, Value, shared, to_text, truth, unknown, unknown_paths
 
 # `unfailed` is a result that is not known, but is a success or a skip.
@@ -27,9 +25,6 @@ _WORDS = {
     "cancelled": "cancelled",
 }
 _ENDINGS = {"failed": "failed", "cancelled": "was cancelled", "skipped": "was skipped"}
-
-condition_of = lru_cache(maxsize=1024)(parse_condition)
-template_of = lru_cache(maxsize=256)(parse_template)
 
 
 class Turn(NamedTuple):
@@ -55,20 +50,23 @@ def decide(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Turn:
     `ancestors` has the result of every ancestor, direct or not, as `seen_result` gives it, and
     earlier ones first. The job's expressions must be valid.
     """
-    condition = condition_of(job.condition)
+    condition = parse_condition(job.condition)
     if not condition.has_status_function and not is_parsed_again(condition):
         for result, ending in _ENDINGS.items():
             if result in ancestors.values():
                 cause = next(name for name, each in ancestors.items() if each == result)
                 return Turn(False, f"{quote(cause)} {ending}", cause)
     scope = job_scope(job, jobs, ancestors, event)
-    value = _value(condition.tree, scope, event)
+    value = value_or_unknown(condition.tree, scope, event.values)
     runs = truth(value)
     if is_parsed_again(condition) or (condition.form == "unconfirmed" and runs is False):
         return Turn(None, 'it is not confirmed how GitHub reads an "if" of this form')
     if len(ancestors) > len(job.needs) and "needs" in job.condition.lower():
         wider = {**scope, "needs": _needs(tuple(ancestors), jobs, ancestors)}
-        if runs is not None and truth(_value(condition.tree, wider, event)) is not runs:
+        if (
+            runs is not None
+            and truth(value_or_unknown(condition.tree, wider, event.values)) is not runs
+        ):
             return Turn(None, 'it is not confirmed whether "needs" holds indirect ancestors here')
     if runs is None:
         paths = tuple(path for path in unknown_paths(value) if not path.endswith("()"))
@@ -107,7 +105,7 @@ def setting_value(
     """Returns the value of a job's field that may read `needs` and `matrix`."""
     scope = {**event_scope(event), "needs": _needs(job.needs, jobs, ancestors)}
     scope["matrix"] = unknown("matrix") if leg is None else _leg_value(leg, "matrix")
-    return _value(template_of(text), scope, event)
+    return value_or_unknown(parse_template(text), scope, event.values)
 
 
 def _leg_value(value: Value, path: str) -> Value:
@@ -148,13 +146,6 @@ def _needs(names: tuple[str, ...], jobs: Jobs, results: Results) -> Value:
     return {name: need_value(jobs[name], results[name]) for name in names}
 
 
-def _value(node: Node, scope: Scope, event: Event) -> Value:
-    try:
-        return evaluate(node, scope, event.values)
-    except EvaluationError:
-        return Unknown(())
-
-
 def why_unknown(paths: tuple[str, ...], ancestors: Results) -> Verdict:
     """Returns an unknown verdict that names what to set, or else the ancestor behind it."""
     results = {f"needs.{name.lower()}.result": name for name in ancestors}
@@ -176,8 +167,8 @@ def verdict(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Verdi
     scope |= {"needs": _needs(job.needs, jobs, needs), "success()": True, "failure()": False}
     doubt = None
     for step in job.gate or ():
-        condition = condition_of(step.condition)
-        value = _value(condition.tree, scope, event)
+        condition = parse_condition(step.condition)
+        value = value_or_unknown(condition.tree, scope, event.values)
         runs = truth(value)
         if is_parsed_again(condition) or (condition.form == "unconfirmed" and not runs):
             runs = None
@@ -192,7 +183,9 @@ def verdict(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Verdi
 
 
 def _play_step(step: GateStep, needs: Results, scope: Scope, event: Event) -> Verdict:
-    values = [_value(template_of(text), scope, event) for text in step.arguments]
+    values = [
+        value_or_unknown(parse_template(text), scope, event.values) for text in step.arguments
+    ]
     if step.form == "commands":
         return _play_commands(values, needs)
     if step.form == "results":

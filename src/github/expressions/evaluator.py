@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import TypeAlias
 
-from ...text.frozen import FrozenMap
 from .functions import EvaluationError, apply
 from .templates import STATUS_FUNCTIONS
 from .tree import Access, Call, Constant, Context, Node, Operation
@@ -30,13 +30,21 @@ Scope: TypeAlias = Mapping[str, Value]
 `cancelled()` and `hashfiles()`. What is absent is unknown, but `always()` is true."""
 
 
-def evaluate(node: Node, scope: Scope, assumed: Mapping[str, Value] = FrozenMap()) -> Value:
+def evaluate(node: Node, scope: Scope, assumed: Mapping[str, Value] | None = None) -> Value:
     """Returns the value of a tree, or raises EvaluationError.
 
     `assumed` settles unknowns, by their paths in lower case. All that the result says holds for
     every value of the remaining unknowns with which GitHub's evaluation does not fail.
     """
-    return _Evaluator(scope, assumed).value(node)
+    return _Evaluator(scope, assumed or {}).value(node)
+
+
+def value_or_unknown(node: Node, scope: Scope, assumed: Mapping[str, Value] | None = None) -> Value:
+    """Returns the value of a tree, which is unknown if GitHub would fail to evaluate it."""
+    try:
+        return evaluate(node, scope, assumed)
+    except EvaluationError:
+        return Unknown(())
 
 
 class _Filtered(list[Value]):
@@ -49,13 +57,13 @@ class _Evaluator:
         self._assumed = assumed
 
     def value(self, node: Node) -> Value:
+        if isinstance(node, Access):
+            return self._settle(self._access(node))
         if isinstance(node, Constant):
             return node.value
         if isinstance(node, Context):
             scope = self._scope
             return self._settle(scope[node.name] if node.name in scope else unknown(node.name))
-        if isinstance(node, Access):
-            return self._settle(self._access(node))
         if isinstance(node, Call):
             return self._call(node)
         if node.operator in ("&&", "||"):
@@ -63,7 +71,7 @@ class _Evaluator:
         return apply(node.operator, [self.value(operand) for operand in node.operands])
 
     def _settle(self, value: Value) -> Value:
-        if isinstance(value, Unknown) and value.path is not None:
+        if isinstance(value, Unknown) and value.path is not None and self._assumed:
             return self._assumed.get(value.path, value)
         return value
 
@@ -85,7 +93,7 @@ class _Evaluator:
             if node.key is not None:
                 return next(iter(lookup(target, key)), None)
             if isinstance(target, Unknown):
-                return _below(target, ".*")
+                return _below(target, None)
             return _Filtered(map(self._settle, members(target)))
         # An item that may lack the key leaves even the length unknown.
         items, doubts = _Filtered(), list[Value]()
@@ -179,9 +187,6 @@ def _either(outcomes: list[Value]) -> Value:
     return Unknown(paths, truth=sure, choices=tuple(choices.values()))
 
 
-_PLAIN_KEY = re.compile(r"[\w-]+")
-
-
 def lookup(target: Value, key: Value) -> list[Value]:
     """Returns the one member that a known key selects, or none."""
     if isinstance(target, Scalar):
@@ -193,8 +198,7 @@ def lookup(target: Value, key: Value) -> list[Value]:
             return known
         if isinstance(key, bool) or not isinstance(key, Scalar):
             return [Unknown(target.paths)]
-        text = to_text(key)
-        return [_below(target, f".{text}" if _PLAIN_KEY.fullmatch(text) else f"[{text!r}]")]
+        return [_below(target, to_text(key))]
     if isinstance(target, Mapping):
         name = find_key(target, to_text(key)) if isinstance(key, Scalar) else None
         return [] if name is None else [target[name]]
@@ -202,5 +206,13 @@ def lookup(target: Value, key: Value) -> list[Value]:
     return [target[int(index)]] if 0 <= index < len(target) else []
 
 
-def _below(parent: Unknown, suffix: str) -> Unknown:
-    return Unknown(parent.paths) if parent.path is None else unknown(parent.path + suffix)
+def _below(parent: Unknown, key: str | None) -> Unknown:
+    """Returns an unknown's member, or for None all of them."""
+    return Unknown(parent.paths) if parent.path is None else _member(parent.path, key)
+
+
+@lru_cache(maxsize=1024)
+def _member(path: str, key: str | None) -> Unknown:
+    if key is None:
+        return unknown(f"{path}.*")
+    return unknown(f"{path}.{key}" if re.fullmatch(r"[\w-]+", key) else f"{path}[{key!r}]")

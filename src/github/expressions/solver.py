@@ -12,8 +12,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import islice, product
 from typing import NamedTuple
 
-from .evaluator import Scope, evaluate
-from .functions import EvaluationError
+from .evaluator import Scope, value_or_unknown
 from .tree import Call, Constant, Node, Operation, children, walk
 from .values import (
     Scalar,
@@ -122,10 +121,7 @@ class _Search:
     def _value(self, node: Node, scope: Scope, assumed: Mapping[str, Value]) -> Value:
         if not self._budget.spend(1 + abs(node.end - node.start) // 100):
             raise _OutOfSteps
-        try:
-            return evaluate(node, scope, assumed)
-        except EvaluationError:
-            return Unknown(())
+        return value_or_unknown(node, scope, assumed)
 
     def _holds(self, goal: Goal, assumed: Mapping[str, Value]) -> bool | None:
         answer = truth(self._value(goal.node, goal.scope, assumed))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from .parser import ExpressionError, parse
@@ -24,6 +25,7 @@ def placeholders(text: str) -> Iterator[tuple[int, int]]:
         yield match.span()
 
 
+@lru_cache(maxsize=1024)
 def parse_template(text: str) -> Node:
     """Returns the tree that gives a text's value, or raises its first ExpressionError.
 
@@ -63,6 +65,7 @@ class Condition(NamedTuple):
     scalar's last newline, or one that holds only a quoted text, which it may parse again."""
 
 
+@lru_cache(maxsize=1024)
 def parse_condition(text: str) -> Condition:
     """Returns the meaning of an `if`, or raises ExpressionError. An absent `if` is empty text."""
     success = Call("success", (), 0, 0)
@@ -80,6 +83,7 @@ def parse_condition(text: str) -> Condition:
         written = parse_template(text)
         if sum(end - start for start, end in spans) < len(text):
             form = "mixed"
-    if any(isinstance(node, Call) and node.name in STATUS_FUNCTIONS for node in walk(written)):
+    nodes = walk(written) if "(" in text else ()
+    if any(isinstance(node, Call) and node.name in STATUS_FUNCTIONS for node in nodes):
         return Condition(written, written, True, form)
     return Condition(Operation("&&", (success, written), 0, len(text)), written, False, form)

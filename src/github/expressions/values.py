@@ -30,6 +30,10 @@ class Unknown:
     """If there are any, it is one of these."""
 
 
+Leaf: TypeAlias = Scalar | Unknown
+"""A value with no members to list."""
+
+
 def unknown(
     path: str,
     *,
@@ -39,7 +43,7 @@ def unknown(
 ) -> Unknown:
     """Returns the unknown at a dotted path. Give one keyword at most; `prefix=""` is any text."""
     path = path.lower()
-    sure = True if prefix or known is not None else shared(map(truth, choices))
+    sure = True if prefix or known is not None else shared(map(truth, choices)) if choices else None
     return Unknown((path,), path, sure, prefix, known, choices)
 
 
@@ -57,14 +61,14 @@ def unknown_paths(*values: Value) -> tuple[str, ...]:
         value = stack.pop()
         if isinstance(value, Unknown):
             paths.update(dict.fromkeys(value.paths))
-        else:
+        elif not isinstance(value, Scalar):
             stack.extend(reversed(members(value)))
     return tuple(paths)
 
 
 def members(value: Value) -> list[Value]:
     """Returns the items of an array or the values of an object, and nothing for the rest."""
-    if isinstance(value, Scalar | Unknown):
+    if isinstance(value, Leaf):
         return []
     return list(value.values() if isinstance(value, Mapping) else value)
 
@@ -74,7 +78,10 @@ def find_key(mapping: Mapping[str, object], name: str) -> str | None:
     if name in mapping:
         return name
     name = name.lower()
-    return next((key for key in mapping if key.lower() == name), None)
+    for key in mapping:
+        if key.lower() == name:
+            return key
+    return None
 
 
 def truth(value: Value) -> bool | None:

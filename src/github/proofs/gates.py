@@ -8,8 +8,8 @@ from ...text.wording import quote, quote_all
 from ...yaml.nodes import text_of
 from ..data import JobData
 from ..events import PULL_REQUEST_EVENTS
+from ..expressions.templates import parse_condition
 from ..gate_forms import read_gate
-from ..turns import condition_of
 from .cases import Subject, describe
 from .codes import GatePassesWarning, GateSkippedWarning
 from .player import Case, Player
@@ -28,7 +28,7 @@ def faulty_gates(subject: Subject) -> Iterator[Diagnostic]:
     for gate in subject.jobs.values():
         if gate.gate is None:
             continue
-        if condition_of(gate.condition).has_status_function:
+        if parse_condition(gate.condition).has_status_function:
             yield from _passing(subject, player, gate)
         else:
             yield from _skipped(subject, player, gate)

@@ -9,14 +9,14 @@ from ...diagnostics import Diagnostic, Related
 from ...text.wording import join, printable, quote, quote_all
 from ..data import JobData
 from ..events import Event, contexts_of, event_scope
-from ..expressions.evaluator import Scope, evaluate
-from ..expressions.functions import EvaluationError
+from ..expressions.evaluator import Scope, value_or_unknown
 from ..expressions.solver import Budget, Goal, solve
+from ..expressions.templates import parse_condition
 from ..expressions.tree import Constant, Node, references, walk
-from ..expressions.values import Unknown, Value, find_key, to_text, truth, unknown_paths
+from ..expressions.values import Value, find_key, to_text, truth, unknown_paths
 from ..matrix import Leg
 from ..model import Job
-from ..turns import condition_of, is_parsed_again, need_value
+from ..turns import is_parsed_again, need_value
 from .cases import Subject
 from .codes import JobNeverRunsWarning
 from .player import Player
@@ -33,32 +33,28 @@ class _Skip(NamedTuple):
     is_conflict: bool = False  # whether they can run, but not in a run where this job does
 
 
-def _value(node: Node, scope: Scope) -> Value:
-    try:
-        return evaluate(node, scope)
-    except EvaluationError:
-        return Unknown(())
-
-
 def _is_false(node: Node, scope: Scope) -> bool:
-    return truth(_value(node, scope)) is False
+    return truth(value_or_unknown(node, scope)) is False
 
 
 def dead_steps(subject: Subject) -> Iterator[Diagnostic]:
     """Yields a warning for each step that runs in no leg of a fixed matrix."""
     budget = Budget(_UNITS)
     for job in subject.written.values():
-        for node in (step.condition for step in job.steps if job.legs):
-            if not job.legs or node is None or "matrix" not in node.text.lower():
+        running: set[str] = set()  # the conditions that may hold in some leg
+        for node in (step.condition for step in job.steps if job.legs and step.condition):
+            if not job.legs or node.text in running or "matrix" not in node.text.lower():
                 continue
-            condition = condition_of(node.text)
+            condition = parse_condition(node.text)
             if condition.form != "expression":
                 continue
             cost = 1 + len(node.text) // 100
-            if all(
+            if not all(
                 budget.spend(cost) and _is_false(condition.written, {"matrix": leg.values})
                 for leg in job.legs
-            ) and not _is_switched_off(job, condition.written):
+            ):
+                running.add(node.text)
+            elif not _is_switched_off(job, condition.written):
                 case = "its condition is false in every leg" + _axes(condition.written, job.legs)
                 advice = "test for a value that the matrix has, or remove the step"
                 if "'true'" in node.text and " true" in case:
@@ -122,7 +118,7 @@ def dead_jobs(subject: Subject) -> Iterator[Diagnostic]:
     for job in subject.jobs.values():
         if not all(run.skip(job.id) for _, run in runs):
             continue
-        is_deliberate = _is_false(condition_of(job.condition).written, {})
+        is_deliberate = _is_false(parse_condition(job.condition).written, {})
         if not is_deliberate and dead.isdisjoint(subject.ancestors(job.id)):
             yield _warning(
                 subject, player, job, [(name, run.skip(job.id) or _Skip()) for name, run in runs]
@@ -150,7 +146,7 @@ def _warning(
     advice = "change the condition or the triggers, or remove the job"
     if blamed:
         advice = 'to run it after a skipped job, begin its "if" with "!failure() && !cancelled()"'
-    elif "needs" in job.condition and not condition_of(job.condition).has_status_function:
+    elif "needs" in job.condition and not parse_condition(job.condition).has_status_function:
         advice = f'without "always()" or "failure()" it runs only if its needs succeed; {advice}'
     if event := _telling_event(subject, player, job):
         advice += f". To see it: {subject.replay(event)}"
@@ -167,7 +163,7 @@ def _warning(
 
 def _telling_event(subject: Subject, player: Player, job: JobData) -> Event | None:
     """Returns an event whose replay skips the job: if it can, one where its condition may hold."""
-    written = condition_of(job.condition).written
+    written = parse_condition(job.condition).written
     events = sorted(subject.events, key=lambda e: _is_false(written, event_scope(e)))
     cases = (player.play(job, event) for event in events)
     return next((case.event for case in cases if case and case.results[job.id] == "skipped"), None)
@@ -199,7 +195,7 @@ class _Run:
             return None
         ancestors = self._subject.ancestors(job.id)
         skipped = [name for name in ancestors if self._skips[name]]
-        condition = condition_of(job.condition)
+        condition = parse_condition(job.condition)
         if is_parsed_again(condition) or (
             condition.has_status_function and not self._needs_success(job, ancestors)
         ):
@@ -214,7 +210,7 @@ class _Run:
     def _find_conflict(self, job: JobData, ancestors: list[str]) -> _Skip | None:
         """Returns the ancestors that cannot all succeed while the job's condition holds."""
         jobs = self._subject.jobs
-        rescued = [n for n in job.needs if condition_of(jobs[n].condition).has_status_function]
+        rescued = [n for n in job.needs if parse_condition(jobs[n].condition).has_status_function]
         if not job.needs or not (job.condition or rescued or job.needs[1:]):
             return None  # It adds nothing to what is known.
         goals = {name: goal for name in (*ancestors, job.id) if (goal := self._goal(jobs[name]))}
@@ -243,8 +239,8 @@ class _Run:
         scope = {"github": self._github, "needs": needs, "success()": False}
         if all(skips[name] for name in ancestors):
             scope["failure()"] = False
-        goal = Goal(condition_of(job.condition).written, scope)
-        return self._cannot_hold(job, goal, _value(goal.node, scope))
+        goal = Goal(parse_condition(job.condition).written, scope)
+        return self._cannot_hold(job, goal, value_or_unknown(goal.node, scope))
 
     def _goal(self, job: JobData) -> Goal | None:
         """Returns what must hold for a job to run once all its ancestors have succeeded."""
@@ -254,13 +250,13 @@ class _Run:
                 scope = {**scope, "needs": {n: need_value(jobs[n], "succeeded") for n in job.needs}}
             self._goals[job.id] = None
             if job.condition and self._is_plain(job):
-                goal = self._goals[job.id] = Goal(condition_of(job.condition).written, scope)
-                self._values[job.id] = _value(goal.node, scope)
+                goal = self._goals[job.id] = Goal(parse_condition(job.condition).written, scope)
+                self._values[job.id] = value_or_unknown(goal.node, scope)
         return self._goals[job.id]
 
     def _is_plain(self, job: JobData) -> bool:
         """Whether a condition rests on no unconfirmed rule, and reads nothing that is empty."""
-        condition = condition_of(job.condition)
+        condition = parse_condition(job.condition)
         needs = {name.lower(): self._subject.jobs[name] for name in job.needs}
         for names in references(condition.written) if "needs" in job.condition.lower() else ():
             context, need, member, output = [*(name.text for name in names), None, None, None][:4]

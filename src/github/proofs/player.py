@@ -7,8 +7,9 @@ from typing import NamedTuple
 from ..data import JobData, Result
 from ..events import Event, read_setting, write_setting
 from ..expressions.solver import Budget, Goal, solve
+from ..expressions.templates import parse_condition
 from ..expressions.values import Value
-from ..turns import Results, condition_of, decide, job_scope, seen_result, verdict
+from ..turns import Results, decide, job_scope, seen_result, verdict
 from .cases import Subject
 
 _UNITS = 15_000
@@ -66,7 +67,7 @@ class Player:
         """Returns the event with values that make the job run, or else that skip it."""
         scope = job_scope(job, self._subject.jobs, ancestors, event)
         for wanted in (True, False):
-            goal = Goal(condition_of(job.condition).tree, scope, wanted)
+            goal = Goal(parse_condition(job.condition).tree, scope, wanted)
             witness = solve([goal], _SOLVER_STEPS, self._budget).witness
             if settings := _settings(witness):
                 return event._replace(values={**settings, **event.values})

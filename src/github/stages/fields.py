@@ -28,7 +28,19 @@ def slip_for(key: str, names: tuple[str, ...]) -> str | None:
         return _SLIPS[key]
     plain = key.partition(":")[0].replace("_", "-")
     by_plain = {name.replace("_", "-"): name for name in names}
-    return by_plain.get(Speller(by_plain).one_slip_from(plain) or "")
+    return by_plain.get(_speller(tuple(by_plain)).one_slip_from(plain) or "")
+
+
+@lru_cache(maxsize=16)
+def _speller(names: tuple[str, ...]) -> Speller:
+    return Speller(names)
+
+
+@lru_cache(maxsize=1024)
+def _misread_keys(keys: tuple[str, ...], names: tuple[str, ...]) -> list[tuple[str, str | None]]:
+    """Returns each slip with the name that it is meant for, and a merge key with None."""
+    meant = {key: slip_for(key, names) for key in keys if key not in names}
+    return [(key, name) for key, name in meant.items() if name or key == "<<"]
 
 
 def is_expression(node: Node | None) -> bool:
@@ -51,11 +63,12 @@ class Fields:
         self._diagnostics, self._prefix, self._job_id = diagnostics, prefix, job_id
         if node.repeated:
             self.unknown.update(key.text for key, _ in node.repeated)
-        for name, (key, _) in node.entries.items():
-            if name == "<<":
+        for name, meant in _misread_keys(tuple(node.entries), names):
+            key = node.entries[name][0]
+            if meant is None:
                 self.unknown.update(names)
                 self.invalid(name, key, "is a merge key, which GitHub does not read", _NO_MERGE)
-            elif name not in names and (meant := slip_for(name, names)):
+            else:
                 self.unknown.add(meant)
                 parent, is_job = prefix.removesuffix("."), job_id is not None and not prefix
                 fix = guess(key, meant)

@@ -1,6 +1,5 @@
 """Stage 3: parses each expression, and checks that its place offers what it uses."""
 
-import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ from ...diagnostics import Diagnostic, Excerpt
 from ...text.spelling import Speller
 from ...text.wording import join
 from ...yaml.edits import guess
-from ...yaml.nodes import Mapping, Node, Scalar, scalars_in
+from ...yaml.nodes import Mapping, Node, Scalar
 from ...yaml.offsets import locate
 from ..codes import AlwaysTrueWarning, BadExpressionError
 from ..expressions import tree
@@ -17,9 +16,7 @@ from ..expressions.templates import parse_condition, parse_template
 from ..model import Workflow
 from . import contexts
 from .contexts import Places
-
-# Most expressions are a plain reference such as `${{ matrix.os }}`, which needs no tree.
-_REFERENCE = re.compile(r"\$\{\{ ?([a-z]+)(?:\.[A-Za-z_][A-Za-z0-9_-]{0,99}){1,9} ?\}\}")
+from .plain import is_plain_condition, is_plain_template
 
 
 class Read(NamedTuple):
@@ -53,7 +50,7 @@ def read_expressions(workflow: Workflow) -> tuple[Expressions, list[Diagnostic]]
             checker.check(job.condition, contexts.JOB_IF, "if", is_condition=True)
         checker.visit(job.node, contexts.JOB_PLACES, "")
         for step in job.steps:
-            if step.condition:
+            if step.condition and not is_plain_condition(step.condition.text, contexts.STEP_IF):
                 checker.check(step.condition, contexts.STEP_IF, "steps.if", is_condition=True)
             checker.visit(step.node, contexts.STEP_PLACES, "steps.")
         reads.append(tuple(checker.reads))
@@ -78,11 +75,6 @@ def _uses(text: str, is_condition: bool) -> _Uses:
     return _Uses(names, needs, condition is not None and condition.form == "mixed")
 
 
-def _is_plainly_right(text: str, offered: frozenset[str]) -> bool:
-    names = _REFERENCE.findall(text)
-    return len(names) == text.count("${{") and "needs" not in names and offered.issuperset(names)
-
-
 class _Checker:
     def __init__(self, job_id: str | None) -> None:
         self._job_id = job_id
@@ -91,9 +83,7 @@ class _Checker:
 
     def visit(self, node: Node, places: Places, prefix: str) -> None:
         if isinstance(places, frozenset):
-            for scalar in scalars_in(node):
-                if "${{" in scalar.text and not _is_plainly_right(scalar.text, places):
-                    self.check(scalar, places, prefix[:-1])
+            self._check_all(node, places, prefix[:-1])
         elif isinstance(node, Mapping):
             for name, (_, value) in node.entries.items():
                 is_plain = isinstance(value, Scalar) and "${{" not in value.text
@@ -101,6 +91,17 @@ class _Checker:
                     self.visit(value, below, f"{prefix}{name}.")
         elif "*" in places:
             self.visit(node, places["*"], prefix)
+
+    def _check_all(self, node: Node, offered: frozenset[str], field: str) -> None:
+        if isinstance(node, Scalar):
+            if "${{" in node.text and not is_plain_template(node.text, offered):
+                self.check(node, offered, field)
+        elif isinstance(node, Mapping):
+            for _, value in node.all_entries():
+                self._check_all(value, offered, field)
+        else:
+            for item in node.items:
+                self._check_all(item, offered, field)
 
     def check(
         self, node: Scalar, offered: frozenset[str], field: str, is_condition: bool = False

@@ -53,6 +53,8 @@ def load_providers(
 
 def with_outputs(workflow: Workflow, providers: Providers) -> Workflow:
     """Returns the workflow with the outputs of each local call, for stage 4 to check reads of."""
+    if not providers.workflows:
+        return workflow
 
     def completed(job: Job) -> Job:
         callee = providers.workflows.get(local_path(job.uses) or "")

@@ -26,6 +26,7 @@ _FILTERS = (
     *("branches", "branches-ignore", "tags", "tags-ignore"),
     *("paths", "paths-ignore", "types"),
 )
+_COMPUTED = Unknown(("matrix",))
 _MATRIX_ADVICE = {
     "wrong-type": "write each axis as a list, and each entry as a mapping",
     "empty-axis": "give it a value, or remove it",
@@ -148,10 +149,14 @@ def _condition(fields: Fields) -> Scalar | None:
 
 
 def _step(fields: Fields) -> Step:
-    condition, uses = _condition(fields), fields.get("uses", Scalar)
-    run = fields.get("run", Scalar)
-    fields.get("with", Mapping, computed=True)
-    fields.flag("continue-on-error")
+    names = fields.node.entries  # Steps are many, and each has few of these.
+    condition = _condition(fields) if "if" in names else None
+    uses = fields.get("uses", Scalar) if "uses" in names else None
+    run = fields.get("run", Scalar) if "run" in names else None
+    if "with" in names:
+        fields.get("with", Mapping, computed=True)
+    if "continue-on-error" in names:
+        fields.flag("continue-on-error")
     return Step(fields.node, condition, uses, run, frozenset(fields.unknown))
 
 
@@ -184,10 +189,10 @@ def _report(strategy: Fields, matrix: Mapping, mistake: Mistake) -> None:
 
 def _matrix_value(node: Node) -> Value:
     """Returns the node as data, with an unknown for each expression."""
+    if isinstance(node, Scalar):
+        return _COMPUTED if "${{" in node.text else to_data(node)
     if isinstance(node, Sequence):
         return [_matrix_value(item) for item in node.items]
-    if isinstance(node, Mapping) and not any("${{" in name for name in node.entries):
-        return {name: _matrix_value(value) for name, (_, value) in node.entries.items()}
-    if isinstance(node, Mapping) or is_expression(node):
-        return Unknown(("matrix",))
-    return to_data(node)
+    if "${{" in " ".join(node.entries):
+        return _COMPUTED
+    return {name: _matrix_value(value) for name, (_, value) in node.entries.items()}
