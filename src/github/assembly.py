@@ -1,7 +1,6 @@
 """Makes the Plan of a workflow that has no errors. A job is a step."""
 
 import posixpath
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple, cast
@@ -11,13 +10,13 @@ from ..diagnostics.masks import mask
 from ..plan.forms import PlanCommand
 from ..plan.keys import digest_of, fingerprint, key_of
 from ..plan.model import Plan, encode
-from ..text.frozen import FrozenJson, FrozenMap, freeze
+from ..text.frozen import FrozenJson, freeze
 from ..text.source import Source
-from ..text.urls import MASK
 from ..yaml import nodes
 from ..yaml.nodes import descend, text_of, to_data
-from .data import UNKNOWN_VALUE, JobData
-from .expressions.values import Scalar, Unknown, Value, members, to_text
+from .data import JobData
+from .expressions.values import Scalar
+from .kept import kept_input, kept_legs, read_paths
 from .model import Job, Workflow
 from .planning import job_data
 from .secrecy import find_masks
@@ -29,10 +28,11 @@ from .stages.providers import Providers, with_outputs
 from .stages.structure import read_structure
 from .stored import job_form
 
-_SECRET_NAME = (
-    r"(?i)pass(?:w(?:or)?d|phrase)?$|pwd$|secret|token|credential|(?:api|access|private|ssh).?key"
-)
-_URL_PASSWORD = r"://[^/\s]*@"
+
+class _Planned(NamedTuple):
+    job: JobData
+    passes: Mapping[str, Scalar]  # the inputs of its call that bear on what runs
+    form: Mapping[str, object]
 
 
 class _Called(NamedTuple):
@@ -50,7 +50,7 @@ def assemble_plan(
     """Returns the plan of the jobs in `waves`. Raises ManifestError for a called file's errors."""
     kept = sorted(index for wave in waves for index in wave)
     assembler = _Assembler(providers)
-    jobs = {job.id: (job, form) for job, form in assembler.jobs(graph, kept)}
+    jobs = {job.id: (job, form) for job, _, form in assembler.jobs(graph, kept)}
     plan = bare_plan(
         text_of(workflow.root.get("name")) or posixpath.basename(workflow.root.source.name),
         {name: job.needs for name, (job, _) in jobs.items()},
@@ -79,18 +79,17 @@ class _Assembler:
         self._providers = providers
         self.called: dict[str, _Called] = {}
 
-    def jobs(
-        self, graph: Graph, indexes: Iterable[int]
-    ) -> Iterator[tuple[JobData, dict[str, object]]]:
+    def jobs(self, graph: Graph, indexes: Iterable[int]) -> Iterator[_Planned]:
         for index in indexes:
             written, job = graph.jobs[index], job_data(graph, index)
             passes = self._passes(written, job.calls)
-            reads = " ".join(map(str, [job.continue_on_error, *passes.values()])).lower()
-            form = job_form(job._replace(legs=_legs(written, reads)))
+            paths = read_paths("matrix", job, passes)
+            legs = None if written.legs is None else kept_legs(written.legs, paths)
+            form = job_form(job._replace(legs=legs))
             if passes:
                 form["passes"] = passes
             form["hashes"] = _hashes(written.node, job.id, ("needs", "if", "continue-on-error"))
-            yield job, form
+            yield _Planned(job, passes, form)
 
     def _passes(self, job: Job, path: str | None) -> dict[str, Scalar]:
         """Returns the inputs of a call that bear on what runs."""
@@ -100,7 +99,7 @@ class _Assembler:
             self.called[path] = self._call(self._providers.workflows[path])
         callee, given = self.called[path], _entries(job.node.get("with"))
         return {
-            name: _input(name, node, name in callee.texts)
+            name: kept_input(name, node, name in callee.texts)
             for name, node in sorted(given.items())
             if name in callee.deciding
         }
@@ -108,8 +107,8 @@ class _Assembler:
     def _call(self, workflow: Workflow) -> _Called:
         graph = _checked_graph(workflow.root.source, self._providers)
         jobs = list(self.jobs(graph, graph.needs))
-        reads = str([(job._replace(legs=()), form.get("passes")) for job, form in jobs]).lower()
-        named = set(re.findall(r"inputs\W+([\w-]+)", reads))
+        paths = (path for job, passes, _ in jobs for path in read_paths("inputs", job, passes))
+        named = {path[0] for path in paths if path}
         inputs = (workflow.interface and workflow.interface.inputs) or {}
         texts = [name for name, each in inputs.items() if each.type == "string"]
         declared = _entries(descend(workflow.root, ["on", "workflow_call", "inputs"]))
@@ -118,13 +117,13 @@ class _Assembler:
             empty: dict[str | None, Scalar] = {"boolean": False, "number": 0}
             node = _entries(declared.get(name)).get("default")
             defaults[name] = (
-                _input(name, node, name in texts) if node else empty.get(inputs[name].type, "")
+                kept_input(name, node, name in texts) if node else empty.get(inputs[name].type, "")
             )
         form = {
             "defaults": defaults,
             "hashes": _hashes(workflow.root, "", ("jobs",)),
-            "needs": {job.id: job.needs for job, _ in jobs},
-            "jobs": {job.id: form for job, form in jobs},
+            "needs": {job.id: job.needs for job, _, _ in jobs},
+            "jobs": {job.id: form for job, _, form in jobs},
         }
         return _Called(form, texts, defaults.keys())
 
@@ -156,48 +155,3 @@ def _hashes(owner: nodes.Mapping, salt: str, held: Collection[str]) -> dict[str,
         for name, (_, value) in sorted(owner.entries.items())
         if name not in held
     }
-
-
-def _input(name: str, node: nodes.Node, is_text: bool) -> Scalar:
-    value = to_data(node)
-    if isinstance(value, list | dict) or _is_password(name, value):
-        return UNKNOWN_VALUE
-    return to_text(value) if is_text or value is None else value
-
-
-def _is_password(name: str, value: Value) -> bool:
-    """Whether it is typed text whose name or form says that it may be a password."""
-    if isinstance(value, bool) or not isinstance(value, str | int):
-        return False
-    typed = re.sub(r"(?s)\$\{\{.*?\}\}", "", str(value)).strip()
-    return bool(typed and (re.search(_SECRET_NAME, name) or re.search(_URL_PASSWORD, typed)))
-
-
-def _legs(job: Job, reads: str) -> tuple[tuple[str, FrozenJson], ...] | None:
-    """Returns each leg's name, and those of its values that the text `reads` names."""
-    if job.legs is None:
-        return None
-    legs = []
-    for name, values in job.legs:
-        passwords: list[str] = []
-        safe = {key: _stored(key, value, passwords) for key, value in values.items()}
-        shown = name
-        for password in sorted(passwords, key=len, reverse=True):
-            shown = shown.replace(password, MASK)
-        kept = {key: value for key, value in safe.items() if key.lower() in reads}
-        legs.append((shown, FrozenMap(kept)))
-    return tuple(legs)
-
-
-def _stored(name: str, value: Value, passwords: list[str]) -> FrozenJson:
-    """Returns a matrix value without its passwords, which it adds to the list."""
-    if _is_password(name, value):
-        passwords.append(to_text(value))
-        return UNKNOWN_VALUE
-    if isinstance(value, Unknown):
-        return UNKNOWN_VALUE
-    if isinstance(value, Mapping):
-        return FrozenMap({key: _stored(key, each, passwords) for key, each in value.items()})
-    if isinstance(value, Scalar):
-        return value
-    return tuple(_stored(name, each, passwords) for each in members(value))

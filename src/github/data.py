@@ -7,15 +7,16 @@ from ..text.frozen import FrozenJson
 
 Result: TypeAlias = Literal["succeeded", "failed", "skipped", "cancelled", "unknown"]
 UNKNOWN_VALUE = "${{ ? }}"  # in a leg, for a value that comes from an expression
+BOOLEAN_INPUTS = "boolean-inputs"  # among the filters of a trigger, their lower-case names
 
 
 class GateStep(NamedTuple):
     """A step that bears on a gate's verdict. Its texts may hold expressions."""
 
-    form: Literal["commands", "alls-green", "results"]
+    form: Literal["commands", "alls-green", "results", "unread"]
     condition: str
     # The lines of `commands` but for `echo`; the allowed skips and failures of `alls-green`; or
-    # the results that a script accepts.
+    # the results that a script accepts. An `unread` step has none: it may fail over any result.
     arguments: tuple[str, ...]
 
 
@@ -31,7 +32,12 @@ class JobData(NamedTuple):
     fail_fast: str = "true"
     max_parallel: str = ""
     calls: str | None = None  # the path of a local workflow
-    gate: tuple[GateStep, ...] | None = None  # None if it is no gate
+    gate: tuple[GateStep, ...] | None = None  # None if its needs' results do not bear on its own
+
+    @property
+    def is_gate(self) -> bool:
+        """Whether it only sums up its needs, in a form whose verdict can be worked out."""
+        return self.gate is not None and all(step.form != "unread" for step in self.gate)
 
 
 Jobs: TypeAlias = Mapping[str, JobData]

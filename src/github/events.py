@@ -7,14 +7,17 @@ from itertools import product
 from typing import NamedTuple
 
 from ..text.frozen import FrozenMap
-from .data import Triggers
-from .expressions.values import Unknown, Value, members, to_text, unknown
-from .filters import possible_refs, starts, triggers
+from .data import BOOLEAN_INPUTS, Triggers
+from .expressions.values import Unknown, Value, members, to_text, truth, unknown
+from .filters import Filters, possible_refs, starts, triggers
 
 PULL_REQUEST_EVENTS = ("pull_request", "merge_group", "pull_request_target")
 _TEXT_PATH = (
     r"(?i)needs\.[^.]*\.outputs\.|vars\.|github\.event\.inputs\.|github\.\w*(?:ref|ref_name)$"
 )
+_MERGE_REF = "refs/pull/1/merge"
+_MERGED = "github.event.pull_request.merged"
+_WITH_INPUTS = ("workflow_dispatch", "workflow_call")
 _WITHOUT_PULL_REQUEST = ("push", "schedule", "workflow_dispatch", "merge_group", "release")
 
 
@@ -25,6 +28,7 @@ class Event(NamedTuple):
     changed: tuple[str, ...] | None = None
     values: Mapping[str, Value] = FrozenMap()  # what `--set` gives, by path in lower case
     inputs: Value = None  # for the jobs of a called workflow, what its caller passes
+    filters: Filters = FrozenMap()  # of the workflow's trigger for it
 
 
 def read_setting(path: str, text: str) -> Value:
@@ -51,14 +55,35 @@ def event_scope(event: Event) -> dict[str, Value]:
     """Returns the contexts that an event gives."""
     inputs = event.inputs
     if inputs is None:
-        has_inputs = event.name in ("workflow_dispatch", "workflow_call")
-        inputs = unknown("inputs", known={}) if has_inputs else {}
+        inputs = _inputs(event.filters) if event.name in _WITH_INPUTS else {}
         inputs = _without(inputs, "inputs", event.values)
     return {"github": _github(event), "inputs": inputs}
 
 
-def github_context(name: str, ref: Value, known: Mapping[str, Value] = FrozenMap()) -> Value:
-    """Returns `github` for an event with this `github.ref`, which may be partly unknown."""
+def boolean_inputs(filters: Filters) -> list[str]:
+    """Returns the lower-case names of a trigger's inputs of type `boolean`."""
+    return [to_text(name) for name in members(filters.get(BOOLEAN_INPUTS))]
+
+
+def _inputs(filters: Filters) -> Value:
+    flags = {n: unknown(f"inputs.{n}", choices=(False, True)) for n in boolean_inputs(filters)}
+    return unknown("inputs", known=flags)
+
+
+def _actions(name: str, filters: Filters) -> tuple[str, ...]:
+    """Returns the values that `types` leaves for `github.event.action`, or none if any may be."""
+    is_free = name == "repository_dispatch"  # Its types are the user's, and may be patterns.
+    return () if is_free else tuple(map(to_text, members(filters.get("types"))))
+
+
+def _github_context(
+    name: str,
+    filters: Filters,
+    ref: Value,
+    known: Mapping[str, Value] = FrozenMap(),
+    payload: Mapping[str, Value] = FrozenMap(),
+) -> Value:
+    """Returns `github` for an event, with what else is `known` of it and of its `payload`."""
     if name == "workflow_call":  # It is the caller's.
         return unknown("github", known={})
     implied: dict[str, Value] = {"event_name": name, "ref": ref}
@@ -67,30 +92,51 @@ def github_context(name: str, ref: Value, known: Mapping[str, Value] = FrozenMap
         implied["ref_type"] = "tag" if start.startswith("refs/tags/") else "branch"
         if isinstance(ref, str):
             implied["ref_name"] = ref.split("/", 2)[-1]
+    event = dict(payload)
     if name in _WITHOUT_PULL_REQUEST:
-        implied["event"] = unknown("github.event", known={"pull_request": None})
+        event["pull_request"] = None
+    if actions := _actions(name, filters):
+        event["action"] = (
+            unknown("github.event.action", choices=actions) if actions[1:] else actions[0]
+        )
+    if event:
+        implied["event"] = unknown("github.event", known=event)
     return unknown("github", known={**implied, **known})
 
 
 def _github(event: Event) -> Value:
     """Returns `github` for an event. What is set wins over what the event implies."""
     known: dict[str, Value] = {}
+    payload: dict[str, Value] = {}
     ref: Value = f"refs/heads/{event.branch}" if event.tag is None else f"refs/tags/{event.tag}"
     if event.name in ("pull_request", "pull_request_target"):
         base = unknown("github.event.pull_request.base", known={"ref": event.branch})
-        pull_request = unknown("github.event.pull_request", known={"base": base})
-        known["event"] = unknown("github.event", known={"pull_request": pull_request})
+        payload["pull_request"] = unknown("github.event.pull_request", known={"base": base})
         known["base_ref"] = event.branch
     elif event.name in _WITHOUT_PULL_REQUEST:
         known |= {"base_ref": "", "head_ref": ""}
-    if event.name in ("pull_request", "pull_request_review", "pull_request_review_comment"):
-        ref = "refs/pull/1/merge"
+    if event.name == "pull_request":
+        ref = _pull_request_ref(event)
+    elif event.name in ("pull_request_review", "pull_request_review_comment"):
+        ref = _MERGE_REF
     elif event.name == "merge_group":
         ref = unknown("github.ref", prefix=f"refs/heads/gh-readonly-queue/{event.branch}/")
     elif event.name == "release" and event.tag is None:
         ref = unknown("github.ref", prefix="refs/tags/")
-    context = github_context(event.name, event.values.get("github.ref", ref), known)
+    ref = event.values.get("github.ref", ref)
+    context = _github_context(event.name, event.filters, ref, known, payload)
     return _without(context, "github", event.values) if event.values else context
+
+
+def _pull_request_ref(event: Event) -> Value:
+    """Once a pull request is merged, its ref is that of its base."""
+    base = f"refs/heads/{event.branch}"
+    if _MERGED in event.values:
+        return base if truth(event.values[_MERGED]) else _MERGE_REF
+    action = event.values.get("github.event.action")
+    if action == "closed" or _actions(event.name, event.filters) == ("closed",):
+        return unknown("github.ref", choices=(base, _MERGE_REF))
+    return _MERGE_REF
 
 
 def _without(value: Value, path: str, values: Mapping[str, Value]) -> Value:
@@ -106,11 +152,14 @@ def _without(value: Value, path: str, values: Mapping[str, Value]) -> Value:
     )
 
 
-def contexts_of(on: Triggers) -> Iterator[tuple[str, Value]]:
-    """Yields events' names with values of `github` that cover every run of the workflow."""
-    for name, filters in triggers(on).items():
+def scopes_of(on: Triggers) -> Iterator[tuple[str, Mapping[str, Value]]]:
+    """Yields events' names with values of `github` and `inputs` that cover every run."""
+    settings = triggers(on)
+    absent = dict.fromkeys(name for each in settings.values() for name in boolean_inputs(each))
+    for name, filters in settings.items():
+        inputs = _inputs(filters) if name in _WITH_INPUTS else unknown("inputs", known=absent)
         for ref in possible_refs(name, filters) or [unknown("github.ref", prefix="")]:
-            yield name, github_context(name, ref)
+            yield name, {"github": _github_context(name, filters, ref), "inputs": inputs}
 
 
 def examples(on: Triggers) -> Iterator[Event]:
@@ -125,7 +174,7 @@ def examples(on: Triggers) -> Iterator[Event]:
         for candidates in {"push": (branches, tags), "release": (tags,)}.get(name, (branches,)):
             for event, changed in product(candidates, paths):
                 if starts(on, name, branch=event.branch, tag=event.tag, changed=changed).started:
-                    yield event._replace(changed=changed)
+                    yield event._replace(changed=changed, filters=filters)
                     break
 
 

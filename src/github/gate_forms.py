@@ -2,8 +2,9 @@
 
 import re
 
-from ..yaml.nodes import Mapping, scalars_in, text_of
+from ..yaml.nodes import Mapping, Node, scalars_in, text_of
 from .data import GateStep
+from .expressions.templates import parse_condition
 from .model import Job, Step
 
 _EXPRESSION = r"\$\{\{(?:[^'}]++|'[^']*+'|\}(?!\}))*+\}\}"
@@ -14,6 +15,11 @@ _ECHO = (
     r"""(?:>&2|>>\s*"?\$\{?GITHUB_STEP_SUMMARY\}?"?)?|#.*|"""
 )
 _COMMAND = r"exit(?: +(?:[0-9]{1,3}|\0))?|true|false|\0"
+_RESULTS = (
+    r"(?i)needs(?:\.[\w*-]+|\[[^\[\]]*\])\W{1,2}result"
+    r"|tojson\(\s*needs(?:\.[\w*-]+)?\s*\)|failure\(\)"
+)
+_FAILS = r"(?m)\bexit\W{1,2}[1-9]|setFailed|\bthrow\b|^\s*false\s*$"
 
 
 def read_gate(job: Job) -> tuple[GateStep, ...] | None:
@@ -31,6 +37,33 @@ def read_gate(job: Job) -> tuple[GateStep, ...] | None:
         if form and form.arguments:
             gate.append(form)
     return tuple(gate)
+
+
+def unread_steps(job: Job) -> tuple[GateStep, ...] | None:
+    """Returns the steps that may fail over a need's result, in a job that is no known gate."""
+    own = text_of(job.condition) or ""
+    if not job.needs or not parse_condition(own).has_status_function:
+        return None  # It runs only if they all succeed.
+    steps = []
+    for step in job.steps:
+        condition = text_of(step.condition) or ""
+        given = _texts(step.run, step.node.get("with"), step.node.get("env"))
+        given += _texts(job.node.get("env")) if step.run else ""
+        is_told = re.search(_RESULTS, given)
+        is_chosen = re.search(_RESULTS, f"{own} {condition}") and re.search(_FAILS, given)
+        if (is_told or is_chosen) and not _is_harmless(step):
+            steps.append(GateStep("unread", condition, ()))
+    return tuple(steps) or None
+
+
+def _texts(*fields: Node | None) -> str:
+    return "".join(f"{scalar.text}\n" for each in fields if each for scalar in scalars_in(each))
+
+
+def _is_harmless(step: Step) -> bool:
+    """Whether it only echoes, or its failure does not count."""
+    goes_on = (text_of(step.node.get("continue-on-error")) or "").lower() == "true"
+    return goes_on or (step.run is not None and _commands(step.run.text) == ())
 
 
 def _is_alls_green(step: Step) -> bool:
@@ -78,9 +111,7 @@ def _accepted_results(job: Job, step: Step, script: str) -> tuple[str, ...] | No
     script = "\n".join(
         line for line in script.splitlines() if not re.fullmatch(_ECHO, line.strip())
     )
-    variables = [env for env in (step.node.get("env"), job.node.get("env")) if env]
-    texts = [script, *(scalar.text for env in variables for scalar in scalars_in(env))]
-    if not any(re.search(_ALL_NEEDS, text) for text in texts):
+    if not re.search(_ALL_NEEDS, script + _texts(step.node.get("env"), job.node.get("env"))):
         return None
     named = re.findall(
         r"""(?:([!=]=)\s*)?\\?["'](success|skipped|failure|cancelled)\\?["']""", script

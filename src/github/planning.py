@@ -3,7 +3,7 @@
 from ..yaml import nodes
 from ..yaml.nodes import text_of
 from .data import JobData
-from .gate_forms import read_gate
+from .gate_forms import read_gate, unread_steps
 from .stages.graph import Graph
 from .stages.providers import local_path
 
@@ -11,7 +11,7 @@ from .stages.providers import local_path
 def job_data(graph: Graph, index: int) -> JobData:
     """Returns what decides whether and when a job runs, but for its legs, which no proof needs."""
     job = graph.jobs[index]
-    strategy = job.node.get("strategy")
+    strategy, gate = job.node.get("strategy"), read_gate(job)
     return JobData(
         job.id,
         tuple(graph.jobs[need].id for need in graph.needs[index]),
@@ -22,7 +22,7 @@ def job_data(graph: Graph, index: int) -> JobData:
         _setting(strategy, "fail-fast", "true"),
         _setting(strategy, "max-parallel", ""),
         local_path(job.uses),
-        read_gate(job),
+        unread_steps(job) if gate is None else gate,
     )
 
 

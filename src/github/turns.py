@@ -10,7 +10,7 @@ from .data import UNKNOWN_VALUE, GateStep, JobData, Jobs, Result
 from .events import Event, event_scope
 from .expressions.evaluator import Scope, value_or_unknown
 from .expressions.templates import Condition, parse_condition, parse_template
-from .expressions.tree import Constant
+from .expressions.tree import Constant, references
 from .expressions.values import Unknown, Value, shared, to_text, truth, unknown, unknown_paths
 
 # `unfailed` is a result that is not known, but is a success or a skip.
@@ -47,8 +47,9 @@ class Verdict(NamedTuple):
 def decide(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Turn:
     """Returns whether a job runs.
 
-    `ancestors` has the result of every ancestor, direct or not, as `seen_result` gives it, and
-    earlier ones first. The job's expressions must be valid.
+    `ancestors` has results as `seen_result` gives them, earlier jobs first: those of its needs, of
+    the first ancestor with each result and, if it `reads_beyond_needs`, of every ancestor. The
+    job's expressions must be valid.
     """
     condition = parse_condition(job.condition)
     if not condition.has_status_function and not is_parsed_again(condition):
@@ -61,7 +62,7 @@ def decide(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Turn:
     runs = truth(value)
     if is_parsed_again(condition) or (condition.form == "unconfirmed" and runs is False):
         return Turn(None, 'it is not confirmed how GitHub reads an "if" of this form')
-    if len(ancestors) > len(job.needs) and "needs" in job.condition.lower():
+    if len(ancestors) > len(job.needs) and reads_beyond_needs(job):
         wider = {**scope, "needs": _needs(tuple(ancestors), jobs, ancestors)}
         if (
             runs is not None
@@ -74,6 +75,17 @@ def decide(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Turn:
     if runs:
         return Turn(True)
     return Turn(False, f"its condition is false: {' '.join(job.condition.split())}")
+
+
+def reads_beyond_needs(job: JobData) -> bool:
+    """Whether a job's `if` reads all of `needs`, or a job there that it does not need itself."""
+    if "needs" not in job.condition.lower():
+        return False
+    own = set(map(str.lower, job.needs))
+    chains = references(parse_condition(job.condition).written)
+    return any(
+        not names[1:] or names[1].text not in own for names in chains if names[0].text == "needs"
+    )
 
 
 def is_parsed_again(condition: Condition) -> bool:
@@ -162,11 +174,13 @@ def why_unknown(paths: tuple[str, ...], ancestors: Results) -> Verdict:
 
 def verdict(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Verdict:
     """Returns how a gate ends if it runs. The steps of a job that is no gate count for nothing."""
+    if not job.gate:
+        return Verdict("succeeded")
     needs = {name: ancestors[name] for name in job.needs}
     scope: dict[str, Value] = {**event_scope(event), "cancelled()": False}
     scope |= {"needs": _needs(job.needs, jobs, needs), "success()": True, "failure()": False}
     doubt = None
-    for step in job.gate or ():
+    for step in job.gate:
         condition = parse_condition(step.condition)
         value = value_or_unknown(condition.tree, scope, event.values)
         runs = truth(value)
@@ -188,6 +202,8 @@ def _play_step(step: GateStep, needs: Results, scope: Scope, event: Event) -> Ve
     ]
     if step.form == "commands":
         return _play_commands(values, needs)
+    if step.form == "unread":
+        return _play_unread(needs)
     if step.form == "results":
         skips, failures = set(needs) if "skipped" in step.arguments else set(), set[str]()
         answers = {name: _accepts(name, each, skips, failures) for name, each in needs.items()}
@@ -206,6 +222,14 @@ def _play_step(step: GateStep, needs: Results, scope: Scope, event: Event) -> Ve
         open_needs = {name: needs[name] for name, answer in answers.items() if answer is None}
         return why_unknown(unknown_paths(*values), open_needs)
     return Verdict("succeeded")
+
+
+def _play_unread(needs: Results) -> Verdict:
+    for name, result in needs.items():
+        if result in _ENDINGS:
+            reason = f"{quote(name)} {_ENDINGS[result]}, and only running its steps would tell"
+            return Verdict("unknown", f"{reason} what they make of that")
+    return why_unknown((), needs) if set(needs.values()) - {"succeeded"} else Verdict("succeeded")
 
 
 def _accepts(name: str, result: Seen, skips: set[str], failures: set[str]) -> bool | None:

@@ -111,3 +111,26 @@ def test_a_stored_workflow_that_calls_itself_is_refused():
     text = damaged(("github", "called", SUB, "jobs", "up", "calls"), SUB)
     with pytest.raises(InputError, match="form a cycle"):
         play(read_plan(text, "plan.json"), Scenario())
+
+
+@pytest.mark.parametrize(
+    ("read", "kept"),
+    [
+        ("false", {}),
+        ("${{ matrix.DB.flaky }}", {"db": {"flaky": True}}),
+        ("${{ matrix.db.word.length }}", {"db": {"word": None}}),
+        ("${{ vars.a == 'matrix.a' }}", {}),
+        ("${{ matrix[vars.KEY] }}", {"os": "x", "a": "one", "db": {"flaky": True, "word": "two"}}),
+    ],
+)
+def test_a_leg_keeps_only_the_values_that_are_read(read, kept):
+    matrix = {"os": ["x"], "include": [{"a": "one", "db": {"flaky": True, "word": "two"}}]}
+    test = job(strategy={"matrix": matrix}, **{"continue-on-error": read})
+    plan = json.loads(plan_of({"on": "push", "jobs": {"test": test}}).to_json())
+    assert plan["steps"][0]["command"]["job"]["legs"] == [{"name": "x", "values": kept}]
+
+
+def test_an_input_that_no_condition_reads_is_not_kept():
+    called = callee({"up": job("github.event.inputs.word == 'inputs.word'")}, word=TEXT)
+    caller = job(uses=f"./{SUB}", **{"with": {"word": "hunter2"}})
+    assert "hunter2" not in plan_of({"on": "push", "jobs": {"a": caller}}, {SUB: called}).to_json()

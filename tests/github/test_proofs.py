@@ -177,3 +177,30 @@ jobs:
       - if: {condition}
 """
     assert check(text).codes == expected
+
+
+@pytest.mark.parametrize(
+    ("on", "expected"),
+    [
+        ({"release": {"types": ["published", "edited"]}}, ["a"]),
+        ({"release": {"types": ["published", "created"]}}, []),
+        ({"repository_dispatch": {"types": ["c*"]}}, []),
+        ("release", []),
+    ],
+)
+def test_types_bound_the_action(on, expected):
+    assert dead({"a": job("github.event.action == 'created'")}, on=on) == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "condition", "expected"),
+    [
+        ("boolean", "inputs.go == 'true'", ["a"]),
+        ("string", "inputs.go == 'true'", []),
+        ("boolean", "github.event.inputs.go == 'true'", []),
+        ("boolean", "inputs.go == true", []),
+    ],
+)
+def test_a_boolean_input_is_no_text(kind, condition, expected):
+    on = {"push": None, "workflow_dispatch": {"inputs": {"go": {"type": kind}}}}
+    assert dead({"a": job(condition)}, on=on) == expected

@@ -230,3 +230,62 @@ def test_what_is_known_holds_whatever_the_unknowns_are():
             assert vague.status in (exact.status, "unknown")
             for name, status in vague.steps.items():
                 assert status in (exact.steps[name], "unknown"), name
+
+
+UNREAD = [
+    {"run": 'test "${{ needs.a.result }}" = success'},
+    {"run": "./judge", "env": {"ALL": "${{ join(needs.*.result, ' ') }}"}},
+    {"if": "needs.a.result != 'success'", "uses": "x/script@v1", "with": {"js": "setFailed()"}},
+]
+
+
+@pytest.mark.parametrize("step", UNREAD)
+@pytest.mark.parametrize(("fail", "status"), [([], "succeeded"), (["a"], "unknown")])
+def test_a_gate_that_cannot_be_read_is_unknown_after_a_failure(step, fail, status):
+    played = run({"a": job(), "gate": job("always()", "a", steps=[step])}, fail=fail)
+    assert played.steps["gate"] == status
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"run": "echo ${{ needs.a.result }}"},
+        {"run": "./clean ${{ needs.a.outputs.result }}"},
+        {"if": "needs.a.result == 'success'", **UNREAD[0]},
+        {"continue-on-error": True, **UNREAD[0]},
+    ],
+)
+def test_a_step_that_cannot_fail_over_a_result_leaves_no_doubt(step):
+    last = job("always()", "a", steps=[{"run": "./work"}, step])
+    assert run({"a": job(), "last": last}, fail=["a"]).steps["last"] == "succeeded"
+
+
+@pytest.mark.parametrize(
+    ("merged", "status"), [("true", "succeeded"), ("false", "skipped"), (None, "unknown")]
+)
+def test_a_merged_pull_request_has_the_ref_of_its_base(merged, status):
+    values = {"github.event.pull_request.merged": merged} if merged else {}
+    on = {"pull_request": {"types": ["closed"]}}
+    played = run({"a": job("github.ref == 'refs/heads/main'")}, on, parameters=values)
+    assert played.steps["a"] == status
+
+
+def test_a_single_type_is_the_action():
+    on = {"release": {"types": ["published"]}}
+    assert run({"a": job("github.event.action == 'published'")}, on).steps["a"] == "succeeded"
+
+
+def test_a_boolean_input_takes_no_text():
+    on = {"workflow_dispatch": {"inputs": {"Go": {"type": "boolean"}}}}
+    with pytest.raises(InputError, match="true or false"):
+        run({"a": job("inputs.go")}, on, parameters={"inputs.go": "no"})
+
+
+def test_the_ref_of_a_push_cannot_be_set():
+    with pytest.raises(InputError, match="--branch or --tag"):
+        run({"a": job()}, parameters={"github.ref": "refs/tags/v1"})
+
+
+def test_a_long_chain_is_within_the_limit_on_waits():
+    jobs = {f"j{n}": job(needs=[f"j{n - 1}"] if n else []) for n in range(1_500)}
+    assert reason(run(jobs, fail=["j3"]), "j1499") == '"j3" failed'

@@ -130,4 +130,4 @@ def test_a_verdict(step, accepted):
     ],
 )
 def test_other_jobs_are_no_gates(step):
-    assert gate_of(step)["gate"].gate is None
+    assert not gate_of(step)["gate"].is_gate

@@ -26,7 +26,7 @@ def faulty_gates(subject: Subject) -> Iterator[Diagnostic]:
         return
     player = Player(subject)
     for gate in subject.jobs.values():
-        if gate.gate is None:
+        if not gate.is_gate:
             continue
         if parse_condition(gate.condition).has_status_function:
             yield from _passing(subject, player, gate)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...diagnostics import Diagnostic, Related
 from ...text.wording import join, printable, quote, quote_all
 from ..data import JobData
-from ..events import Event, contexts_of, event_scope
+from ..events import Event, event_scope, scopes_of
 from ..expressions.evaluator import Scope, value_or_unknown
 from ..expressions.solver import Budget, Goal, solve
 from ..expressions.templates import parse_condition
@@ -112,7 +112,7 @@ def dead_jobs(subject: Subject) -> Iterator[Diagnostic]:
     if not any(job.condition for job in subject.written.values()):
         return
     budget = Budget(_UNITS)
-    runs = [(name, _Run(subject, github, budget)) for name, github in contexts_of(subject.triggers)]
+    runs = [(name, _Run(subject, scope, budget)) for name, scope in scopes_of(subject.triggers)]
     player = Player(subject)
     dead: set[str] = set()
     for job in subject.jobs.values():
@@ -148,6 +148,8 @@ def _warning(
         advice = 'to run it after a skipped job, begin its "if" with "!failure() && !cancelled()"'
     elif "needs" in job.condition and not parse_condition(job.condition).has_status_function:
         advice = f'without "always()" or "failure()" it runs only if its needs succeed; {advice}'
+    elif re.search(r"(?<![.\w])inputs\.[\w-]+ *== *'(?:true|false)'", job.condition):
+        advice += "; a boolean input does not equal the text 'true' or 'false'"
     if event := _telling_event(subject, player, job):
         advice += f". To see it: {subject.replay(event)}"
     related = tuple(
@@ -170,18 +172,18 @@ def _telling_event(subject: Subject, player: Player, job: JobData) -> Event | No
 
 
 class _Run:
-    """The jobs that are surely skipped in all runs with one `github`, found as they are asked for.
+    """The jobs that are surely skipped in all runs of one trigger, found as they are asked for.
 
     A job runs either with `success()` true, so that every ancestor's condition held too, or with it
     false. It is skipped if both are refuted.
     """
 
-    def __init__(self, subject: Subject, github: Value, budget: Budget) -> None:
-        self._subject, self._github, self._budget = subject, github, budget
+    def __init__(self, subject: Subject, scope: Scope, budget: Budget) -> None:
+        self._subject, self._scope, self._budget = subject, scope, budget
         self._skips: dict[str, _Skip | None] = {}
         self._goals: dict[str, Goal | None] = {}
         self._values: dict[str, Value] = {}  # of each goal
-        self._all_well: Scope = {"github": github, "success()": True, "failure()": False}
+        self._all_well: Scope = {**scope, "success()": True, "failure()": False}
 
     def skip(self, name: str) -> _Skip | None:
         if name not in self._skips:
@@ -236,7 +238,7 @@ class _Run:
             return False
         jobs, skips = self._subject.jobs, self._skips
         needs = {n: need_value(jobs[n], "skipped" if skips[n] else "unknown") for n in job.needs}
-        scope = {"github": self._github, "needs": needs, "success()": False}
+        scope = {**self._scope, "needs": needs, "success()": False}
         if all(skips[name] for name in ancestors):
             scope["failure()"] = False
         goal = Goal(parse_condition(job.condition).written, scope)

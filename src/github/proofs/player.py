@@ -54,10 +54,10 @@ class Player:
                 event = self._settle(job, ancestors, event)
                 turn = decide(job, jobs, ancestors, event)
             result: Result = "unknown" if turn.runs is None else "skipped"
-            if turn.runs and job.gate is not None:
-                result = verdict(job, jobs, ancestors, event).result
+            if turn.runs and name == failing and not job.is_gate:
+                result = "failed"
             elif turn.runs:
-                result = "failed" if name == failing else "succeeded"
+                result = verdict(job, jobs, ancestors, event).result
             results[name] = seen_result(job, result, jobs, ancestors, event)
             if name == failing and results[name] != "failed":
                 return None

@@ -17,9 +17,10 @@ from ..data import JobData
 from ..skeleton import bare_plan
 from ..stages.providers import DEPTH_LIMIT
 from ..stored import StoredWorkflow, damaged, read_stored
+from ..turns import reads_beyond_needs
 
 MAX_JOBS = 50_000  # with each leg, and each job of a call
-MAX_WAITS = 1_000_000  # a job for each of its ancestors, and a leg for each leg that it needs
+MAX_WAITS = 1_000_000  # a job for each that it reads, and a leg for each leg that it needs
 
 _COMMAND = cast(PlanCommand, FrozenMap({"job": FrozenMap()}))
 
@@ -38,7 +39,8 @@ class Job:
     name: str  # such as `deploy/upload`
     data: JobData
     call: Call
-    ancestors: list[Job]  # within the call, earlier ones first
+    rank: int  # its place in the call's waves
+    reads: list[Job]  # its needs, or all its ancestors in the call if its `if` may read them
     legs: list[Leg] = field(default_factory=list)
 
 
@@ -83,11 +85,11 @@ class Layout:
         call = Call(workflow, caller)
         for own in ranks:
             data = workflow.jobs[own]
-            ancestors = sorted(dag.ancestors(graph, data.needs), key=ranks.__getitem__)
+            reads = dag.ancestors(graph, data.needs) if reads_beyond_needs(data) else data.needs
             name = f"{caller.name}/{own}" if caller else own
-            job = Job(name, data, call, [call.jobs[each] for each in ancestors])
+            job = Job(name, data, call, ranks[own], [call.jobs[each] for each in reads])
             call.jobs[own] = self.jobs[name] = job
-            self._declare(name, caller.name if caller else None, len(ancestors))
+            self._declare(name, caller.name if caller else None, len(reads))
             legs = (leg for need in data.needs for leg in call.jobs[need].legs)
             self._add_legs(job, tuple(s for leg in legs for s in leg.steps) or waits, depth)
         return call

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from ...execution.events import RunStatus, Status
@@ -24,6 +25,7 @@ _PRECEDENCE: tuple[Seen, ...] = (
     "unfailed",
     "skipped",
 )
+_RANK = attrgetter("rank")
 _ALL_SKIPPED = "it is not confirmed how a job ends if all that it calls are skipped"
 _FROM_ABOVE = "it is not confirmed whether {} reaches into a called workflow"
 
@@ -51,6 +53,7 @@ class JobReferee:
         # Each is first asked for once all that it depends on has ended.
         self._turn, self._event_in = cache(self._decide), cache(self._called_event)
         self._job_end, self._leg_end = cache(self._end_job), cache(self._end_leg)
+        self._firsts = cache(self._find_firsts)
 
     def turn(self, step: str) -> Ruling | None:
         if step in self._stopped:
@@ -123,11 +126,19 @@ class JobReferee:
     def _above(self, job: Job) -> list[tuple[str, Seen]]:
         """Returns an ancestor of the job's callers for each result other than a success."""
         callers = _enclosing(job.call.caller)
-        names = {self._job_end(a).seen: a.name for leg in callers for a in leg.job.ancestors}
+        names = {seen: a.name for leg in callers for seen, a in self._firsts(leg.job).items()}
         return [(name, seen) for seen, name in names.items() if seen != "succeeded"]
 
+    def _find_firsts(self, job: Job) -> dict[Seen, Job]:
+        """Returns the job's first ancestor with each result."""
+        needs = [job.call.jobs[name] for name in job.data.needs]
+        earlier = {*needs, *(each for need in needs for each in self._firsts(need).values())}
+        return {self._job_end(each).seen: each for each in sorted(earlier, key=_RANK, reverse=True)}
+
     def _ancestors(self, job: Job) -> dict[str, Seen]:
-        return {each.data.id: self._job_end(each).seen for each in job.ancestors}
+        """Returns the results that bear on a job's turn."""
+        ancestors = sorted({*job.reads, *self._firsts(job).values()}, key=_RANK)
+        return {each.data.id: self._job_end(each).seen for each in ancestors}
 
     def _if_it_runs(self, step: str, job: Job) -> _End:
         if step in self._doomed or job.data.gate is None:

@@ -7,7 +7,7 @@ from ...diagnostics import InputError
 from ...diagnostics.lookup import require
 from ...text.wording import printable, quote, quote_all
 from ..data import Triggers
-from ..events import Event, read_setting
+from ..events import Event, boolean_inputs, read_setting
 from ..expressions.values import members, to_text
 from ..filters import Start, starts, triggers
 from ..stages.contexts import CONTEXTS
@@ -21,6 +21,7 @@ EVENTS = (
     *("registry_package", "release", "repository_dispatch", "schedule", "status", "watch"),
     *("workflow_call", "workflow_dispatch", "workflow_run"),
 )
+_REFS = ("github.ref", "github.ref_name", "github.ref_type")
 
 
 def setting_problem(path: str) -> str | None:
@@ -53,8 +54,14 @@ def make_event(
         if problem := setting_problem(path):
             raise InputError(f"--set {quote(path)} {problem}")
     values = {path.lower(): read_setting(path, text) for path, text in settings.items()}
+    filters = triggers(on).get(name, {})
+    for path in (f"inputs.{each}" for each in boolean_inputs(filters)):
+        if not isinstance(values.get(path, False), bool):
+            raise InputError(f"--set {quote(path)} must be true or false, as its type is boolean")
+    if name == "push" and (path := next((each for each in _REFS if each in values), "")):
+        raise InputError(f"--set {quote(path)} is decided by the push; give --branch or --tag")
     paths = changed and tuple(path.removeprefix("./") for path in changed)
-    return Event(name, branch, tag, paths, values)
+    return Event(name, branch, tag, paths, values, filters=filters)
 
 
 def start_of(on: Triggers, event: Event) -> Start:

@@ -6,6 +6,7 @@ from ...shapes.codes import MissingFieldError
 from ...text.frozen import FrozenJson, FrozenMap
 from ...text.wording import printable
 from ...yaml.nodes import Document, Mapping, Node, Scalar, Sequence, descend, to_data
+from ..data import BOOLEAN_INPUTS
 from ..expressions.values import Unknown, Value
 from ..matrix import MAX_LEGS, Leg, Mistake, expand
 from ..model import Interface, Job, Parameter, Step, Workflow
@@ -79,6 +80,8 @@ def _triggers(root: Fields) -> tuple[dict[str, FrozenJson], Interface | None]:
                 inputs, secrets = _parameters(fields, "inputs"), _parameters(fields, "secrets")
                 declared = Interface(inputs, secrets, _outputs(fields))
                 interface = declared if event == "workflow_call" else interface
+                if flags := [n for n, each in (inputs or {}).items() if each.type == "boolean"]:
+                    triggers[event] = FrozenMap({BOOLEAN_INPUTS: tuple(flags)})
                 continue
             fields = events.below(event, settings, _FILTERS)
             triggers[event] = FrozenMap(
