@@ -2,8 +2,7 @@
 
 from ..manifest.shipwright import Capability, OutputKind
 from ..plan.affected import Affected
-from ..plan.diff import Changed, Diff, FieldEdit
-from ..plan.diff import diff as diff_plans
+from ..plan.diff import Changed, Diff, FieldEdit, diff
 from ..plan.forms import (
     AskKind,
     Bound,
@@ -82,3 +81,9 @@ def load_plan(path: PathName) -> Plan:
 def parse_plan(text: str | bytes, *, name: str = "<text>") -> Plan:
     """Returns a plan as `load_plan` does, from what `Plan.to_json` gives."""
     return read_plan(text, name)
+
+
+@public_call()
+def diff_plans(old: Plan, new: Plan) -> Diff:
+    """Returns what changes from one plan to another."""
+    return diff(old, new)

@@ -40,8 +40,9 @@ def affected(
     if not origins and not rekeyed:
         return
     causes = stale = dag.bit_set(map(numbers.__getitem__, origins))
-    sources = sources_of(after, numbers)
-    lost = sources_of(before, {name: numbers[renames.get(name, name)] for name in before})
+    sources = lost = sources_of(after, numbers)
+    if renames or list(map(_position, before.values())) != list(map(_position, after.values())):
+        lost = sources_of(before, {name: numbers[renames.get(name, name)] for name in before})
     upstream = [0] * len(names)  # for each step, the stale steps that it depends on
     nearest = [0] * len(names)  # of those, the causes with no other in between
 
@@ -64,6 +65,11 @@ def affected(
             stale |= 1 << number
             few = (reached & causes).bit_count() <= _MOST_CAUSES
             yield Affected(name, named(reached & causes if few else nearest[number]))
+
+
+def _position(step: PlanStep) -> tuple[object, ...]:
+    """Returns all that `sources_of` reads of a step."""
+    return step.id, step.needs, step.after, step.effects, step.when, bool(step.command)
 
 
 def sources_of(steps: Mapping[str, PlanStep], numbers: Mapping[str, int]) -> dict[int, int]:
