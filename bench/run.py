@@ -37,7 +37,8 @@ def install_first_release(folder):
 
 def against_peers(folder):
     first_release = install_first_release(folder)
-    schema = write(folder, "schema.json", subprocess.check_output([WAVEPLAN, "schema"], text=True))
+    printed = subprocess.check_output([WAVEPLAN, "schema", "workflow"], cwd=folder, text=True)
+    schema = write(folder, "schema.json", printed)
     # Style is not what is compared, and a finding would end yamllint with another status.
     yamllint = [str(BIN / "yamllint"), "-d", "relaxed"]
     print("| input | command | CPU ms | MiB | `check` takes |\n|---|---|--:|--:|--:|")
