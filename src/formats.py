@@ -36,7 +36,7 @@ SHIPWRIGHT = Format(
 
 @cache
 def _waveplan() -> Format:
-    from .lint.rules import running, running_texts
+    from .lint.rules import running, running_questions, running_texts
     from .manifest import waveplan
     from .manifest.codes import commands
     from .pipeline import stage2_waveplan
@@ -51,7 +51,7 @@ def _waveplan() -> Format:
         stages=Variant(
             stage2_waveplan.structure, running.FINDERS, check_links, bind_command
         ).stages,
-        codes={**MANIFEST_CODES, **codes_in(commands, running_texts)},
+        codes={**MANIFEST_CODES, **codes_in(commands, running_questions, running_texts)},
         engine_rules=EngineRules("needs", "not-run", "skipped", "all", "main"),
         providers=with_command,
         syntax=waveplan.SYNTAX,

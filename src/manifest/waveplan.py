@@ -35,7 +35,9 @@ PLACEHOLDER_ADVICE = (
     "alone"
 )
 DIALECT = shipwright.DIALECT._replace(
-    beginning=f'"apiVersion: {API_VERSION}"; "waveplan init --format waveplan" writes one'
+    beginning=f'"apiVersion: {API_VERSION}"; "waveplan init --format waveplan" writes one',
+    json_escapes=True,
+    go_refusals=False,
 )
 
 

@@ -1,7 +1,5 @@
 """Compiles the steps that a step's output lists, as the plan's next generation."""
 
-import json
-from contextlib import suppress
 from functools import partial
 
 from yaml import safe_dump
@@ -50,7 +48,7 @@ def grow(plan: Plan, step_id: str, output: str, catalogue: Catalogue, format: Fo
         raise InputError(f"step {quote(step_id)} does not expand, or has done so already")
     variant = Variant(partial(_structure, plan, scope), (), check_links, bind_command)
     format = format._replace(claims=lambda _: True, stages=variant.stages)
-    compilation = run(_readable(output), f"<output of {step_id}>", [format], catalogue)
+    compilation = run(output, f"<output of {step_id}>", [format], catalogue)
     assert isinstance(compilation.result, ManifestResult)
     root, workflow = compilation.document.root, compilation.result.workflow
     if [each.code for each in compilation.unmasked] == ["empty-manifest"]:
@@ -84,14 +82,6 @@ def grow(plan: Plan, step_id: str, output: str, catalogue: Catalogue, format: Fo
     if grown.generations[-1]["bytes"] > _SIZE_LIMIT.maximum:
         _refuse(compilation, [_SIZE_LIMIT.exceeded(root)], step_id)
     return grown
-
-
-def _readable(output: str) -> str:
-    """Returns the output without the surrogate pairs that JSON has, and YAML refuses."""
-    if "\\ud" in output.lower():
-        with suppress(ValueError, RecursionError):
-            return json.dumps(json.loads(output), ensure_ascii=False, indent=1)
-    return output
 
 
 def _structure(

@@ -1,11 +1,13 @@
 """What the stages make of a file's `workflow` steps."""
 
 import posixpath
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..diagnostics import Diagnostic, Excerpt, has_errors
 from ..manifest.codes.commands import InvalidWorkflowError
+from ..manifest.codes.passwords import PasswordInTextError
+from ..manifest.passwords import Password, judge_passwords
 from .compilation import Compilation
 from .format import Request
 from .splicing import Include, Part, splice
@@ -24,6 +26,7 @@ class Includes(NamedTuple):
     part: Part | None  # None if there is an error, in any file
     size: int  # the number of steps in all
     spliced: Workflow | None = None  # only the first file has one
+    passwords: Sequence[Password] = ()  # that only the splicing shows
 
 
 def include(
@@ -65,4 +68,7 @@ def include(
     if isinstance(request.loader, Nested):
         return Includes(files, whole, size), diagnostics
     spliced, mistakes = splice(whole, request.format.engine_rules, request.steps, request.branch)
-    return Includes(files, whole, size, spliced), diagnostics + mistakes
+    joined = [(each.at,) for each in mistakes if isinstance(each, PasswordInTextError)]
+    passwords, unlifted = judge_passwords(request.document, joined)
+    diagnostics += (each for each in mistakes if not isinstance(each, PasswordInTextError))
+    return Includes(files, whole, size, spliced, passwords), diagnostics + unlifted

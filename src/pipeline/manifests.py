@@ -103,6 +103,7 @@ class ManifestStages:
 
             outcome = include(request, self._workflow, self.diagnostics, _contents)
             self._includes = self._take(outcome)
+            self._passwords = [*self._passwords, *self._includes.passwords]
         if any(step.item is not None for step in manifest.steps):
             from .expansion import once_for_all_items  # Put off: only one format has `each`.
 

@@ -19,13 +19,16 @@ def run(
 ) -> Compilation:
     """Returns the compilation of a file, as a pure function of the arguments.
 
-    The `formats` read the same YAML, and a file that none of them claims has the first.
-    Raises InputError if `steps` has an unknown id.
+    What the first of the `formats` reads, the others read alike. A file that none of them claims
+    has the first. Raises InputError if `steps` has an unknown id.
     """
     document, diagnostics = formats[0].parse(content, name)  # 1
     format = next((known for known in formats if known.claims(document)), formats[0])
     if document.root is None and format is not formats[0]:
-        diagnostics = format.parse(content, name)[1]  # in that format's words
+        # That format has its own words, and may take more.
+        own = format.parse(content, name)
+        if format.claims(own[0]):
+            document, diagnostics = own
     stages = format.stages(Request(document, format, formats, catalogue, loader, steps, branch))
     if stages.read_structure():  # 2
         stages.interpolate()  # 3

@@ -9,6 +9,7 @@ from ..diagnostics.limits import Limit
 from ..execution.rules import EngineRules
 from ..manifest.codes.commands import InvalidCacheError
 from ..manifest.codes.graph import DuplicateStepIdError
+from ..manifest.codes.passwords import PasswordInTextError
 from ..manifest.codes.planning import InvalidEffectsError
 from ..manifest.conditions import parse_condition
 from ..manifest.model import Step, Uses
@@ -28,8 +29,12 @@ from ..providers.values import (
     replace_pending,
 )
 from ..text.frozen import FrozenMap
+from ..text.source import Span
+from ..text.urls import password_spans
 from ..yaml.limits import TEXT_LIMIT
-from ..yaml.nodes import Scalar
+from ..yaml.nodes import Scalar, scalars_in
+from ..yaml.offsets import locate
+from .planning.passwords import FILLED_IN_LATER
 from .planning.selection import schedule
 from .stage4_graph import Graph, Read
 from .stage5_cycles import find_waves
@@ -87,6 +92,7 @@ def splice(
     )
     manifest = part.workflow.manifest
     whole = Workflow(manifest, graph, waves, providers, arguments, order, splicer.commands)
+    diagnostics += (PasswordInTextError(at=at) for at in splicer.passwords)
     return whole, [*diagnostics, *passed_secrets(whole, secrets_of(whole))]
 
 
@@ -108,14 +114,21 @@ class _Splicer:
         self.providers: list[Provider | None] = []
         self.arguments: list[dict[str, Value]] = []
         self.commands: dict[int, Command] = {}
+        self.passwords: dict[Span, None] = {}  # where each that a parameter completes is written
+        self._step: Step | None = None  # of the first file
+        self._variables: list[Scalar] = []  # of the first file
         self._text_left, self._needs_left = TEXT_LIMIT.maximum, NEED_LIMIT.maximum
         self._owners: dict[str, tuple[int, str]] = {}  # the written step behind each name
 
     def add(self, part: Part, context: _Context) -> None:
         graph, members = part.workflow.graph, []
+        if context.at is None and (variables := part.workflow.manifest.variables.node):
+            self._variables = list(scalars_in(variables))
         for index, step in enumerate(graph.steps):
             at = context.at or step.id
             assert at is not None
+            if context.at is None:
+                self._step = step
             start, prefix = len(self.graph.steps), context.origin.prefix if context.origin else ""
             names = list(dict.fromkeys([f"{prefix}{step.step_id}", prefix + step.name]))
             for name in names:
@@ -240,15 +253,42 @@ class _Splicer:
             pieces = [_piece(part, origin) for part in pending.parts]
             for piece in pieces:
                 self._spend(len(repr(piece)), at)
-            return joined(pieces)
+            whole = joined(pieces)
+            if passwords := _passwords_in(whole):
+                # What a piece holds by itself was judged in its own file.
+                for password in sorted(
+                    passwords.difference(*map(_passwords_in, [pending, *pieces]))
+                ):
+                    self.passwords[self._written(password, at)] = None
+            return whole
 
         self._spend(len(repr(value)), at)
         return replace_pending(value, move)
+
+    def _written(self, password: str, at: Scalar) -> Span:
+        """Returns where the first file has the password, or a part of it, or else the step."""
+        assert self._step
+        given = [node for _, value in self._step.arguments.values() for node in scalars_in(value)]
+        read = [
+            n
+            for n in self._variables
+            if n.path and any(f"variables.{n.path[1]}" in g.text for g in given)
+        ]
+        for node in (*given, *read):
+            if (start := node.text.find(password)) >= 0:
+                return locate(node, start, start + len(password))
+        return next((node for node in (*given, *read) if node.text and node.text in password), at)
 
     def _spend(self, size: int, at: Scalar) -> None:
         self._text_left -= size
         if self._text_left < 0:
             raise ManifestError([TEXT_LIMIT.exceeded(at)])
+
+
+def _passwords_in(value: object) -> set[str]:
+    parts = value.parts if isinstance(value, Waiting) else [value]
+    text = "".join(part if isinstance(part, str) else FILLED_IN_LATER for part in parts)
+    return {text[start:end] for start, end in password_spans(text)}
 
 
 def _piece(part: str | Output | Parameter, origin: Origin) -> str | Output | Waiting:

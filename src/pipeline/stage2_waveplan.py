@@ -48,6 +48,7 @@ from .stage2_questions import question_mistakes
 from .stage2_structure import manifest_of, step_of, unsupported_format, validate
 
 _VERSION_LINE = rf"""(?m)^["']?apiVersion["']?[ \t]*:?[ \t]*["']?{API_VERSION}\b"""
+_VERSION_IN_JSON = r'\A\s*\{(?s:.*)"apiVersion"\s*:\s*"waveplan\\?/v1"'
 _UNFIT_ADVICE = {
     "run": 'put the values in the list of "run", or in "env"',
     "ask": "remove it: a question starts no program, and is answered once",
@@ -69,7 +70,7 @@ def is_waveplan(document: Document) -> bool:
         if keys & {"run", "call"} and "capability" not in keys and "shipw" not in source.text:
             return True
     is_named = os.path.basename(source.name) in ("waveplan.yaml", "waveplan.yml")
-    return bool(re.search(_VERSION_LINE, source.text)) or (
+    return bool(re.search(f"{_VERSION_LINE}|{_VERSION_IN_JSON}", source.text)) or (
         is_named and "shipwright.dev" not in source.text
     )
 

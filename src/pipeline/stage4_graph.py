@@ -8,6 +8,7 @@ from .. import dag
 from ..diagnostics import Diagnostic, Fix, Related
 from ..manifest.codes.graph import (
     DuplicateStepIdError,
+    InnerNeedError,
     InvalidInputError,
     KindMismatchError,
     UndeclaredDataReferenceError,
@@ -24,6 +25,8 @@ from ..text.wording import quote
 from ..yaml.edits import add_to_list, guess, split_item
 from ..yaml.nodes import Scalar, excerpt, scalars_in, value_or_key
 from .stage3_interpolation import TemplatedStep
+
+_HOLDERS = ("workflow", "expand")
 
 
 class Read(NamedTuple):
@@ -142,7 +145,11 @@ class _Linker:
         broken = step.unknown.get("needs")
         guesses = [node.text for node in scalars_in(broken)] if broken else []
         for entry in entries:
-            if self._is_surely_undefined(entry.text):
+            if outer := self._holder_of(entry.text, step):
+                guesses.append(outer)
+                fix = guess(entry, outer)
+                yield InnerNeedError(step.step_id, entry.text, outer, at=entry, fix=fix)
+            elif self._is_surely_undefined(entry.text):
                 meant = self._closest(entry.text, step)
                 names = joined_names(
                     entry.text, meant, lambda n: n in indexes or n in self._graph.groups
@@ -178,6 +185,14 @@ class _Linker:
                         yield UnknownStepReferenceError(
                             step.step_id, name, field, meant, at=at, related=related, fix=fix
                         )
+
+    def _holder_of(self, name: str, referrer: Step) -> str | None:
+        """Returns the `api` of `api/build`, if that is another step which includes or adds some."""
+        outer = name.partition("/")[0]
+        for step in (self._graph.steps[index] for index in self._graph.members(outer)[:1]):
+            if step.fields is not referrer.fields and step.fields.values.keys() & _HOLDERS:
+                return outer
+        return None
 
     def _is_surely_undefined(self, name: str) -> bool:
         return self._graph.is_surely_undefined(name, self._doubtful_ids)

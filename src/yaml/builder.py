@@ -44,7 +44,8 @@ class Builder:
         self._source = source
         self._dialect = dialect
         self._scalar_type = CoreScalar if dialect.yaml_1_2 else Scalar
-        self._has_question_mark = "?" in source.text and not dialect.yaml_1_2
+        self._refuses = dialect.go_refusals and not dialect.yaml_1_2
+        self._has_question_mark = self._refuses and "?" in source.text
         self._events = events_of(source.text, dialect.json_escapes, dialect.yaml_1_2)
         self._anchors: dict[str, Node | None] = {}  # None while the node is being read
 
@@ -54,7 +55,7 @@ class Builder:
                 continue
             marks = self._source.span(*marks_of(event))
             if self.root is None:
-                if event.version not in (None, (1, 1)) and not self._dialect.yaml_1_2:
+                if event.version not in (None, (1, 1)) and self._refuses:
                     _refuse(marks, "the engine reads YAML 1.1 alone", "remove the %YAML line")
                 self.root = self._node(next(self._events), None, 1)
             elif self._document_has_content():
@@ -162,7 +163,7 @@ class Builder:
         return match.end() if match else start
 
     def _finish_scalar(self, node: Scalar, event: Any) -> None:
-        if event.tag and not (node.text or node.style or self._dialect.yaml_1_2):
+        if event.tag and self._refuses and not (node.text or node.style):
             _refuse_comma_after_tag(node)
         if event.anchor or event.tag:
             node.start = self._after_properties(node.start, node.end)

@@ -18,6 +18,7 @@ class Dialect(NamedTuple):
     placeholder_example: str = "${{ name }}"
     # YAML 1.2's core schema, in the place of go-yaml's values and refusals. `<<` is a plain key.
     yaml_1_2: bool = False
+    go_refusals: bool = True  # whether valid YAML that go-yaml cannot read, as `[a?]`, is refused
 
 
 PLAIN_YAML = Dialect()

@@ -13,8 +13,15 @@ JOIN = "id: j, run: x, needs: [test, live]"
 EITHER = "[succeeded, skipped]"
 RESCUE = f"{B}, when: {{steps.a.status: [failed]}}"
 OUTPUT = "${{ steps.a.output }}"
+ASK, SELECT = "id: a, ask: {prompt: Go?}", "id: a, ask: {prompt: x, kind: select, options: [p, q]}"
 
 WARNINGS = [
+    ([ASK, f"{B}, when: {{steps.a.output: [Yes]}}"], "", "never-runs", "Yes"),
+    ([ASK, f"{B}, each: [p, q], when: {{steps.a.output: [no]}}"], "", "never-runs", "no"),
+    ([SELECT, f"{B}, when: {{steps.a.output: [r, yes]}}"], "", "never-runs", "r"),
+    ([f"{ASK}, optional: true", B], "", "ignored-answer", "a"),
+    ([f"{ASK}, optional: true, each: [p, q]", B], "", "ignored-answer", "a"),
+    ([f"{ASK}, optional: true", READER], "", "skipped-producer", OUTPUT),
     ([f"{GROUP}, when: {{branch: []}}"], "", "never-runs", "branch"),
     (
         [ON_MAIN, f"{B}, when: {{branch: [dev]}}", "id: c, run: x, needs: [b]"],
@@ -51,6 +58,11 @@ WARNINGS = [
 ]
 
 SOUND = [
+    ([f"{ASK}, optional: true", f"{B}, when: {{steps.a.output: [yes]}}"], ""),
+    ([f"{ASK}, optional: true", RESCUE], ""),
+    ([f"{SELECT}, optional: true", B], ""),
+    ([SELECT, f"{B}, when: {{steps.a.output: [q]}}"], ""),
+    (["id: a, ask: {prompt: x, kind: text}", f"{B}, when: {{steps.a.output: [Yes]}}"], ""),
     (["id: a, run: [./my tools/x, a b]"], ""),
     ([ON_MAIN, READER], ""),
     ([ON_MAIN, f"{B}, when: {{branch: [dev], steps.a.status: [skipped]}}"], ""),

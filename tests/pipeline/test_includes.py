@@ -295,3 +295,48 @@ def test_the_monorepo_example_runs(cli):
     shutil.copytree(EXAMPLES / "monorepo", ".", dirs_exist_ok=True)
     cli("run", "--set", "version=2.0")
     assert cli("logs", "list").stdout == "api 2.0\n<h1>Shop 2.0</h1>\n"
+
+
+def fetching(url, default="{}"):
+    step = f"{{id: get, run: [curl, '{url}']}}"
+    manifest(API, step, head=f"parameters: {{p: {default}}}")
+
+
+@pytest.mark.parametrize(
+    ("url", "value"),
+    [
+        ("https://bob:${{ parameters.p }}@host/x", "hunter2"),
+        ("https://${{ parameters.p }}@host/x", "bob:hunter2"),
+        ("https://host/x?token=${{ parameters.p }}", "${{ variables.v }}"),
+        ("https://bob:my${{ parameters.p }}@host/x", "hunter2"),
+    ],
+)
+def test_a_password_that_a_parameter_completes_is_refused_and_masked(cli, url, value):
+    fetching(url)
+    step = f"{{id: api, workflow: {API}, with: {{p: '{value}'}}}}"
+    manifest(TOP, step, head="variables: {v: hunter2}" if "$" in value else "")
+    assert (mistake().code, set(mistake().at.written)) == ("password-in-text", {"*"})
+    assert "hunter2" not in cli("check", TOP).stdout
+
+
+def test_a_password_that_a_default_completes_is_refused():
+    fetching("https://bob:${{ parameters.p }}@host/x", "{default: hunter2}")
+    manifest(TOP, INCLUDE)
+    assert mistake().code == "password-in-text"
+
+
+@pytest.mark.parametrize(
+    ("value", "comment"),
+    [("test", " # waveplan: ignore[password-in-text]"), ("${{ parameters.stage }}", "")],
+)
+def test_a_lifted_or_pending_password_passes(value, comment):
+    fetching("https://bob:${{ parameters.p }}@host/x")
+    manifest(TOP, f"{{id: api, workflow: {API}, with: {{p: '{value}'}}}}{comment}", head=STAGE)
+    assert [step.id for step in planned().steps] == ["api/get"]
+
+
+@pytest.mark.parametrize("holder", [INCLUDE, "{id: api, run: x, expand: true}"])
+def test_a_need_of_an_inner_step_is_told_what_to_write(holder):
+    manifest(API, "{id: build, run: x}")
+    manifest(TOP, holder, "{id: ship, run: x, needs: [api/build]}")
+    assert mistake().help == 'write "api", which waits for all its steps'

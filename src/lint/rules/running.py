@@ -6,7 +6,7 @@ from ...diagnostics import Diagnostic
 from ...pipeline.expansion import once_for_all_items
 from ...pipeline.manifests import Finder
 from ...pipeline.workflow import Workflow
-from . import characters, conditions, needs, running_conditions, running_texts
+from . import characters, conditions, needs, running_conditions, running_questions, running_texts
 
 
 def _once(find: Finder) -> Finder:
@@ -21,6 +21,8 @@ def _once(find: Finder) -> Finder:
 FINDERS: tuple[Finder, ...] = (
     running_texts.not_interpolated,
     running_conditions.never_runs,
+    running_questions.impossible_answers,
+    running_questions.ignored_answers,
     _once(conditions.literal_branches),
     _once(running_conditions.skipped_producers),
     running_texts.unused_declarations,

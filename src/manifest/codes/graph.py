@@ -73,6 +73,17 @@ class UnknownNeedsError(Diagnostic):
         return did_you_mean(self.suggestion, "add a step with that id, or remove the entry")
 
 
+class InnerNeedError(UnknownNeedsError):
+    @property
+    def message(self) -> str:
+        subject, outer = step_name(self.step_id), quote(self.suggestion or "")
+        return f"{subject} needs {quote(self.unknown_id)}, but cannot name a step inside {outer}"
+
+    @property
+    def help(self) -> str:
+        return f"write {quote(self.suggestion or '')}, which waits for all its steps"
+
+
 def joined_names(entry: str, meant: str | None, exists: Callable[[str], bool]) -> list[str]:
     """Returns the names in an entry that lacks a comma. A guess at one would drop the others."""
     names = _words(entry)

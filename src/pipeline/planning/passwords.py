@@ -21,7 +21,7 @@ from ...yaml.offsets import locate
 # `with` is searched with its provider, and the others have errors of their own.
 _SEARCHED_ELSEWHERE = ("with", "repo", "needs", "input")
 _FREE_NAMES = ("variables", "parameters")
-_FILLED_IN_LATER = "${LATER}"
+FILLED_IN_LATER = "${LATER}"
 
 
 def find_passwords(
@@ -119,4 +119,4 @@ class _Substituter:
                 continue
             offset = part.end
             variable = self._variables.get(part.name) if part.namespace == "variables" else None
-            yield variable.text if variable else _FILLED_IN_LATER, variable, 0
+            yield variable.text if variable else FILLED_IN_LATER, variable, 0

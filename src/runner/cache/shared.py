@@ -20,7 +20,9 @@ def open_store(location: str) -> Store:
     if not re.fullmatch(r"s3://[\w.-]+(/[^?#]*)?", location):
         raise InputError(f"the store {quote(location)} is neither a folder nor s3://BUCKET/PREFIX")
     if not find_spec("obstore"):
-        raise InputError("a store on S3 needs an extra: pip install 'waveplan[s3]'")
+        raise InputError(
+            'a store on S3 needs the extra "s3": run pip install ".[s3]" in a clone of waveplan'
+        )
     from .s3 import Bucket
 
     try:
