@@ -34,7 +34,7 @@ def command(name: str | None, output: str | None, check: bool, providers: tuple[
     """Print a JSON Schema, for an editor or a program.
 
     NAME is workflow (Shipwright's manifest), waveplan, providers, scenario, plan, plan-2 or
-    diagnostics; by default, that of the usual manifest, or else workflow. A manifest's schema
+    diagnostics; by default workflow, or waveplan beside a waveplan.yaml. A manifest's schema
     includes the providers of the settings at or above the current folder.
     """
     if check and output in (None, STDIN):
@@ -54,7 +54,8 @@ def command(name: str | None, output: str | None, check: bool, providers: tuple[
 
 
 def _usual_name() -> str:
-    stems = {os.path.splitext(os.path.basename(path))[0] for path in usual_manifests()}
+    """Returns `waveplan` only where a waveplan.yaml is the current folder's own usual manifest."""
+    stems = {os.path.splitext(path)[0] for path in usual_manifests()}
     return "waveplan" if stems == {"waveplan"} else "workflow"
 
 
