@@ -5,6 +5,7 @@ import sys
 import click
 
 from ..diagnostics import Diagnostic, InputError, Severity
+from ..project.tree import StillTree
 from ..project.workspace import Workspace
 from ..report.diagnostics.formats import REPORT_FORMATS, ReportFormat
 from ..report.diagnostics.totals import total
@@ -50,12 +51,12 @@ def command(
     stdin_filename: str | None,
     providers: tuple[str, ...],
 ) -> int:
-    """Find every mistake in manifests.
+    """Find the mistakes in manifests and GitHub workflows.
 
     A PATH is a file, a folder to search for workflows (by default the current one), or - for
     standard input. A catalogue, a scenario or a plan that is named is checked as that.
     """
-    workspace = Workspace(providers)
+    workspace = Workspace(providers, StillTree())
     if pre_commit:
         from ..project.commit import affected_files
 

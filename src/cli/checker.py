@@ -11,11 +11,9 @@ from ..diagnostics import Diagnostic, Severity, has_errors
 from ..lint.check import check_file
 from ..pipeline.compilation import Compilation
 from ..pipeline.run import rerun
-from ..project.discovery import yaml_files
 from ..project.failures import FAILURES
 from ..project.files import read_file, write_file
-from ..project.kinds import is_workflow, is_yaml
-from ..project.paths import identity, report_name
+from ..project.paths import is_yaml, report_name
 from ..project.workspace import Workspace
 from ..text.ci_logs import fence
 from ..yaml.limits import SIZE_LIMIT
@@ -70,6 +68,8 @@ class Checker:
         """Yields each file, and whether it was named and not found in a folder."""
         for path in paths:
             if path != STDIN and os.path.isdir(path):
+                from ..project.discovery import yaml_files
+
                 walk = yaml_files(path, self._workspace.excludes, self._fail)
                 yield from ((file, False) for file in walk)
             else:
@@ -82,14 +82,21 @@ class Checker:
             return
         path, content = read_input(given)
         path = stdin_filename or path
-        real = identity(path)
-        if real in self._seen or (only_workflows and not is_workflow(path, content)):
+        if only_workflows:
+            from ..project.kinds import is_workflow
+
+            if not is_workflow(path, content):
+                return
+        if (real := self._identity(path)) in self._seen:
             return
         self._seen.add(real)
         if only_workflows or b"\napiVersion:" in b"\n" + content:
             self._check_manifest(given, path, content)
         else:
             self._check_by_kind(given, path, content)
+
+    def _identity(self, path: str) -> str:
+        return os.path.normcase(self._workspace.tree.real(path))
 
     def _check_by_kind(self, given: str, path: str, content: bytes) -> None:
         from ..project.named import other_kind
@@ -113,7 +120,7 @@ class Checker:
         if self._action == "fix" and given == STDIN and is_whole:
             write_bytes([content], sys.stdout)
         # What reads such a file refuses it for any of them.
-        self._results[identity(path)] = diagnostics, bool(diagnostics)
+        self._results[self._identity(path)] = diagnostics, bool(diagnostics)
 
     def _check_manifest(self, given: str, path: str, content: bytes) -> None:
         compilation = self._workspace.compile(path, content)
@@ -152,7 +159,7 @@ class Checker:
             counted = diagnostics if self._action == "fix" else counted
         only_errors = (self._fail_on or settings.fail_on) == "error"
         failed = has_errors(counted) if only_errors else bool(counted)
-        self._results[identity(path)] = diagnostics, failed
+        self._results[self._identity(path)] = diagnostics, failed
 
     def _fix(
         self,

@@ -1,25 +1,15 @@
 """The result of the pipeline, and its diagnostics as they may be shown."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple
 
 from ..diagnostics import Diagnostic
-from ..diagnostics.cascades import drop_cascades
-from ..diagnostics.dedupe import dedupe
 from ..diagnostics.limits import within_limit
 from ..diagnostics.masks import Masks, mask
 from ..providers.catalogue import Catalogue
 from ..yaml.nodes import Document
 from .format import Format, Result
 from .loader import Loader
-
-
-@runtime_checkable
-class Including(Protocol):
-    """A `Result` whose plan takes in the steps of other files."""
-
-    @property
-    def included(self) -> Iterable["Compilation"]: ...
 
 
 class Compilation(NamedTuple):
@@ -38,14 +28,18 @@ class Compilation(NamedTuple):
         diagnostics = [*self.unmasked, *more]
         if not diagnostics:
             return []
+        # Put off, as a clean check has no use for them.
+        from ..diagnostics.cascades import drop_cascades
+        from ..diagnostics.dedupe import dedupe
+
         diagnostics = drop_cascades(self.result.explain(diagnostics))
         return mask(within_limit(dedupe(diagnostics, self.document.shared)), self.masks())
 
     def files(self) -> list["Compilation"]:
-        """Returns it with each file that it includes, however deep."""
+        """Returns it with each file that a result lists as `included`, however deep."""
         files, seen = [self], set[int]()
         for file in files:
-            for other in file.result.included if isinstance(file.result, Including) else ():
+            for other in getattr(file.result, "included", ()):
                 if id(other) not in seen:
                     seen.add(id(other))
                     files.append(other)

@@ -11,7 +11,6 @@ from ..providers.catalogue import Provider
 from ..yaml.nodes import Node
 from .compilation import Compilation
 from .format import Request
-from .planning.passwords import find_passwords
 from .planning.selection import schedule
 from .stage3_interpolation import interpolate
 from .stage4_graph import Graph, build_graph
@@ -27,6 +26,8 @@ if TYPE_CHECKING:
     from .names import Names
 
 T = TypeVar("T")
+
+_SIGNS_OF_A_PASSWORD = "@=\\!"  # A backslash or a tag may hide any character.
 
 # Finds warnings. It also gets the stages' diagnostics, to keep quiet where those already speak.
 Finder: TypeAlias = Callable[[Workflow, list[Diagnostic]], Iterable[Diagnostic]]
@@ -96,7 +97,11 @@ class ManifestStages:
             ((), None) if includes and request.steps else (request.steps, request.branch)
         )
         order = self._take(schedule(*parts, commands, rules, wanted, branch))
-        self._passwords = self._take(find_passwords(request.document, manifest, self._providers))
+        if any(sign in request.document.source.text for sign in _SIGNS_OF_A_PASSWORD):
+            from .planning.passwords import find_passwords  # Put off: many manifests have none.
+
+            found = find_passwords(request.document, manifest, self._providers)
+            self._passwords = self._take(found)
         self._workflow = Workflow(manifest, *parts, order, commands)
         if includes:
             from .includes import include  # Put off: few manifests have one.

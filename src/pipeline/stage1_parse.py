@@ -1,5 +1,7 @@
 """Stage 1: bytes become nodes with spans, their aliases and merges resolved."""
 
+from itertools import filterfalse
+
 from ..diagnostics import Diagnostic
 from ..diagnostics.limits import Limit
 from ..manifest.shipwright import DIALECT
@@ -17,7 +19,7 @@ def parse(
     document, diagnostics = read(content, name, dialect)
     steps = descend(document.root, ["spec", "steps"]) if document.root else None
     if isinstance(steps, Sequence) and steps.path and steps.path[1] == "steps":
-        excess = [item for item in steps.items if not is_null(item)][STEP_LIMIT.maximum :]
-        if excess:
+        most = STEP_LIMIT.maximum
+        if len(steps.items) > most and (excess := [*filterfalse(is_null, steps.items)][most:]):
             return Document(document.source), [STEP_LIMIT.exceeded(excess[0])]
     return document, diagnostics

@@ -1,8 +1,9 @@
 """Stage 2: nodes become the typed manifest."""
 
 from collections.abc import Iterator
+from collections.abc import Mapping as Table
 from types import MappingProxyType
-from typing import Literal, Never
+from typing import Never
 
 from ..diagnostics import Diagnostic
 from ..manifest.codes.structure import (
@@ -142,11 +143,17 @@ def step_of(fields: Fields, diagnostics: list[Diagnostic]) -> Step:
     attempts = fields.integer("attempts")
     if attempts is not None and attempts < 1:
         diagnostics.append(IgnoredFieldWarning("attempts", step_id, at=fields.written("attempts")))
-    when, arguments = fields.within("when"), fields.within("with")
-    for field, part in (("when", when), ("with", arguments)):
-        if part.unknown:
-            unknown[field] = part.node
-    conditions = {key: when.scalars(key) for key in when.values}
+    conditions: Table[str, tuple[Scalar, ...]] = _EMPTY
+    branches = None
+    if "when" in fields.values:
+        when = fields.within("when")
+        if when.unknown:
+            unknown["when"] = when.node
+        conditions = MappingProxyType({key: when.scalars(key) for key in when.values})
+        branches = branches_of({key: [n.text for n in names] for key, names in conditions.items()})
+    arguments = fields.within("with")
+    if arguments.unknown:
+        unknown["with"] = arguments.node
     return Step(
         node=fields.node,
         id=id_node,
@@ -156,18 +163,19 @@ def step_of(fields: Fields, diagnostics: list[Diagnostic]) -> Step:
         needs=fields.scalars("needs"),
         input=fields.scalar("input") if fields.text("input") else None,
         arguments=MappingProxyType(arguments.node.entries) if arguments.node else _EMPTY,
-        when=MappingProxyType(conditions) if conditions else _EMPTY,
-        branches=branches_of({key: [n.text for n in names] for key, names in conditions.items()}),
-        attempts=max(attempts or 1, 1),
+        when=conditions,
+        branches=branches,
+        attempts=attempts if attempts and attempts > 1 else 1,
         unknown=MappingProxyType(unknown) if unknown else _EMPTY,
         fields=fields,
     )
 
 
 def _uses(fields: Fields) -> Uses | None:
-    by: Literal["provider", "module"] = "provider" if fields.text("provider") else "module"
-    name = fields.scalar(by)
-    return Uses(by, name, fields.scalar("version")) if name and name.text else None
+    for by in ("provider", "module"):
+        if (name := fields.scalar(by)) and name.text:
+            return Uses(by, name, fields.scalar("version"))
+    return None
 
 
 def _doubtful_ids(spec: Fields, steps: tuple[Step, ...]) -> frozenset[str] | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
 
 from ..diagnostics import Diagnostic, Related
 from ..manifest.codes.providers import (
@@ -19,11 +19,13 @@ from ..text.wording import quote, quote_all
 from ..yaml.edits import guess
 
 
+@lru_cache(maxsize=8)
 def with_capability(catalogue: Catalogue) -> Catalogue:
     """Returns the providers that Shipwright can find."""
     return Catalogue(provider for provider in catalogue if provider.capability)
 
 
+@lru_cache(maxsize=8)
 def with_command(catalogue: Catalogue) -> Catalogue:
     """Returns the providers that waveplan can run. It finds them by name and version alone."""
     return Catalogue(each._replace(capability=None) for each in catalogue if each.command)
@@ -37,9 +39,12 @@ def resolve_providers(
     A step whose version is wrong gets the one that it must mean, so that its `with` is checked.
     """
 
-    @cache
+    spellers: dict[str | None, Speller] = {}
+
     def speller(capability: str | None) -> Speller:
-        return Speller(catalogue.names(capability))
+        if capability not in spellers:
+            spellers[capability] = Speller(catalogue.names(capability))
+        return spellers[capability]
 
     providers: list[Provider | None] = []
     diagnostics: list[Diagnostic] = []

@@ -9,8 +9,7 @@ from ..formats import compile_manifest, workflows_root
 from ..yaml.reader import decode
 from .failures import FAILURES
 from .git import staged_files, tracked_files
-from .kinds import is_yaml
-from .paths import ancestors, identity, relative_to, repository_root
+from .paths import ancestors, identity, is_yaml, relative_to, repository_root
 from .settings import FILE_NAMES, read_settings
 from .tree import Tree
 from .workspace import Workspace

@@ -4,8 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 
 from .git import ignored_files
-from .kinds import is_yaml
-from .paths import ancestors, is_broken_link, is_checkout, repository_root
+from .paths import ancestors, is_broken_link, is_checkout, is_yaml, repository_root
 
 _HOME = ".shipwright"
 _SKIPPED = frozenset([".git", "node_modules", ".venv", "venv"])
@@ -26,6 +25,8 @@ def yaml_files(
         ignored.clear()  # The folder was asked for by name.
 
     def skipped(path: str) -> bool:
+        if not ignored:
+            return excluded(path)
         real = os.path.normpath(os.path.join(top, path[len(folder) :].lstrip(os.sep)))
         return os.path.normcase(real) in ignored or excluded(path)
 

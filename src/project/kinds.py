@@ -27,10 +27,6 @@ _PLAN_MARKS = {"formatVersion", "digest", "waves"}
 _PLAN_HEAD = 200_000  # bytes, which hold two of the marks in any order of keys
 
 
-def is_yaml(path: str) -> bool:
-    return path.lower().endswith((".yaml", ".yml"))
-
-
 def is_workflow(path: str, content: bytes) -> bool:
     """Whether the file is meant as a workflow of any format, even if it cannot be read."""
     absolute = os.path.abspath(path)

@@ -1,7 +1,7 @@
 """Where a file is: its repository, and the name that reports give it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 
 def identity(path: str) -> str:
@@ -9,10 +9,10 @@ def identity(path: str) -> str:
     return os.path.normcase(os.path.realpath(path))
 
 
-def located(path: str) -> str:
+def located(path: str, real_path: Callable[[str], str] = os.path.realpath) -> str:
     """Returns the absolute path with links to folders resolved, but not a link at its end."""
     folder, name = os.path.split(path)
-    return os.path.normpath(os.path.join(os.path.realpath(folder), name))
+    return os.path.normpath(os.path.join(real_path(folder), name))
 
 
 def relative_to(path: str, folder: str) -> str | None:
@@ -29,6 +29,10 @@ def ancestors(path: str) -> Iterator[str]:
         yield path
 
 
+def is_yaml(path: str) -> bool:
+    return path.lower().endswith((".yaml", ".yml"))
+
+
 def is_broken_link(path: str) -> bool:
     """Returns whether it is a symbolic link that leads to nothing, or round in a loop."""
     return os.path.islink(path) and not os.path.exists(path)
@@ -43,14 +47,18 @@ def repository_root(folder: str) -> str | None:
     return next(filter(is_checkout, ancestors(folder)), None)
 
 
-def report_name(path: str) -> str:
+def report_name(
+    path: str,
+    real_path: Callable[[str], str] = os.path.realpath,
+    root_of: Callable[[str], str | None] = repository_root,
+) -> str:
     """Returns the real path from the root of the current repository, or else of the file's own.
 
     Outside any repository, the path stays as it was given, unless it is a link to a file.
     """
-    real = os.path.realpath(path)
+    real = real_path(path)
     for folder in (os.getcwd(), os.path.dirname(real)):
-        root = repository_root(folder)
+        root = root_of(folder)
         if root and (name := relative_to(real, root)):
             return name
     if os.path.islink(path) and os.path.isfile(real):

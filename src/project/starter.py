@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..diagnostics import InputError
 from ..text.wording import printable
 from .files import write_file
-from .kinds import is_yaml
+from .paths import is_yaml
 
 _SHIPWRIGHT = """\
 # yaml-language-server: $schema=./{schema}

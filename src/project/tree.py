@@ -1,10 +1,12 @@
 """Where manifests, settings and catalogues are read from: the working tree, or a revision."""
 
 import os
+from collections.abc import Callable
+from functools import lru_cache
 
 from ..yaml.limits import SIZE_LIMIT
 from .files import read_file
-from .paths import report_name
+from .paths import report_name, repository_root
 
 
 class Tree:
@@ -31,6 +33,20 @@ class Tree:
     def name(self, path: str) -> str:
         """Returns what reports call the file."""
         return report_name(path)
+
+
+class StillTree(Tree):
+    """The working tree for one pass over many files, during which no link or folder moves."""
+
+    def __init__(self) -> None:
+        self._real: Callable[[str], str] = lru_cache(maxsize=64)(os.path.realpath)
+        self._root_of = lru_cache(maxsize=64)(repository_root)
+
+    def real(self, path: str) -> str:
+        return self._real(path)
+
+    def name(self, path: str) -> str:
+        return report_name(path, self._real, self._root_of)
 
 
 WORKING_TREE = Tree()

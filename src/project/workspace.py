@@ -12,7 +12,7 @@ from ..providers.catalogue import Catalogue, builtin_catalogue
 from .exclusions import Exclusion, is_excluded
 from .failures import FAILURES
 from .loader import TreeLoader
-from .paths import ancestors, located, repository_root
+from .paths import ancestors, is_checkout, located
 from .settings import Settings, read_settings
 from .tree import WORKING_TREE, Tree
 
@@ -56,6 +56,7 @@ class Workspace:
         self._providers = tuple(providers)
         self._settings: dict[str, Settings | None] = {}
         self._chains: dict[str, tuple[str, ...]] = {}
+        self._excluded: dict[str, tuple[Exclusion, ...]] = {}
         self._catalogues: dict[tuple[CatalogueSource, ...], Catalogue | Exception] = {}
 
     def settings_in(self, folder: str) -> Settings:
@@ -72,15 +73,21 @@ class Workspace:
 
     def excludes(self, path: str) -> bool:
         """Returns whether any settings above the path exclude it. Broken ones exclude nothing."""
-        path = located(path)
+        path = located(path, self.tree.real)
         return is_excluded(path, self._exclusions(os.path.dirname(path)))
 
     def _chain(self, folder: str) -> tuple[str, ...]:
         """Returns the folder and those above it, up to the root of its repository."""
         if folder not in self._chains:
-            above = tuple(ancestors(folder))
-            root = repository_root(folder) or above[-1]
-            self._chains[folder] = above[: above.index(root) + 1]
+            chain: tuple[str, ...] = ()
+            for each in ancestors(folder):
+                if each in self._chains:
+                    chain += self._chains[each]
+                    break
+                chain += (each,)
+                if is_checkout(each):
+                    break
+            self._chains[folder] = chain
         return self._chains[folder]
 
     def _own_settings(self, folder: str) -> Settings | None:
@@ -90,12 +97,14 @@ class Workspace:
 
     def _exclusions(self, folder: str) -> tuple[Exclusion, ...]:
         """Returns all exclusions above, outermost first, so that nearer ones overrule them."""
-        exclusions: tuple[Exclusion, ...] = ()
-        for each in self._chain(folder):
-            with suppress(*FAILURES):
-                if settings := self._own_settings(each):
-                    exclusions = settings.exclude + exclusions
-        return exclusions
+        if folder not in self._excluded:
+            exclusions: tuple[Exclusion, ...] = ()
+            for each in self._chain(folder):
+                with suppress(*FAILURES):
+                    if settings := self._own_settings(each):
+                        exclusions = settings.exclude + exclusions
+            self._excluded[folder] = exclusions
+        return self._excluded[folder]
 
     def catalogues(self, path: str) -> tuple[str, ...]:
         """Returns the catalogue files that apply to a manifest."""

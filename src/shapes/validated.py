@@ -1,10 +1,8 @@
 """The valid part of a mapping, with typed access to its fields."""
 
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, cast
 
 from ..yaml.nodes import Mapping, Node, Scalar
-
-_Kind = TypeVar("_Kind")
 
 
 class Fields(NamedTuple):
@@ -20,37 +18,45 @@ class Fields(NamedTuple):
     unknown: dict[str, Node | None]
     whole: bool = True  # False if nothing is known of any name
 
+    # Each asserts that the shape declares the type that it returns.
     def scalar(self, name: str) -> Scalar | None:
-        return self._of_type(name, Scalar)
+        value = self.values.get(name)
+        assert value is None or isinstance(value, Scalar)
+        return value
 
     def integer(self, name: str) -> int | None:
         """Returns a whole number, or a duration's nanoseconds."""
-        return self._of_type(name, int)
+        value = self.values.get(name)
+        assert value is None or isinstance(value, int)
+        return value
 
     def flag(self, name: str) -> bool | None:
-        return self._of_type(name, bool)
+        value = self.values.get(name)
+        assert value is None or isinstance(value, bool)
+        return value
 
     def scalars(self, name: str) -> tuple[Scalar, ...]:
         """Returns the items of a list of text."""
-        return self._of_type(name, tuple) or ()
+        value = self.values.get(name, ())
+        assert isinstance(value, tuple)
+        return cast("tuple[Scalar, ...]", value)
 
     def records(self, name: str) -> tuple["Fields", ...]:
         """Returns the items of a list of mappings."""
-        return self._of_type(name, tuple) or ()
-
-    def _of_type(self, name: str, kind: type[_Kind]) -> _Kind | None:
-        value = self.values.get(name)
-        assert value is None or isinstance(value, kind), "the shape declares another type"
-        return value
+        value = self.values.get(name, ())
+        assert isinstance(value, tuple)
+        return cast("tuple[Fields, ...]", value)
 
     def text(self, name: str, default: str = "") -> str:
-        scalar = self.scalar(name)
-        return scalar.text if scalar else default
+        value = self.values.get(name)
+        assert value is None or isinstance(value, Scalar)
+        return value.text if value else default
 
     def within(self, name: str) -> "Fields":
         """Returns the mapping under a name, or an empty one if there is none."""
-        inner = self._of_type(name, Fields) or Fields(None, {}, {})
-        return inner._replace(whole=False) if self.is_unknown(name) else inner
+        inner = self.values.get(name) or Fields(None, {}, {})
+        assert isinstance(inner, Fields)
+        return inner if self.whole and name not in self.unknown else inner._replace(whole=False)
 
     def is_unknown(self, name: str) -> bool:
         return name in self.unknown or not self.whole

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import cache
 from typing import TypeAlias
 
 from ..diagnostics import Diagnostic, Fix
@@ -57,7 +56,7 @@ class ShapeValidator:
         self._placeholder_advice = placeholder_advice
         self._step_id: str | None = None
         self._strays: dict[str, Node] = {}  # unknown keys near the record being read
-        self._speller = cache(Speller)
+        self._spellers: dict[tuple[str, ...], Speller] = {}
         self._paths_by_shape: dict[int, dict[str, str]] = {}
 
     def validate(self, root: Node) -> Fields:
@@ -70,23 +69,21 @@ class ShapeValidator:
 
     def _value(self, node: Node, shape: Shape, name: str, owner: Span) -> _Outcome:
         """Validates a node. `name` is what messages call it, and `owner` its key or itself."""
-        match shape:
-            case Text():
-                return self._text(node, shape, name)
-            case Record():
-                return self._record(node, shape, name, owner)
-            case ListOf():
-                return self._list(node, shape, name)
-            case MapOf():
-                return self._map(node, shape, name)
-            case Boolean():
-                return self._boolean(node, shape, name)
-            case Integer():
-                return self._integer(node, shape, name)
-            case Duration():
-                return self._duration(node, shape, name)
-            case Anything():
-                return node
+        if isinstance(shape, Record):
+            return self._record(node, shape, name, owner)
+        if isinstance(shape, Text):
+            return self._text(node, shape, name)
+        if isinstance(shape, ListOf):
+            return self._list(node, shape, name)
+        if isinstance(shape, MapOf):
+            return self._map(node, shape, name)
+        if isinstance(shape, Boolean):
+            return self._boolean(node, shape, name)
+        if isinstance(shape, Integer):
+            return self._integer(node, shape, name)
+        if isinstance(shape, Duration):
+            return self._duration(node, shape, name)
+        return node
 
     def _record(self, node: Node, shape: Record, name: str, owner: Span) -> Fields | Diagnostic:
         if not isinstance(node, Mapping):
@@ -101,13 +98,19 @@ class ShapeValidator:
             declared = known.get(field)
             if declared is None:
                 continue
-            if not is_null(value):
-                self._entry(fields, key, value, declared, field)
-            elif not shape.nullable:
-                fields.unknown[field] = value
-                self.diagnostics.append(
-                    self._invalid(key, field, "has no value", None, _example_advice(declared))
-                )
+            outcome: _Outcome
+            if isinstance(value, Scalar) and value.text in NULL_WORDS and is_null(value):
+                if shape.nullable:
+                    continue
+                outcome = self._invalid(key, field, "has no value", None, _example_advice(declared))
+            elif type(declared) is Text:  # the commonest by far
+                outcome = self._text(value, declared, field)
+            else:
+                outcome = self._value(value, declared, field, key)
+            if outcome is value or type(outcome) is Fields:
+                values[field] = outcome
+            else:
+                self._store(fields, field, value, outcome)
         for key, value in node.repeated:
             fields.unknown[key.text] = value
         if shape.named_by and node.repeated:
@@ -123,15 +126,14 @@ class ShapeValidator:
             self._step_id, self._strays = None, {}
         return fields
 
-    def _entry(self, fields: Fields, key: Scalar, node: Node, shape: Shape, name: str) -> None:
-        value = self._value(node, shape, name, key)
-        if isinstance(value, Diagnostic):
-            self.diagnostics.append(value)
-            fields.unknown[key.text] = node
-        elif type(value) is _PartialList:
-            fields.values[key.text], fields.unknown[key.text] = tuple(value), node
+    def _store(self, fields: Fields, field: str, node: Node, outcome: _Outcome) -> None:
+        if isinstance(outcome, Diagnostic):
+            self.diagnostics.append(outcome)
+            fields.unknown[field] = node
+        elif type(outcome) is _PartialList:
+            fields.values[field], fields.unknown[field] = tuple(outcome), node
         else:
-            fields.values[key.text] = value
+            fields.values[field] = outcome
 
     def _unknown_fields(self, node: Mapping, shape: Record, name: str, fields: Fields) -> None:
         """Reports each key that the record lacks, and marks what it may stand for as unknown."""
@@ -160,6 +162,11 @@ class ShapeValidator:
         word = key.partition(":")[0]
         return shape.synonyms.get(word.lower()) or self._speller(tuple(shape.fields)).closest(word)
 
+    def _speller(self, words: tuple[str, ...]) -> Speller:
+        if words not in self._spellers:
+            self._spellers[words] = Speller(words)
+        return self._spellers[words]
+
     def _allow_for_strays(self, shape: Record, fields: Fields) -> None:
         """Marks the field of a wrongly indented key as unknown, so that it is not also missing."""
         below = self._field_paths(shape)
@@ -181,20 +188,23 @@ class ShapeValidator:
         self.diagnostics.append(MissingFieldError(*facts, at=at))
 
     def _one_of(self, fields: Fields, shape: Record, name: str, node: Mapping, at: Span) -> None:
-        given = [field for field in node.entries if field in shape.one_of and fields.text(field)]
-        if len(given) > 1:
+        given = list(filter(fields.text, shape.one_of))
+        if len(given) == 1:
+            return
+        if given:
+            given.sort(key=list(node.entries).index)
             problem = f"takes one of {quote_all(shape.one_of)}, but has {len(given)}"
             second = fields.key(given[1])
             self.diagnostics.append(self._invalid(second, name, problem, None, "keep one of them"))
             for field in given:
                 fields.unknown[field] = fields.written(field)
                 del fields.values[field]
-        elif tagged := [field for field in shape.one_of if not given and _is_tag(fields, field)]:
+        elif tagged := [field for field in shape.one_of if _is_tag(fields, field)]:
             advice = 'put it in quotes: "!" begins a tag in YAML'
             self.diagnostics.append(
                 self._invalid(fields.key(tagged[0]), tagged[0], "has no value", None, advice)
             )
-        elif not given and not any(map(fields.is_unknown, shape.one_of)):
+        elif not any(map(fields.is_unknown, shape.one_of)):
             self._missing(shape.one_of[0], shape, name, node, at)
 
     def _map(self, node: Node, shape: MapOf, name: str) -> Fields | Diagnostic:
@@ -209,7 +219,8 @@ class ShapeValidator:
                 fields.values[field] = value
             elif field not in list_items:
                 filled = _empty(shape.value, value) if is_null(value) else value
-                self._entry(fields, key, filled, shape.value, f"{name}.{field}")
+                outcome = self._value(filled, shape.value, f"{name}.{field}", key)
+                self._store(fields, field, filled, outcome)
         for key, value in node.repeated:
             fields.unknown[key.text] = value
         return fields
@@ -221,15 +232,20 @@ class ShapeValidator:
         if not isinstance(node, Sequence):
             fix = make_list(node) if isinstance(shape.item, Text) else None
             return self._wrong_type(node, shape, name, "array", fix)
-        items = (item for item in node.items if not is_null(item))
-        outcomes = [self._value(item, shape.item, f"{name}[]", item) for item in items]
-        if shape.filled and not outcomes:
+        values: list[FieldValue] = []
+        errors, item_name = [], f"{name}[]"
+        for item in node.items:
+            if isinstance(item, Scalar) and item.text in NULL_WORDS and is_null(item):
+                continue
+            outcome = self._value(item, shape.item, item_name, item)
+            if isinstance(outcome, Diagnostic):
+                errors.append(outcome)
+            else:
+                values.append(outcome)
+        if shape.filled and not values and not errors:
             return self._invalid(node, name, "may not be empty", None, "add an item")
-        values = tuple([value for value in outcomes if not isinstance(value, Diagnostic)])
-        if len(values) == len(outcomes):
-            return values
-        self.diagnostics += [error for error in outcomes if isinstance(error, Diagnostic)]
-        return _PartialList(values)
+        self.diagnostics += errors
+        return _PartialList(values) if errors else tuple(values)
 
     def _text(self, node: Node, shape: Text, name: str) -> Scalar | Diagnostic:
         if not isinstance(node, Scalar):

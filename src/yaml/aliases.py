@@ -1,5 +1,7 @@
 """Replaces each alias with a copy of what it names, and applies `<<` merges."""
 
+from collections.abc import Iterable
+
 from ..diagnostics import ManifestError
 from ..text.source import Span
 from .codes import YamlSyntaxError
@@ -36,9 +38,11 @@ class ExpansionBudget:
             more_nodes, more_bytes = self._sizes[id(node.target)]
             self._nodes += more_nodes
             self._bytes += more_bytes
+        elif isinstance(node, Scalar):
+            self._nodes += 1
+            self._bytes += len(node.text.encode())
         else:
             self._nodes += 1
-            self._bytes += len(node.text.encode()) if isinstance(node, Scalar) else 0
             for child in written_children(node):
                 self.charge(child)
         if self._nodes > NODE_LIMIT.maximum:
@@ -48,8 +52,10 @@ class ExpansionBudget:
         self._sizes[id(node)] = (self._nodes - nodes, self._bytes - size)
 
 
-def _written_entries(node: Mapping) -> list[Entry]:
+def _written_entries(node: Mapping) -> Iterable[Entry]:
     """Returns the entries in the order of the text, so that an anchor comes before its aliases."""
+    if not (node.repeated or node.overridden or node.merge):
+        return node.entries.values()
     entries = node.all_entries() + ([node.merge] if node.merge else [])
     return sorted(entries, key=lambda entry: entry[0].start)
 
@@ -65,6 +71,10 @@ def _resolve(node: Node, depth: int) -> Node:
         return _copy(node.target, node, depth)
     if isinstance(node, Sequence):
         node.items = [_resolve(item, depth + 1) for item in node.items]
+    elif isinstance(node, Mapping) and not (node.repeated or node.merge):
+        for name, (key, value) in node.entries.items():
+            if type(value) is not Scalar:
+                node.entries[name] = key, _resolve(value, depth + 1)
     elif isinstance(node, Mapping):
         values = {}
         for entry in _written_entries(node):

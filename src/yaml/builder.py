@@ -18,13 +18,18 @@ from ..diagnostics import Diagnostic, ManifestError, Related
 from ..diagnostics.limits import FINDING_LIMIT
 from ..text.source import Path, Source, Span
 from .aliases import Alias, written_children
-from .codes import DuplicateKeyError, MultipleDocumentsError, YamlSyntaxError
+from .codes import (
+    QUESTION_MARK,
+    QUOTE_IT,
+    DuplicateKeyError,
+    MultipleDocumentsError,
+    YamlSyntaxError,
+)
 from .dialect import Dialect
 from .events import events_of, marks_of
 from .limits import DEPTH_LIMIT
 from .nodes import CoreScalar, Entry, Mapping, Node, Scalar, Sequence
 from .scalars import NULL_WORDS
-from .syntax import QUESTION_MARK, QUOTE_IT
 
 # An anchor and a tag, with the white space and comments after each.
 _PROPERTIES = r"(?:(?:&[\w-]+|![^\s]*)(?:\s+#.*)*\s*)+"
@@ -106,30 +111,49 @@ class Builder:
     def _fill_sequence(self, node: Sequence, depth: int) -> None:
         items = node.items
         for event in self._events:
-            if type(event) is SequenceEndEvent:
+            if type(event) is ScalarEvent:
+                items.append(self._scalar(event, (node.path, len(items))))
+            elif type(event) is SequenceEndEvent:
                 break
-            items.append(self._node(event, (node.path, len(items)), depth))
+            else:
+                items.append(self._node(event, (node.path, len(items)), depth))
         node.end = event.end_mark.index if node.flow else items[-1].end
 
     def _fill_mapping(self, node: Mapping, depth: int) -> None:
-        entries, events = node.entries, self._events
+        """Most nodes are made here, so it does the work of `_scalar` itself."""
+        entries, events, source, scalar = (
+            node.entries,
+            self._events,
+            self._source,
+            self._scalar_type,
+        )
         for event in events:
             if type(event) is ScalarEvent and event.value not in NULL_WORDS:
-                key = self._scalar(event, None)
+                start, end = event.start_mark.index, event.end_mark.index
+                key = scalar(source, start, end, None, event.value, event.style or "")
+                if event.style or event.anchor or event.tag:
+                    self._finish_scalar(key, event)
             elif type(event) is MappingEndEvent:
                 break
             else:
                 key = _as_key(self._node(event, node.path, depth), node)
-            key.path = path = (node.path, key.text)
-            if " " in key.text:
+            name = key.text
+            key.path = path = (node.path, name)
+            if " " in name:
                 self.spaced_keys.append(key)
             event = next(events)
             if type(event) is ScalarEvent:
-                entry: Entry = key, self._scalar(event, path)
+                start, end = event.start_mark.index, event.end_mark.index
+                value = scalar(source, start, end, path, event.value, event.style or "")
+                if event.style or event.anchor or event.tag:
+                    self._finish_scalar(value, event)
+                entry: Entry = key, value
             else:
                 entry = key, self._node(event, path, depth)
-            if entries.setdefault(key.text, entry) is not entry:
+            if name in entries:
                 self._add_duplicate(node, entry)
+            else:
+                entries[name] = entry
         if node.flow and event.end_mark.index > event.start_mark.index:
             node.end = event.end_mark.index
         else:

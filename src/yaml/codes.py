@@ -3,6 +3,12 @@
 from ..diagnostics.base import Diagnostic, Name, Wording
 from ..text.wording import quote
 
+QUOTE_IT = "if this is text, put the whole value in quotes"
+QUESTION_MARK = (
+    'the engine takes no "?" in unquoted text inside { } or [ ]',
+    "put the value in quotes",
+)
+
 
 class BadEncodingError(Diagnostic):
     """The file is not text in UTF-8, or in UTF-16 with a byte-order mark.

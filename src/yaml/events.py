@@ -33,7 +33,8 @@ def events_of(text: str, json_escapes: bool = False, yaml_1_2: bool = False) -> 
     """Returns the text's events. With `json_escapes`, an escaped surrogate pair is read."""
     text = _untab_comments(text)
     escapes = _JSON_ESCAPES if json_escapes else _APOSTROPHE
-    is_doubtful = ("\\" in text and re.search(escapes, text)) or re.search(_LAST_COLON, text)
+    has_pair = json_escapes and "\\u" in text and re.search(SURROGATE_PAIR, text)
+    is_doubtful = has_pair or "\\'" in text or ":," in text or ":]" in text or ":}" in text
     # Scripts often hold these characters, where libyaml reads them as YAML 1.2 does.
     if not is_doubtful or (yaml_1_2 and _is_shallow(text) and is_yaml(text)):
         return iter(CParser(text).get_event, None)

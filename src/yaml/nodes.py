@@ -22,7 +22,7 @@ class Scalar(Span):
     def __init__(
         self, source: Source, start: int, end: int, path: Path, text: str, style: Style
     ) -> None:
-        # Set here, as a call of Span's constructor for each scalar would slow every read.
+        # Each kind of node sets these, as a call of Span's constructor would slow every read.
         self.source = source
         self.start = start
         self.end = end
@@ -60,7 +60,11 @@ class Sequence(Span):
     kind = "array"
 
     def __init__(self, source: Source, start: int, end: int, path: Path, flow: bool) -> None:
-        Span.__init__(self, source, start, end, path, None)
+        self.source = source
+        self.start = start
+        self.end = end
+        self.path = path
+        self.via = None
         self.flow = flow
         self.items: list[Node] = []
 
@@ -76,7 +80,11 @@ class Mapping(Span):
     kind = "object"
 
     def __init__(self, source: Source, start: int, end: int, path: Path, flow: bool) -> None:
-        Span.__init__(self, source, start, end, path, None)
+        self.source = source
+        self.start = start
+        self.end = end
+        self.path = path
+        self.via = None
         self.flow = flow
         self.entries: dict[str, Entry] = {}
         self.repeated: list[Entry] | tuple[()] = ()

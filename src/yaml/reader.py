@@ -6,7 +6,7 @@ from yaml import YAMLError
 
 from ..diagnostics import Diagnostic, ManifestError
 from ..text.source import Source, encoding_of
-from . import slips, syntax
+from . import slips
 from .aliases import expand
 from .builder import Builder
 from .codes import BadEncodingError, EmptyManifestError, YamlSyntaxError
@@ -63,7 +63,9 @@ def _build(source: Source, dialect: Dialect) -> Builder:
     try:
         builder.build()
     except YAMLError as error:
-        raise ManifestError([syntax.explain(error, source, dialect)]) from None
+        from .syntax import explain  # Put off, as a file that parses has no use for it.
+
+        raise ManifestError([explain(error, source, dialect)]) from None
     keys = (
         key for key in builder.spaced_keys if key.path and not dialect.is_free_form(key.path[0])
     )

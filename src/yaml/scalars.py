@@ -55,6 +55,8 @@ def read_plain(text: str) -> Meaning:
         return _WORDS[text]
     if text[0] not in "+-.0123456789":
         return text
+    if len(text) < 19 and text[0] != "0" and text.isascii() and text.isdigit():
+        return int(text)
     if day := _read_date(text):
         return day
     # After a leading dot the text goes to Go as it is, and Go takes "_" between two digits alone.

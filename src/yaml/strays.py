@@ -56,6 +56,8 @@ def _invisible(node: Scalar, is_key: bool, is_prose: bool) -> Stray | None:
     written = node.written
     if node.style in ("|", ">"):  # Its span stops short of the white space at its end.
         written = node.source.text[node.start : node.source.line_around(node.end)[1]]
+    if written.isascii():
+        return None
     is_ascii = re.sub(INVISIBLE, "", written).isascii()
     stray = INVISIBLE if is_ascii else f"[{SPACES}{_HIDDEN}]"
     patterns = [rf"""^["']?({stray})""", rf"""({stray})["']?\Z""", rf"({stray})[#\r\n]"]
@@ -70,6 +72,8 @@ def _invisible(node: Scalar, is_key: bool, is_prose: bool) -> Stray | None:
 
 
 def _curly_quotes(node: Scalar, is_prose: bool) -> Stray | None:
+    if node.text.isascii():
+        return None
     # An apostrophe inside a word is no quote.
     text = re.sub(r"(?<=\w)\u2019(?=\w)", "_", node.text)
     opens, closes = text[:1] in tuple(CURLY), text[-1:] in tuple(CURLY)

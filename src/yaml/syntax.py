@@ -8,18 +8,13 @@ from yaml import MarkedYAMLError, YAMLError, events
 from ..diagnostics import Diagnostic, Fix, Related
 from ..text.source import Source, Span
 from . import slips
-from .codes import YamlSyntaxError
+from .codes import QUESTION_MARK, QUOTE_IT, YamlSyntaxError
 from .dialect import Dialect
 from .edits import put_in_quotes, uncut_end
 from .events import SURROGATE_PAIR, events_of, marks_of
 from .limits import DEPTH_LIMIT
 
 _FORBIDDEN = "[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
-QUOTE_IT = "if this is text, put the whole value in quotes"
-QUESTION_MARK = (
-    'the engine takes no "?" in unquoted text inside { } or [ ]',
-    "put the value in quotes",
-)
 _ALIGN = "line it up with the entries around it, using spaces"
 _FENCE = ("a Markdown code fence is no part of YAML", "remove this line, and the closing one")
 _TAB = ("a tab cannot be used for indentation", "write spaces in its place")

@@ -1,12 +1,18 @@
 """Characters that a slip or a paste has made a part of some text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from operator import itemgetter
+from typing import TypeAlias
 
 from ...diagnostics import Diagnostic, Wording
 from ...pipeline.workflow import Workflow
-from ...yaml.nodes import Mapping, Scalar, walk
+from ...yaml.nodes import Mapping, Node, Scalar, Sequence
 
 _PROSE_KEYS = ("description", "message", "title", "text", "summary")
+_value_of = itemgetter(1)
+
+# Scalars by their start, which aliases share, each with whether it is a key.
+_Candidates: TypeAlias = dict[int, tuple[Scalar, bool]]
 
 
 class SuspiciousTextWarning(Diagnostic):
@@ -48,28 +54,46 @@ class SuspiciousTextWarning(Diagnostic):
 
 
 def suspicious_text(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
-    for text, is_key in _candidates(workflow):
-        # Put off, as most manifests have no candidate.
-        from ...yaml.strays import stray_in
+    if not (candidates := _candidates(workflow)):
+        return
+    from ...yaml.strays import stray_in  # Put off, as most manifests have no candidate.
 
+    for text, is_key in candidates:
         is_prose = not is_key and text.path is not None and text.path[1] in _PROSE_KEYS
         if stray := stray_in(text, is_key, is_prose):
             yield SuspiciousTextWarning(stray.problem, stray.advice, at=stray.at, fix=stray.fix)
 
 
-def _candidates(workflow: Workflow) -> Iterable[tuple[Scalar, bool]]:
+def _candidates(workflow: Workflow) -> Collection[tuple[Scalar, bool]]:
     """Returns each key and value that is worth a closer look, and whether it is a key."""
     manifest = workflow.manifest
-    roots = filter(None, (manifest.metadata.node, manifest.spec.node))
-    texts: dict[int, tuple[Scalar, bool]] = {}  # by their start, which aliases share
-    for node in (node for root in roots for node in walk(root)):
-        if isinstance(node, Mapping):
-            for name, (key, _) in node.entries.items():
-                if not name.isascii() or not name.replace("-", "_").isidentifier():
-                    texts[key.start] = key, True
-        elif isinstance(node, Scalar) and _is_unusual(node):
-            texts[node.start] = node, False
+    texts: _Candidates = {}
+    names: set[str] = set()
+    for root in filter(None, (manifest.metadata.node, manifest.spec.node)):
+        _gather(root, texts, names)
     return texts.values()
+
+
+def _gather(parent: Mapping | Sequence, texts: _Candidates, names: set[str]) -> None:
+    """Adds the candidates in and below a node. `names` are the keys found to be none."""
+    if isinstance(parent, Mapping):
+        if not names.issuperset(parent.entries):
+            for name, (key, _) in parent.entries.items():
+                if name.isascii() and name.replace("-", "_").isidentifier():
+                    names.add(name)
+                else:
+                    texts[key.start] = key, True
+        has_more = parent.repeated or parent.overridden
+        children: Iterable[Node] = map(
+            _value_of, parent.all_entries() if has_more else parent.entries.values()
+        )
+    else:
+        children = parent.items
+    for child in children:
+        if not isinstance(child, Scalar):
+            _gather(child, texts, names)
+        elif not (child.text.isascii() and child.text.isalnum()) and _is_unusual(child):
+            texts[child.start] = child, False
 
 
 def _is_unusual(value: Scalar) -> bool:

@@ -137,10 +137,16 @@ def _literal_texts(workflow: Workflow) -> Iterator[tuple[str | None, Scalar, boo
         if (scalar := source.scalar(name)) and "$" in scalar.text:
             yield None, scalar, False
     for (step, texts, templates), provider in zip(steps, workflow.providers, strict=True):
-        yield from ((step.step_id, n, False) for n in step.when.get("branch", ()) if "$" in n.text)
+        for node in step.when.get("branch", ()):
+            if "$" in node.text:
+                yield step.step_id, node, False
         for field, node in texts:
-            if "$" in node.text and provider and _is_literal(provider, field):
-                yield step.step_id, node, True
+            if "$" not in node.text or provider is None:
+                continue
+            has_own = node.text.count("$") > node.text.count("${{")
+            if (has_own or node.text not in read) and _is_literal(provider, field):
+                if has_own:
+                    yield step.step_id, node, True
                 if node.text in templates:
                     read.add(node.text)
     references = (ref for text in read for ref in steps[0].templates[text].references)
@@ -170,14 +176,19 @@ def unread_references(workflow: Workflow) -> Iterator[tuple[str | None, Scalar, 
             seen.add(node.start)
             yield from ((None, node, reference_in(m)) for m in PLACEHOLDER.finditer(node.text))
     seen.clear()
+    misses: dict[str, list[Reference]] = {}
     for step, texts, templates in workflow.graph.templated:
         for _, node in texts:
             # Every namespace ends in "s", so this spares most text a search.
             if "s." in node.text and node.start not in seen:
                 seen.add(node.start)
-                template = templates.get(node.text)
-                if not template or any("s." in p for p in template.parts if isinstance(p, str)):
-                    yield from ((step.step_id, node, r) for r in _near_misses(node.text, workflow))
+                if node.text not in misses:
+                    template = templates.get(node.text)
+                    parts = template.parts if template else [node.text]
+                    may_miss = any("s." in part for part in parts if isinstance(part, str))
+                    misses[node.text] = list(_near_misses(node.text, workflow)) if may_miss else []
+                for reference in misses[node.text]:
+                    yield step.step_id, node, reference
 
 
 def _near_misses(text: str, workflow: Workflow) -> Iterator[Reference]:

@@ -27,10 +27,6 @@ FILLED_IN_LATER = "${LATER}"
 def find_passwords(
     document: Document, manifest: Manifest, providers: Sequence[Provider | None]
 ) -> tuple[list[Password], list[Diagnostic]]:
-    text = document.source.text
-    # A backslash or a tag may hide any character.
-    if not any(sign in text for sign in "@=\\!"):
-        return [], []
     substituter = _Substituter(manifest.variables, manifest.syntax)
     arguments = (
         node

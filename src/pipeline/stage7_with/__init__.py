@@ -1,7 +1,7 @@
 """Stage 7: each step's `with` is bound to its provider's fields, and held to their constraints."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import TypeAlias
 
 from ...diagnostics import Diagnostic
@@ -15,13 +15,13 @@ from ...providers.simple_checks import Violation
 from ...providers.values import Command, Value
 from ...yaml.nodes import Mapping
 from ..stage4_graph import Graph
-from .binder import Binder
-from .reporter import Reporter, key_at
+from .binder import Binder, key_at
 
 # Binds what a step runs, given its provider and its bound `with`.
 CommandBinder: TypeAlias = Callable[
     [Binder, Manifest, Step, Provider | None, dict[str, Value]], Command
 ]
+_Checker: TypeAlias = Callable[[dict[str, Value]], list[Violation]]
 
 
 def bind(
@@ -33,8 +33,8 @@ def bind(
     """Returns each step's bound `with`, which is empty if nothing takes it, and any commands."""
     matcher = Matcher(Budget())
     binder = Binder(manifest.variables, graph.outputs, matcher)
-    reporter = Reporter(manifest.step_fields)
-    checker = cache(lambda provider: _checker(provider, matcher))
+    reporter = None
+    checkers: dict[int, _Checker] = {}  # by the provider's id
     bound: list[dict[str, Value]] = []
     commands: dict[int, Command] = {}
     for (step, _, templates), provider in zip(graph.templated, providers, strict=True):
@@ -44,17 +44,21 @@ def bind(
             at = key_at(step, ())
             try:
                 values, strays = binder.arguments(step.arguments, provider.arguments, at)
-                violations = checker(provider)(values)
-                if (kinds := _branch_kinds(violations)) and isinstance(
-                    node := step.node.get("with"), Mapping
-                ):
+                if id(provider) not in checkers:
+                    checkers[id(provider)] = _checker(provider, matcher)
+                violations = checkers[id(provider)](values)
+                kinds = _branch_kinds(violations) if violations else None
+                if kinds and isinstance(node := step.node.get("with"), Mapping):
                     values = binder.narrow(values, node, kinds)
-                    violations = checker(provider)(values)
+                    violations = checkers[id(provider)](values)
             except OverBudgetError as error:
                 binder.diagnostics.append(error.limit.exceeded(at))
                 bound += [{} for _ in providers[len(bound) :]]
                 break
             if violations or strays:
+                from .reporter import Reporter  # Put off, as a clean check has no use for it.
+
+                reporter = reporter or Reporter(manifest.step_fields)
                 binder.diagnostics += reporter.report(step, provider, violations, strays)
         if bind_command:
             commands[len(bound)] = bind_command(binder, manifest, step, provider, values)
@@ -62,7 +66,7 @@ def bind(
     return (bound, commands), binder.diagnostics
 
 
-def _checker(provider: Provider, matcher: Matcher) -> Callable[[dict[str, Value]], list[Violation]]:
+def _checker(provider: Provider, matcher: Matcher) -> _Checker:
     if provider.builtin:
         return lambda values: list(simple_checks.violations(provider.schema, values))
     from ...providers.schema_checks import Evaluator

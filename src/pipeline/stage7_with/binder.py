@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from ...diagnostics import Diagnostic, Fix
 from ...manifest.codes.binding import WithKindMismatchError, WithTruncatedWarning
+from ...manifest.model import Step
 from ...manifest.placeholders import Reference, Template
 from ...providers.field import Field
 from ...providers.patterns import Matcher
@@ -15,7 +16,7 @@ from ...providers.values import Broken, Output, Parameter, Secret, Value, joined
 from ...shapes.validated import Fields
 from ...yaml.edits import make_list, put_in_quotes, uncut_end
 from ...yaml.limits import TEXT_LIMIT
-from ...yaml.nodes import Entry, Mapping, Node, Scalar, Sequence, excerpt
+from ...yaml.nodes import Entry, Mapping, Node, Scalar, Sequence, descend, excerpt
 from ...yaml.scalars import BOOLEAN_WORDS, kind_of, read_plain
 
 _UNDECLARED = ("string", "number", "integer", "boolean", "secret")
@@ -254,6 +255,19 @@ class Binder:
         facts = (self._step_id, name, expected, kind, text, advice)
         self.diagnostics.append(WithKindMismatchError(*facts, at=at, fix=fix))
         return Broken.VALUE
+
+
+def key_at(step: Step, path: Path) -> Node:
+    """Returns the key of a value in `with`, or the provider's name if there is no `with`."""
+    if not path and "with" in step.node.entries:
+        return step.node.entries["with"][0]
+    *parents, last = "with", *path
+    parent = descend(step.node, parents)
+    if isinstance(parent, Mapping) and last in parent.entries:
+        return parent.entries[str(last)][0]
+    if "with" in step.node.entries or step.uses is None:
+        return descend(step.node, ["with", *path])
+    return step.uses.name
 
 
 def dotted(path: Path) -> str:

@@ -15,8 +15,7 @@ from ...providers.filling import fill, items_of, spaced
 from ...providers.values import Broken, Command, Secret, Value, Waiting, pending_in
 from ...shapes.codes import InvalidValueError, WrongTypeError
 from ...yaml.nodes import Scalar, is_null
-from .binder import Binder
-from .reporter import key_at
+from .binder import Binder, key_at
 
 
 def bind_command(

@@ -9,14 +9,13 @@ from ...manifest.codes.binding import WithInvalidError, WithMissingError, WithUn
 from ...manifest.model import Step
 from ...providers.catalogue import Provider
 from ...providers.keywords import SchemaObject
-from ...providers.schema import Path
 from ...providers.simple_checks import Violation
 from ...providers.values import Pending
 from ...providers.wording import literal, rule
 from ...text.spelling import Speller
 from ...yaml.edits import guess
-from ...yaml.nodes import Mapping, Node, Scalar, descend
-from .binder import Stray, dotted
+from ...yaml.nodes import Node, Scalar, descend
+from .binder import Stray, dotted, key_at
 
 
 class Reporter:
@@ -99,14 +98,3 @@ def _missing(
     field = dotted((*violation.path, violation.key or ""))
     facts = (step.step_id, provider.name, field, violation.because_of, typo.text if typo else None)
     return WithMissingError(*facts, at=at, fix=guess(at, violation.key) if typo else None)
-
-
-def key_at(step: Step, path: Path) -> Node:
-    """Returns the key of a value in `with`, or the provider's name if there is no `with`."""
-    *parents, last = "with", *path
-    parent = descend(step.node, parents)
-    if isinstance(parent, Mapping) and last in parent.entries:
-        return parent.entries[str(last)][0]
-    if "with" in step.node.entries or step.uses is None:
-        return descend(step.node, ["with", *path])
-    return step.uses.name
