@@ -1,6 +1,5 @@
 """Makes the Plan of a workflow that has no errors. A job is a step."""
 
-import posixpath
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple, cast
@@ -13,7 +12,7 @@ from ..plan.model import Plan, encode
 from ..text.frozen import FrozenJson, freeze
 from ..text.source import Source
 from ..yaml import nodes
-from ..yaml.nodes import descend, text_of, to_data
+from ..yaml.nodes import descend, to_data
 from .data import JobData
 from .expressions.values import Scalar
 from .kept import kept_input, kept_legs, read_paths
@@ -52,7 +51,7 @@ def assemble_plan(
     assembler = _Assembler(providers)
     jobs = {job.id: (job, form) for job, _, form in assembler.jobs(graph, kept)}
     plan = bare_plan(
-        text_of(workflow.root.get("name")) or posixpath.basename(workflow.root.source.name),
+        workflow.name,
         {name: job.needs for name, (job, _) in jobs.items()},
         [[graph.jobs[index].id for index in wave] for wave in waves if wave],
     )

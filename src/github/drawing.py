@@ -28,9 +28,7 @@ def draw_workflow(
     def arrow(start: int, end: int, in_cycle: bool) -> Arrow:
         return Arrow(start, end, "data" if (start, end) in data else "order", in_cycle, "")
 
-    root = workflow.root
-    name = text_of(root.get("name")) or posixpath.basename(root.source.name)
-    return draw(name, graph.needs, waves, box, arrow)._replace(step_noun="job")
+    return draw(workflow.name, graph.needs, waves, box, arrow)._replace(step_noun="job")
 
 
 def planned_condition(step: PlanStep) -> str:

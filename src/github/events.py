@@ -135,7 +135,7 @@ def _pull_request_ref(event: Event) -> Value:
         return base if truth(event.values[_MERGED]) else _MERGE_REF
     action = event.values.get("github.event.action")
     if action == "closed" or _actions(event.name, event.filters) == ("closed",):
-        return unknown("github.ref", choices=(base, _MERGE_REF))
+        return Unknown((_MERGED,), truth=True, choices=(base, _MERGE_REF))
     return _MERGE_REF
 
 

@@ -19,7 +19,8 @@ _RESULTS = (
     r"(?i)needs(?:\.[\w*-]+|\[[^\[\]]*\])\W{1,2}result"
     r"|tojson\(\s*needs(?:\.[\w*-]+)?\s*\)|failure\(\)"
 )
-_FAILS = r"(?m)\bexit\W{1,2}[1-9]|setFailed|\bthrow\b|^\s*false\s*$"
+# A line that fails, and is not indented as if under a test of the script's own.
+_FAILS = r"(?m)^(?:(?:\S.*[;&] *)?exit [1-9]\d*$|false$|(?:core\.)?setFailed\(|throw )"
 
 
 def read_gate(job: Job) -> tuple[GateStep, ...] | None:
@@ -27,7 +28,8 @@ def read_gate(job: Job) -> tuple[GateStep, ...] | None:
     if not job.needs or not job.steps or job.unknown or any(step.unknown for step in job.steps):
         return None
     has_action = any(map(_is_alls_green, job.steps))
-    if not has_action and (job.outputs or "environment" in job.node.entries):
+    does_work = job.outputs or "environment" in job.node.entries or any(s.uses for s in job.steps)
+    if does_work and not has_action:
         return None
     gate = []
     for step in job.steps:
@@ -49,11 +51,18 @@ def unread_steps(job: Job) -> tuple[GateStep, ...] | None:
         condition = text_of(step.condition) or ""
         given = _texts(step.run, step.node.get("with"), step.node.get("env"))
         given += _texts(job.node.get("env")) if step.run else ""
-        is_told = re.search(_RESULTS, given)
-        is_chosen = re.search(_RESULTS, f"{own} {condition}") and re.search(_FAILS, given)
-        if (is_told or is_chosen) and not _is_harmless(step):
+        fails_if_run = re.search(_RESULTS, f"{own} {condition}") and re.search(
+            _FAILS, _script(step)
+        )
+        if (fails_if_run or re.search(_RESULTS, given)) and not _is_harmless(step):
             steps.append(GateStep("unread", condition, ()))
     return tuple(steps) or None
+
+
+def _script(step: Step) -> str:
+    """Returns a step's `run`, or the `script` that it gives an action such as github-script."""
+    given = step.node.get("with")
+    return _texts(step.run, given.get("script") if isinstance(given, Mapping) else None)
 
 
 def _texts(*fields: Node | None) -> str:

@@ -1,11 +1,12 @@
 """A workflow as stage 2 reads it. Every part keeps its span."""
 
+import posixpath
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..text.frozen import FrozenJson
 from ..yaml import nodes
-from ..yaml.nodes import Scalar
+from ..yaml.nodes import Scalar, text_of
 from .matrix import Leg
 
 
@@ -54,3 +55,7 @@ class Workflow(NamedTuple):
     triggers: Mapping[str, FrozenJson] | None  # the filters of each event; None if `on` is broken
     interface: Interface | None  # None if it is sure that it has no `workflow_call`
     jobs: tuple[Job, ...]
+
+    @property
+    def name(self) -> str:
+        return text_of(self.root.get("name")) or posixpath.basename(self.root.source.name)

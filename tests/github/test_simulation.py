@@ -235,7 +235,8 @@ def test_what_is_known_holds_whatever_the_unknowns_are():
 UNREAD = [
     {"run": 'test "${{ needs.a.result }}" = success'},
     {"run": "./judge", "env": {"ALL": "${{ join(needs.*.result, ' ') }}"}},
-    {"if": "needs.a.result != 'success'", "uses": "x/script@v1", "with": {"js": "setFailed()"}},
+    {"if": "needs.a.result != 'success'", "uses": "x/y@v1", "with": {"script": "setFailed()"}},
+    {"if": "needs.a.result != 'success'", "run": "./tell && exit 1"},
 ]
 
 
@@ -253,6 +254,8 @@ def test_a_gate_that_cannot_be_read_is_unknown_after_a_failure(step, fail, statu
         {"run": "./clean ${{ needs.a.outputs.result }}"},
         {"if": "needs.a.result == 'success'", **UNREAD[0]},
         {"continue-on-error": True, **UNREAD[0]},
+        {"if": "needs.a.result == 'failure'", "uses": "x/y@v1", "with": {"deep": False}},
+        {"if": "needs.a.result == 'failure'", "run": "if ! ./clean; then\n  exit 1\nfi"},
     ],
 )
 def test_a_step_that_cannot_fail_over_a_result_leaves_no_doubt(step):

@@ -155,3 +155,9 @@ def test_a_job_named_like_a_guarded_key_stays_in_view():
 def test_plan_data_holds_no_typed_text_of_a_script():
     jobs = check(workflow("a: {}, b: {needs: a, steps: [{run: echo hunter2}, {run: exit 1}]}")).jobs
     assert "hunter2" not in repr(jobs)
+
+
+@pytest.mark.parametrize("step", ["run: *bad", "*step", 'run: "\\x24{{ nothing }}"'])
+def test_an_expression_may_reach_a_step_by_an_alias_or_an_escape(step):
+    head = "on: push\nx: &bad ${{ nothing }}\ny: &step {run: *bad}\n"
+    assert check(f"{head}jobs:\n  a:\n    steps:\n      - {step}\n").codes == ["bad-placeholder"]

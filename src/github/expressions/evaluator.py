@@ -47,6 +47,11 @@ def value_or_unknown(node: Node, scope: Scope, assumed: Mapping[str, Value] | No
         return Unknown(())
 
 
+def is_false(node: Node, scope: Scope) -> bool:
+    """Whether a tree is falsy whatever the unknowns are."""
+    return truth(value_or_unknown(node, scope)) is False
+
+
 class _Filtered(list[Value]):
     """The result of `.*`: a further access applies to each item."""
 

@@ -65,15 +65,24 @@ def solve(
 
     An expression that GitHub would fail to evaluate is neither refuted nor witnessed.
     """
-    allowed = min(max_steps, budget.steps) if budget else max_steps
-    own = Budget(allowed)
+    search = _Search(list(goals), max_steps, budget)
+    possible: bool | None = False
     try:
-        return _Search(list(goals), own).run()
+        for tests in search.open_branches():
+            if (witness := search.witness(tests)) is not None:
+                return Answer(True, witness)
+            possible = None
     except _OutOfSteps:
-        return Answer(None, {})
-    finally:
-        if budget:
-            budget.spend(allowed - own.steps)
+        possible = None
+    return Answer(possible, {})
+
+
+def refutes(goals: Iterable[Goal], max_steps: int, budget: Budget | None = None) -> bool:
+    """Returns whether it is sure that the goals cannot hold at once. It seeks no witness."""
+    try:
+        return next(_Search(list(goals), max_steps, budget).open_branches(), None) is None
+    except _OutOfSteps:
+        return False
 
 
 class _OutOfSteps(Exception):
@@ -94,13 +103,13 @@ class _Test(NamedTuple):
 
 
 class _Search:
-    def __init__(self, goals: list[Goal], budget: Budget) -> None:
+    def __init__(self, goals: list[Goal], max_steps: int, budget: Budget | None) -> None:
         self._goals = goals
-        self._budget = budget
+        self._own, self._shared = Budget(max_steps), budget
         self._unknowns: dict[str, Unknown] = {}
 
-    def run(self) -> Answer:
-        possible: bool | None = False
+    def open_branches(self) -> Iterator[list[_Test]]:
+        """Yields each set of tests that would meet the goals, and that is not refuted."""
         branches: list[tuple[list[Goal], tuple[Goal, ...], dict[Hashable, _Test]]]
         branches = [(list(self._goals), (), {})]
         while branches:
@@ -112,14 +121,12 @@ class _Search:
                 options = reversed(children(forks[0].node))
                 rest = forks[1:]
                 branches.extend(([forks[0]._replace(node=node)], rest, tests) for node in options)
-            elif (witness := self._witness(list(tests.values()))) is not None:
-                return Answer(True, witness)
             else:
-                possible = None
-        return Answer(possible, {})
+                yield list(tests.values())
 
     def _value(self, node: Node, scope: Scope, assumed: Mapping[str, Value]) -> Value:
-        if not self._budget.spend(1 + abs(node.end - node.start) // 100):
+        steps = 1 + abs(node.end - node.start) // 100
+        if not self._own.spend(steps) or (self._shared and not self._shared.spend(steps)):
             raise _OutOfSteps
         return value_or_unknown(node, scope, assumed)
 
@@ -187,7 +194,7 @@ class _Search:
             for cases, checked in _coverings(subject, tests)
         )
 
-    def _witness(self, tests: list[_Test]) -> dict[str, Value] | None:
+    def witness(self, tests: list[_Test]) -> dict[str, Value] | None:
         by_path: dict[str, list[_Test]] = {}
         for test in tests:
             for path in test.paths:

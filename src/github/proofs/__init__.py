@@ -4,15 +4,20 @@ from ...diagnostics import Diagnostic
 from ..model import Workflow
 from ..stages.graph import Graph
 from ..stages.interpolation import Expressions
-from .cases import Subject
-from .gates import faulty_gates
-from .never_runs import dead_jobs, dead_steps
 
 
 def prove(
     workflow: Workflow, expressions: Expressions, graph: Graph, waves: list[list[int]]
 ) -> list[Diagnostic]:
     """Returns `never-runs`, `gate-skipped` and `gate-passes`, for the jobs that are sound."""
+    if not any(job.needs or job.condition or job.legs for job in workflow.jobs):
+        return []
+    # Put off, as the solver is slow to load.
+    from .cases import Subject
+    from .dead_jobs import dead_jobs
+    from .dead_steps import dead_steps
+    from .gates import faulty_gates
+
     subject = Subject(workflow, expressions, graph, waves)
     diagnostics = list(dead_steps(subject))
     if subject.triggers:

@@ -52,12 +52,19 @@ def read_expressions(workflow: Workflow) -> tuple[Expressions, list[Diagnostic]]
         for step in job.steps:
             if step.condition and not is_plain_condition(step.condition.text, contexts.STEP_IF):
                 checker.check(step.condition, contexts.STEP_IF, "steps.if", is_condition=True)
-            checker.visit(step.node, contexts.STEP_PLACES, "steps.")
+            if _may_hold_expression(step.node):
+                checker.visit(step.node, contexts.STEP_PLACES, "steps.")
         reads.append(tuple(checker.reads))
         diagnostics += checker.diagnostics
         if any(each.severity == "error" for each in checker.diagnostics):
             broken.add(index)
     return Expressions(tuple(reads), frozenset(broken)), diagnostics
+
+
+def _may_hold_expression(node: Node) -> bool:
+    """Whether one is written in the node, or may come from an alias or an escape."""
+    written = node.written
+    return "${{" in written or "*" in written or "\\" in written
 
 
 @lru_cache(maxsize=1024)

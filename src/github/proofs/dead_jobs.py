@@ -1,4 +1,4 @@
-"""Finds the jobs that no trigger runs, and the steps that no leg runs."""
+"""Finds the jobs that no trigger runs."""
 
 import re
 from collections import Counter
@@ -9,13 +9,11 @@ from ...diagnostics import Diagnostic, Related
 from ...text.wording import join, printable, quote, quote_all
 from ..data import JobData
 from ..events import Event, event_scope, scopes_of
-from ..expressions.evaluator import Scope, value_or_unknown
-from ..expressions.solver import Budget, Goal, solve
+from ..expressions.evaluator import Scope, is_false, value_or_unknown
+from ..expressions.solver import Budget, Goal, refutes
 from ..expressions.templates import parse_condition
-from ..expressions.tree import Constant, Node, references, walk
-from ..expressions.values import Value, find_key, to_text, truth, unknown_paths
-from ..matrix import Leg
-from ..model import Job
+from ..expressions.tree import references
+from ..expressions.values import Value, truth, unknown_paths
 from ..turns import is_parsed_again, need_value
 from .cases import Subject
 from .codes import JobNeverRunsWarning
@@ -33,92 +31,21 @@ class _Skip(NamedTuple):
     is_conflict: bool = False  # whether they can run, but not in a run where this job does
 
 
-def _is_false(node: Node, scope: Scope) -> bool:
-    return truth(value_or_unknown(node, scope)) is False
-
-
-def dead_steps(subject: Subject) -> Iterator[Diagnostic]:
-    """Yields a warning for each step that runs in no leg of a fixed matrix."""
-    budget = Budget(_UNITS)
-    for job in subject.written.values():
-        running: set[str] = set()  # the conditions that may hold in some leg
-        for node in (step.condition for step in job.steps if job.legs and step.condition):
-            if not job.legs or node.text in running or "matrix" not in node.text.lower():
-                continue
-            condition = parse_condition(node.text)
-            if condition.form != "expression":
-                continue
-            cost = 1 + len(node.text) // 100
-            if not all(
-                budget.spend(cost) and _is_false(condition.written, {"matrix": leg.values})
-                for leg in job.legs
-            ):
-                running.add(node.text)
-            elif not _is_switched_off(job, condition.written):
-                case = "its condition is false in every leg" + _axes(condition.written, job.legs)
-                advice = "test for a value that the matrix has, or remove the step"
-                if "'true'" in node.text and " true" in case:
-                    advice += "; the text 'true' does not equal true"
-                yield JobNeverRunsWarning(
-                    job.id, "if", _case=case, _advice=advice, _is_step=True, at=node
-                )
-
-
-def _is_switched_off(job: Job, condition: Node) -> bool:
-    """Whether a step is off on purpose: by a literal, or as its leg is commented out."""
-    if _is_false(condition, {}):
-        return True
-    strategy = job.node.entries["strategy"][0]
-    later = [key.start for key, _ in job.node.entries.values() if key.start > strategy.start]
-    text = strategy.source.text[strategy.start : min(later, default=job.node.end)]
-    comments = "\n".join(re.findall(r"(?m)^[ \t]*#(.*)", text)).lower()
-    if not comments:
-        return False
-    set_keys = {key.lower() for leg in job.legs or () for key in leg.values}
-    read = set(_matrix_keys(condition))
-    texts = {
-        node.value.lower()
-        for node in walk(condition)
-        if isinstance(node, Constant) and isinstance(node.value, str)
-    }
-    return any(f"{key}:" in comments for key in read - set_keys) or any(
-        re.search(rf"(?m)^[ #]*(?:- |[\w-]+:).*{re.escape(text)}", comments)
-        for text in texts - read - {"", "true", "false"}
-    )
-
-
-def _matrix_keys(condition: Node) -> list[str]:
-    chains = (names for names in references(condition) if names[0].text == "matrix")
-    return list(dict.fromkeys(names[1].text for names in chains if names[1:] and names[1].text))
-
-
-def _axes(condition: Node, legs: tuple[Leg, ...]) -> str:
-    """Returns words for the values of the matrix that a condition reads."""
-    clauses = []
-    for name in _matrix_keys(condition):
-        values = [leg.values[key] for leg in legs if (key := find_key(leg.values, name))]
-        words = {
-            quote(value) if isinstance(value, str) else to_text(value) or "null": None
-            for value in values
-        }
-        if len(values) < len(legs):
-            words["not set"] = None
-        clauses.append(f"matrix.{printable(name)} is {join(words, 'or')}")
-    return f", where {'; '.join(clauses)}" if clauses else ""
-
-
 def dead_jobs(subject: Subject) -> Iterator[Diagnostic]:
     """Yields a warning for the first job of each chain that never runs."""
     if not any(job.condition for job in subject.written.values()):
         return
     budget = Budget(_UNITS)
-    runs = [(name, _Run(subject, scope, budget)) for name, scope in scopes_of(subject.triggers)]
+    runs: list[tuple[str, _Run]] = []
+    skipped = list(subject.jobs.values())  # in all the runs so far
+    for name, scope in scopes_of(subject.triggers):
+        runs.append((name, run := _Run(subject, scope, budget)))
+        if not (skipped := [job for job in skipped if run.skip(job.id)]):
+            return
     player = Player(subject)
     dead: set[str] = set()
-    for job in subject.jobs.values():
-        if not all(run.skip(job.id) for _, run in runs):
-            continue
-        is_deliberate = _is_false(parse_condition(job.condition).written, {})
+    for job in skipped:
+        is_deliberate = is_false(parse_condition(job.condition).written, {})
         if not is_deliberate and dead.isdisjoint(subject.ancestors(job.id)):
             yield _warning(
                 subject, player, job, [(name, run.skip(job.id) or _Skip()) for name, run in runs]
@@ -166,7 +93,7 @@ def _warning(
 def _telling_event(subject: Subject, player: Player, job: JobData) -> Event | None:
     """Returns an event whose replay skips the job: if it can, one where its condition may hold."""
     written = parse_condition(job.condition).written
-    events = sorted(subject.events, key=lambda e: _is_false(written, event_scope(e)))
+    events = sorted(subject.events, key=lambda e: is_false(written, event_scope(e)))
     cases = (player.play(job, event) for event in events)
     return next((case.event for case in cases if case and case.results[job.id] == "skipped"), None)
 
@@ -286,4 +213,4 @@ class _Run:
         return any(text.count(path) > 1 for path in unknown_paths(value)) and self._refuted([goal])
 
     def _refuted(self, goals: list[Goal]) -> bool:
-        return solve(goals, _SOLVER_STEPS, self._budget).possible is False
+        return refutes(goals, _SOLVER_STEPS, self._budget)
