@@ -64,7 +64,7 @@ def each(size):
 
 def cases():
     valid, refused = {"check": 0, "compile": 0, "simulate": 0}, {"check": 1}
-    ref = "github.ref == 'a'"
+    ref = "github.ref_name == 'a'"
     yield Case("an expression 45 deep", condition("(" * 45 + ref + ")" * 45), valid)
     yield Case("an expression 10,000 deep", condition("(" * 10_000 + ref + ")" * 10_000), refused)
     yield Case(

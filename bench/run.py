@@ -17,6 +17,7 @@ WAVEPLAN = str(BIN / "waveplan")
 ACTIONLINT = shutil.which("actionlint")
 LARGE = 6_200  # steps, which come to just under 1 MiB
 FIRST_RELEASE = "57b7412"  # the commit of 0.1
+VERBS = ("check", "compile", "graph", "simulate")
 CHECK_FILE = "import sys, waveplan; waveplan.check_file(sys.argv[1])"
 
 
@@ -68,7 +69,7 @@ def against_peers(folder):
             title = ""
 
 
-def commands_beside_check(folder, steps, rounds, verbs):
+def commands_beside_check(folder, steps, rounds):
     print(f"\n| {steps:,} steps | {' | '.join(growth.FORMATS)} |\n|---|--:|--:|--:|")
     columns = []
     for text_of in growth.FORMATS.values():
@@ -76,7 +77,7 @@ def commands_beside_check(folder, steps, rounds, verbs):
             manifest = write(folder, "new.yaml", text_of(graph))
             compile_it = [WAVEPLAN, "compile", manifest, "-o", f"{name}.json"]
             subprocess.run(compile_it, cwd=folder, check=True, capture_output=True)
-        commands = {f"`{name}`": [WAVEPLAN, name, manifest] for name in verbs}
+        commands = {f"`{name}`": [WAVEPLAN, name, manifest] for name in VERBS}
         commands["`verify`"] = [WAVEPLAN, "verify", "new.json"]
         commands["`diff` of two plans"] = [WAVEPLAN, "diff", "old.json", "new.json"]
         commands["`check_file`"] = [sys.executable, "-c", CHECK_FILE, manifest]
@@ -97,8 +98,8 @@ def in_an_editor(folder):
 
 def main(folder):
     against_peers(folder)
-    commands_beside_check(folder, 10, 9, ("check", "compile", "graph", "simulate"))
-    commands_beside_check(folder, 6000, 3, ("check", "compile", "graph"))
+    commands_beside_check(folder, 10, 9)
+    commands_beside_check(folder, 6000, 3)
     in_an_editor(folder)
     growth.main()  # Last: a child's peak of memory cannot read below this process's.
 
