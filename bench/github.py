@@ -43,8 +43,10 @@ def main() -> None:
     # In turns, and the least of each, so that a busy moment counts against neither.
     times = [(cpu_seconds(ours), cpu_seconds(theirs)) for _ in range(ROUNDS)]
     waveplan, actionlint = map(min, zip(*times, strict=True))
-    print(f"{len(files)} workflows: waveplan {waveplan:.3f} s, actionlint {actionlint:.3f} s")
-    print(f"ratio {waveplan / actionlint:.2f}")
+    print("| workflows | waveplan, CPU ms | actionlint, CPU ms | `check` takes |")
+    print("|--:|--:|--:|--:|")
+    ratio = waveplan / actionlint
+    print(f"| {len(files)} | {waveplan * 1000:.0f} | {actionlint * 1000:.0f} | {ratio:.2f} × |")
 
 
 if __name__ == "__main__":
