@@ -8,6 +8,7 @@ from support.invariants import TARGETS, mutate
 
 # What the fuzzer has found.
 FINDINGS = [("catalogue", b"{{}")]
+FINDINGS += [("journal", seed) for seed in (b"3", b"325", b"972", b"3191", b"5870", b"6069")]
 
 
 @pytest.mark.parametrize(("name", "content"), FINDINGS)

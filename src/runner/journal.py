@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from types import MappingProxyType
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast, get_args
 
 from ..diagnostics import FileError, InputError
 from ..execution.events import Details, Event, RunStatus
@@ -40,6 +40,7 @@ COMMIT;
 # Given up when the disk is full, so that the steps which have ended can still be recorded.
 _RESERVE_BYTES = 2 * 1_048_576
 _LOCK_SECONDS = 60
+_LAST_SECOND = 2**37  # in the year 6325, which any calendar can show
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 _encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
@@ -125,23 +126,26 @@ class Journal:
 
     def add_answer(self, run: int, step: str, attempt: int, record: Details) -> None:
         with self._explained(), self._db as db:
-            db.execute(
-                "INSERT INTO answers VALUES (?, ?, ?, ?)", [run, step, attempt, _pack(record)]
-            )
+            key = [run, step, attempt]
+            data = _pack({**record, "key": key})  # Damage must not move it to another question.
+            db.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", [*key, data])
 
     def replace_answer(self, run: int, step: str, attempt: int, record: Details) -> None:
         """Leaves no trace of the old record in the journal's files."""
         with self._explained():
-            with self._db as db:
-                db.execute("PRAGMA secure_delete = ON")
-                query = "UPDATE answers SET data = ? WHERE run = ? AND step = ? AND attempt = ?"
-                db.execute(query, [_pack(record), run, step, attempt])
-            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._db.execute("PRAGMA secure_delete = ON")
+            query = "DELETE FROM answers WHERE run = ? AND step = ? AND attempt = ?"
+            self._db.execute(query, [run, step, attempt])
+            self.add_answer(run, step, attempt, record)
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def answers(self, run: int) -> dict[tuple[str, int], Details]:
         with self._explained():
             rows = self._db.execute("SELECT step, attempt, data FROM answers WHERE run = ?", [run])
-            return {(step, n): cast(Details, freeze(_unpack(data))) for step, n, data in rows}
+            records = {(step, attempt): _unpack(data) for step, attempt, data in rows}
+            if any(each.pop("key", [run, *key]) != [run, *key] for key, each in records.items()):
+                raise _DamageError
+            return {key: cast(Details, freeze(each)) for key, each in records.items()}
 
     def append(
         self,
@@ -166,7 +170,7 @@ class Journal:
         """Returns the runs, the oldest first."""
         with self._explained():
             query = "SELECT id, workflow, digest, started, status FROM runs ORDER BY id"
-            return [Summary(*row) for row in self._db.execute(query)]
+            return [_summary(row) for row in self._db.execute(query)]
 
     def read(self, run: int | None) -> StoredRun:
         """Returns a run, by default the last."""
@@ -237,7 +241,7 @@ class Journal:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.DatabaseError, _DamageError) as error:
+        except (sqlite3.DatabaseError, UnicodeDecodeError, _DamageError) as error:
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
             if code not in _DAMAGE:
                 cause = "the disk is full" if code == sqlite3.SQLITE_FULL else str(error)
@@ -249,6 +253,16 @@ class Journal:
 
 
 class _DamageError(Exception): ...
+
+
+def _summary(row: object) -> Summary:
+    """These columns have no checksum."""
+    match row:
+        case int(run), str(workflow), str(digest), float(started), status if (
+            0 <= started < _LAST_SECOND and status in (None, *get_args(RunStatus))
+        ):
+            return Summary(run, workflow, digest, started, status)
+    raise _DamageError
 
 
 def _no_runs(path: str) -> str:

@@ -1,15 +1,26 @@
 """What holds for any bytes at all. The mutation test and `scripts/fuzz.py` both call these."""
 
 import json
-from contextlib import suppress
+import os
+from contextlib import closing, suppress
+from datetime import datetime
 from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from typing import get_args
+
+import yaml
 
 import waveplan
-from support import EXAMPLES, FIXTURES, RELEASE, catalogue, compiled
+from support import EXAMPLES, FIXTURES, RELEASE, catalogue, compiled, runs
 from waveplan.diagnostics import has_errors
 from waveplan.editor.schema.workflow import workflow_schema
 from waveplan.editor.server.completion import complete
 from waveplan.editor.server.hover import hover
+from waveplan.execution.events import RunStatus
+from waveplan.execution.state import RunInputs
 from waveplan.lint.check import check
 from waveplan.lint.fixes import Fixed, fix
 from waveplan.pipeline.assembly import assemble
@@ -23,6 +34,10 @@ from waveplan.report.diff import markdown
 from waveplan.report.graph import mermaid
 from waveplan.report.terminal import plain
 from waveplan.report.trace import tree
+from waveplan.runner.cache import entry
+from waveplan.runner.cache.store import DamagedError
+from waveplan.runner.journal import Journal
+from waveplan.simulate.growth import GrowthError, grown
 
 _WEB = (EXAMPLES / "web" / "providers.yaml").read_bytes()
 _SITE = (EXAMPLES / "web" / "site.yaml").read_bytes()
@@ -111,6 +126,95 @@ def stored_plan(content):
         assert "".join(tree.render(waveplan.simulate_plan(plan).events))
 
 
+_EXPANDING = runs.plan(
+    runs.task("build", writes=["dist"]),
+    runs.task("find", expand=True, needs=["build"], env={"T": "${{ secrets.cdn }}"}),
+    variables={"image": "shop"},
+    parameters={"stage": {"default": "test", "options": ["test", "live"]}},
+    secrets={"cdn": {"fromEnv": "CDN"}},
+)
+_ADDED = b"""\
+- id: build
+  run: [make, "${{ variables.image }}", "${{ parameters.stage }}"]
+  reads: [src/**, "!src/*.md"]
+  writes: [dist/a]
+  cache: true
+- {id: test, each: [a, b], run: ./test.sh, env: {T: "${{ secrets.cdn }}"}, attempts: 2, dir: web}
+- id: ok
+  needs: [build, test]
+  when: {branch: [main], parameters.stage: [test], steps.test.status: [succeeded]}
+  ask: {prompt: "Ship ${{ steps.build.output }}?", kind: json, schema: {type: object}}
+- id: more
+  call: tools:more
+  with: {depth: 1, names: [a]}
+  expand: true
+  timeout: 5m
+"""
+
+
+def expansion(content):
+    output = content.decode(errors="replace")
+    try:
+        plan = grown(_EXPANDING, _EXPANDING.step("find"), output, builtin_catalogue())
+    except GrowthError as error:
+        return _show(error.diagnostics)
+    assert plan.steps[:2] == _EXPANDING.steps
+    assert waveplan.parse_plan(plan.to_json()) == plan
+    return None
+
+
+@cache
+def _journal():
+    """The file of a run that has an answer, and that run."""
+    with TemporaryDirectory() as folder:
+        path, events = Path(folder, "journal"), waveplan.simulate_plan(_EXPANDING).events
+        with closing(Journal(str(path), create=True)) as journal:
+            journal.add_run(_EXPANDING, RunInputs("main"))
+            for event in events:
+                journal.append(1, [event], {"dist": "file"})
+            journal.add_answer(1, "ok", 1, {"answer": "yes"})
+            run = journal.read(1)
+        return path.read_bytes(), run
+
+
+def journal(content):
+    """The content picks the bytes to overwrite, since one more or less would spoil them all."""
+    (whole, sound), random = _journal(), Random(content)
+    damaged = bytearray(whole)
+    for _ in range(random.choice([1, 1, 2, 8])):
+        while not whole[at := random.randrange(len(whole))]:
+            pass
+        damaged[at] = random.choice([0, 255, whole[at] ^ 1 << random.randrange(8)])
+    with TemporaryDirectory() as folder, suppress(waveplan.InputError, waveplan.FileError):
+        Path(folder, "journal").write_bytes(damaged)
+        with closing(Journal(f"{folder}/journal")) as stored:
+            for each in stored.summaries():
+                assert isinstance(each.workflow, str)
+                assert datetime.fromtimestamp(each.started).astimezone()
+                assert each.status in (None, *get_args(RunStatus))
+            run = stored.read(None)
+        assert run.plan == sound.plan
+        assert run.events == sound.events[: len(run.events)]
+        assert run.answers.items() <= sound.answers.items()
+
+
+_BLOB = f"file 644 {'a' * 64}"
+_WORK = {"dist": "folder 755", "dist/a": _BLOB, "dist/b": "link a"}
+_ENTRY = entry.Entry("key", _WORK, {"dist/c": _BLOB}, "text", "b" * 64)
+
+
+def cache_entry(content):
+    """The checksum is put right, as whoever can write to a team's store could."""
+    with suppress(DamagedError):
+        found = entry.decode("key", sha256(content).hexdigest().encode() + b"\n" + content)
+        assert entry.decode("key", found.encode()) == found
+        assert all(len(bytes.fromhex(digest)) == 32 for digest in found.blobs())
+        assert found.output.encode().decode() == found.output
+        for path in (*found.work, *found.kept):
+            assert os.path.normpath(f"/w/{path}") == f"/w/{path}"
+            assert b"\0" not in os.fsencode(path)
+
+
 _MANIFESTS = [RELEASE.encode(), _SITE, *(path.read_bytes() for path in FIXTURES)]
 
 # Each check, with the inputs that it starts from.
@@ -121,6 +225,9 @@ TARGETS = {
     "catalogue": (provider_catalogue, [_WEB]),
     "scenario": (scenario, [p.read_bytes() for p in sorted(EXAMPLES.glob("scenarios/*"))]),
     "plan": (stored_plan, [_PLAN.to_json().encode()]),
+    "expansion": (expansion, [_ADDED, json.dumps(yaml.safe_load(_ADDED), indent=1).encode()]),
+    "journal": (journal, [b"a seed, of which any change will do"]),
+    "entry": (cache_entry, [json.dumps(_ENTRY._asdict(), indent=1).encode()]),
 }
 
 WORDS = [
