@@ -48,7 +48,8 @@ def grow(plan: Plan, step_id: str, output: str, catalogue: Catalogue, format: Fo
         raise InputError(f"step {quote(step_id)} does not expand, or has done so already")
     variant = Variant(partial(_structure, plan, scope), (), check_links, bind_command)
     format = format._replace(claims=lambda _: True, stages=variant.stages)
-    compilation = run(output, f"<output of {step_id}>", [format], catalogue)
+    # An output has lost its last line feed, which leaves half of a CRLF.
+    compilation = run(output.removesuffix("\r"), f"<output of {step_id}>", [format], catalogue)
     assert isinstance(compilation.result, ManifestResult)
     root, workflow = compilation.document.root, compilation.result.workflow
     if [each.code for each in compilation.unmasked] == ["empty-manifest"]:

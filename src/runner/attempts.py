@@ -123,6 +123,9 @@ class Attempts:
                 command = [site.python, "-B", "-u", "-c", call.PROGRAM, *command, *where]
             try:
                 return self._processes.start(command, folder, env, log.write, files)
+            except UnicodeEncodeError:
+                problem = "an argument or a variable holds a character that the locale lacks"
+                raise InputError(f"{problem}; set PYTHONUTF8=1") from None
             except ValueError:
                 raise InputError("an argument or a variable holds a NUL character") from None
             except OSError as error:

@@ -31,13 +31,13 @@ class Secrets:
 
     def name_in(self, text: str) -> str | None:
         """Returns the name of a secret that the text holds, or None."""
-        flat = _flat(os.fsencode(text))
+        flat = _flat(_encoded(text))
         return next((name for needle, name in self.needles.items() if needle in flat), None)
 
     def masked(self, text: str) -> str:
         if self.name_in(text) is None:
             return text
-        return os.fsdecode(Masker(self).feed(os.fsencode(text), is_last=True))
+        return os.fsdecode(Masker(self).feed(_encoded(text), is_last=True))
 
 
 class Masker:
@@ -72,7 +72,15 @@ def _forms(value: str) -> set[bytes]:
     """Returns the value, its long lines, and how JSON and Python write it."""
     lines = [line.strip() for line in value.splitlines() if len(line.strip()) >= _SHORTEST_LINE]
     texts = [value.strip(), *lines, json.dumps(value)[1:-1], repr(value)[1:-1]]
-    return {_flat(os.fsencode(text)) for text in texts} - {b""}
+    return {_flat(_encoded(text)) for text in texts} - {b""}
+
+
+def _encoded(text: str) -> bytes:
+    """Returns the text as a step would print it. An output is UTF-8, whatever the locale."""
+    try:
+        return os.fsencode(text)
+    except UnicodeEncodeError:
+        return text.encode(errors="backslashreplace")
 
 
 def _flat(data: bytes) -> bytes:

@@ -1,17 +1,20 @@
 """Runs whose plans grow, with real processes."""
 
 import json
+import os
 import shlex
 import shutil
 import subprocess
+import sys
 import tracemalloc
 from contextlib import closing
 from itertools import count
+from pathlib import Path
 
 import pytest
 
 from support import EXAMPLES
-from support.runs import ends, flow, killed_at, noting, plan, question, ran, task
+from support.runs import ends, flow, killed_at, launch, noting, plan, question, ran, task
 from waveplan import answer, resume_run, run_plan
 from waveplan.runner.journal import Journal
 
@@ -156,3 +159,20 @@ def test_added_step_gets_the_branch_of_git():
     subprocess.run(["git", "init", "-q", "-b", "trunk"], check=True)
     run_plan(plan(adding("a", noting("deploy", when={"branch": ["trunk"]}))))
     assert ran() == ["a", "deploy"]
+
+
+def test_line_ends_of_an_output_do_not_change_its_steps(write):
+    subject, keys = plan(task("a", "cat list > $WAVEPLAN_OUTPUT", expand=True)), set()
+    for end in ("\n", "\r\n"):
+        Path("list").write_bytes(f"- id: b{end}  run: |{end}    true{end}".encode())
+        run_plan(subject)
+        keys.add(stored().plan.step("a/b").key)
+    assert len(keys) == 1
+
+
+def test_output_beyond_the_locale_gives_a_message(write):
+    write("list", "[{id: b, run: [echo, café]}]")
+    write("waveplan.yaml", flow(task("a", "cat list > $WAVEPLAN_OUTPUT", expand=True)))
+    locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    printed, _ = launch("run", env=os.environ | locale).communicate()
+    assert ("PYTHONUTF8=1" in printed) == (sys.platform != "darwin")  # which always has UTF-8
