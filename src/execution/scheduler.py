@@ -11,8 +11,7 @@ from ..text.wording import quote, quote_all
 from .events import NO_DETAILS, Details, Event, Status, details, merged
 from .gates import Refusal, missing_output, refusal
 from .groups import Groups
-from .history import INTERRUPTION
-from .history import History as History
+from .history import INTERRUPTION, History
 from .log import EventLog
 from .queue import ReadyQueue
 from .recall import Recall

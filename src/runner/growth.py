@@ -23,9 +23,8 @@ class Grower:
         echo: Callable[[str, bytes], None],
         branch: str | None = "",
     ) -> None:
-        self._branch = branch
         self.logs: Mapping[str, str] = {}  # by step, the file of its last attempt
-        self._catalogue, self._secrets, self._echo = catalogue, secrets, echo
+        self._catalogue, self._secrets, self._echo, self._branch = catalogue, secrets, echo, branch
 
     def __call__(self, plan: Plan, step: PlanStep, output: str) -> Plan:
         try:

@@ -7,8 +7,9 @@ import pytest
 from support.runs import plan, question, task
 from waveplan.execution.events import details
 from waveplan.execution.gates import ruled_out
+from waveplan.execution.history import History
 from waveplan.execution.rules import EngineRules
-from waveplan.execution.scheduler import Ending, History, Scheduler
+from waveplan.execution.scheduler import Ending, Scheduler
 from waveplan.execution.state import RunInputs
 
 RULES = EngineRules("needs", "not-run", "skipped", "all", "main")
