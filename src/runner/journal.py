@@ -261,7 +261,7 @@ def _summary(row: object) -> Summary:
         case int(run), str(workflow), str(digest), float(started), status if (
             0 <= started < _LAST_SECOND and status in (None, *get_args(RunStatus))
         ):
-            return Summary(run, workflow, digest, started, status)
+            return Summary(run, workflow, digest, started, cast(RunStatus | None, status))
     raise _DamageError
 
 
