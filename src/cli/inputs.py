@@ -7,7 +7,6 @@ from typing import TypeVar
 import click
 
 from ..diagnostics import Diagnostic, InputError, has_errors
-from ..lint.check import check
 from ..pipeline.compilation import Compilation
 from ..project.tree import WORKING_TREE, Tree
 from ..project.workspace import Workspace
@@ -60,7 +59,7 @@ def lint_manifest(
 ) -> tuple[Compilation, list[Diagnostic]]:
     """As `lint_input`, for what has been read. Raises InputError for another kind of our files."""
     compilation = workspace.compile(path, content, steps, branch)
-    diagnostics = check(compilation, workspace.settings_for(path).ignore)
+    diagnostics = workspace.check(path, compilation)
     if has_errors(diagnostics):
         from ..project.file_kind import file_kind
 

@@ -53,7 +53,8 @@ def trace_slips(
     if is_explained or len(source.text) * 3 > _COMPILED:
         return diagnostics
     # Diagnosed again, since no repair is to be credited with what the caller's options caused.
-    before = diagnose(source.text)
+    # They cause no syntax error.
+    before = diagnostics if isinstance(first, YamlSyntaxError) else diagnose(source.text)
     most = min(_MOST_TRIALS, _COMPILED // len(source.text))
     trials: list[_Trial] = []
     for repair in islice(_readable_repairs(source, before, shapes), most):

@@ -6,7 +6,9 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import TypeAlias
 
+from ..diagnostics import Diagnostic
 from ..formats import compile_manifest
+from ..lint.check import check_file
 from ..pipeline.compilation import Compilation
 from ..providers.catalogue import Catalogue, builtin_catalogue
 from .exclusions import Exclusion, is_excluded
@@ -137,3 +139,11 @@ class Workspace:
     ) -> Compilation:
         name, catalogue = self.tree.name(path), self.catalogue_for(path)
         return compile_manifest(content, name, catalogue, steps, branch, self.loader(path))
+
+    def check(self, path: str, compilation: Compilation) -> list[Diagnostic]:
+        """Returns the diagnostics of a file and of those it includes, each by its own settings."""
+        diagnostics = check_file(compilation, self.settings_for(path).ignore)
+        for file in compilation.files()[1:]:
+            assert file.loader is not None
+            diagnostics += check_file(file, self.settings_for(file.loader.identity).ignore)
+        return diagnostics

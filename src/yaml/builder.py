@@ -121,19 +121,16 @@ class Builder:
 
     def _fill_mapping(self, node: Mapping, depth: int) -> None:
         """Most nodes are made here, so it does the work of `_scalar` itself."""
-        entries, events, source, scalar = (
-            node.entries,
-            self._events,
-            self._source,
-            self._scalar_type,
-        )
+        entries, events = node.entries, self._events
+        source, scalar = self._source, self._scalar_type
         for event in events:
-            if type(event) is ScalarEvent and event.value not in NULL_WORDS:
+            kind = type(event)
+            if kind is ScalarEvent and event.value not in NULL_WORDS:
                 start, end = event.start_mark.index, event.end_mark.index
                 key = scalar(source, start, end, None, event.value, event.style or "")
                 if event.style or event.anchor or event.tag:
                     self._finish_scalar(key, event)
-            elif type(event) is MappingEndEvent:
+            elif kind is MappingEndEvent:
                 break
             else:
                 key = _as_key(self._node(event, node.path, depth), node)
@@ -141,8 +138,8 @@ class Builder:
             key.path = path = (node.path, name)
             if " " in name:
                 self.spaced_keys.append(key)
-            event = next(events)
-            if type(event) is ScalarEvent:
+            kind = type(event := next(events))
+            if kind is ScalarEvent:
                 start, end = event.start_mark.index, event.end_mark.index
                 value = scalar(source, start, end, path, event.value, event.style or "")
                 if event.style or event.anchor or event.tag:

@@ -160,6 +160,14 @@ def test_providers_as_json(cli):
     assert "goVersion" in next(e for e in entries if e["name"] == "go")["with"]["properties"]
 
 
+def test_schema_stays_shipwrights_below_a_waveplan_file(cli, write, tmp_path, monkeypatch):
+    write("waveplan.yaml", RUNNABLE)
+    write(".git/HEAD", "")
+    write("web/site.yaml", "")
+    monkeypatch.chdir(tmp_path / "web")
+    assert cli("schema").stdout == cli("schema", "workflow").stdout
+
+
 def test_schema_is_that_of_the_usual_manifest(cli, write):
     assert cli("schema").stdout == cli("schema", "workflow").stdout
     write("waveplan.yaml", RUNNABLE)

@@ -36,3 +36,4 @@ def test_clean_check_loads_no_plan_effects_or_masking(tmp_path):
     loaded = set(printed(program, "check", path).split())
     assert "waveplan.lint.check" in loaded
     assert not loaded & {"waveplan.plan", "waveplan.pipeline.secrecy", "hashlib", "json"}
+    assert not loaded & {"waveplan.yaml.syntax", "waveplan.yaml.tolerant", "waveplan.project.git"}

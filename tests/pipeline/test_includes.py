@@ -340,3 +340,11 @@ def test_a_need_of_an_inner_step_is_told_what_to_write(holder):
     manifest(API, "{id: build, run: x}")
     manifest(TOP, holder, "{id: ship, run: x, needs: [api/build]}")
     assert mistake().help == 'write "api", which waits for all its steps'
+
+
+def test_an_included_file_is_checked_by_its_own_settings(cli):
+    manifest(TOP, INCLUDE)
+    manifest(API, "{id: build, run: make}", head="variables: {spare: x}")
+    assert "unused-variable" in cli("compile", TOP).stderr
+    Path("api/waveplan.toml").write_text('ignore = ["unused-variable"]')
+    assert "unused-variable" not in cli("compile", TOP).stderr
