@@ -6,8 +6,10 @@ YAML_SERVER := .venv/node/node_modules/.bin/yaml-language-server
 SERVERS := .venv/servers/bin
 # The Pythons that `test-pythons` takes from conda-forge.
 PYTHONS := 3.14 3.15
+PARALLEL := -n auto --maxprocesses 4
 
-.PHONY: demo check test lint test-editor test-servers test-pythons generated bench bench-runner bench-temporal limits
+.PHONY: demo check test lint test-editor test-servers test-pythons generated bench limits
+.PHONY: bench-runner bench-github bench-temporal
 
 demo: .venv/.installed
 	$(BIN)/waveplan compile examples/release.yaml -o .venv/plan.json
@@ -20,7 +22,7 @@ check: .venv/.dev
 	$(BIN)/waveplan run waveplan.yaml
 
 test: .venv/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest $(PARALLEL)
 
 lint: .venv/.dev
 	$(BIN)/waveplan run waveplan.yaml --step lint
@@ -34,7 +36,7 @@ test-servers: .venv/.dev $(SERVERS)/temporal
 test-pythons: $(PYTHONS:%=test-python-%)
 
 test-python-%: .venv/python-%/.dev
-	$(<D)/bin/python -m pytest -p no:cacheprovider
+	$(<D)/bin/python -m pytest $(PARALLEL) -p no:cacheprovider
 
 generated: .venv/.installed
 	$(BIN)/python scripts/generate.py
@@ -49,6 +51,13 @@ bench-runner:
 	build/bench/bin/pip install --quiet . doit
 	micromamba create --quiet --yes --prefix $(abspath build/task) --channel conda-forge go-task
 	PATH="$(abspath build/task/bin):$$PATH" build/bench/bin/python bench/runner.py
+
+# Name the folders to check: make bench-github WORKFLOWS=FOLDER
+bench-github:
+	$(PYTHON) -m venv --clear build/bench
+	build/bench/bin/pip install --quiet .
+	micromamba create --quiet --yes --prefix $(abspath build/actionlint) --channel conda-forge actionlint
+	build/bench/bin/python bench/github.py $(WORKFLOWS) --actionlint $(abspath build/actionlint/bin/actionlint)
 
 bench-temporal: .venv/.dev $(SERVERS)/temporal
 	PATH="$(abspath $(SERVERS)):$$PATH" PYTHONPATH=tests $(BIN)/python bench/temporal.py

@@ -31,7 +31,7 @@ spec:
 
     - id: test
       priority: 1 # It takes longest.
-      run: [.venv/bin/pytest, -q, -p, "no:cacheprovider"]
+      run: [.venv/bin/pytest, -q, -n, auto, --maxprocesses, "4", -p, "no:cacheprovider"]
       reads:
         - "{bench,docs,examples,schemas,scripts,src,tests}/**"
         - "*.{md,yaml}"

@@ -59,7 +59,9 @@ def command(
     format: RunFormat,
     providers: tuple[str, ...],
 ) -> int:
-    """Check a waveplan/v1 manifest or a plan, and run it in its folder.
+    """Run a waveplan/v1 manifest or a plan.
+
+    FILE is by default the usual manifest. It is checked first, and its steps run in its folder.
 
     The exit status is 0 if the run succeeded, 1 if it failed, 2 if nothing was started, 3 if it
     waits for an answer, and 130 if it was interrupted.

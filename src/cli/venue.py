@@ -101,7 +101,10 @@ def cluster_for(temporal: str | None, queue: str | None) -> Cluster | None:
     if queue is not None and not re.fullmatch(r"(?a)\w[\w.-]{0,99}", queue):
         raise click.UsageError('a queue\'s name is up to 100 letters, digits, "_", "." and "-"')
     if not find_spec("temporalio"):
-        raise InputError("running on Temporal needs an extra: pip install 'waveplan[temporal]'")
+        raise InputError(
+            'running on Temporal needs the extra "temporal": run pip install ".[temporal]" in a '
+            "clone of waveplan"
+        )
     return Cluster(temporal, queue or DEFAULT_QUEUE)
 
 

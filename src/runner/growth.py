@@ -21,7 +21,7 @@ class Grower:
         catalogue: Callable[[], Catalogue],
         secrets: Secrets,
         echo: Callable[[str, bytes], None],
-        branch: str | None = "",
+        branch: str | None,
     ) -> None:
         self.logs: Mapping[str, str] = {}  # by step, the file of its last attempt
         self._catalogue, self._secrets, self._echo, self._branch = catalogue, secrets, echo, branch

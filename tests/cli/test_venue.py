@@ -30,7 +30,8 @@ def test_without_the_extra_one_line_says_how_to_install_it(cli, monkeypatch, clo
     result = cli(*command.split(), "--temporal", closed)
     assert result.exit_code == 2
     assert result.stderr.splitlines() == [
-        "error: running on Temporal needs an extra: pip install 'waveplan[temporal]'"
+        'error: running on Temporal needs the extra "temporal": run pip install ".[temporal]" in '
+        "a clone of waveplan"
     ]
 
 

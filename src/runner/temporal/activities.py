@@ -153,7 +153,9 @@ class Activities:
         plan = decode(self.depot.get_json(context.plan))
         inputs = RunInputs(context.branch, context.parameters)
         site = site_for(plan, inputs, self.home.workspace, self.options.python, plan.steps_by_id)
-        grower = Grower(self.options.catalogue, site.secrets, lambda _step, _chunk: None)
+        grower = Grower(
+            self.options.catalogue, site.secrets, lambda _step, _chunk: None, context.branch
+        )
         with tempfile.NamedTemporaryFile() as log:
             log.writelines(self.depot.chunks(report.log) if report.log else ())
             log.flush()

@@ -212,6 +212,8 @@ class TemporalRuntime:
             if step.id not in self.asked:
                 self.asked[step.id] = json.dumps(described(step, bindings, None, workflow.now()))
             return event.with_details(_details(self.asked[step.id]))
+        if step and event.type == "attempt-finished" and event.status != "waiting":
+            self.asked.pop(step.id, None)
         if step and event.type == "step-finished":
             self._close(step)
             if "logTail" in event.details:
@@ -220,7 +222,6 @@ class TemporalRuntime:
 
     def _close(self, step: PlanStep) -> None:
         """Forgets what was open of a step, and passes layers on, even if it never ran."""
-        self.asked.pop(step.id, None)
         self.questions.pop(step.id, None)
         if self._grown and self._grown[0] == step.id:
             self._grown = None
