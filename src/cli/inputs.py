@@ -2,16 +2,18 @@
 
 import sys
 from collections.abc import Callable, Collection, Iterable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from ..diagnostics import Diagnostic, InputError, has_errors
-from ..pipeline.compilation import Compilation
 from ..project.tree import WORKING_TREE, Tree
-from ..project.workspace import Workspace
 from ..text.wording import printable
 from ..yaml.limits import SIZE_LIMIT
+
+if TYPE_CHECKING:
+    from ..pipeline.compilation import Compilation
+    from ..project.workspace import Workspace
 
 STDIN = "-"
 STDIN_NAME = "<stdin>"
@@ -45,18 +47,20 @@ def read_input(
 
 def lint_input(
     path: str, providers: Collection[str], steps: Collection[str] = (), branch: str | None = None
-) -> tuple[Compilation, list[Diagnostic]]:
+) -> tuple["Compilation", list[Diagnostic]]:
     """Returns a manifest's compilation, and the diagnostics that its settings leave."""
+    from ..project.workspace import Workspace  # Put off: `verify` needs no pipeline.
+
     return lint_manifest(*read_input(path), Workspace(providers), steps, branch)
 
 
 def lint_manifest(
     path: str,
     content: bytes,
-    workspace: Workspace,
+    workspace: "Workspace",
     steps: Collection[str] = (),
     branch: str | None = None,
-) -> tuple[Compilation, list[Diagnostic]]:
+) -> tuple["Compilation", list[Diagnostic]]:
     """As `lint_input`, for what has been read. Raises InputError for another kind of our files."""
     compilation = workspace.compile(path, content, steps, branch)
     diagnostics = workspace.check(path, compilation)

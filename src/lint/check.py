@@ -7,7 +7,6 @@ from ..diagnostics import Diagnostic
 from ..diagnostics.limits import FINDING_LIMIT
 from ..pipeline.compilation import Compilation
 from ..pipeline.run import rerun
-from .ignores import apply_ignore_comments
 
 _SIGNS_OF_A_SLIP = ("suspicious-text", "literal-branch")
 
@@ -22,6 +21,8 @@ def check_file(compilation: Compilation, ignore: Collection[str] = ()) -> list[D
     unmasked = _trace_slips(_with_warnings(compilation), compilation)
     diagnostics = compilation._replace(unmasked=unmasked).diagnostics()
     if compilation.result.is_whole and "waveplan:" in compilation.document.source.text:
+        from .ignores import apply_ignore_comments  # Put off: few files have such a comment.
+
         diagnostics = apply_ignore_comments(diagnostics, compilation)
     return [each for each in diagnostics if each.severity == "error" or each.code not in ignore]
 

@@ -3,61 +3,16 @@
 from bisect import bisect_left
 from collections.abc import Mapping
 from itertools import filterfalse
-from typing import Literal
 
-from ..diagnostics import Diagnostic, Name, has_errors
+from ..diagnostics import Diagnostic, has_errors
 from ..diagnostics.masks import mask
 from ..manifest.codes.passwords import PasswordInTextError
 from ..pipeline.compilation import Compilation
 from ..text.source import Regions
 from ..text.spelling import Speller
-from ..text.wording import did_you_mean, quote
 from ..yaml.comments import Ignore, ignores_in
 from ..yaml.edits import guess
-
-
-class BadIgnoreWarning(Diagnostic):
-    """An ignore comment has no effect.
-
-    It is malformed, names an unknown code or an error, or covers nothing that gives that
-    warning. No error can be silenced but `password-in-text`, on its entry. Whether a comment is
-    idle is judged only in a file without errors, and before `--ignore` and the settings apply.
-
-    Wrong:
-        variables:
-          spare: x  # waveplan: ignore[unused-variable, unused-secret]
-
-    Right:
-        variables:
-          spare: x  # waveplan: ignore[unused-variable]
-    """
-
-    code = "bad-ignore"
-    severity = "warning"
-    stage = "lint"
-    ignored: Name
-    reason: Literal["malformed", "unknown", "error", "whole-file", "idle"]
-    suggestion: Name | None = None
-
-    @property
-    def message(self) -> str:
-        return _REASONS[self.reason][0].format(quote(self.ignored))
-
-    @property
-    def help(self) -> str:
-        return did_you_mean(self.suggestion, _REASONS[self.reason][1])
-
-
-_REASONS = {
-    "malformed": (
-        "this comment names no code to ignore",
-        'write "# waveplan: ignore[CODE]" or "# waveplan: ignore-file[CODE]"',
-    ),
-    "unknown": ("there is no code {}", '"waveplan explain" lists the codes'),
-    "error": ("{} is an error, which cannot be silenced", "remove it, and mend the error"),
-    "whole-file": ("{} cannot be lifted for a whole file", 'write "ignore" on the one entry'),
-    "idle": ("there is no {} here to silence", "remove it, or move it to the line that it is for"),
-}
+from .codes import BadIgnoreWarning
 
 
 def apply_ignore_comments(

@@ -15,7 +15,7 @@ from ..manifest.codes import (
 )
 from ..shapes import codes as shape_codes
 from ..yaml import codes as yaml_codes
-from . import codes, ignores
+from . import codes
 from .rules import RULES
 
 
@@ -34,5 +34,5 @@ MANIFEST_CODES: Mapping[str, type[Diagnostic]] = {
     **codes_in(yaml_codes, limits, shape_codes, structure, interpolation, graph, providers),
     **codes_in(binding, planning, passwords),
     **{rule.warning.code: rule.warning for rule in RULES},
-    **codes_in(codes, ignores),
+    **codes_in(codes),
 }

@@ -1,15 +1,17 @@
 """The result of the pipeline, and its diagnostics as they may be shown."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..diagnostics import Diagnostic
 from ..diagnostics.limits import within_limit
-from ..diagnostics.masks import Masks, mask
 from ..providers.catalogue import Catalogue
 from ..yaml.nodes import Document
 from .format import Format, Result
 from .loader import Loader
+
+if TYPE_CHECKING:
+    from ..diagnostics.masks import Masks
 
 
 class Compilation(NamedTuple):
@@ -31,6 +33,7 @@ class Compilation(NamedTuple):
         # Put off, as a clean check has no use for them.
         from ..diagnostics.cascades import drop_cascades
         from ..diagnostics.dedupe import dedupe
+        from ..diagnostics.masks import mask
 
         diagnostics = drop_cascades(self.result.explain(diagnostics))
         return mask(within_limit(dedupe(diagnostics, self.document.shared)), self.masks())
@@ -45,6 +48,6 @@ class Compilation(NamedTuple):
                     files.append(other)
         return files
 
-    def masks(self) -> Masks:
+    def masks(self) -> "Masks":
         """Returns the text that may be a password."""
         return self.result.masks()

@@ -4,9 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ..diagnostics import Diagnostic
-from ..diagnostics.masks import Masks
 from ..execution.rules import EngineRules
-from ..manifest.passwords import Password
 from ..manifest.placeholders import Syntax
 from ..providers.catalogue import Catalogue
 from ..shapes.declarations import Record
@@ -14,6 +12,8 @@ from ..yaml.nodes import Document
 from .loader import Loader
 
 if TYPE_CHECKING:  # A check needs none of these.
+    from ..diagnostics.masks import Masks
+    from ..manifest.passwords import Password
     from ..plan.model import Plan, PlanStep
     from .drawing import Drawing
     from .names import Names
@@ -79,7 +79,7 @@ class Result(Protocol):
         """Whether the file went through all stages, with or without errors."""
 
     @property
-    def passwords(self) -> Sequence[Password]:
+    def passwords(self) -> Sequence["Password"]:
         """Those in URLs that reach the plan."""
 
     def warnings(self, diagnostics: list[Diagnostic]) -> Iterable[Iterable[Diagnostic]]:
@@ -88,7 +88,7 @@ class Result(Protocol):
     def explain(self, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
         """Returns the diagnostics, with the advice that only the whole file can give."""
 
-    def masks(self) -> Masks:
+    def masks(self) -> "Masks":
         """Returns the text that may be a password."""
 
     def plan(self) -> "Plan":

@@ -4,9 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
 from ..diagnostics import Diagnostic
-from ..diagnostics.masks import Masks
 from ..manifest.model import Manifest, Step
-from ..manifest.passwords import Password
 from ..providers.catalogue import Provider
 from ..yaml.nodes import Node
 from .compilation import Compilation
@@ -20,6 +18,8 @@ from .stage7_with import CommandBinder, bind
 from .workflow import Workflow
 
 if TYPE_CHECKING:
+    from ..diagnostics.masks import Masks
+    from ..manifest.passwords import Password
     from ..plan.model import Plan
     from .drawing import Drawing
     from .includes import Includes
@@ -130,7 +130,7 @@ class ManifestResult(NamedTuple):
     request: Request
     finders: tuple[Finder, ...]
     workflow: Workflow | None  # None if the file stopped at stage 1 or 2
-    passwords: Sequence[Password]
+    passwords: Sequence["Password"]
     includes: "Includes | None"  # None if no step has `workflow`
 
     @property
@@ -153,7 +153,7 @@ class ManifestResult(NamedTuple):
         by_id = {step.step_id: provider for step, provider in self._providers()}
         return explain_misplaced(diagnostics, by_id)
 
-    def masks(self) -> Masks:
+    def masks(self) -> "Masks":
         from .secrecy import find_masks
 
         request = self.request
