@@ -151,7 +151,7 @@ class LocalRuntime:
     def _answers(self) -> list[Ending]:
         records = self._journal.answers(self._run.id) if self._open else {}
         return [
-            questions.ending_of(attempt, record, self._secrets)
+            Ending(attempt, *questions.verdict(record, self._secrets))
             for name, attempt in self._open.items()
             if (record := records.get((name, attempt.number)))
         ]

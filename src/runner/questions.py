@@ -12,7 +12,6 @@ from ..diagnostics.lookup import require
 from ..execution.answers import accepted, choices_of
 from ..execution.events import Details, Event, details, merged
 from ..execution.history import open_questions
-from ..execution.scheduler import Attempt, Ending
 from ..plan.model import PlanStep
 from ..shapes.durations import SECOND
 from ..text.frozen import FrozenMap
@@ -109,13 +108,14 @@ def submit(
     return run
 
 
-def ending_of(attempt: Attempt, record: Details, secrets: Secrets) -> Ending:
-    """Returns how an answer ends its question. Who recorded it may have lacked the secrets."""
+def verdict(record: Details, secrets: Secrets) -> tuple[str | None, Details]:
+    """Returns why an answer fails its question, if it does, and the details of that step's end.
+
+    The process that recorded it may have lacked the secrets.
+    """
     if name := secrets.name_in(record["answer"]):
-        return Ending(
-            attempt, f"the answer holds the secret {quote(name)}", masked(record, secrets)
-        )
-    return Ending(attempt, None, merged(details(output=record["answer"]), record))
+        return f"the answer holds the secret {quote(name)}", masked(record, secrets)
+    return None, merged(details(output=record["answer"]), record)
 
 
 def masked(record: Details, secrets: Secrets) -> Details:

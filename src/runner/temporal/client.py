@@ -20,8 +20,9 @@ from ..cache.footprints import Footprints
 from ..home import BusyError, Home, require_posix
 from ..interrupts import noting_signals
 from ..journal import StoredRun, Summary
+from ..masking import Secrets
 from ..observer import Observer
-from ..questions import deadlines, run_asking, submit, with_answers
+from ..questions import deadlines, run_asking, submit, verdict, with_answers
 from ..records import attempt_of
 from ..runs import Options, Outcome, has_untaken_answer
 from .book import Book, Cover, Shelf
@@ -233,10 +234,11 @@ class Client:
 
 
 def _untaken(run: StoredRun) -> list[Answer]:
-    return [
-        Answer(run.id, step, attempt, json.dumps({"output": record["answer"], **record}))
-        for (step, attempt), record in run.answers.items()
-    ]
+    answers, secrets = [], Secrets.of(run.plan)
+    for (step, attempt), record in run.answers.items():
+        failure, facts = verdict(record, secrets)
+        answers.append(Answer(run.id, step, attempt, json.dumps(facts), failure))
+    return answers
 
 
 def _unended(is_alive: bool) -> Standing:

@@ -36,6 +36,7 @@ class Answer:
     step: str
     attempt: int
     details: JsonText  # for the step's last event
+    failure: str | None = None
 
 
 @dataclass(frozen=True)

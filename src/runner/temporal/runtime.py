@@ -98,7 +98,7 @@ class TemporalRuntime:
 
     def answer(self, answer: Answer) -> None:
         attempt = self.questions.pop(answer.step)
-        self._endings.append(Ending(attempt, None, _details(answer.details)))
+        self._endings.append(Ending(attempt, answer.failure, _details(answer.details)))
 
     def leave(self) -> None:
         self._is_nudged, self.is_attended = self.is_attended, False

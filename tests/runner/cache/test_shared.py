@@ -231,5 +231,5 @@ def test_another_url_is_refused(location):
 
 def test_without_the_extra_one_line_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "obstore", None)
-    with pytest.raises(InputError, match=r"pip install 'waveplan\[s3\]'"):
+    with pytest.raises(InputError, match='needs the extra "s3": run pip install'):
         open_store("s3://team")

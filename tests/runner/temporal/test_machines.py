@@ -242,3 +242,16 @@ def test_files_pass_through_included_and_added_steps(machines):
     machines.serve(1)
     assert "show | hello" in machines.command("answer", "approve", "yes").stdout
     assert '"grow/copy"' in machines.command("status", "--plan").stdout
+
+
+def test_an_open_question_is_put_anew_about_another_result(machines, tmp_path):
+    fetch = task("fetch", f"test -e {tmp_path}/good", optional=True)
+    when = {"steps.fetch.status": ["succeeded", "failed"]}
+    script = f"(cat {tmp_path}/good || echo v1) > $WAVEPLAN_OUTPUT"
+    ask = {"id": "ok", "needs": ["pick"], "ask": {"prompt": "Ship ${{ steps.pick.output }}?"}}
+    project(machines, fetch, task("pick", script, needs=["fetch"], when=when), ask)
+    machines.serve(0)
+    assert "asks: Ship v1?" in machines.command("run").stdout
+    (tmp_path / "good").write_text("v2\n")
+    assert "asks: Ship v2?" in machines.command("resume").stdout
+    assert machines.command("answer", "ok", "yes").returncode == 0
