@@ -39,18 +39,16 @@ def _waveplan() -> Format:
     from .lint.rules import running, running_questions, running_texts
     from .manifest import waveplan
     from .manifest.codes import commands
-    from .pipeline import stage2_waveplan
-    from .pipeline.stage4_conditions import check_links
+    from .pipeline.stage2_structure import waveplan as stage2
+    from .pipeline.stage4_graph.conditions import check_links
     from .pipeline.stage7_with.commands import bind_command
 
     return Format(
         engine="waveplan",
         shape=waveplan.WORKFLOW,
-        claims=stage2_waveplan.is_waveplan,
+        claims=stage2.is_waveplan,
         parse=partial(parse, dialect=waveplan.DIALECT),
-        stages=Variant(
-            stage2_waveplan.structure, running.FINDERS, check_links, bind_command
-        ).stages,
+        stages=Variant(stage2.structure, running.FINDERS, check_links, bind_command).stages,
         codes={**MANIFEST_CODES, **codes_in(commands, running_questions, running_texts)},
         engine_rules=EngineRules("needs", "not-run", "skipped", "all", "main"),
         providers=with_command,

@@ -24,12 +24,12 @@ from ..yaml.reader import read
 from .assembly import groups_of, planned_steps
 from .compilation import Compilation
 from .format import Format
+from .includes.splicing import Part, passed_secrets, splice
 from .manifests import ManifestResult, Variant
 from .run import run
-from .splicing import Part, passed_secrets, splice
 from .stage1_parse import STEP_LIMIT
-from .stage2_waveplan import structure
-from .stage4_conditions import check_links
+from .stage2_structure.waveplan import structure
+from .stage4_graph.conditions import check_links
 from .stage7_with.commands import bind_command
 from .workflow import Workflow
 

@@ -110,7 +110,9 @@ class ManifestStages:
             self._includes = self._take(outcome)
             self._passwords = [*self._passwords, *self._includes.passwords]
         if any(step.item is not None for step in manifest.steps):
-            from .expansion import once_for_all_items  # Put off: only one format has `each`.
+            from .stage2_structure.expansion import (
+                once_for_all_items,  # Put off: only one format has `each`.
+            )
 
             self.diagnostics = list(once_for_all_items(self.diagnostics))
 
@@ -146,7 +148,7 @@ class ManifestResult(NamedTuple):
 
     def explain(self, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
         from .habits import explain_habits
-        from .misplaced import explain_misplaced
+        from .stage2_structure.misplaced import explain_misplaced
 
         if root := self.request.document.root:
             diagnostics = explain_habits(diagnostics, root, self.request.format.engine)
@@ -169,13 +171,13 @@ class ManifestResult(NamedTuple):
         return plan_of(self._spliced() or self.workflow, self.request.format.engine)
 
     def drawing(self, details: bool = True) -> "Drawing":
-        from .manifest_drawing import draw_manifest
+        from .drawing.manifests import draw_manifest
 
         assert self.workflow
         return draw_manifest(self._spliced() or self.workflow, details)
 
     def names(self) -> "Names":
-        from .manifest_names import names_in
+        from .names.manifests import names_in
 
         assert self.workflow
         return names_in(self.workflow, self.request.format.engine_rules)

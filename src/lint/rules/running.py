@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from ...diagnostics import Diagnostic
-from ...pipeline.expansion import once_for_all_items
 from ...pipeline.manifests import Finder
+from ...pipeline.stage2_structure.expansion import once_for_all_items
 from ...pipeline.workflow import Workflow
 from . import characters, conditions, needs, running_conditions, running_questions, running_texts
 

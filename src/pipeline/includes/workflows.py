@@ -4,17 +4,17 @@ import posixpath
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..diagnostics import Diagnostic, Excerpt, has_errors
-from ..diagnostics.limits import Limit
-from ..manifest.codes.commands import FileCycleError, InvalidWorkflowError, WorkflowProblem
-from ..manifest.model import Step
-from ..manifest.waveplan import API_VERSION
-from ..providers.values import Command, Waiting
-from .compilation import Compilation
-from .format import Request
-from .loader import Loaded, Loader, NotLoaded
-from .run import run
-from .stage4_graph import Graph
+from ...diagnostics import Diagnostic, Excerpt, has_errors
+from ...diagnostics.limits import Limit
+from ...manifest.codes.commands import FileCycleError, InvalidWorkflowError, WorkflowProblem
+from ...manifest.model import Step
+from ...manifest.waveplan import API_VERSION
+from ...providers.values import Command, Waiting
+from ..compilation import Compilation
+from ..format import Request
+from ..loader import Loaded, Loader, NotLoaded
+from ..run import run
+from ..stage4_graph import Graph
 
 DEPTH_LIMIT = Limit("includes", 20, "workflows inside one another", "include them from higher up")
 FILE_LIMIT = Limit("files", 2_000, "included files", "include fewer workflows")

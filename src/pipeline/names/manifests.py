@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from functools import partial
 
-from ..execution.rules import EngineRules
-from ..manifest.conditions import parse_condition
-from ..manifest.model import Step
-from ..text.wording import count, kind_name
-from ..yaml.nodes import Scalar
-from ..yaml.offsets import locate
-from .names import Fact, Mention, Names, Symbol, in_order, wave_fact
-from .stage4_graph import Graph
-from .workflow import Workflow
+from ...execution.rules import EngineRules
+from ...manifest.conditions import parse_condition
+from ...manifest.model import Step
+from ...text.wording import count, kind_name
+from ...yaml.nodes import Scalar
+from ...yaml.offsets import locate
+from ..stage4_graph import Graph
+from ..workflow import Workflow
+from . import Fact, Mention, Names, Symbol, in_order, wave_fact
 
 
 def names_in(workflow: Workflow, rules: EngineRules) -> Names:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..diagnostics import Diagnostic
-from ..diagnostics.limits import Limit
-from ..manifest.model import Step
-from ..yaml.nodes import walk
-from .stage1_parse import STEP_LIMIT
+from ...diagnostics import Diagnostic
+from ...diagnostics.limits import Limit
+from ...manifest.model import Step
+from ...yaml.nodes import walk
+from ..stage1_parse import STEP_LIMIT
 
 EXPANSION_LIMIT = Limit(
     "expansion",

@@ -4,17 +4,17 @@ import posixpath
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..diagnostics import Diagnostic, Excerpt, has_errors
-from ..manifest.codes.commands import InvalidWorkflowError
-from ..manifest.codes.passwords import PasswordInTextError
-from ..manifest.passwords import Password, judge_passwords
-from .compilation import Compilation
-from .format import Request
+from ...diagnostics import Diagnostic, Excerpt, has_errors
+from ...manifest.codes.commands import InvalidWorkflowError
+from ...manifest.codes.passwords import PasswordInTextError
+from ...manifest.passwords import Password, judge_passwords
+from ..compilation import Compilation
+from ..format import Request
+from ..stage1_parse import STEP_LIMIT
+from ..stage7_with.parameters import give
+from ..workflow import Workflow
 from .splicing import Include, Part, splice
-from .stage1_parse import STEP_LIMIT
-from .stage6_workflows import Nested, resolve_workflows
-from .stage7_with.parameters import give
-from .workflow import Workflow
+from .workflows import Nested, resolve_workflows
 
 _STEP_LIMIT = STEP_LIMIT._replace(
     unit="steps, with those of included workflows", advice="include fewer or smaller workflows"

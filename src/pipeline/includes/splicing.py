@@ -4,18 +4,18 @@ import posixpath
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from ..diagnostics import Diagnostic, Excerpt, ManifestError
-from ..diagnostics.limits import Limit
-from ..execution.rules import EngineRules
-from ..manifest.codes.commands import InvalidCacheError
-from ..manifest.codes.graph import DuplicateStepIdError
-from ..manifest.codes.passwords import PasswordInTextError
-from ..manifest.codes.planning import InvalidEffectsError
-from ..manifest.conditions import parse_condition
-from ..manifest.model import Step, Uses
-from ..plan.places import parse_place
-from ..providers.catalogue import Provider
-from ..providers.values import (
+from ...diagnostics import Diagnostic, Excerpt, ManifestError
+from ...diagnostics.limits import Limit
+from ...execution.rules import EngineRules
+from ...manifest.codes.commands import InvalidCacheError
+from ...manifest.codes.graph import DuplicateStepIdError
+from ...manifest.codes.passwords import PasswordInTextError
+from ...manifest.codes.planning import InvalidEffectsError
+from ...manifest.conditions import parse_condition
+from ...manifest.model import Step, Uses
+from ...plan.places import parse_place
+from ...providers.catalogue import Provider
+from ...providers.values import (
     Command,
     Given,
     Origin,
@@ -28,17 +28,17 @@ from ..providers.values import (
     joined,
     replace_pending,
 )
-from ..text.frozen import FrozenMap
-from ..text.source import Span
-from ..text.urls import password_spans
-from ..yaml.limits import TEXT_LIMIT
-from ..yaml.nodes import Scalar, scalars_in
-from ..yaml.offsets import locate
-from .planning.passwords import FILLED_IN_LATER
-from .planning.selection import schedule
-from .stage4_graph import Graph, Read
-from .stage5_cycles import find_waves
-from .workflow import Workflow, secrets_of
+from ...text.frozen import FrozenMap
+from ...text.source import Span
+from ...text.urls import password_spans
+from ...yaml.limits import TEXT_LIMIT
+from ...yaml.nodes import Scalar, scalars_in
+from ...yaml.offsets import locate
+from ..planning.passwords import FILLED_IN_LATER
+from ..planning.selection import schedule
+from ..stage4_graph import Graph, Read
+from ..stage5_cycles import find_waves
+from ..workflow import Workflow, secrets_of
 
 NEED_LIMIT = Limit(
     "needs",

@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 
-from ..diagnostics import Diagnostic
-from ..manifest.codes.commands import PlaceholderInScriptError
-from ..manifest.model import Manifest, Step
-from ..manifest.placeholders import NAME, placeholder_for, reference_in
-from ..manifest.waveplan import (
+from ...diagnostics import Diagnostic
+from ...manifest.codes.commands import PlaceholderInScriptError
+from ...manifest.model import Manifest, Step
+from ...manifest.placeholders import NAME, placeholder_for, reference_in
+from ...manifest.waveplan import (
     ACTIONS,
     API_VERSION,
     PLACEHOLDER_ADVICE,
@@ -17,21 +17,21 @@ from ..manifest.waveplan import (
     UNFIT_FIELDS,
     WORKFLOW,
 )
-from ..providers.command import (
+from ...providers.command import (
     argument_mistakes,
     environment_mistakes,
     nul_error,
     own_tag,
     tag_error,
 )
-from ..providers.effects import ACCESSES
-from ..shapes.codes import InvalidValueError, MissingFieldError, WrongTypeError
-from ..shapes.validated import Fields
-from ..shapes.validator import ShapeValidator
-from ..text.spelling import Speller
-from ..text.wording import did_you_mean, join, quote_all
-from ..yaml.edits import guess
-from ..yaml.nodes import (
+from ...providers.effects import ACCESSES
+from ...shapes.codes import InvalidValueError, MissingFieldError, WrongTypeError
+from ...shapes.validated import Fields
+from ...shapes.validator import ShapeValidator
+from ...text.spelling import Speller
+from ...text.wording import did_you_mean, join, quote_all
+from ...yaml.edits import guess
+from ...yaml.nodes import (
     Document,
     Mapping,
     Node,
@@ -42,10 +42,10 @@ from ..yaml.nodes import (
     is_null,
     text_of,
 )
-from ..yaml.offsets import locate
+from ...yaml.offsets import locate
+from . import manifest_of, step_of, unsupported_format, validate
 from .expansion import expand
-from .stage2_questions import question_mistakes
-from .stage2_structure import manifest_of, step_of, unsupported_format, validate
+from .questions import question_mistakes
 
 _VERSION_LINE = rf"""(?m)^["']?apiVersion["']?[ \t]*:?[ \t]*["']?{API_VERSION}\b"""
 _VERSION_IN_JSON = r'\A\s*\{(?s:.*)"apiVersion"\s*:\s*"waveplan\\?/v1"'

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import cast
 
-from ..diagnostics import Diagnostic
-from ..providers.keywords import SchemaObject
-from ..shapes.codes import InvalidValueError, MissingFieldError
-from ..shapes.validated import Fields
-from ..yaml.nodes import Scalar, to_data
+from ...diagnostics import Diagnostic
+from ...providers.keywords import SchemaObject
+from ...shapes.codes import InvalidValueError, MissingFieldError
+from ...shapes.validated import Fields
+from ...yaml.nodes import Scalar, to_data
 
 _KIND_OF_FIELD = {"options": "select", "schema": "json"}
 
@@ -30,7 +30,7 @@ def question_mistakes(ask: Fields, step_id: str | None) -> Iterator[Diagnostic]:
             problem, advice = "has this answer twice", "remove the repeat"
             yield InvalidValueError("ask.options", step_id, problem, None, advice, at=option)
     if "schema" in ask.values:
-        from ..providers.schema_mistakes import schema_mistakes  # slow to import: jsonschema
+        from ...providers.schema_mistakes import schema_mistakes  # slow to import: jsonschema
 
         node = ask.written("schema")
         yield from schema_mistakes(node, cast(SchemaObject, to_data(node)), "schema")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from .. import dag
-from ..diagnostics import Diagnostic, Fix, Related
-from ..manifest.codes.graph import (
+from ... import dag
+from ...diagnostics import Diagnostic, Fix, Related
+from ...manifest.codes.graph import (
     DuplicateStepIdError,
     InnerNeedError,
     InvalidInputError,
@@ -16,15 +16,15 @@ from ..manifest.codes.graph import (
     UnknownStepReferenceError,
     joined_names,
 )
-from ..manifest.model import Step
-from ..manifest.placeholders import NAME, Reference, Template, guess_reference, placeholder_for
-from ..manifest.shipwright import INPUT_KINDS, OUTPUTS, OutputKind
-from ..text.source import Span
-from ..text.spelling import Speller
-from ..text.wording import quote
-from ..yaml.edits import add_to_list, guess, split_item
-from ..yaml.nodes import Scalar, excerpt, scalars_in, value_or_key
-from .stage3_interpolation import TemplatedStep
+from ...manifest.model import Step
+from ...manifest.placeholders import NAME, Reference, Template, guess_reference, placeholder_for
+from ...manifest.shipwright import INPUT_KINDS, OUTPUTS, OutputKind
+from ...text.source import Span
+from ...text.spelling import Speller
+from ...text.wording import quote
+from ...yaml.edits import add_to_list, guess, split_item
+from ...yaml.nodes import Scalar, excerpt, scalars_in, value_or_key
+from ..stage3_interpolation import TemplatedStep
 
 _HOLDERS = ("workflow", "expand")
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from .. import dag
-from ..manifest.conditions import Branches
-from ..text.wording import join, printable, shorten
+from ... import dag
+from ...manifest.conditions import Branches
+from ...text.wording import join, printable, shorten
 
 
 class Box(NamedTuple):

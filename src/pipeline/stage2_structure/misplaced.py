@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from ..diagnostics import Diagnostic
-from ..manifest.codes.interpolation import UndefinedSecretError, UndefinedVariableError
-from ..providers.catalogue import Provider
-from ..shapes.codes import UnknownFieldError
+from ...diagnostics import Diagnostic
+from ...manifest.codes.interpolation import UndefinedSecretError, UndefinedVariableError
+from ...providers.catalogue import Provider
+from ...shapes.codes import UnknownFieldError
 
 
 def explain_misplaced(

@@ -5,21 +5,21 @@ from collections.abc import Mapping as Table
 from types import MappingProxyType
 from typing import Never
 
-from ..diagnostics import Diagnostic
-from ..manifest.codes.structure import (
+from ...diagnostics import Diagnostic
+from ...manifest.codes.structure import (
     IgnoredFieldWarning,
     InvalidSourceError,
     UnsupportedApiVersionError,
     UnsupportedKindError,
 )
-from ..manifest.conditions import branches_of
-from ..manifest.model import Execution, Manifest, Step, Uses
-from ..manifest.shipwright import API_VERSION, KIND, PLACEHOLDER_ADVICE, STEP, WORKFLOW
-from ..shapes.declarations import Record
-from ..shapes.validated import Fields
-from ..shapes.validator import ShapeValidator
-from ..text.urls import password_spans
-from ..yaml.nodes import (
+from ...manifest.conditions import branches_of
+from ...manifest.model import Execution, Manifest, Step, Uses
+from ...manifest.shipwright import API_VERSION, KIND, PLACEHOLDER_ADVICE, STEP, WORKFLOW
+from ...shapes.declarations import Record
+from ...shapes.validated import Fields
+from ...shapes.validator import ShapeValidator
+from ...text.urls import password_spans
+from ...yaml.nodes import (
     Document,
     Mapping,
     Node,
@@ -52,7 +52,7 @@ def validate(validator: ShapeValidator, root: Node, engine: str) -> Fields:
     """Returns the valid fields. One that another system's habit stands for is unknown."""
     top = validator.validate(root)
     if validator.diagnostics:
-        from .habits import allow_for_habits  # Put off: a clean check does not need the table.
+        from ..habits import allow_for_habits  # Put off: a clean check does not need the table.
 
         allow_for_habits(top, engine, validator.diagnostics)
     return top

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from .drawing import Arrow, Box, Drawing, condition, draw, label
-from .workflow import Workflow, parents_of
+from ..workflow import Workflow, parents_of
+from . import Arrow, Box, Drawing, condition, draw, label
 
 
 def draw_manifest(workflow: Workflow, paths: bool = True) -> Drawing:

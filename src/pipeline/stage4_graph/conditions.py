@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from ..diagnostics import Diagnostic
-from ..manifest.codes.commands import GroupOutputError, InvalidConditionError
-from ..manifest.codes.interpolation import UndefinedParameterError
-from ..manifest.conditions import Condition, parse_condition
-from ..manifest.model import Manifest, Step
-from ..manifest.waveplan import STATUSES
-from ..shapes.codes import InvalidValueError
-from ..text.spelling import Speller
-from ..text.wording import did_you_mean, join
-from ..yaml.edits import guess
-from ..yaml.nodes import Scalar, excerpt
-from .stage2_waveplan import outside_options
-from .stage4_graph import Graph
+from ...diagnostics import Diagnostic
+from ...manifest.codes.commands import GroupOutputError, InvalidConditionError
+from ...manifest.codes.interpolation import UndefinedParameterError
+from ...manifest.conditions import Condition, parse_condition
+from ...manifest.model import Manifest, Step
+from ...manifest.waveplan import STATUSES
+from ...shapes.codes import InvalidValueError
+from ...text.spelling import Speller
+from ...text.wording import did_you_mean, join
+from ...yaml.edits import guess
+from ...yaml.nodes import Scalar, excerpt
+from ..stage2_structure.waveplan import outside_options
+from . import Graph
 
 _STATUS_SYNONYMS = {"success": "succeeded", "failure": "failed", "error": "failed"}
 

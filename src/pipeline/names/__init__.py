@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..manifest.model import Step
-from ..providers.catalogue import Provider
-from ..shapes.validated import Fields
-from ..text.source import Span
+from ...manifest.model import Step
+from ...providers.catalogue import Provider
+from ...shapes.validated import Fields
+from ...text.source import Span
 
 
 class Mention(NamedTuple):
