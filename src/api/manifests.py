@@ -97,7 +97,7 @@ def check_file(path: PathName, *, providers: Providers = ()) -> tuple[Diagnostic
     file = UserFile(path, providers)
     if (diagnostics := file.check_other()) is not None:
         return diagnostics
-    return tuple(check(file.compile(), file.ignore))
+    return tuple(file.check())
 
 
 @public_call()
@@ -183,6 +183,9 @@ class UserFile:
 
     def compile(self, steps: Ids = (), branch: str | None = None) -> Compilation:
         return self._workspace.compile(self.path, self.content, id_list(steps), branch)
+
+    def check(self) -> list[Diagnostic]:
+        return self._workspace.check(self.path, self.compile())
 
     def check_other(self) -> tuple[Diagnostic, ...] | None:
         """Returns the mistakes of a catalogue, a scenario or a plan, or None for a manifest."""
