@@ -15,6 +15,24 @@ Graph = Mapping[Id, Collection[Id]]
 
 def waves(graph: Graph[Id]) -> list[list[Id]]:
     """Groups ids by their longest chain of waits. Ids in or behind a cycle are in no wave."""
+    layers: list[list[Id]] = []
+    depths: dict[Id, int] = {}
+    # Most graphs are written in an order that they can run in, and need no sorting.
+    for node, parents in graph.items():
+        depth = 0
+        for parent in parents:
+            if parent not in depths:
+                return _sorted_waves(graph)
+            if depths[parent] >= depth:
+                depth = depths[parent] + 1
+        depths[node] = depth
+        if depth == len(layers):
+            layers.append([])
+        layers[depth].append(node)
+    return layers
+
+
+def _sorted_waves(graph: Graph[Id]) -> list[list[Id]]:
     order = {node: position for position, node in enumerate(graph)}
     sorter = TopologicalSorter(graph)
     with suppress(CycleError):  # The sorter still yields all that no cycle holds back.

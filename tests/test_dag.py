@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 
 from support import findings, manifest, plan_of, step
@@ -46,3 +47,17 @@ def test_ancestry_follows_added_edges(graph):
             ancestry.add(node, node - 2)
             graph[node] = [*graph[node], node - 2]
         assert all(set(dag.members(ancestry.of(n))) == reachable(graph, n) for n in graph)
+
+
+@pytest.mark.parametrize(
+    ("graph", "expected"),
+    [
+        ({}, []),
+        ({"a": "", "b": "a", "c": "", "d": "bc", "e": "ca"}, ["ac", "be", "d"]),
+        ({"e": "ca", "d": "bc", "c": "", "b": "a", "a": ""}, ["ca", "eb", "d"]),
+        ({"a": "", "b": "ab", "c": "b", "d": "a"}, ["a", "d"]),
+    ],
+    ids=["empty", "in order", "backwards", "a loop"],
+)
+def test_waves_keep_the_order_of_the_graph(graph, expected):
+    assert ["".join(wave) for wave in dag.waves(graph)] == expected

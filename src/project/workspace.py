@@ -35,7 +35,7 @@ def merge_catalogues(sources: Iterable[CatalogueSource], tree: Tree = WORKING_TR
 @lru_cache(maxsize=32)
 def _parsed(content: bytes, name: str) -> Catalogue:
     """Cached by content, so that a long-lived process sees a change, and pays only for that."""
-    from ..providers.reader import catalogue_from_text  # slow to import: jsonschema
+    from ..providers.reader import catalogue_from_text  # Put off: few projects have one.
 
     return catalogue_from_text(content, name=name)
 

@@ -30,7 +30,7 @@ def question_mistakes(ask: Fields, step_id: str | None) -> Iterator[Diagnostic]:
             problem, advice = "has this answer twice", "remove the repeat"
             yield InvalidValueError("ask.options", step_id, problem, None, advice, at=option)
     if "schema" in ask.values:
-        from ...providers.schema_mistakes import schema_mistakes  # slow to import: jsonschema
+        from ...providers.schema_mistakes import schema_mistakes  # Put off: few have a schema.
 
         node = ask.written("schema")
         yield from schema_mistakes(node, cast(SchemaObject, to_data(node)), "schema")
