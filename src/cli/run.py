@@ -16,7 +16,7 @@ from ..project.workspace import Workspace
 from ..report.terminal import pad, width
 from ..report.trace.formats import RunFormat
 from ..report.trace.rows import label
-from ..runner.admission import RUN_BY_GITHUB, inputs_for
+from ..runner.admission import inputs_for
 from ..runner.dry_run import Forecast, forecast
 from ..text.json_text import dump_json
 from ..text.wording import printable, quote
@@ -94,8 +94,9 @@ def _plan(file: str, workspace: Workspace, steps: tuple[str, ...]) -> Plan:
             raise InputError('a stored plan runs whole; "compile --step" makes a smaller one')
         return content
     compilation, diagnostics = lint_manifest(path, content, workspace, steps)
-    if compilation.format.engine == "github":  # Its findings would be beside the point.
-        raise InputError(f"{printable(path)} is {RUN_BY_GITHUB}")
+    # Where no slip can have led to its format, its findings would be beside the point.
+    if len(compilation.formats) == 1 and (kind := compilation.format.not_runnable):
+        raise InputError(f"{printable(path)} is {kind}")
     if has_errors(diagnostics):
         raise ManifestError(diagnostics)
     print_diagnostics(diagnostics)

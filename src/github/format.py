@@ -33,4 +33,6 @@ GITHUB = Format(
     providers=lambda _: Catalogue([]),
     step_noun="job",
     condition=_condition,
+    not_runnable="a GitHub workflow, which GitHub Actions runs; "
+    'waveplan runs those with "apiVersion: waveplan/v1"',
 )

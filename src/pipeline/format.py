@@ -32,6 +32,7 @@ class Format(NamedTuple):
     step_noun: str = "step"
     # Returns a planned step's condition in words, where that is no `when`.
     condition: Callable[["PlanStep"], str] | None = None
+    not_runnable: str | None = None  # completes "it is", if `waveplan run` refuses it
 
 
 class Request(NamedTuple):

@@ -15,25 +15,15 @@ from .attempts import Site
 from .home import require_posix
 from .masking import Secrets
 
-RUN_BY_GITHUB = (
-    "a GitHub workflow, which GitHub Actions runs; "
-    'waveplan runs those with "apiVersion: waveplan/v1"'
-)
-
 
 def require_runnable(plan: Plan) -> None:
     require_posix()
-    if plan.engine == "github":
-        raise InputError(f"{quote(plan.name)} is {RUN_BY_GITHUB}")
+    if kind := format_of_engine(plan.engine).not_runnable:
+        raise InputError(f"{quote(plan.name)} is {kind}")
     if plan.generations:
         raise InputError(
             f"this plan of {quote(plan.name)} has grown in a run; run the manifest, or the plan "
             "that it grew from"
-        )
-    if plan.engine != "waveplan":
-        raise InputError(
-            f"{quote(plan.name)} is a Shipwright workflow, which Shipwright's own engine runs; "
-            'waveplan runs those with "apiVersion: waveplan/v1", and "waveplan simulate" plays both'
         )
 
 
