@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from .lint.codes import *  # noqa: F403
     from .lint.ignores import *  # noqa: F403
     from .lint.rules import *  # noqa: F403
+    from .lint.rules.running_questions import *  # noqa: F403
     from .lint.rules.running_texts import *  # noqa: F403
     from .manifest.codes.binding import *  # noqa: F403
     from .manifest.codes.commands import *  # noqa: F403

@@ -101,10 +101,10 @@ def test_plan_has_the_graph_of_its_manifest(name, flags, cli, write):
 
 def test_graph_on_a_branch(cli):
     assert cli("graph", "-", "--branch", "next", stdin=RUNNABLE).stdout.split("wave 2\n")[1] == (
-        "  ship     run   needs test[x], test[y]; skipped on next (on main)\n\n"
+        "  ship       run   needs test[x], test[y]; skipped on next (on main)\n\n"
         "wave 3\n"
-        "  tell     call  needs ship; skipped on next\n"
-        "  alert    run   needs ship; if steps.ship.status is failed or skipped\n"
+        "  tell       call  needs ship; skipped on next\n"
+        "  alert      run   needs ship; if steps.ship.status is failed or skipped\n"
     )
 
 

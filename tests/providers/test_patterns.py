@@ -30,6 +30,8 @@ PATTERNS = st.recursive(
 @given(PATTERNS, st.booleans(), st.lists(st.text("abA é\n", max_size=6), min_size=4, max_size=4))
 def test_verdict_is_that_of_re(pattern, whole, texts):
     pattern = f"^{pattern}$" if whole else pattern
+    if pattern.endswith(r"\B"):  # From Python 3.14, `re` finds one in empty text.
+        assert not search(pattern, texts.pop(0))
     assert [search(pattern, t) for t in texts] == [bool(re.search(pattern, t)) for t in texts]
 
 
@@ -43,6 +45,8 @@ def test_verdict_is_that_of_re(pattern, whole, texts):
 )
 def test_rarer_syntax(pattern):
     texts = ["", "a", "aa", "aA", "ab", "aab", "aba", "aabaa", "aaba", "abb", "b", "c", "é"]
+    if pattern.endswith(r"\B"):  # From Python 3.14, `re` finds one in empty text.
+        assert not search(pattern, texts.pop(0))
     assert [search(pattern, t) for t in texts] == [bool(re.search(pattern, t)) for t in texts]
 
 
@@ -77,6 +81,8 @@ def test_rarer_syntax(pattern):
 def test_syntax_that_the_regex_package_reads_otherwise(pattern):
     texts = ["", "a", "ab", "ab ", "ac", "a{e}", "ab{e<=1}", "a]", "a{1,2}", "a{}", "a\xa0b", "11"]
     texts += [*"&|,-]^é²\x1c\b\u0301", "a\u0301", "ss"]
+    if pattern.endswith(r"\B"):  # From Python 3.14, `re` finds one in empty text.
+        assert not search(pattern, texts.pop(0))
     assert [search(pattern, t) for t in texts] == [bool(re.search(pattern, t)) for t in texts]
 
 

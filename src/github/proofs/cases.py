@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ... import dag
 from ...text.wording import printable, quote
+from ...yaml.nodes import text_of
 from ..data import JobData
 from ..events import Event, examples, write_setting
 from ..model import Job, Workflow
@@ -39,6 +40,20 @@ class Subject:
     @cached_property
     def jobs(self) -> Mapping[str, JobData]:
         return {self._graph.jobs[index].id: job_data(self._graph, index) for index in self._ranks}
+
+    @cached_property
+    def needed(self) -> set[str]:
+        """The ids that some job needs, in lower case."""
+        return {need.text.lower() for job in self.all_jobs for need in job.needs}
+
+    @cached_property
+    def conditional_by_name(self) -> dict[str, list[str]]:
+        """The ids of the jobs that have an `if`, by the name that their checks get."""
+        ids: dict[str, list[str]] = {}
+        for job in self.all_jobs:
+            if job.condition:
+                ids.setdefault(text_of(job.node.get("name")) or job.id, []).append(job.id)
+        return ids
 
     @cached_property
     def events(self) -> list[Event]:

@@ -60,7 +60,7 @@ def _skipped(subject: Subject, player: Player, gate: JobData) -> Iterator[Diagno
 
 def _looks_required(subject: Subject, gate: JobData) -> bool:
     """Whether a job that does nothing stands for a check: not for a stub or a junction."""
-    if any(need.text.lower() == gate.id.lower() for job in subject.all_jobs for need in job.needs):
+    if gate.id.lower() in subject.needed:
         return False
     name = text_of(subject.written[gate.id].node.get("name")) or ""
     return bool(gate.gate or re.search(_GATE_NAME, f"{gate.id} {name}"))
@@ -69,10 +69,7 @@ def _looks_required(subject: Subject, gate: JobData) -> bool:
 def _has_twin(subject: Subject, gate: JobData) -> bool:
     """Whether another job may report the failure under the same name."""
     name = text_of(subject.written[gate.id].node.get("name")) or gate.id
-    return any(
-        job.id != gate.id and job.condition and (text_of(job.node.get("name")) or job.id) == name
-        for job in subject.all_jobs
-    )
+    return any(other != gate.id for other in subject.conditional_by_name.get(name, ()))
 
 
 def _passing(subject: Subject, player: Player, gate: JobData) -> Iterator[Diagnostic]:
