@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from .github.proofs.codes import GatePassesWarning as GatePassesWarning
     from .github.proofs.codes import GateSkippedWarning as GateSkippedWarning
     from .lint.codes import *  # noqa: F403
-    from .lint.ignores import *  # noqa: F403
     from .lint.rules import *  # noqa: F403
     from .lint.rules.running_questions import *  # noqa: F403
     from .lint.rules.running_texts import *  # noqa: F403

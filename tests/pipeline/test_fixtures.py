@@ -108,3 +108,18 @@ def test_files_of_a_release_still_open_whole(folder):
     run = waveplan.simulate_plan(plan, waveplan.load_scenario(folder / "flaky-test.yaml", plan))
     assert run.unmet == ()
     assert run.events[-1].time_ms == 155_000
+
+
+@pytest.mark.parametrize("name", ["approval.yaml", "release.yml"])
+def test_plans_of_version_2_still_open_whole(name):
+    source = FOLDER / "released/0.2" / name
+    stored = source.with_suffix(".plan.json")
+    assert waveplan.load_plan(stored).to_dict() == json.loads(stored.read_bytes())
+    assert waveplan.compile_file(source) == waveplan.load_plan(stored)
+
+
+def test_scenario_for_github_still_opens():
+    plan = waveplan.load_plan(FOLDER / "released/0.2/release.plan.json")
+    scenario = waveplan.load_scenario(FOLDER / "released/0.2/fork.yaml", plan)
+    assert scenario.expected_steps
+    assert waveplan.simulate_plan(plan, scenario).unmet == ()

@@ -14,7 +14,6 @@ from ...yaml.edits import guess
 from ...yaml.nodes import Mapping, Scalar, walk
 from ...yaml.offsets import locate
 from .literals import NotInterpolatedWarning
-from .running_questions import IgnoredAnswerWarning as IgnoredAnswerWarning
 from .unused import UnusedSecretWarning, UnusedVariableWarning
 
 _NEAR_MISS = rf"(?<!\$)\{{\{{ *{BODY} *\}}\}}"
