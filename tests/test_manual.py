@@ -69,4 +69,4 @@ def test_whole_files_pass_the_check(cli, write, page):
 
 def test_readme_lists_every_page():
     listed = re.findall(r"\| \[.*?\]\(docs/(.*?)\) \|", PAGES[0].read_text(encoding="utf-8"))
-    assert sorted(listed) == [page.name for page in PAGES[1:] if page.name != "behaviour.md"]
+    assert sorted(listed) == [page.name for page in PAGES[1:]]
