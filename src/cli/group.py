@@ -58,7 +58,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="waveplan %(version)s")
 def waveplan() -> None:
-    """Check workflow manifests, compile them to plans, and run those of waveplan/v1.
+    """Check, compile and simulate Shipwright, GitHub and waveplan/v1 workflows, and run the last.
 
     The exit status is 0 if all is well, 1 for findings, and 2 if the job could not be done.
     """

@@ -13,7 +13,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def with_real_output(page, folder):
     """The page's text, with what each command really prints. They run in order, in one folder."""
-    shutil.copytree(EXAMPLES, folder / "examples")
+    left_by_demo = shutil.ignore_patterns(".waveplan", "dist")
+    shutil.copytree(EXAMPLES, folder / "examples", ignore=left_by_demo)
     (folder / ".git").mkdir()
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
