@@ -31,6 +31,7 @@ SHIPWRIGHT = Format(
     engine_rules=EngineRules("wave", "runs", "runs", "branch", DEFAULT_BRANCH),
     providers=with_capability,
     syntax=SHIPWRIGHT_SYNTAX,
+    capabilities=shipwright.CAPABILITY.choices,
     not_runnable="a Shipwright workflow, which Shipwright's own engine runs; "
     'waveplan runs those with "apiVersion: waveplan/v1", and "waveplan simulate" plays both',
 )

@@ -30,6 +30,7 @@ class Format(NamedTuple):
     providers: Callable[[Catalogue], Catalogue]  # those that its steps can use
     syntax: Syntax | None = None  # of its placeholders, if an editor can complete them
     step_noun: str = "step"
+    capabilities: Collection[str] = ()  # its engine's own, which a scenario may name with no step
     # Returns a planned step's condition in words, where that is no `when`.
     condition: Callable[["PlanStep"], str] | None = None
     not_runnable: str | None = None  # completes "it is", if `waveplan run` refuses it

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..diagnostics import Diagnostic, Related
-from ..manifest.shipwright import CAPABILITY
+from ..formats import format_of_engine
 from ..plan.model import Plan
 from ..shapes.validated import Fields
 from ..text.source import Span
@@ -103,8 +103,8 @@ class _Checker:
 
     def _is_general(self, fields: Fields) -> bool:
         """Whether it names only one of the engine's own capabilities, which needs no step."""
-        is_fixed = self._plan.format_version == 1 and fields.values.keys() == {"capability"}
-        return is_fixed and fields.text("capability") in CAPABILITY.choices
+        own = format_of_engine(self._plan.engine).capabilities
+        return fields.values.keys() == {"capability"} and fields.text("capability") in own
 
     def _shadows(self, match: Match) -> list[Span]:
         """Returns the earlier rules that leave a match nothing, or none if it can apply."""
