@@ -1,7 +1,7 @@
 """The port for a runtime of one's own."""
 
+from ..execution.decisions import Attempt, Ending
 from ..execution.runtime import Runtime
-from ..execution.scheduler import Attempt, Ending
 from ..runner.binding import Bindings
 from ..runner.driving import drive_plan
 

@@ -7,8 +7,8 @@ from functools import partial
 import click
 
 from ..report.trace.formats import RunFormat
-from ..runner.journal import StoredRun
 from ..runner.runs import has_untaken_answer
+from ..runner.stored import StoredRun
 from ..text.wording import printable, quote
 from .running import (
     RUN_NUMBER,

@@ -14,10 +14,10 @@ from ..execution.state import RunInputs
 from ..plan.model import Plan
 from ..runner import records, runs
 from ..runner.home import Home
-from ..runner.journal import StoredRun, Summary
 from ..runner.logs import read_log
 from ..runner.observer import Observer
 from ..runner.runs import Options, Outcome
+from ..runner.stored import StoredRun, Summary
 from ..runner.temporal.cluster import DEFAULT_QUEUE, Cluster
 
 _Command = TypeVar("_Command", bound=Callable[..., object])

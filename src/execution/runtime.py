@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from .decisions import Attempt, Decision, Ending
 from .events import Event
-from .scheduler import Attempt, Decision, Ending, Scheduler
+from .scheduler import Scheduler
 
 
 class Executor(Protocol):

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from heapq import heappop, heappush
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from ..diagnostics import InputError
 from ..plan.model import Plan, PlanStep
 from ..shapes.durations import SECOND, duration_text
 from ..text.wording import quote, quote_all
-from .events import NO_DETAILS, Details, Event, Status, details, merged
+from .active import ActiveAttempts
+from .decisions import Attempt, Decision, Ending
+from .events import NO_DETAILS, Details, Status, details, merged
 from .gates import Refusal, missing_output, refusal
 from .groups import Groups
 from .history import INTERRUPTION, History
@@ -21,26 +23,6 @@ from .state import RunInputs, RunState
 
 # Returns the plan with the steps of that step's output. An InputError is why the attempt fails.
 Grow: TypeAlias = Callable[[Plan, PlanStep, str], Plan]
-
-
-class Attempt(NamedTuple):
-    step: PlanStep
-    number: int  # from 1
-
-
-class Ending(NamedTuple):
-    attempt: Attempt
-    failure: str | None = None  # the reason
-    details: Details = NO_DETAILS  # for the step's last event, such as its `output`
-
-
-class Decision(NamedTuple):
-    """The scheduler's answer. It wants to hear again when an attempt ends, or else at `wake_ns`."""
-
-    events: list[Event]
-    start: list[Attempt]
-    cancel: list[Attempt]
-    wake_ns: int | None
 
 
 class Scheduler:
@@ -71,20 +53,14 @@ class Scheduler:
         self._left_open = dict(self._history.questions)  # the same, of those not yet put again
         self._is_paused = False
         self._wave = -1
-        # A step that has begun is `_live` in the runtime, `_ended`, or waiting to be tried again.
-        self._running: dict[str, Attempt] = {}
-        self._live: set[str] = set()
+        self._active = ActiveAttempts()
         self._ended: list[tuple[bool, int, Ending]] = []  # a heap, in the order of handling
-        self._resting: set[str] = set()
-        self._timers: list[tuple[int, str, int, bool]] = []  # a heap: time, step, attempt, is retry
-        self._start: list[Attempt] = []
-        self._cancel: list[Attempt] = []
         self._log = EventLog(self._history.events)
 
     @property
     def is_idle(self) -> bool:
         """Whether no attempt is under way, but questions."""
-        return len(self._running) == len(self._questions) and not self._ended
+        return len(self._active.running) == len(self._questions) and not self._ended
 
     @property
     def is_waiting(self) -> bool:
@@ -97,16 +73,16 @@ class Scheduler:
         All that ends at one instant is handled in the plan's order, before a free slot is filled.
         Nothing is started in the same answer as a cancellation, so a runtime can let that finish.
         """
-        self._log.now_ns = now_ns
+        self._log.now_ns, active = now_ns, self._active
         if self._wave < 0:
             self._begin()
         self._accept(endings)
         self._fire_timers(now_ns)
         # What is cancelled must stop first, and a retry may end at this instant too.
-        must_ask = bool(self._cancel) or self._handle_endings() or bool(self._cancel)
+        must_ask = bool(active.to_cancel) or self._handle_endings() or bool(active.to_cancel)
         if not must_ask:
             self._fill_slots()
-        return self._decision(now_ns if must_ask or self._ended else self._next_timer())
+        return self._decision(now_ns if must_ask or self._ended else active.next_timer_ns())
 
     def interrupt(self, now_ns: int, endings: Iterable[Ending] = ()) -> Decision:
         """Ends the run at once. Questions stay open, and steps that have had no turn are left.
@@ -168,22 +144,18 @@ class Scheduler:
 
     def _leave_questions(self) -> None:
         for name in self._questions:
-            step, number = self._running.pop(name)
+            step, number = self._active.running.pop(name)
             self._log.attempt_finished(name, number, "waiting", None)
             self._log.step_finished(name, step.parent, "waiting", None)
         self._questions.clear()
 
     def _accept(self, endings: Iterable[Ending]) -> None:
         for ending in endings:
-            step, number = ending.attempt
-            if step.id in self._live and self._running[step.id].number == number:
-                self._live.remove(step.id)
+            if self._active.end(ending.attempt):
                 self._end_soon(_judged(ending))
 
     def _decision(self, wake_ns: int | None) -> Decision:
-        decision = Decision(self._log.take(), self._start, self._cancel, wake_ns)
-        self._start, self._cancel = [], []
-        return decision
+        return Decision(self._log.take(), *self._active.take_requests(), wake_ns)
 
     def _fill_slots(self) -> None:
         while not (self.finished or self._is_paused):
@@ -203,7 +175,7 @@ class Scheduler:
                     return
                 else:
                     self._ready.defer(step)
-            if self._running:
+            if self._active.running:
                 return
             if self._rules.waits_for != "wave" or not self._open_next_wave():
                 self._finish_run()
@@ -214,7 +186,7 @@ class Scheduler:
         return self._earlier.veto(step) or refusal(step, self.state, self._rules)
 
     def _next_attempt(self, step: PlanStep) -> Attempt:
-        """A question that was left open is still the same attempt, unless it is outdated."""
+        """Returns the step's next attempt. An open question keeps its own, unless outdated."""
         number = self._attempts.get(step.id, 0)
         if step.id in self._left_open and self._earlier.is_outdated(step):
             del self._left_open[step.id]
@@ -222,10 +194,11 @@ class Scheduler:
         return Attempt(step, number + (step.id not in self._left_open))
 
     def _has_slot(self) -> bool:
-        return self._slots is None or len(self._running) - len(self._questions) < self._slots
+        taken = len(self._active.running) - len(self._questions)
+        return self._slots is None or taken < self._slots
 
     def _try(self, attempt: Attempt) -> None:
-        step, number = self._running[attempt.step.id] = attempt
+        step, number = self._active.running[attempt.step.id] = attempt
         self._attempts[step.id] = number
         self._earlier.note_turn(step.id, self._log.count)
         self._log.attempt_started(step, number)
@@ -235,44 +208,25 @@ class Scheduler:
             deadline_ns = self._left_open.pop(step.id, deadline_ns)
             self._questions[step.id] = deadline_ns
         if reason := missing_output(step, self.state):
-            return self._end_soon(Ending(attempt, reason))
-        self._live.add(step.id)
-        self._start.append(attempt)
-        if deadline_ns is not None:
-            heappush(self._timers, (deadline_ns, step.id, number, False))
-        return None
+            self._end_soon(Ending(attempt, reason))
+        else:
+            self._active.start(attempt, deadline_ns)
 
     def timeout_ns(self, step: PlanStep) -> int:
         """Returns the limit on each of its attempts, or 0. A question has only its own."""
         own, general = step.timeout_seconds, self._execution["timeoutSeconds"]
         return round(((general if own is None and not step.ask else own) or 0) * SECOND)
 
-    def _next_timer(self) -> int | None:
-        """Returns the time of the first timer whose attempt is still as it was."""
-        while self._timers:
-            time_ns, name, number, is_retry = self._timers[0]
-            waiting = self._resting if is_retry else self._live
-            if name in waiting and self._running[name].number == number:
-                return time_ns
-            heappop(self._timers)
-        return None
-
     def _fire_timers(self, now_ns: int) -> None:
-        while (time_ns := self._next_timer()) is not None and time_ns <= now_ns:
-            _, name, number, is_retry = heappop(self._timers)
-            attempt = self._running[name]
+        while due := self._active.pop_due(now_ns):
+            attempt, is_retry = due
             if is_retry:
-                self._resting.remove(name)
-                self._try(Attempt(attempt.step, number + 1))
+                self._active.resting.remove(attempt.step.id)
+                self._try(Attempt(attempt.step, attempt.number + 1))
             else:
-                self._stop(attempt)
+                self._active.stop(attempt)
                 limit = duration_text(self.timeout_ns(attempt.step))
                 self._end_soon(Ending(attempt, f"timed out after {limit}"))
-
-    def _stop(self, attempt: Attempt) -> None:
-        if attempt.step.id in self._live:
-            self._live.remove(attempt.step.id)
-            (self._start.remove if attempt in self._start else self._cancel.append)(attempt)
 
     def _end_soon(self, ending: Ending) -> None:
         # Without waves, successes come first, so that failFast cancels no work that is done.
@@ -282,10 +236,10 @@ class Scheduler:
         heappush(self._ended, (is_late, self.state.indexes[ending.attempt.step.id], ending))
 
     def _handle_endings(self) -> bool:
-        """Returns whether it broke off, having started a retry."""
+        """Handles the endings in order. Returns whether it stopped early, to start a retry."""
         while self._ended:
             (step, number), failure, facts = heappop(self._ended)[-1]
-            if step.id not in self._running:  # It was cut short at this instant.
+            if step.id not in self._active.running:  # It was cut short at this instant.
                 continue
             if step.expand and failure is None:
                 try:
@@ -300,8 +254,7 @@ class Scheduler:
                 self._vacate(step.id)
                 self._finish(step, status, failure, facts)
             elif delay_ns := round(step.retry_delay_seconds * SECOND):
-                self._resting.add(step.id)
-                heappush(self._timers, (self._log.now_ns + delay_ns, step.id, number, True))
+                self._active.rest(step.id, number, self._log.now_ns + delay_ns)
             else:
                 self._try(Attempt(step, number + 1))
                 return True
@@ -330,7 +283,7 @@ class Scheduler:
 
     def _vacate(self, name: str) -> Attempt:
         self._questions.pop(name, None)
-        return self._running.pop(name)
+        return self._active.running.pop(name)
 
     def _finish(
         self, step: PlanStep, status: Status, reason: str | None, facts: Details = NO_DETAILS
@@ -389,20 +342,20 @@ class Scheduler:
             self._log.group_started(group, self.state.parent_of(group))
 
     def _cancel_all(self, reason: str) -> None:
-        for name in sorted(self._running, key=self.state.indexes.__getitem__):
+        for name in sorted(self._active.running, key=self.state.indexes.__getitem__):
             self._cut_short(name, Ruling("cancelled", reason))
         self._ended.clear()
 
     def _cut_short(self, name: str, ruling: Ruling) -> None:
-        if name in self._running:
-            self._stop(attempt := self._vacate(name))
-            if name not in self._resting:
+        if name in self._active.running:
+            self._active.stop(attempt := self._vacate(name))
+            if name not in self._active.resting:
                 self._log.attempt_finished(name, attempt.number, *ruling)
-            self._resting.discard(name)
+            self._active.resting.discard(name)
             self._finish(attempt.step, *ruling)
 
     def _open_next_wave(self) -> bool:
-        """Returns whether there is another."""
+        """Ends the current wave and begins the next. Returns whether there is one."""
         plan = self.state.plan
         if self._wave >= 0 and plan.waves:
             statuses = {self.state.statuses[name] for name in plan.waves[self._wave]}

@@ -11,8 +11,8 @@ from typing import NamedTuple, cast
 
 from ..diagnostics import InputError
 from ..execution.answers import MAX_OUTPUT_BYTES
+from ..execution.decisions import Attempt, Ending
 from ..execution.events import Details, details
-from ..execution.scheduler import Attempt, Ending
 from ..plan.model import PlanStep
 from ..project.failures import failure_text
 from ..project.paths import relative_to

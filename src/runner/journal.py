@@ -7,8 +7,7 @@ import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from types import MappingProxyType
-from typing import Any, NamedTuple, cast, get_args
+from typing import Any, cast, get_args
 
 from ..diagnostics import FileError, InputError
 from ..execution.events import Details, Event, RunStatus
@@ -16,6 +15,7 @@ from ..execution.state import RunInputs
 from ..plan.model import Plan, decode, encode
 from ..text.frozen import FrozenMap, freeze
 from ..text.wording import printable
+from .stored import StoredRun, Summary, decode_events, no_such_run
 
 FORMAT_VERSION = 1
 
@@ -44,29 +44,6 @@ _LAST_SECOND = 2**37  # in the year 6325, which any calendar can show
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 _encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
-
-
-class Summary(NamedTuple):
-    id: int
-    workflow: str
-    digest: str
-    started: float  # in seconds since 1970
-    status: RunStatus | None  # None until its end is recorded
-
-
-class StoredRun(NamedTuple):
-    id: int
-    plan: Plan
-    inputs: RunInputs
-    events: Sequence[Event] = ()
-    files: Mapping[str, str] = FrozenMap()  # by path, the fingerprint that the run left
-    answers: Mapping[tuple[str, int], Details] = MappingProxyType({})  # by step and attempt
-
-    @property
-    def status(self) -> RunStatus | None:
-        """None unless its last event is its end."""
-        ends = [event.status for event in self.events[-1:] if event.type == "run-finished"]
-        return cast(RunStatus, ends[0]) if ends else None
 
 
 class Journal:
@@ -179,14 +156,14 @@ class Journal:
             raise InputError(_no_runs(self._path))
         run = numbers[-1] if run is None else run
         if run not in numbers:
-            raise InputError(f'there is no run {run}; "waveplan status --list" shows the runs')
+            raise no_such_run(run)
         events: list[Event] = []
         files: dict[str, str | None] = {}
         with self._explained():
             query = "SELECT data FROM entries WHERE run = ? ORDER BY id"
             for (data,) in self._db.execute(query, [run]):
                 rows, changes = _unpack(data)
-                events += [Event._make([*row[:-1], freeze(row[-1])]) for row in rows]
+                events += decode_events(rows)
                 files |= changes
             if any(event.seq != index for index, event in enumerate(events)):
                 raise _DamageError

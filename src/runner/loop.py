@@ -5,20 +5,22 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
 from ..diagnostics import InputError
+from ..execution.decisions import Attempt, Decision, Ending
 from ..execution.events import Event, details
 from ..execution.history import open_questions
 from ..execution.runtime import carry_out
-from ..execution.scheduler import Attempt, Decision, Ending, Scheduler
+from ..execution.scheduler import Scheduler
 from ..shapes.durations import SECOND
 from . import questions
 from .attempts import Attempts
 from .binding import Bindings
 from .cache import Cache
 from .home import NAME, Home
-from .journal import Journal, StoredRun
+from .journal import Journal
 from .logs import tail
 from .masking import Secrets
 from .observer import Observer
+from .stored import StoredRun
 
 _TICK_SECONDS = 0.05
 

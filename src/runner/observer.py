@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..execution.events import Event
-from .journal import StoredRun
+from .stored import StoredRun
 
 
 class Observer:

@@ -17,8 +17,8 @@ from ..shapes.durations import SECOND
 from ..text.frozen import FrozenMap
 from ..text.wording import join, printable, quote, quote_all
 from .binding import Bindings
-from .journal import StoredRun, Summary
 from .masking import Secrets
+from .stored import StoredRun, Summary
 
 
 class Records(Protocol):

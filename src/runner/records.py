@@ -11,8 +11,9 @@ from ..execution.progress import Standing
 from ..text.wording import count, quote, quote_all
 from . import cache
 from .home import Home
-from .journal import Journal, StoredRun, Summary
+from .journal import Journal
 from .questions import with_answers
+from .stored import StoredRun, Summary
 
 
 class Freed(NamedTuple):

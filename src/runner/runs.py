@@ -25,10 +25,11 @@ from .cache import Cache
 from .growth import Grower
 from .home import BusyError, Home, require_posix
 from .interrupts import noting_signals
-from .journal import Journal, StoredRun
+from .journal import Journal
 from .loop import LocalRuntime
 from .observer import Observer
 from .questions import deadlines, run_asking, submit, with_answers
+from .stored import StoredRun
 
 _HANDOVER_SECONDS = 30  # for a runner that has just parked the run to let go of it
 

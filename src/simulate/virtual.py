@@ -5,8 +5,8 @@ from heapq import heappop, heappush
 
 from ..diagnostics import InputError
 from ..execution.answers import accepted, choices_of
+from ..execution.decisions import Attempt, Ending
 from ..execution.events import NO_DETAILS, Event, details
-from ..execution.scheduler import Attempt, Ending
 from ..plan.model import Plan, PlanStep
 from ..text.wording import quote
 from .script import Script

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from support import manifest, output, plan_of, step
 from support.strategies import as_text, workflows
+from waveplan.execution.decisions import Ending
 from waveplan.execution.rules import EngineRules
 from waveplan.execution.runtime import drive
-from waveplan.execution.scheduler import Ending, Scheduler
+from waveplan.execution.scheduler import Scheduler
 from waveplan.execution.state import RunInputs
 from waveplan.simulate.scenario import Scenario
 from waveplan.simulate.script import Script

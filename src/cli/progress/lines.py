@@ -6,7 +6,7 @@ from ...execution.events import Event
 from ...execution.progress import Node, Progress
 from ...report.trace import nested
 from ...report.trace.rows import colour_of, heading, label, note
-from ...runner.journal import StoredRun
+from ...runner.stored import StoredRun
 from ...shapes.durations import duration_text
 from .view import AskingView
 

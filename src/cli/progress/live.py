@@ -12,7 +12,7 @@ from ...execution.events import Event
 from ...execution.progress import Node, Progress
 from ...report.trace import nested, questions
 from ...report.trace.rows import heading, table
-from ...runner.journal import StoredRun
+from ...runner.stored import StoredRun
 from ...text.wording import count, printable
 from .view import AskingView
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from ...execution.events import Event
 from ...report.trace import jsonl
-from ...runner.journal import StoredRun
 from ...runner.observer import Observer
+from ...runner.stored import StoredRun
 from ..console import paint_for, say, write
 from .prompt import Prompt
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 from urllib.parse import quote as escape
 
 from ...diagnostics import InputError
-from ...execution.events import Details, Event, RunStatus
+from ...execution.events import Details, Event
 from ...execution.history import open_questions
 from ...execution.state import RunInputs
 from ...plan.model import Plan, decode
@@ -20,7 +20,7 @@ from ...text.wording import quote
 from ..cache.entry import seal, unseal
 from ..cache.keys import digest_of
 from ..cache.states import Files
-from ..journal import StoredRun, Summary
+from ..stored import StoredRun, Summary, decode_events, end_status, no_such_run
 from .depot import Depot
 from .messages import Digest, Page
 
@@ -85,8 +85,7 @@ class Book:
         return StoredRun(self.number, self.plan, inputs, tuple(self.events), answers=frozen)
 
     def summary(self) -> Summary:
-        cover, ends = self.cover, [each for each in self.events[-1:] if each.type == "run-finished"]
-        status = cast(RunStatus, ends[0].status) if ends else None
+        cover, status = self.cover, end_status(self.events)
         return Summary(self.number, cover.workflow, cover.digest, cover.started, status)
 
     def read_page(self) -> Entry | None:
@@ -149,7 +148,7 @@ class Shelf:
                 f'{quote(self._queue)}; start with "waveplan run --temporal"'
             )
         if not self._has(number):
-            raise InputError(f'there is no run {number}; "waveplan status --list" shows the runs')
+            raise no_such_run(number)
         book = Book(self._depot, f"{self._name}/{number}", number)
         book.read_on()
         return book
@@ -180,4 +179,4 @@ def _answer_name(step: str, attempt: int) -> str:
 
 def _entry(data: Sequence[Any]) -> Entry:
     rows, *rest = data
-    return Entry([Event._make([*row[:-1], freeze(row[-1])]) for row in rows], *rest)
+    return Entry(decode_events(rows), *rest)

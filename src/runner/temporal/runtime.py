@@ -14,8 +14,8 @@ from temporalio.exceptions import ActivityError, CancelledError
 from temporalio.exceptions import TimeoutError as ActivityTimeoutError
 
 from ...diagnostics import InputError
+from ...execution.decisions import Attempt, Decision, Ending
 from ...execution.events import Details, Event, details
-from ...execution.scheduler import Attempt, Decision, Ending
 from ...execution.state import RunState
 from ...plan.model import Plan, PlanStep, decode
 from ...shapes.durations import SECOND

@@ -7,8 +7,8 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 
 from ...diagnostics import InputError
+from ...execution.decisions import Attempt, Ending
 from ...execution.events import details, merged
-from ...execution.scheduler import Attempt, Ending
 from ...execution.state import RunInputs
 from ...plan.model import Plan, decode
 from ...project.failures import failure_text
