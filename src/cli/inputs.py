@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 STDIN = "-"
 STDIN_NAME = "<stdin>"
 
-_Command = TypeVar("_Command", bound=Callable[..., object])
+CommandFunction = TypeVar("CommandFunction", bound=Callable[..., object])
 
 providers_option = click.option(
     "--providers",
@@ -28,7 +28,7 @@ providers_option = click.option(
 )
 
 
-def format_option(formats: Iterable[str]) -> Callable[[_Command], _Command]:
+def format_option(formats: Iterable[str]) -> Callable[[CommandFunction], CommandFunction]:
     """Returns the option `--format` for a table of formats, whose first is the default."""
     names = list(formats)
     return click.option("--format", type=click.Choice(names), default=names[0], show_default=True)

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, suppress
 from functools import partial
-from typing import TypeVar
 
 import click
 
@@ -23,7 +22,7 @@ from ..runner.runs import Options, Outcome
 from ..runner.stored import StoredRun
 from ..runner.temporal.cluster import Cluster
 from .console import FINDINGS, paint_for, report_failure, say, write
-from .inputs import format_option, providers_option
+from .inputs import CommandFunction, format_option, providers_option
 from .progress.lines import LineView
 from .progress.spool import spooling
 from .progress.view import JsonView, View
@@ -31,7 +30,6 @@ from .venue import Venue, cluster_arguments, cluster_for, temporal_options, venu
 
 _EXIT_STATUSES = {"succeeded": 0, "failed": FINDINGS, "waiting": 3, "interrupted": 130}
 
-_Command = TypeVar("_Command", bound=Callable[..., object])
 
 RUN_NUMBER = click.IntRange(min=1)
 
@@ -52,7 +50,7 @@ store_option = click.option(
 )
 
 
-def running_options(command: _Command) -> _Command:
+def running_options(command: CommandFunction) -> CommandFunction:
     """Adds the options of `run`, `resume` and `answer`."""
     options = (
         jobs_option,

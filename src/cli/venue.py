@@ -1,10 +1,10 @@
 """Where the runs of a command are: on this machine, or on Temporal."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from importlib.util import find_spec
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import click
 
@@ -19,8 +19,7 @@ from ..runner.observer import Observer
 from ..runner.runs import Options, Outcome
 from ..runner.stored import StoredRun, Summary
 from ..runner.temporal.cluster import DEFAULT_QUEUE, Cluster
-
-_Command = TypeVar("_Command", bound=Callable[..., object])
+from .inputs import CommandFunction
 
 
 class Venue(Protocol):
@@ -79,7 +78,7 @@ def venue_at(
     return connected(cluster, workspace, options)
 
 
-def temporal_options(command: _Command) -> _Command:
+def temporal_options(command: CommandFunction) -> CommandFunction:
     queue = click.option(
         "--queue", metavar="NAME", help=f"The workers' task queue.  [default: {DEFAULT_QUEUE}]"
     )

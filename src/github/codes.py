@@ -9,7 +9,7 @@ from ..text.wording import arrows, did_you_mean, quote, step_name
 
 
 class _OfJob:
-    """Makes the message of a shared code say "job" for its step."""
+    """Makes the message of a shared code say "job" where it says "step"."""
 
     step_id: Name | None
 

@@ -20,22 +20,18 @@ _RANGE = re.compile(r"(.)(?:-(.))?", re.DOTALL)
 class _State(NamedTuple):
     """A state of a pattern's automaton. Its moves are distances to later states."""
 
-    characters: str
-    negated: bool = False
-    move: int = 1
-    """Where a character that it accepts leads."""
-    skips: tuple[int, ...] = ()
-    """Where it leads without a character."""
+    characters: str  # those that it accepts
+    negated: bool = False  # whether it accepts all others instead
+    move: int = 1  # where an accepted character leads; 0 repeats the state
+    skips: tuple[int, ...] = ()  # where it leads without a character
 
 
 class Pattern(NamedTuple):
     """A pattern, without its leading `!`."""
 
     states: tuple[_State, ...]
-    prefix: str
-    """The text with which every match starts."""
-    exact: bool
-    """Whether the prefix is the only match."""
+    prefix: str  # the text with which every match starts
+    exact: bool  # whether the prefix is the only match
 
     def matches(self, text: str) -> bool:
         """Returns whether the whole text matches. It reads each character once."""
@@ -52,6 +48,7 @@ class Pattern(NamedTuple):
         return len(self.states) in active
 
     def _reach(self, indexes: Iterable[int]) -> set[int]:
+        """Returns these states, and all that they lead to without a character."""
         reached: set[int] = set()
         stack = list(indexes)
         while stack:
@@ -60,6 +57,11 @@ class Pattern(NamedTuple):
                 if index < len(self.states):
                     stack.extend(index + skip for skip in self.states[index].skips)
         return reached
+
+
+def _repeat(characters: str, negated: bool = False) -> _State:
+    """Returns the state that accepts any number of these characters, or of all others."""
+    return _State(characters, negated, move=0, skips=(1,))
 
 
 def parse_pattern(text: str) -> Pattern | None:
@@ -76,9 +78,9 @@ def parse_pattern(text: str) -> Pattern | None:
             prefix.append(literal)
         exact = exact and bool(literal) and not count
         if match["folders"]:
-            states += [_State("", skips=(1, 3)), _State("", True, 0, (1,)), _State("/")]
+            states += [_State("", skips=(1, 3)), _repeat("", negated=True), _State("/")]
         elif match["stars"]:
-            states.append(_State("/" if match["stars"] == "*" else "", True, 0, (1,)))
+            states.append(_repeat("/" if match["stars"] == "*" else "", negated=True))
         else:
             characters = literal or "".join(
                 chr(code)
@@ -87,7 +89,7 @@ def parse_pattern(text: str) -> Pattern | None:
             )
             states.append(_State(characters, skips=(1,) if count == "?" else ()))
             if count == "+":
-                states.append(_State(characters, False, 0, (1,)))
+                states.append(_repeat(characters))
     return Pattern(tuple(states), "".join(prefix), exact)
 
 

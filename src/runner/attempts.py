@@ -43,7 +43,10 @@ class _Running(NamedTuple):
 
 
 class Attempts:
-    """`echo` gets the id of a step and each masked chunk of its log."""
+    """Starts, watches and stops attempts.
+
+    `echo` gets the id of a step and each masked chunk of its log.
+    """
 
     def __init__(
         self, site: Site, bindings: Bindings, cache: Cache, echo: Callable[[str, bytes], None]
@@ -87,7 +90,7 @@ class Attempts:
                 self._processes.stop(process)
 
     def hurry(self) -> None:
-        """Gives what has been cancelled no more time."""
+        """Kills the cancelled attempts without waiting for the rest of their grace."""
         for process in self._cancelled:
             self._processes.stop(process, at_once=True)
 

@@ -13,7 +13,7 @@ from ..text.json_text import dump_json
 
 
 class Bindings(NamedTuple):
-    """Its methods raise KeyError for an output that is not known yet."""
+    """Resolves a step's values. Its methods raise KeyError for an output that is not known yet."""
 
     outputs: Mapping[str, str]
     parameters: Mapping[str, str]

@@ -19,7 +19,10 @@ class BusyError(InputError):
 
 
 class Home:
-    """The system frees the lock when its holder dies, so it tells whether a run is alive."""
+    """A workspace's `.waveplan` folder and its lock.
+
+    The system frees the lock when its holder dies, so it tells whether a run is alive.
+    """
 
     def __init__(self, workspace: str) -> None:
         self.workspace = os.path.realpath(workspace)
@@ -33,7 +36,10 @@ class Home:
         return f"{self.path}/logs/{run}"
 
     def log(self, run: int, step: int, attempt: int) -> str:
-        """`step` is the index in the plan, since an id need not make a file's name."""
+        """Returns the path of an attempt's log.
+
+        `step` is the index in the plan, since an id need not make a file's name.
+        """
         return f"{self.logs(run)}/{step}.{attempt}.log"
 
     @contextmanager

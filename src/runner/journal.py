@@ -47,7 +47,10 @@ _encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 
 
 class Journal:
-    """Its methods raise InputError if it is damaged, and FileError if it cannot be written."""
+    """A workspace's recorded runs.
+
+    Its methods raise InputError if it is damaged, and FileError if it cannot be written.
+    """
 
     def __init__(self, path: str, create: bool = False) -> None:
         self.is_short_of_space = False
@@ -108,7 +111,7 @@ class Journal:
             db.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", [*key, data])
 
     def replace_answer(self, run: int, step: str, attempt: int, record: Details) -> None:
-        """Leaves no trace of the old record in the journal's files."""
+        """Replaces an answer's record, and leaves no trace of the old one in the files."""
         with self._explained():
             self._db.execute("PRAGMA secure_delete = ON")
             query = "DELETE FROM answers WHERE run = ? AND step = ? AND attempt = ?"
@@ -233,7 +236,7 @@ class _DamageError(Exception): ...
 
 
 def _summary(row: object) -> Summary:
-    """These columns have no checksum."""
+    """Returns a row of `runs`, after checking its columns, which have no checksum."""
     match row:
         case int(run), str(workflow), str(digest), float(started), status if (
             0 <= started < _LAST_SECOND and status in (None, *get_args(RunStatus))

@@ -26,7 +26,9 @@ _TICK_SECONDS = 0.05
 
 
 class LocalRuntime:
-    """The clock of a resumed run goes on from its last event. `signals` grows as they come.
+    """The `Runtime` of processes on this machine.
+
+    The clock of a resumed run goes on from its last event. `signals` grows as they come.
 
     `admit` raises InputError if the run's files do not allow an answer.
     """
@@ -70,7 +72,7 @@ class LocalRuntime:
         self.wait(0)
         self._keep_home()
         self._mask_answers()
-        if self.events[-1].status != "succeeded" and (files := self._settled()):
+        if self.events[-1].status != "succeeded" and (files := self._undeclared_changes()):
             self._journal.append(self._run.id, [], files)
 
     def record(self, events: Sequence[Event]) -> None:
@@ -83,7 +85,7 @@ class LocalRuntime:
         files: dict[str, str | None] = {}
         events = [self._completed(event, files) for event in events]
         if self._scheduler.is_waiting or any("kind" in event.details for event in events):
-            files |= self._settled()
+            files |= self._undeclared_changes()
         self._journal.append(self._run.id, events, files, grown)
         self.events += events
         self._recorded.update(files)
@@ -166,7 +168,7 @@ class LocalRuntime:
                 masked = questions.masked(record, self._secrets)
                 self._journal.replace_answer(self._run.id, *key, masked)
 
-    def _settled(self) -> dict[str, str | None]:
+    def _undeclared_changes(self) -> dict[str, str | None]:
         """Returns the changes to files that steps have made without declaring them.
 
         What changes while no step works is somebody else's doing, and is never taken over. Nor is

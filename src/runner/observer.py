@@ -7,7 +7,7 @@ from .stored import StoredRun
 
 
 class Observer:
-    """It is called in the run's own thread. This one takes no notice."""
+    """Is told of a run as it happens, in the run's own thread. This base class does nothing."""
 
     @property
     def can_ask(self) -> bool:
@@ -15,23 +15,23 @@ class Observer:
         return False
 
     def begin(self, run: StoredRun) -> None:
-        """Nothing stands in the run's way any more. It has events if it is being resumed."""
+        """Called when the run has been admitted. It has events if it is being resumed."""
 
     def events(self, events: Sequence[Event]) -> None:
-        """These are in the journal."""
+        """Called with new events, once they are in the journal."""
 
     def output(self, step: str, chunk: bytes) -> None:
-        """A step has printed this. Secrets are masked."""
+        """Called with what a step has printed. Secrets are masked."""
 
     def warn(self, message: str) -> None:
-        """Something went wrong that does not stop the run."""
+        """Called when something went wrong that does not stop the run."""
 
     def answers(self) -> Sequence[tuple[str, str]]:
         """Returns what has been typed since the last call, each with its step. It does not wait."""
         return ()
 
     def refuse(self, reason: str) -> None:
-        """One of its answers was not taken."""
+        """Called when an answer from `answers` was not taken."""
 
     def tick(self, now_ns: int) -> None:
-        """Time has passed. This is called many times a second."""
+        """Called many times a second, with the time since the run began."""

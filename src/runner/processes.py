@@ -47,7 +47,7 @@ class Process:
 
 
 class Processes:
-    """A process has ended only once its whole session has."""
+    """The running processes. One has ended only once its whole session has."""
 
     def __init__(self) -> None:
         self._live: dict[int, Process] = {}  # by process id
@@ -72,7 +72,7 @@ class Processes:
         sink: Callable[[bytes], None],
         files: Sequence[int] = (),
     ) -> Process:
-        """Raises OSError, or ValueError for a NUL. `files` stay open in the process."""
+        """Starts a process, in which `files` stay open. Raises OSError, or ValueError for a NUL."""
         self._watcher.watch(self._live, environment["WAVEPLAN_OUTPUT"])
         pipe, writer = os.pipe()
         try:

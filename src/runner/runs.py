@@ -57,13 +57,13 @@ def start(
     home = Home(workspace)
     inputs = inputs._replace(slots=options.jobs)
     site = site_for(plan, inputs, home.workspace, options.python)
-    session = _Session(plan, inputs, History(), home, site, options, observer)
-    with home.locked(), closing(Journal(home.journal, create=True)) as journal, session.cache:
+    execution = _Execution(plan, inputs, History(), home, site, options, observer)
+    with home.locked(), closing(Journal(home.journal, create=True)) as journal, execution.cache:
         journal.make_reserve()
         run = journal.add_run(plan, inputs)
         # A journal that was moved away leaves logs under the numbers that a new one gives out.
         shutil.rmtree(home.logs(run.id), ignore_errors=True)
-        return session.drive(run, journal)
+        return execution.drive(run, journal)
 
 
 def resume(number: int | None, workspace: str, options: Options, observer: Observer) -> Outcome:
@@ -140,7 +140,7 @@ def open_cache(
     )
 
 
-class _Session:
+class _Execution:
     """One process's part of a run. Making one may refuse the options, and writes nothing."""
 
     def __init__(
@@ -199,15 +199,15 @@ class _Session:
 def _go_on(
     run: StoredRun, again: bool, home: Home, journal: Journal, options: Options, observer: Observer
 ) -> Outcome:
-    """With `again`, the steps that did not succeed get another turn."""
+    """Continues a run. With `again`, the steps that did not succeed get another turn."""
     history = history_of(run.events, again)._replace(questions=deadlines(run))
     inputs = run.inputs._replace(slots=options.jobs or run.inputs.slots)
     site = site_for(run.plan, inputs, home.workspace, options.python, history.outputs)
-    session = _Session(run.plan, inputs, history, home, site, options, observer)
-    with session.cache:
-        _require_unchanged(run, session.cache)
+    execution = _Execution(run.plan, inputs, history, home, site, options, observer)
+    with execution.cache:
+        _require_unchanged(run, execution.cache)
         journal.make_reserve()
-        return session.drive(run, journal)
+        return execution.drive(run, journal)
 
 
 def has_untaken_answer(run: StoredRun) -> bool:
@@ -216,7 +216,7 @@ def has_untaken_answer(run: StoredRun) -> bool:
 
 
 def _admit_answer(home: Home, run: StoredRun) -> None:
-    """Looks at the run's files without holding its workspace."""
+    """Raises InputError if the run's files have changed. It takes no lock."""
     bindings = Bindings(history_of(run.events, again=False).outputs, run.inputs.parameters, {})
     cache = Cache(home.workspace, run.plan, bindings.value, {}, warn=Observer().warn, dry_run=True)
     _require_unchanged(run, cache)

@@ -35,7 +35,10 @@ rm -rf -- "$folder"
 
 
 class Watcher:
-    """`folder` is private, holds what must not outlast the run, and goes with the watcher."""
+    """The process that kills the steps if the runner dies.
+
+    `folder` is private, holds what must not outlast the run, and goes with the watcher.
+    """
 
     def __init__(self) -> None:
         self.folder = tempfile.mkdtemp(prefix="waveplan-")

@@ -13,7 +13,10 @@ MAX_OFFERS = 100
 
 
 class Offer(NamedTuple):
-    """`text` replaces `back` characters before the cursor and `ahead` characters after it."""
+    """A completion.
+
+    `text` replaces `back` characters before the cursor and `ahead` characters after it.
+    """
 
     label: str
     kind: Literal["field", "value", "reference"]
@@ -24,7 +27,7 @@ class Offer(NamedTuple):
 
     @property
     def filter_text(self) -> str:
-        """What a client compares with the typed text. A whole mapping is found by its label."""
+        """Returns what a client compares with the typed text: for a whole mapping, its label."""
         return self.label if self.text.startswith("{") else self.text.strip(" :}")
 
 

@@ -8,7 +8,10 @@ from ...yaml.limits import SIZE_LIMIT
 
 
 class OpenTree(Tree):
-    """Prefers an open document to its file, and keeps what it gave, to tell when that is stale."""
+    """A tree of files in which an open document stands for its file.
+
+    It remembers what was read, to tell when that is stale.
+    """
 
     def __init__(self, open_texts: Mapping[str, str]) -> None:
         self._open_texts = open_texts  # by identity

@@ -129,19 +129,19 @@ class Server(LanguageServer):
         self._cancel(uri)
         size = len(self.workspace.get_text_document(uri).source)
         delay = min(0.005 + size / 2e6, 0.4)
-        self._timers[uri] = asyncio.get_running_loop().call_later(delay, self._changed, uri)
+        self._timers[uri] = asyncio.get_running_loop().call_later(delay, self._check, uri)
 
     def _cancel(self, uri: str) -> None:
         if timer := self._timers.pop(uri, None):
             timer.cancel()
 
     def _open(self, document: types.TextDocumentItem) -> None:
-        self._changed(document.uri)
+        self._check(document.uri)
         if document.uri in self._manifests():
             with collector_paused():
                 read_manifest_at(document.text, 0)  # ahead of the first completion
 
-    def _changed(self, uri: str) -> None:
+    def _check(self, uri: str) -> None:
         """Checks a document that is new or edited, and those that depend on it."""
         in_use = self._catalogues()
         self._publish(uri)

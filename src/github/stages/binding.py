@@ -38,6 +38,7 @@ def check_arguments(workflow: Workflow, providers: Providers) -> list[Diagnostic
 def _check_call(
     job: Job, uses: Scalar, section: str, parameters: Mapping[str, Parameter]
 ) -> Iterator[Diagnostic]:
+    """Yields the mistakes in the `with` or the `secrets` of a job that calls a workflow."""
     given = job.node.get(section)
     if isinstance(given, Scalar) and not is_null(given):  # `inherit`, or an expression
         return
@@ -58,18 +59,20 @@ def _check_call(
 
 
 def _check_kind(job: Job, parameter: Parameter, value: Node) -> Iterator[Diagnostic]:
+    """Yields an error if a literal value lacks its parameter's type. Any scalar is a string."""
     expected = parameter.type or "string"
     if expected not in _ADVICE or is_null(value) or is_expression(value):
         return
     actual = "number" if value.kind == "integer" else value.kind
     if actual != expected and not (expected == "string" and isinstance(value, Scalar)):
-        found = excerpt(value) if isinstance(value, Scalar) else None
+        text = excerpt(value) if isinstance(value, Scalar) else None
         yield WithKindMismatchError(
-            job.id, parameter.name, (expected,), value.kind, found, _ADVICE[expected], at=value
+            job.id, parameter.name, (expected,), value.kind, text, _ADVICE[expected], at=value
         )
 
 
 def _check_actions(job: Job, providers: Providers) -> Iterator[Diagnostic]:
+    """Yields a warning for each input that a step's local action does not declare."""
     is_replaced = False  # whether `./` may hold another repository by now
     for step in job.steps:
         given = step.node.get("with")

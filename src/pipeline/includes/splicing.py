@@ -107,7 +107,7 @@ def passed_secrets(workflow: Workflow, variables: Mapping[str, str]) -> Iterator
 
 
 class _Splicer:
-    """Its methods raise ManifestError."""
+    """Gathers the steps of all files into one graph. Its methods raise ManifestError."""
 
     def __init__(self) -> None:
         self.graph = Graph([], [], {}, {}, [], {}, set(), {})

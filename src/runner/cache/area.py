@@ -42,7 +42,10 @@ class _Rule(NamedTuple):
 
 
 class Area:
-    """A place selects what it matches, and all that is in a folder that it matches."""
+    """The files that a list of places selects.
+
+    A place selects what it matches, and all that is in a folder that it matches.
+    """
 
     def __init__(self, places: tuple[Place, ...]) -> None:
         self.places = places
@@ -111,7 +114,7 @@ class Area:
                 moved.append((index, position + (position + 1 == len(names))))
             elif self._fits(index, position, name):
                 moved.append((index, position + 1))
-        return self._settled(moved, is_folder)
+        return self._cursor(moved, is_folder)
 
     def selects(self, cursor: Cursor) -> bool:
         return cursor is EVERYTHING or any(
@@ -148,8 +151,11 @@ class Area:
         # `[id].tsx` may be meant as it is written.
         return name == text or (matches is not None and matches(name))
 
-    def _settled(self, positions: Iterable[tuple[int, int]], is_folder: bool) -> Cursor:
-        """Lets each `**` match no name, and drops the rules that an exclusion has ended."""
+    def _cursor(self, positions: Iterable[tuple[int, int]], is_folder: bool) -> Cursor:
+        """Returns the cursor for these positions in the rules.
+
+        It lets each `**` match no name, and drops the rules that an exclusion has ended.
+        """
         rules, reached = self._rules, set()
         for index, position in positions:
             names = rules[index].names
@@ -173,7 +179,7 @@ class Area:
 
     @cached_property
     def _start(self) -> Cursor:
-        return self._settled(((index, 0) for index in range(len(self._rules))), True)
+        return self._cursor(((index, 0) for index in range(len(self._rules))), True)
 
     @cached_property
     def _rules(self) -> list[_Rule]:

@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 
 
 def decode(key: str, content: bytes) -> Entry:
-    """Raises DamagedError unless the content is a sound entry with this key."""
+    """Returns the entry. Raises DamagedError unless it is sound, and has this key."""
     match unseal(content):
         case {"key": own, "work": work, "kept": kept, "output": str(output), "log": log} if (
             own == key

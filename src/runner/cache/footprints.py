@@ -33,7 +33,10 @@ class Footprint(NamedTuple):
 
 
 class Footprints:
-    """Equal lists of places give one `Area`, so steps share its listing."""
+    """Finds each step's areas.
+
+    Equal lists of places give one `Area`, so steps share its listing.
+    """
 
     def __init__(self, plan: Plan, resolve: Callable[[Bound], object]) -> None:
         self._resolve = resolve
@@ -50,7 +53,7 @@ class Footprints:
         self._plan, self._size = plan, len(plan.steps)
 
     def of(self, step: PlanStep) -> Footprint:
-        """Raises InputError for a place outside the workspace."""
+        """Returns a step's areas. Raises InputError for a place outside the workspace."""
         if step.id not in self._known:
             lists = step.effects["reads"], step.effects["writes"], step.effects["removes"]
             areas = (self._area(places_in(each, self._resolve)) for each in lists)

@@ -15,7 +15,10 @@ from .states import Files
 
 
 class Ledger:
-    """A file behind a link has its real path here, so that all steps mean one row by it."""
+    """The state of each file that a run's steps used.
+
+    A file behind a link has its real path here, so that all steps mean one row by it.
+    """
 
     def __init__(self, workspace: str, scanner: Scanner, mask: Callable[[str], str]) -> None:
         self._mask = mask  # hides the secrets in a name

@@ -24,7 +24,10 @@ class Results:
         self.has_grown = False
 
     def find(self, key: str, writes: Area) -> Entry | None:
-        """Raises DamagedError if the only entry is damaged."""
+        """Returns the entry of a key, if a store has it.
+
+        Raises DamagedError if the only entry is damaged.
+        """
         content = None
         with suppress(DamagedError, OSError):
             content = self._local.entry(key)
@@ -62,7 +65,10 @@ class Results:
                 os.utime(f"{self._folder.path}/{entry_name(entry.key)}")  # `prune` goes by this
 
     def save(self, entry: Entry, log: str) -> None:
-        """Raises OSError, or DamagedError if a file is no longer what the entry says."""
+        """Stores an entry with its files and log.
+
+        Raises OSError, or DamagedError if a file is no longer what the entry says.
+        """
         self._keep(entry, log)
         if self._shared and self._is_portable(entry):
             self._shared.publish(entry, self._local)

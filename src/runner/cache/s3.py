@@ -14,7 +14,10 @@ _PART_BYTES = 8 * 2**20
 
 
 class Bucket:
-    """The endpoint, region and credentials come from the `AWS_` variables of the process."""
+    """The `Objects` of an S3 bucket.
+
+    The endpoint, region and credentials come from the `AWS_` variables of the process.
+    """
 
     def __init__(self, url: str) -> None:
         # With no key, obstore would wait for a cloud's metadata service, which few machines have.

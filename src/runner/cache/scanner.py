@@ -25,7 +25,10 @@ class Listing(NamedTuple):
 
 
 class Scanner:
-    """`digests` has a signature and a digest for each path, and is kept from run to run."""
+    """Lists and hashes files.
+
+    `digests` has a signature and a digest for each path, and is kept from run to run.
+    """
 
     def __init__(self, workspace: str, digests: dict[str, list[str]]) -> None:
         self._root = os.path.join(workspace, "")

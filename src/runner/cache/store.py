@@ -20,7 +20,7 @@ class DamagedError(Exception):
 
 
 class Objects(Protocol):
-    """The port. Each method raises OSError if the place cannot be reached."""
+    """A place that holds named objects. Each method raises OSError if it cannot be reached."""
 
     def has(self, name: str) -> bool: ...
 
@@ -43,7 +43,10 @@ class Store:
             raise DamagedError(blob_name(digest)) from None
 
     def add_blob(self, digest: str, chunks: Iterable[bytes]) -> None:
-        """Raises DamagedError, and stores nothing, if the content has another digest."""
+        """Stores a blob.
+
+        Raises DamagedError, and stores nothing, if the content has another digest.
+        """
         if not self.objects.has(blob_name(digest)):
             self.objects.create(blob_name(digest), _checked(chunks, digest))
 

@@ -47,7 +47,10 @@ _PAGE_SECONDS = 0.1  # between pages, so that a fast run writes few
 
 
 class Activities:
-    """One thread does all that touches the checkout, so that heartbeats never wait for it."""
+    """A worker's activities.
+
+    One thread does all that touches the checkout, so that heartbeats never wait for it.
+    """
 
     def __init__(
         self, home: Home, depot: Depot, options: Options, say: Callable[[str], None]
@@ -63,7 +66,7 @@ class Activities:
         making = asyncio.create_task(self._make(order, stops))
         while not making.done():
             try:
-                await _beating(asyncio.shield(making))
+                await _with_heartbeats(asyncio.shield(making))
             except asyncio.CancelledError:
                 cause = "its worker was stopped" if activity.is_worker_shutdown() else None
                 stops.append(cause or "it was cancelled")
@@ -76,7 +79,7 @@ class Activities:
     @activity.defn(name=RECORD)
     async def record(self, page: Page) -> None:
         try:
-            is_written = await _beating(asyncio.to_thread(write_page, self.depot, page))
+            is_written = await _with_heartbeats(asyncio.to_thread(write_page, self.depot, page))
         except InputError as error:
             raise ApplicationError(f"{error}; trying again") from None
         if not is_written:
@@ -85,7 +88,7 @@ class Activities:
 
     @activity.defn(name=GROW)
     async def grow(self, expansion: Expansion) -> Growth:
-        return await _beating(asyncio.to_thread(self._grow, expansion))
+        return await _with_heartbeats(asyncio.to_thread(self._grow, expansion))
 
     @activity.defn(name=FIND)
     async def find(self, digest: str) -> str:
@@ -172,7 +175,9 @@ class Activities:
         return await asyncio.get_running_loop().run_in_executor(self._thread, function)
 
 
-async def _beating(work: "Coroutine[None, None, _Result] | asyncio.Future[_Result]") -> _Result:
+async def _with_heartbeats(
+    work: "Coroutine[None, None, _Result] | asyncio.Future[_Result]",
+) -> _Result:
     """Awaits the work, and meanwhile tells the server that this worker lives."""
     task = asyncio.ensure_future(work)
     while not (await asyncio.wait([task], timeout=BEAT.total_seconds() / 2))[0]:

@@ -76,7 +76,7 @@ class Book:
 
     @property
     def run(self) -> StoredRun:
-        """Its answers are those to the open questions."""
+        """The run as read so far, with the answers to its open questions alone."""
         cover = self.cover
         inputs = RunInputs(cover.branch, FrozenMap(cover.parameters), cover.slots)
         asked = ((step, each.attempt or 0) for step, each in open_questions(self.events).items())

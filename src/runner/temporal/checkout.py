@@ -29,7 +29,10 @@ _EVERYTHING = Area((Place("glob", "**"), Place("glob", "!.git")))
 
 
 class Checkout:
-    """Serves one run, from one thread at a time. Its methods raise InputError or OSError."""
+    """One machine's files in one run.
+
+    It serves one thread at a time. Its methods raise InputError or OSError.
+    """
 
     def __init__(self, workspace: str, depot: Depot, parameters: Mapping[str, str]) -> None:
         self._workspace, self._depot, self._parameters = workspace, depot, parameters

@@ -46,7 +46,10 @@ def connected(cluster: Cluster, workspace: str, options: Options) -> Iterator["C
 
 
 class Client:
-    """Its methods are those of a local run. Before `observer.begin`, nothing has started."""
+    """Starts, resumes and reads runs on Temporal, with the methods of a local run.
+
+    Before `observer.begin`, nothing has started.
+    """
 
     def __init__(
         self, server: Server, depot: Depot, queue: str, workspace: str, options: Options
@@ -94,7 +97,10 @@ class Client:
     def answer(
         self, step: str, text: str, number: int | None, goes_on: bool, observer: Observer
     ) -> Outcome:
-        """With `goes_on`, it then goes on with the run, unless that is alive."""
+        """Answers a question.
+
+        With `goes_on`, it then goes on with the run, unless that is alive.
+        """
         require_posix()
         book = self._shelf.open(number or run_asking(self._shelf, step))
 
@@ -135,7 +141,7 @@ class Client:
         return book.log(name)
 
     def _admit(self, book: Book, goes_on: bool) -> None:
-        """Refuses to go on with a run that is not alive."""
+        """Raises InputError if a stopped run cannot go on: its files changed, or no worker can."""
         if book.cover.origin == self._origin:
             self._require_unchanged(book)
         if goes_on:
@@ -156,7 +162,10 @@ class Client:
             )
 
     def _go_on(self, book: Book, again: bool, observer: Observer, delivers: bool = True) -> Outcome:
-        """With `again`, the steps that did not succeed get another turn."""
+        """Launches the workflow, and follows it.
+
+        With `again`, the steps that did not succeed get another turn.
+        """
         run, cover, options = book.run, book.cover, self._options
         slots = options.jobs or cover.slots or run.plan.execution["maxParallel"]
         slots = slots or (self._server.workers() or 1) * (os.cpu_count() or 1)

@@ -33,7 +33,10 @@ def depot_for(options: Options) -> Depot:
 
 
 async def connect(address: str, depot: Depot) -> Client:
-    """An empty address is that of the settings. Raises InputError within seconds."""
+    """Returns a client.
+
+    An empty address is that of the settings. Raises InputError within seconds.
+    """
     try:
         config = ClientConfig.load_client_connect_config()
     except (RuntimeError, OSError) as error:

@@ -14,7 +14,10 @@ from ..cache.store import DamagedError, Folder, chunks_of
 
 
 class Depot:
-    """Each method raises InputError if the store is down or damaged."""
+    """Blobs and named objects in the team's store.
+
+    Each method raises InputError if the store is down or damaged.
+    """
 
     def __init__(self, location: str, read_only: bool = False) -> None:
         self.location, self._read_only = location, read_only

@@ -14,7 +14,10 @@ _QUIET_SECONDS = 3  # after which the server is asked about the run
 
 
 class Follower:
-    """`submit` records a typed answer, and `forward` hands the recorded ones to the run."""
+    """Shows a live run to an observer.
+
+    `submit` records a typed answer, and `forward` hands the recorded ones to the run.
+    """
 
     def __init__(
         self,

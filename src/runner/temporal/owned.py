@@ -11,7 +11,10 @@ from ..cache.store import Folder
 
 
 class Owned:
-    """Each change is a line added to a file, so a crash loses none that came before."""
+    """The files that waveplan may replace.
+
+    Each change is a line added to a file, so a crash loses none that came before.
+    """
 
     def __init__(self, folder: Folder, index: Index) -> None:
         self._folder, self._path = folder, f"{folder.path}/carried-1"

@@ -48,7 +48,10 @@ _UNTIL_DONE = RetryPolicy(maximum_interval=timedelta(seconds=5))
 
 
 class TemporalRuntime:
-    """Its `wait` is a coroutine. Events are in the history at once, and in the book soon after."""
+    """Carries decisions out as activities.
+
+    Its `wait` is a coroutine. Events are in the history at once, and in the book soon after.
+    """
 
     def __init__(self, job: Job, state: RunState, limit_ns: Callable[[PlanStep], int]) -> None:
         self.context, self.tips, self.page = job.context, job.tips, job.page

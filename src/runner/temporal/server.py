@@ -32,7 +32,9 @@ _PLAN_BYTES_A_SECOND = 200_000  # at which a slow worker reads a plan
 
 
 class Server:
-    """Its methods raise InputError if the server cannot be used.
+    """A connection to the Temporal server.
+
+    Its methods raise InputError if the server cannot be used.
 
     All runs of a queue share one workflow id, so Temporal lets only one of them be alive.
     """

@@ -45,7 +45,10 @@ class _Running:
 
 
 class Station(Observer):
-    """Serves one thread. Making one raises InputError or OSError."""
+    """Makes one run's attempts on a worker.
+
+    It serves one thread. Making one raises InputError or OSError.
+    """
 
     def __init__(self, context: Context, home: Home, depot: Depot, options: Options) -> None:
         self.token = context.token

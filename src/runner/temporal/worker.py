@@ -28,11 +28,11 @@ def serve(cluster: Cluster, workspace: str, options: Options, say: Callable[[str
     depot, home = depot_for(options), Home(workspace)
     with home.locked():
         shutil.rmtree(home.logs(0), ignore_errors=True)
-        logging.getLogger("temporalio").addHandler(_Lines(say))
+        logging.getLogger("temporalio").addHandler(_OneLineHandler(say))
         asyncio.run(_serve(cluster, Activities(home, depot, options, say), say))
 
 
-class _Lines(logging.Handler):
+class _OneLineHandler(logging.Handler):
     """Says each of the SDK's warnings in one line, with its cause in place of a traceback."""
 
     def __init__(self, say: Callable[[str], None]) -> None:
