@@ -16,8 +16,8 @@ from .patterns import Matcher
 from .schema import Schema, types_of
 from .simple_checks import Violation, missing_keys
 from .values import Broken, Pending, Secret, Value, Waiting
+from .violations import one_per_value, shared_violations
 
-_MAX_VIOLATIONS = 1_000
 _APPLICATION = 8  # the operations that applying a subschema counts for, beside its keywords
 
 
@@ -40,7 +40,6 @@ _SIZE_BOUNDS: dict[str, tuple[type, Callable[[float, float], bool]]] = {
 }
 _READ_TEXT = ("pattern", "minLength", "maxLength")
 _RestKeyword = Literal["additionalProperties", "unevaluatedProperties", "items", "unevaluatedItems"]
-_PRECEDENCE = {"x-secret": 2, "type": 1}
 
 
 class _Verdict:
@@ -100,7 +99,7 @@ class Evaluator:
                     break
                 except StopIteration:
                     stack.pop()
-                    verdict.violations = _one_per_value(verdict.violations)
+                    verdict.violations = one_per_value(verdict.violations)
                     answer = self._verdicts[key] = verdict
 
     def _apply(self, schema: Subschema, value: Value, verdict: _Verdict) -> _Task:
@@ -268,7 +267,7 @@ class Evaluator:
             verdict.add(match)
         whole = [Violation((), keyword, schema, value)]
         if not matches:
-            verdict.violations += _shared_violations([each.violations for each in options]) or whole
+            verdict.violations += shared_violations([each.violations for each in options]) or whole
             # So that one mistake is not reported again as keys that nothing has evaluated.
             verdict.evaluated.update(*(each.evaluated for each in options))
         elif keyword == "oneOf" and sum(each.sure for each in matches) > 1:
@@ -282,43 +281,3 @@ def _has_type(value: Value, types: list[str]) -> bool | None:
     if isinstance(value, int | float) and kind != "boolean":
         return "number" in types or ("integer" in types and value == int(value))
     return kind in types
-
-
-def _shared_violations(options: list[list[Violation]]) -> list[Violation]:
-    """Returns the violations that all the options which may have been meant agree on."""
-    typed = [v for each in options for v in each if v.keyword == "type" and not v.path]
-    if len(typed) == len(options):
-        types = dict.fromkeys(name for each in typed for name in types_of(each.schema))
-        return [typed[0]._replace(schema={"type": list(types)})]
-    options = [each for each in options if not any(map(_is_of_another_kind, each))]
-    options = [each for each in options if not any(map(_is_of_another_tag, each))] or options
-    if not options:
-        return []
-    shared = set.intersection(*(set(map(_demand, each)) for each in options))
-    return [each for each in options[0] if _demand(each) in shared]
-
-
-def _is_of_another_kind(violation: Violation) -> bool:
-    return not violation.path and violation.keyword in ("type", "false", "x-secret")
-
-
-def _is_of_another_tag(violation: Violation) -> bool:
-    """Options are commonly told apart by one key with a constant value."""
-    return len(violation.path) == 1 and violation.keyword == "const"
-
-
-def _demand(violation: Violation) -> tuple[object, ...]:
-    """Returns a key that is equal for violations which ask the same of the same value."""
-    demand = violation.schema.get(violation.keyword) if violation.key is None else None
-    same = demand if isinstance(demand, str | int | float) else id(demand)
-    return violation.path, violation.key, violation.keyword, same
-
-
-def _one_per_value(violations: list[Violation]) -> list[Violation]:
-    """Keeps one violation for each value or key: that of its kind, or else the first."""
-    kept: dict[tuple[object, ...], Violation] = {}
-    for each in violations:
-        first = kept.setdefault((each.path, each.key), each)
-        if _PRECEDENCE.get(each.keyword, 0) > _PRECEDENCE.get(first.keyword, 0):
-            kept[each.path, each.key] = each
-    return list(kept.values())[:_MAX_VIOLATIONS]
