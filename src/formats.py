@@ -1,4 +1,4 @@
-"""The table of formats. No other code asks which format it has."""
+"""The table of formats, through which other code reaches what differs between them."""
 
 import re
 from collections.abc import Callable, Collection, Sequence
