@@ -16,7 +16,7 @@ class _Codes(Mapping[str, type[Diagnostic]]):
 
     @staticmethod
     def _tables() -> Iterator[Mapping[str, type[Diagnostic]]]:
-        yield from (format.codes for format in FORMATS)
+        yield from (format.codes() for format in FORMATS)
         yield codes_in(plan_codes, scenario_codes)
 
     def __getitem__(self, code: str) -> type[Diagnostic]:

@@ -1,9 +1,10 @@
 """GitHub's entry in the table of formats."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from ..diagnostics import Diagnostic
 from ..execution.rules import EngineRules
-from ..lint.registry import MANIFEST_CODES, codes_in
 from ..pipeline.format import Format
 from ..providers.catalogue import Catalogue
 from ..shapes.declarations import Record
@@ -16,19 +17,25 @@ if TYPE_CHECKING:
     from ..plan.model import PlanStep
 
 
+def _codes() -> Mapping[str, type[Diagnostic]]:
+    from ..lint.registry import manifest_codes  # Put off, as it loads the other formats' rules.
+
+    return manifest_codes(codes, proof_codes)
+
+
 def _condition(step: "PlanStep") -> str:
     from .drawing import planned_condition  # Put off, as a check needs no plan.
 
     return planned_condition(step)
 
 
-GITHUB = Format(
+FORMAT = Format(
     engine="github",
     shape=Record({}),  # GitHub adds keys often, so no set of them is closed.
     claims=lambda _: True,  # No other format reads its YAML.
     parse=parse,
     stages=WorkflowStages,
-    codes={**MANIFEST_CODES, **codes_in(codes, proof_codes)},
+    codes=_codes,
     engine_rules=EngineRules("needs", "skipped", "skipped", "all", "main"),
     providers=lambda _: Catalogue([]),
     step_noun="job",

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from ..diagnostics.masks import Masks
-from ..pipeline.secrecy.keys import sounds_secret
-from ..text.urls import MASK, password_spans
+from ..text.secret_names import sounds_secret
+from ..text.urls import MASK
 from ..yaml.nodes import Document, Mapping, Node, Scalar, Sequence, is_null, walk
 from ..yaml.offsets import body_start
 from .stages.fields import slip_for
@@ -15,7 +14,6 @@ _GUARDED = ("env", "with", "secrets", "credentials", "run")
 _IN_VIEW = re.compile(r"\$\{\{(?:(?!\$\{\{|\}\}).)*+\}\}|[\r\n]+", re.DOTALL)
 # Where text does not parse, any key may stand under `env`, and any line may be a script's.
 _LEADING_KEY = r"^[ \t-]*+[\w.-]++:(?=\s|\Z)"
-_sounds_secret = lru_cache(maxsize=256)(sounds_secret)
 
 
 def find_masks(document: Document) -> Masks:
@@ -25,7 +23,7 @@ def find_masks(document: Document) -> Masks:
     Of text that does not parse, only keys and expressions are shown.
     """
     source = document.source
-    spans = list(password_spans(source.text))
+    spans: list[tuple[int, int]] = []
     if document.end < len(source.text):
         in_view = re.compile(f"{_IN_VIEW.pattern}|{_LEADING_KEY}", re.MULTILINE | re.DOTALL)
         spans += _pieces(source.text, document.end, len(source.text), in_view)
@@ -56,7 +54,7 @@ def _guarded(root: Node | None) -> Iterator[Node]:
                     yield value
                 elif node is root and key.text == "jobs" and isinstance(value, Mapping):
                     pending += [job for _, job in value.all_entries()]
-                elif not _sounds_secret(key.text):
+                elif not sounds_secret(key.text):
                     pending.append(value)
                 elif not isinstance(value, Mapping):
                     yield value

@@ -22,7 +22,7 @@ def apply_ignore_comments(
 
     The diagnostics must be in the order of the text, and so is the result.
     """
-    codes = compilation.format.codes
+    codes = compilation.format.codes()
     speller = Speller(codes)
     bad: list[Diagnostic] = []
     own: list[Ignore] = []  # those that silence `bad-ignore`, and so are applied last

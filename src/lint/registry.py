@@ -1,6 +1,7 @@
 """Every code that a manifest can get."""
 
 from collections.abc import Mapping
+from functools import cache
 from types import ModuleType
 
 from ..diagnostics import Diagnostic, limits
@@ -30,9 +31,12 @@ def codes_in(*modules: ModuleType) -> dict[str, type[Diagnostic]]:
     }
 
 
-MANIFEST_CODES: Mapping[str, type[Diagnostic]] = {
-    **codes_in(yaml_codes, limits, shape_codes, structure, interpolation, graph, providers),
-    **codes_in(binding, planning, passwords),
-    **{rule.warning.code: rule.warning for rule in RULES},
-    **codes_in(codes),
-}
+@cache
+def manifest_codes(*more: ModuleType) -> Mapping[str, type[Diagnostic]]:
+    """Returns the codes that the formats share, and those of a format's own modules."""
+    return {
+        **codes_in(yaml_codes, limits, shape_codes, structure, interpolation, graph, providers),
+        **codes_in(binding, planning, passwords),
+        **{rule.warning.code: rule.warning for rule in RULES},
+        **codes_in(codes, *more),
+    }

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ..diagnostics import Diagnostic
 from ..execution.rules import EngineRules
-from ..manifest.placeholders import Syntax
 from ..providers.catalogue import Catalogue
 from ..shapes.declarations import Record
 from ..yaml.nodes import Document
@@ -14,6 +13,7 @@ from .loader import Loader
 if TYPE_CHECKING:  # A check needs none of these.
     from ..diagnostics.masks import Masks
     from ..manifest.passwords import Password
+    from ..manifest.placeholders import Syntax
     from ..plan.model import Plan, PlanStep
     from .drawing import Drawing
     from .names import Names
@@ -25,10 +25,10 @@ class Format(NamedTuple):
     claims: Callable[[Document], bool]  # whether a document says that it has this format
     parse: Callable[[bytes | str, str], tuple[Document, list[Diagnostic]]]  # stage 1
     stages: Callable[["Request"], "Stages"]  # the others
-    codes: Mapping[str, type[Diagnostic]]  # all that its files can get
+    codes: Callable[[], Mapping[str, type[Diagnostic]]]  # all that its files can get
     engine_rules: EngineRules
     providers: Callable[[Catalogue], Catalogue]  # those that its steps can use
-    syntax: Syntax | None = None  # of its placeholders, if an editor can complete them
+    syntax: "Syntax | None" = None  # of its placeholders, if an editor can complete them
     step_noun: str = "step"
     capabilities: Collection[str] = ()  # its engine's own, which a scenario may name with no step
     # Returns a planned step's condition in words, where that is no `when`.

@@ -236,3 +236,14 @@ def test_a_shipwright_check_loads_nothing_of_githubs(write, text):
     imports = subprocess.run(command, capture_output=True, text=True, check=False).stderr
     assert "waveplan.formats" in imports
     assert "waveplan.github" not in imports
+
+
+def test_a_workflow_check_loads_no_stage_or_rule_of_the_manifests(write):
+    jobs = "jobs:\n  a:\n    if: github.event_name == 'release'\n    steps: [{run: ./a}]\n"
+    write(".github/workflows/ci.yml", f"on: push\n{jobs}")
+    command = [sys.executable, "-X", "importtime", "-m", "waveplan", "check"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert "never-runs" in result.stdout
+    assert "waveplan.pipeline.run" in result.stderr
+    assert "waveplan.pipeline.stage" not in result.stderr
+    assert "waveplan.lint.rules" not in result.stderr

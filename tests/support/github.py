@@ -3,7 +3,7 @@
 import posixpath
 from typing import NamedTuple
 
-from waveplan.github.format import GITHUB
+from waveplan.github.format import FORMAT
 from waveplan.github.planning import job_data
 from waveplan.lint.check import check as lint
 from waveplan.pipeline.loader import Loaded, NotLoaded
@@ -40,6 +40,6 @@ class Checked(NamedTuple):
 
 def check(content, load=None, path="ci.yml"):
     loader = load and Files(load, f"/.github/workflows/{path}")
-    compilation = run(content, path, [GITHUB], builtin_catalogue(), loader=loader)
+    compilation = run(content, path, [FORMAT], builtin_catalogue(), loader=loader)
     checked = compilation.result.checked
     return Checked(lint(compilation), checked and checked.graph)

@@ -3,7 +3,7 @@
 import json
 
 from support.github import Files
-from waveplan.github.format import GITHUB
+from waveplan.github.format import FORMAT
 from waveplan.pipeline.run import run
 from waveplan.providers.catalogue import builtin_catalogue
 
@@ -12,7 +12,7 @@ def plan_of(data, called=None):
     """`called` has the workflows that it calls, by path."""
     files = {path: json.dumps(each).encode() for path, each in (called or {}).items()}
     loader = Files(files.get, "/.github/workflows/ci.yml")
-    compilation = run(json.dumps(data), "ci.yml", [GITHUB], builtin_catalogue(), loader=loader)
+    compilation = run(json.dumps(data), "ci.yml", [FORMAT], builtin_catalogue(), loader=loader)
     return compilation.result.plan()
 
 

@@ -1,11 +1,11 @@
 """The diagnostics of the proofs."""
 
 from ...diagnostics import Diagnostic, Name, Wording
-from ...lint.rules import conditions
+from ...lint.codes import NeverRunsWarning
 from ...text.wording import quote, quote_all
 
 
-class JobNeverRunsWarning(conditions.NeverRunsWarning):
+class JobNeverRunsWarning(NeverRunsWarning):
     _case: Wording = ""
     _advice: Wording = ""
     _is_step: bool = False

@@ -1,10 +1,10 @@
 """The warnings about a whole workflow. To add one, write its module and list it here."""
 
+from ..codes import NeverRunsWarning
 from ..rule import Rule
 from . import characters, conditions, controls, inputs, literals, needs, refs, releases, unused
 from .characters import SuspiciousTextWarning as SuspiciousTextWarning
 from .conditions import LiteralBranchWarning as LiteralBranchWarning
-from .conditions import NeverRunsWarning as NeverRunsWarning
 from .conditions import SkippedProducerWarning as SkippedProducerWarning
 from .controls import NotImplementedWarning as NotImplementedWarning
 from .controls import UnenforcedControlWarning as UnenforcedControlWarning

@@ -12,66 +12,11 @@ from ...pipeline.workflow import Workflow
 from ...text.wording import did_you_mean, quote, step_name
 from ...yaml.edits import guess
 from ...yaml.nodes import Mapping, Sequence
+from ..codes import NeverRunsWarning
 from .literals import looks_interpolated
 from .refs import is_ref_name
 
 _FULL_REF = ("refs/heads/", "refs/tags/", "refs/remotes/", "refs/pull/")
-
-
-class NeverRunsWarning(Diagnostic):
-    """A condition can never hold, so a step or a job is always skipped.
-
-    Every key of `when` must match, and the only key that the engine supplies is `branch`. An empty
-    list matches nothing.
-
-    In a GitHub workflow, a job runs under none of the triggers, whatever the other jobs do; or a
-    step runs in no leg of its job's matrix. One skipped ancestor, direct or not, skips every job
-    whose `if` calls no status function: in the last example, a push skips `lint`, and so `release`.
-    To mend that, begin its `if` with `!failure() && !cancelled()`. A literal `false` is taken for
-    deliberate, and so is a step for a leg that is commented out.
-
-    Wrong:
-        steps:
-          - {id: unit, capability: test, uses: {provider: go-test, version: "1"}, when: {tag: [v1]}}
-
-    Right:
-        steps:
-          - id: unit
-            capability: test
-            uses: {provider: go-test, version: "1"}
-            when: {branch: [main]}
-
-    On GitHub:
-        on: [push, pull_request]
-        jobs:
-          lint:
-            if: github.event_name == 'pull_request'
-            steps: [{run: ./lint}]
-          release:
-            needs: lint
-            if: github.event_name == 'push'
-            steps: [{run: ./release}]
-    """
-
-    code = "never-runs"
-    severity = "warning"
-    stage = "lint"
-    step_id: Name | None
-    key: Name
-    suggestion: Name | None = None
-
-    @property
-    def message(self) -> str:
-        reason = f"the engine never supplies {quote(self.key)}"
-        if self.key == "branch":
-            reason = "its list of branches is empty"
-        return f"{step_name(self.step_id)} never runs: {reason}"
-
-    @property
-    def help(self) -> str:
-        if self.key == "branch":
-            return 'name a branch, or remove "when" to run on all'
-        return did_you_mean(self.suggestion, '"branch" is the only key that can match')
 
 
 class LiteralBranchWarning(Diagnostic):

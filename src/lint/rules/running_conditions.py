@@ -13,7 +13,8 @@ from ...pipeline.stage4_graph import Graph
 from ...pipeline.workflow import Workflow
 from ...text.source import Regions, Span
 from ...text.wording import quote, step_name
-from .conditions import NeverRunsWarning, SkippedProducerWarning
+from ..codes import NeverRunsWarning
+from .conditions import SkippedProducerWarning
 
 _MAX_DEMANDS = 64  # that a step passes on; fewer can only hide a warning
 _RAN = frozenset(["succeeded", "failed"])

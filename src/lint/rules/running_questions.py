@@ -7,7 +7,7 @@ from ...manifest.conditions import parse_condition
 from ...manifest.model import Step
 from ...pipeline.workflow import Workflow
 from ...text.wording import quote, quote_all, step_name
-from .conditions import NeverRunsWarning
+from ..codes import NeverRunsWarning
 
 
 class IgnoredAnswerWarning(Diagnostic):

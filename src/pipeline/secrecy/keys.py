@@ -1,6 +1,5 @@
 """What is known of a key by its name alone: whether its value may be a password."""
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -12,10 +11,6 @@ from ..habits.table import HARMLESS_KEYS
 # The format's own keys whose values are harmless only in the right shape.
 _GUARDED = frozenset(["with", "variables", "secrets", "fromEnv", "env", "parameters"])
 _USUAL_SECRETS = ("password", "token")
-_SECRET_NAME = (
-    "(?i)pass|pwd|secret|token|cred|auth|key|cookie|session|private|webhook|dsn"
-    "|(?<![a-z])(?:pat|pw)(?![a-z])"
-)
 
 
 class Vocabulary:
@@ -41,11 +36,6 @@ class Vocabulary:
         if key in self.harmless or key in self.secret or key in self.guarded:
             return key
         return next(filter(None, (each.one_slip_from(key) for each in self._spellers)), None)
-
-
-def sounds_secret(name: str) -> bool:
-    """Whether a name that the user chose, such as `DB_PASSWORD`, suggests a secret."""
-    return re.search(_SECRET_NAME, name) is not None
 
 
 def vocabulary_of(catalogue: Catalogue, shape: Record) -> Vocabulary:

@@ -11,12 +11,13 @@ from ...manifest.placeholders import PLACEHOLDER
 from ...manifest.shipwright import ENVIRONMENT_NAME
 from ...providers.catalogue import Provider
 from ...providers.field import Field
+from ...text.secret_names import sounds_secret
 from ...text.source import Path, Regions, Source, Span
 from ...text.spelling import Speller
 from ...text.urls import MASK, password_spans
 from ...yaml.nodes import Entry, Mapping, Node, Scalar, Sequence, is_null, walk
 from ...yaml.offsets import locate
-from .keys import Vocabulary, sounds_secret
+from .keys import Vocabulary
 
 _FREE_NAMES = ("labels", "matrix", "permissions")  # their keys are the user's, and no secrets
 _SECTIONS = ("spec", "variables", "secrets", "execution", "steps", "environments", "policies")
