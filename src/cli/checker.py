@@ -13,6 +13,7 @@ from ..pipeline.compilation import Compilation
 from ..pipeline.run import rerun
 from ..project.failures import FAILURES
 from ..project.files import read_file, write_file
+from ..project.named import OtherKind, other_kind
 from ..project.paths import is_yaml, report_name
 from ..project.workspace import Workspace
 from ..text.ci_logs import fence
@@ -90,25 +91,16 @@ class Checker:
         if (real := self._identity(path)) in self._seen:
             return
         self._seen.add(real)
-        if only_workflows or b"\napiVersion:" in b"\n" + content:
-            self._check_manifest(given, path, content)
-        else:
-            self._check_by_kind(given, path, content)
-
-    def _identity(self, path: str) -> str:
-        return os.path.normcase(self._workspace.tree.real(path))
-
-    def _check_by_kind(self, given: str, path: str, content: bytes) -> None:
-        from ..project.named import other_kind
-
-        if kind := other_kind(path, content, self._workspace.catalogues):
+        kind = None if only_workflows else other_kind(path, content, self._workspace.catalogues)
+        if kind:
             self._check_other(kind, given, path, content)
         else:
             self._check_manifest(given, path, content)
 
-    def _check_other(
-        self, kind: Literal["catalogue", "scenario", "plan"], given: str, path: str, content: bytes
-    ) -> None:
+    def _identity(self, path: str) -> str:
+        return os.path.normcase(self._workspace.tree.real(path))
+
+    def _check_other(self, kind: OtherKind, given: str, path: str, content: bytes) -> None:
         from ..plan.model import MAX_PLAN_BYTES
         from ..project.other_files import check_other
 

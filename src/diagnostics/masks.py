@@ -46,9 +46,15 @@ def masked_text(text: str, hidden: Regions) -> str:
     """Returns text of the same length and lines, so that every range still holds."""
     pieces, done = [], 0
     for start, end in hidden.spans:
-        pieces += [text[done:start], re.sub(r"[^\r\n]", "*", text[start:end])]
+        pieces += [text[done:start], _starred(text[start:end])]
         done = end
     return "".join([*pieces, text[done:]])
+
+
+def _starred(text: str) -> str:
+    if "\n" in text or "\r" in text:
+        return re.sub(r"[^\r\n]", "*", text)
+    return "*" * len(text)
 
 
 def mask(diagnostics: list[Diagnostic], masks: Masks) -> list[Diagnostic]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 _PART = re.compile(
@@ -64,6 +65,7 @@ def _repeat(characters: str, negated: bool = False) -> _State:
     return _State(characters, negated, move=0, skips=(1,))
 
 
+@lru_cache(maxsize=256)
 def parse_pattern(text: str) -> Pattern | None:
     """Returns the pattern, or None if GitHub's docs give it no meaning, as for `[a` or `*+`."""
     states: list[_State] = []

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from ..text.wording import join, quote
@@ -143,12 +144,16 @@ def job_scope(job: JobData, jobs: Jobs, ancestors: Results, event: Event) -> Sco
 
 def need_value(job: JobData, result: Seen) -> Value:
     """Returns a job's entry in the `needs` context."""
-    path = f"needs.{job.id}"
+    return _need_value(f"needs.{job.id}", job.outputs, result)
+
+
+@lru_cache(maxsize=256)
+def _need_value(path: str, names: tuple[str, ...] | None, result: Seen) -> Value:
     outputs: Value = {}
-    if result != "skipped" and job.outputs is None:
+    if result != "skipped" and names is None:
         outputs = unknown(f"{path}.outputs", known={})
     elif result != "skipped":
-        outputs = {name: unknown(f"{path}.outputs.{name}", prefix="") for name in job.outputs or ()}
+        outputs = {name: unknown(f"{path}.outputs.{name}", prefix="") for name in names or ()}
     choices = ("success", "skipped") if result == "unfailed" else tuple(_WORDS.values())
     word = _WORDS.get(result) or unknown(f"{path}.result", choices=choices)
     return {"result": word, "outputs": outputs}

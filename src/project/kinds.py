@@ -104,6 +104,8 @@ def is_plan(content: bytes) -> bool:
     """Whether the file is a plan, or was before it was cut off, edited or merged."""
     # A cut may go through a character.
     text = decode(content[:_PLAN_HEAD]).removesuffix("\ufffd")
+    if text.lstrip()[:1].isalnum() or text.startswith(("#", "-")):  # as nearly all YAML begins
+        return False
     text = re.sub(_MARKER_OR_COMMENT, "", text).strip()
     if not text.startswith(("{", '"')):
         return False

@@ -1,7 +1,9 @@
 """Where manifests, settings and catalogues are read from: the working tree, or a revision."""
 
 import os
+import stat
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 
 from ..yaml.limits import SIZE_LIMIT
@@ -39,11 +41,20 @@ class StillTree(Tree):
     """The working tree for one pass over many files, during which no link or folder moves."""
 
     def __init__(self) -> None:
-        self._real: Callable[[str], str] = lru_cache(maxsize=64)(os.path.realpath)
+        self._real: Callable[[str], str] = lru_cache(maxsize=256)(self._resolve)
+        self._real_folder: Callable[[str], str] = lru_cache(maxsize=64)(os.path.realpath)
         self._root_of = lru_cache(maxsize=64)(repository_root)
 
     def real(self, path: str) -> str:
         return self._real(path)
+
+    def _resolve(self, path: str) -> str:
+        """Resolves a folder once for all of its files."""
+        with suppress(OSError):
+            if stat.S_ISREG(os.lstat(path).st_mode):
+                folder, name = os.path.split(path)
+                return os.path.join(self._real_folder(folder), name)
+        return os.path.realpath(path)
 
     def name(self, path: str) -> str:
         return report_name(path, self._real, self._root_of)

@@ -57,14 +57,17 @@ class Workspace:
         self.tree = tree
         self._providers = tuple(providers)
         self._settings: dict[str, Settings | None] = {}
+        self._nearest: dict[str, Settings] = {}
         self._chains: dict[str, tuple[str, ...]] = {}
         self._excluded: dict[str, tuple[Exclusion, ...]] = {}
         self._catalogues: dict[tuple[CatalogueSource, ...], Catalogue | Exception] = {}
 
     def settings_in(self, folder: str) -> Settings:
         """Returns the nearest settings at or above a real path. Raises SettingsError."""
-        nearest = next(filter(None, map(self._own_settings, self._chain(folder))), Settings())
-        return nearest._replace(exclude=self._exclusions(folder))
+        if folder not in self._nearest:
+            nearest = next(filter(None, map(self._own_settings, self._chain(folder))), Settings())
+            self._nearest[folder] = nearest._replace(exclude=self._exclusions(folder))
+        return self._nearest[folder]
 
     def settings_for(self, path: str) -> Settings:
         """Returns the settings of the real file or, if it has none, of the link to it."""

@@ -33,8 +33,7 @@ def events_of(text: str, json_escapes: bool = False, yaml_1_2: bool = False) -> 
     """Returns the text's events. With `json_escapes`, an escaped surrogate pair is read."""
     text = _untab_comments(text)
     escapes = _JSON_ESCAPES if json_escapes else _APOSTROPHE
-    has_pair = json_escapes and "\\u" in text and re.search(SURROGATE_PAIR, text)
-    is_doubtful = has_pair or "\\'" in text or ":," in text or ":]" in text or ":}" in text
+    is_doubtful = ("\\" in text and re.search(escapes, text)) or re.search(r":[,\]}]", text)
     # Scripts often hold these characters, where libyaml reads them as YAML 1.2 does.
     if not is_doubtful or (yaml_1_2 and _is_shallow(text) and is_yaml(text)):
         return iter(CParser(text).get_event, None)
@@ -80,7 +79,7 @@ def marks_of(event: Any) -> tuple[int, int]:
 
 def _untab_comments(text: str) -> str:
     """Returns the text with spaces for tabs between comment lines, which libyaml refuses."""
-    if "\n\t" not in text:
+    if "\t" not in text:
         return text
     comments = r"(?m)^ *+#.*+(?:\n\s*+#.*+)+"
     return re.sub(comments, lambda run: re.sub(r"(?m)^\t\s*", _spaces, run.group()), text)

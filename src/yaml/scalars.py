@@ -23,6 +23,7 @@ _WORDS: dict[str, Meaning] = {
     **dict.fromkeys([".inf", ".Inf", ".INF", "+.inf", "+.Inf", "+.INF"], math.inf),
     **dict.fromkeys(["-.inf", "-.Inf", "-.INF"], -math.inf),
 }
+_NUMBER_STARTS = "+-.0123456789"
 # Patterns are compiled on first use, as most manifests hold no number.
 _INTEGER = r"(?ai)[-+]?0*(?:[1-9]\d{0,19})?|[-+]?0(?:x[\da-f]+|o[0-7]+|b[01]+)"
 # go-yaml cuts off these two prefixes and reads the rest, so a sign may follow them.
@@ -53,7 +54,7 @@ def read_plain(text: str) -> Meaning:
     """Returns the value of a scalar that has neither quotes nor a tag."""
     if text in _WORDS:
         return _WORDS[text]
-    if text[0] not in "+-.0123456789":
+    if text[0] not in _NUMBER_STARTS:
         return text
     if len(text) < 19 and text[0] != "0" and text.isascii() and text.isdigit():
         return int(text)
@@ -72,6 +73,8 @@ def read_core(text: str) -> Meaning:
     """Returns what `read_plain` does, by YAML 1.2's core schema: `010` is ten, and a date text."""
     if text in _WORDS:
         return _WORDS[text]
+    if text[0] not in _NUMBER_STARTS:
+        return text
     if re.fullmatch(r"[-+]?[0-9]{1,300}", text):
         return int(text)
     if re.fullmatch(r"0x[0-9a-fA-F]{1,300}|0o[0-7]{1,300}", text):

@@ -71,15 +71,18 @@ def special_indentation(
     be the one where the parser stopped.
     """
     text = source.text
-    if not any(space in text for space in _SPECIAL_SPACES):
+    if text.isascii() or not any(space in text for space in _SPECIAL_SPACES):
         return None
     lead = rf"(?<![^\r\n])[ -]*+([{_SPECIAL_SPACES}])[ {_SPECIAL_SPACES}]*+(-\s|#|{_FIELD})?"
     lines = [source.line_around(at)[0] for at in (stop.opened, stop.offset)] if stop else []
-    scalars = stop.scalars if stop else list(scalars_of(text))
-    for match in re.finditer(lead, text):
-        if match.start() > end:
-            break
-        if (match[2] or match.start() in lines) and not _is_text(scalars, match.start(1)):
+    suspects = [
+        match
+        for match in re.finditer(lead, text)
+        if match.start() <= end and (match[2] or match.start() in lines)
+    ]
+    scalars = stop.scalars if stop else list(scalars_of(text)) if suspects else []
+    for match in suspects:
+        if not _is_text(scalars, match.start(1)):
             kind = "a no-break space" if match[1] in "\xa0\u2007\u202f" else "a typographic space"
             cause = f"{kind} cannot be used for indentation", "write plain spaces in its place"
             return YamlSyntaxError(*cause, at=source.span(*match.span(1)))

@@ -76,7 +76,7 @@ class _Evaluator:
         return apply(node.operator, [self.value(operand) for operand in node.operands])
 
     def _settle(self, value: Value) -> Value:
-        if isinstance(value, Unknown) and value.path is not None and self._assumed:
+        if self._assumed and isinstance(value, Unknown) and value.path is not None:
             return self._assumed.get(value.path, value)
         return value
 
@@ -91,6 +91,9 @@ class _Evaluator:
 
     def _access(self, node: Access) -> Value:
         target = self.value(node.target)
+        if type(node.key) is Constant and type(target) in (Unknown, dict):  # as in nearly all `a.b`
+            found = lookup(target, node.key.value)
+            return found[0] if found else None
         key = None if node.key is None else self.value(node.key)
         if isinstance(key, Unknown):
             return Unknown(unknown_paths(key, target))
@@ -194,19 +197,21 @@ def _either(outcomes: list[Value]) -> Value:
 
 def lookup(target: Value, key: Value) -> list[Value]:
     """Returns the one member that a known key selects, or none."""
-    if isinstance(target, Scalar):
-        return []
     if isinstance(target, Unknown):
         if target.prefix is not None or target.choices:
             return []
         if target.known and (known := lookup(target.known, key)):
             return known
+        if isinstance(key, str):
+            return [_below(target, key)]
         if isinstance(key, bool) or not isinstance(key, Scalar):
             return [Unknown(target.paths)]
         return [_below(target, to_text(key))]
-    if isinstance(target, Mapping):
+    if isinstance(target, (dict, Mapping)):
         name = find_key(target, to_text(key)) if isinstance(key, Scalar) else None
         return [] if name is None else [target[name]]
+    if isinstance(target, Scalar):
+        return []
     index = to_number(key)
     return [target[int(index)]] if 0 <= index < len(target) else []
 

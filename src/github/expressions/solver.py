@@ -107,6 +107,7 @@ class _Search:
         self._goals = goals
         self._own, self._shared = Budget(max_steps), budget
         self._unknowns: dict[str, Unknown] = {}
+        self._values: dict[tuple[int, int], Value] = {}  # by ids, which the goals keep in use
 
     def open_branches(self) -> Iterator[list[_Test]]:
         """Yields each set of tests that would meet the goals, and that is not refuted."""
@@ -128,7 +129,11 @@ class _Search:
         steps = 1 + abs(node.end - node.start) // 100
         if not self._own.spend(steps) or (self._shared and not self._shared.spend(steps)):
             raise _OutOfSteps
-        return value_or_unknown(node, scope, assumed)
+        if assumed:
+            return value_or_unknown(node, scope, assumed)
+        if (key := (id(node), id(scope))) not in self._values:
+            self._values[key] = value_or_unknown(node, scope)
+        return self._values[key]
 
     def _holds(self, goal: Goal, assumed: Mapping[str, Value]) -> bool | None:
         answer = truth(self._value(goal.node, goal.scope, assumed))

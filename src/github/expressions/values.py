@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-Scalar: TypeAlias = bool | int | float | str | None
+Scalar: TypeAlias = str | bool | int | float | None  # in the order in which they are common
 Value: TypeAlias = "Scalar | Sequence[Value] | Mapping[str, Value] | Unknown"
 
 
@@ -55,15 +55,15 @@ def shared(answers: Iterable[bool | None]) -> bool | None:
 
 def unknown_paths(*values: Value) -> tuple[str, ...]:
     """Returns the paths that would settle every unknown in these values, however deep."""
-    paths: dict[str, None] = {}
-    stack = list(reversed(values))
+    paths: list[str] = []
+    stack = [*values[::-1]]
     while stack:
         value = stack.pop()
         if isinstance(value, Unknown):
-            paths.update(dict.fromkeys(value.paths))
+            paths += value.paths
         elif not isinstance(value, Scalar):
-            stack.extend(reversed(members(value)))
-    return tuple(paths)
+            stack += members(value)[::-1]
+    return tuple(dict.fromkeys(paths) if len(paths) > 1 else paths)
 
 
 def members(value: Value) -> list[Value]:

@@ -7,7 +7,7 @@ from ...diagnostics import Diagnostic, Excerpt
 from ...text.spelling import Speller
 from ...text.wording import join
 from ...yaml.edits import guess
-from ...yaml.nodes import Mapping, Node, Scalar
+from ...yaml.nodes import Mapping, Node, Scalar, Sequence
 from ...yaml.offsets import locate
 from ..codes import AlwaysTrueWarning, BadExpressionError
 from ..expressions import tree
@@ -103,12 +103,11 @@ class _Checker:
         if isinstance(node, Scalar):
             if "${{" in node.text and not is_plain_template(node.text, offered):
                 self.check(node, offered, field)
-        elif isinstance(node, Mapping):
-            for _, value in node.all_entries():
-                self._check_all(value, offered, field)
-        else:
-            for item in node.items:
-                self._check_all(item, offered, field)
+            return
+        children = node.items if isinstance(node, Sequence) else [v for _, v in node.all_entries()]
+        for child in children:
+            if not isinstance(child, Scalar) or "${{" in child.text:
+                self._check_all(child, offered, field)
 
     def check(
         self, node: Scalar, offered: frozenset[str], field: str, is_condition: bool = False
