@@ -16,7 +16,8 @@ class NeverRunsWarning(Diagnostic):
     step runs in no leg of its job's matrix. One skipped ancestor, direct or not, skips every job
     whose `if` calls no status function: in the last example, a push skips `lint`, and so `release`.
     To mend that, begin its `if` with `!failure() && !cancelled()`. A literal `false` is taken for
-    deliberate, and so is a step for a leg that is commented out.
+    deliberate. So is a step for a leg that is commented out, and the one for a manual build in
+    CodeQL's starter workflow.
 
     Wrong:
         steps:

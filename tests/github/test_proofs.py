@@ -60,6 +60,48 @@ def test_a_step_that_no_leg_runs(values, expected):
 
 
 @pytest.mark.parametrize(
+    ("matrix", "condition", "words"),
+    [
+        ("{os: [a, 3, null]}", "matrix.os == 'x'", ', where matrix.os is "a", 3 or null'),
+        ("{on: [{}, {os: a}]}", "matrix.on.os == 'x'", ', where matrix.on.os is "a" or not set'),
+        ("{on: [{os: a}]}", "matrix.on == 'x'", ""),
+        ("{a: [0], b: ['${{ vars.B }}']}", "matrix.a && matrix.b", ", where matrix.a is 0"),
+        ("{token: [false]}", "matrix.token", ", where matrix.token is false"),
+        ("{password: [hunter2]}", "matrix.password == 'x'", ""),
+        ("{pwd: [1234]}", "matrix.pwd == 'x'", ""),
+        ("{env: [{A: hunter2}]}", "matrix.env.a == 'x'", ""),
+        ("{a: [*typed]}", "matrix.a == 'x'", ""),
+    ],
+)
+def test_a_dead_step_names_the_values_that_may_be_shown(matrix, condition, words):
+    [warning] = check(f"""
+on: push
+env: {{A: &typed hunter2}}
+jobs:
+  a:
+    strategy:
+      matrix: {matrix}
+    steps:
+      - if: {condition}
+""").diagnostics
+    assert warning.message.endswith(f"its condition is false in every leg{words}")
+
+
+@pytest.mark.parametrize(
+    ("action", "condition", "expected"),
+    [
+        ("github/codeql-action/init@v4", "matrix.build-mode == 'manual'", []),
+        ("github/codeql-action/init@v4", "matrix.language == 'c'", ["a"]),
+        ("actions/checkout@v4", "matrix.build-mode == 'manual'", ["a"]),
+    ],
+)
+def test_codeqls_step_for_a_manual_build_is_deliberate(action, condition, expected):
+    matrix = {"include": [{"language": "go", "build-mode": "autobuild"}]}
+    steps = [{"uses": action}, {"if": condition, "run": "exit 1"}]
+    assert dead({"a": job(steps=steps, strategy={"matrix": matrix})}) == expected
+
+
+@pytest.mark.parametrize(
     "more",
     [
         {"basics": job(needs="a", steps=[{"run": "exit 0"}]), "test": job(needs="basics")},

@@ -6,9 +6,10 @@ from functools import cached_property
 
 from ... import dag
 from ...text.wording import printable, quote
-from ...yaml.nodes import text_of
+from ...yaml.nodes import Document, scalars_in, text_of, to_data
 from ..data import JobData
 from ..events import Event, examples, write_setting
+from ..expressions.values import to_text
 from ..model import Job, Workflow
 from ..planning import job_data
 from ..stages.graph import Graph
@@ -25,7 +26,7 @@ class Subject:
     ) -> None:
         self.triggers = workflow.triggers or {}
         self.file = workflow.root.source.name
-        self._graph = graph
+        self._root, self._graph = workflow.root, graph
         self._ancestry = dag.Ancestry(graph.needs)
         self._ranks: dict[int, int] = {}
         self._ancestors: dict[str, list[str]] = {}
@@ -54,6 +55,17 @@ class Subject:
             if job.condition:
                 ids.setdefault(text_of(job.node.get("name")) or job.id, []).append(job.id)
         return ids
+
+    @cached_property
+    def hidden_in_matrices(self) -> set[str]:
+        """The values that reports mask where they are written, and so no message may repeat."""
+        from ..secrecy import find_masks  # Put off, as only a finding needs it.
+
+        source = self._root.source
+        masks = find_masks(Document(source, self._root, end=len(source.text)))
+        strategies = filter(None, (job.node.get("strategy") for job in self.all_jobs))
+        scalars = (node for strategy in strategies for node in scalars_in(strategy))
+        return {to_text(to_data(node)) for node in scalars if masks.hides(node)}
 
     @cached_property
     def events(self) -> list[Event]:
