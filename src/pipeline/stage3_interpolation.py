@@ -78,12 +78,7 @@ class _Scanner:
         self.templates: dict[str, Template] = {}
         self.diagnostics: list[Diagnostic] = []
         self._declared, self._syntax = manifest.declared, manifest.syntax
-        self._spellers = {
-            namespace: Speller(
-                n for n in (*fields.values, *fields.unknown) if re.fullmatch(NAME, n)
-            )
-            for namespace, fields in self._declared.items()
-        }
+        self._spellers: dict[str, Speller] = {}
 
     def scan(self, node: Scalar, step: Step, field: str) -> None:
         if node.text not in self.templates:
@@ -132,11 +127,18 @@ class _Scanner:
             ):
                 yield SecretInTextError(step_id, field, name, at=reference.span(node))
 
+    def _speller(self, namespace: str) -> Speller:
+        if namespace not in self._spellers:
+            fields = self._declared[namespace]
+            names = (*fields.values, *fields.unknown)
+            self._spellers[namespace] = Speller(name for name in names if re.fullmatch(NAME, name))
+        return self._spellers[namespace]
+
     def _undefined(
         self, reference: Reference, node: Scalar, step_id: str | None, field: str
     ) -> Diagnostic:
         name = reference.name
-        meant = self._spellers[reference.namespace].closest(name)
+        meant = self._speller(reference.namespace).closest(name)
         related = tuple(
             Related(f"{quote(name)} is declared as a {namespace[:-1]}", other.key(name))
             for namespace, other in self._declared.items()

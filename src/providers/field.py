@@ -218,22 +218,25 @@ class Field:
         Raises OverBudgetError only if it is given a matcher.
         """
         matched: frozenset[str] = frozenset()
-        if isinstance(part, int):
-            key: str | int | None = min(part, self._prefix_length)
+        if isinstance(part, str):
+            key: str | int | None = (name := part if part in self._named else None)
+            if self._patterns:
+                try:
+                    matched = self._matching(part, matcher or self._table.matcher)
+                except OverBudgetError:
+                    if matcher:
+                        raise
+                    return self._unmatched_child(name)
         else:
-            key = name = part if part in self._named else None
-            search = (matcher or self._table.matcher).search
-            try:
-                matched = frozenset(each for each in self._patterns if search(each, part))
-            except OverBudgetError:
-                if matcher:
-                    raise
-                return self._unmatched_child(name)
+            key = min(part, self._prefix_length)
         if (key, matched) not in self._children:
             if matcher:
                 matcher.budget.spend(len(self._possible))
             self._children[key, matched] = self._child(key, matched)
         return self._children[key, matched]
+
+    def _matching(self, key: str, matcher: Matcher) -> frozenset[str]:
+        return frozenset(each for each in self._patterns if matcher.search(each, key))
 
     def _child(self, key: str | int | None, matched: frozenset[str]) -> Field | None:
         certain = [sub for each in self.schemas for sub in _declared(each, key, matched)]

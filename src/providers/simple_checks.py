@@ -35,17 +35,19 @@ def require_simple(schema: SchemaObject) -> None:
         require_simple(_as_object(dependent))
 
 
-def violations(schema: SchemaObject, values: dict[str, Value]) -> Iterator[Violation]:
-    """Yields the constraints that values of the right kinds break."""
-    yield from missing_keys(schema, values)
+def violations(schema: SchemaObject, values: dict[str, Value]) -> list[Violation]:
+    """Returns the constraints that values of the right kinds break."""
+    broken = list(missing_keys(schema, values))
+    fields, dependents = schema.get("properties", {}), schema.get("dependentSchemas", {})
     for name, value in values.items():
-        if name in schema.get("dependentSchemas", ()):
-            yield from violations(_as_object(schema["dependentSchemas"][name]), values)
-        field = _as_object(schema.get("properties", {}).get(name, {}))
-        if isinstance(value, int | float) and value > field.get("maximum", value):
-            yield Violation((name,), "maximum", field, value)
-        if isinstance(value, str) and "pattern" in field and not re.search(field["pattern"], value):
-            yield Violation((name,), "pattern", field, value)
+        if name in dependents:
+            broken += violations(_as_object(dependents[name]), values)
+        field = _as_object(fields.get(name, {}))
+        if "maximum" in field and isinstance(value, int | float) and value > field["maximum"]:
+            broken.append(Violation((name,), "maximum", field, value))
+        if "pattern" in field and isinstance(value, str) and not re.search(field["pattern"], value):
+            broken.append(Violation((name,), "pattern", field, value))
+    return broken
 
 
 def missing_keys(schema: SchemaObject, values: dict[str, Value]) -> Iterator[Violation]:

@@ -1,11 +1,11 @@
 """The valid part of a mapping, with typed access to its fields."""
 
-from typing import NamedTuple, TypeAlias, cast
+from typing import TypeAlias, cast
 
 from ..yaml.nodes import Mapping, Node, Scalar
 
 
-class Fields(NamedTuple):
+class Fields:
     """A mapping that has been validated.
 
     `values` has what is given and valid: a Scalar for text, a tuple for a list, Fields for a
@@ -13,10 +13,19 @@ class Fields(NamedTuple):
     nothing follows from its absence; its node is the best guess at what was meant.
     """
 
-    node: Mapping | None
-    values: dict[str, "FieldValue"]
-    unknown: dict[str, Node | None]
-    whole: bool = True  # False if nothing is known of any name
+    __slots__ = ("node", "unknown", "values", "whole")
+
+    def __init__(
+        self,
+        node: Mapping | None,
+        values: dict[str, "FieldValue"],
+        unknown: dict[str, Node | None],
+        whole: bool = True,  # False if nothing is known of any name
+    ) -> None:
+        self.node = node
+        self.values = values
+        self.unknown = unknown
+        self.whole = whole
 
     # Each asserts that the shape declares the type that it returns.
     def scalar(self, name: str) -> Scalar | None:
@@ -56,7 +65,9 @@ class Fields(NamedTuple):
         """Returns the mapping under a name, or an empty one if there is none."""
         inner = self.values.get(name) or Fields(None, {}, {})
         assert isinstance(inner, Fields)
-        return inner if self.whole and name not in self.unknown else inner._replace(whole=False)
+        if self.whole and name not in self.unknown:
+            return inner
+        return Fields(inner.node, inner.values, inner.unknown, whole=False)
 
     def is_unknown(self, name: str) -> bool:
         return name in self.unknown or not self.whole

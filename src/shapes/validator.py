@@ -69,35 +69,35 @@ class ShapeValidator:
 
     def _value(self, node: Node, shape: Shape, name: str, owner: Span) -> _Outcome:
         """Validates a node. `name` is what messages call it, and `owner` its key or itself."""
-        if isinstance(shape, Record):
-            return self._record(node, shape, name, owner)
-        if isinstance(shape, Text):
+        if type(shape) is Text:
             return self._text(node, shape, name)
-        if isinstance(shape, ListOf):
+        if type(shape) is Record:
+            return self._record(node, shape, name, owner)
+        if type(shape) is ListOf:
             return self._list(node, shape, name)
-        if isinstance(shape, MapOf):
+        if type(shape) is MapOf:
             return self._map(node, shape, name)
-        if isinstance(shape, Boolean):
+        if type(shape) is Boolean:
             return self._boolean(node, shape, name)
-        if isinstance(shape, Integer):
+        if type(shape) is Integer:
             return self._integer(node, shape, name)
-        if isinstance(shape, Duration):
+        if type(shape) is Duration:
             return self._duration(node, shape, name)
         return node
 
     def _record(self, node: Node, shape: Record, name: str, owner: Span) -> Fields | Diagnostic:
         if not isinstance(node, Mapping):
             return self._wrong_type(node, shape, name, "object")
-        if shape.named_by:
-            self._step_id, self._strays = text_of(node.get(shape.named_by)) or None, {}
-        fields = Fields(node, {}, {})
-        known, values = shape.fields, fields.values
+        known, named_by = shape.fields, shape.named_by
+        if named_by:
+            self._step_id, self._strays = text_of(node.get(named_by)) or None, {}
+        fields = Fields(node, values := {}, {})
         if not node.entries.keys() <= known.keys():
             self._unknown_fields(node, shape, name, fields)
         for field, (key, value) in node.entries.items():
-            declared = known.get(field)
-            if declared is None:
+            if field not in known:
                 continue
+            declared = known[field]
             outcome: _Outcome
             if isinstance(value, Scalar) and value.text in NULL_WORDS and is_null(value):
                 if shape.nullable:
@@ -107,14 +107,14 @@ class ShapeValidator:
                 outcome = self._text(value, declared, field)
             else:
                 outcome = self._value(value, declared, field, key)
-            if outcome is value or type(outcome) is Fields:
+            if outcome is value or type(outcome) is Fields or type(outcome) is tuple:
                 values[field] = outcome
             else:
                 self._store(fields, field, value, outcome)
-        for key, value in node.repeated:
-            fields.unknown[key.text] = value
-        if shape.named_by and node.repeated:
-            _drop_next_item(node, shape, fields)
+        if node.repeated:
+            fields.unknown |= {key.text: value for key, value in node.repeated}
+            if named_by:
+                _drop_next_item(node, shape, fields)
         if self._strays:
             self._allow_for_strays(shape, fields)
         for field in shape.required:
@@ -122,7 +122,7 @@ class ShapeValidator:
                 self._missing(field, shape, name, node, owner)
         if shape.one_of:
             self._one_of(fields, shape, name, node, owner)
-        if shape.named_by:
+        if named_by:
             self._step_id, self._strays = None, {}
         return fields
 
@@ -211,11 +211,12 @@ class ShapeValidator:
         if not isinstance(node, Mapping):
             return self._wrong_type(node, shape, name, "object")
         fields = Fields(node, {}, {})
-        list_items = _cut_list_items(node, shape) if isinstance(shape.value, ListOf) else ()
+        kind = type(shape.value)
+        list_items = _cut_list_items(node, shape) if kind is ListOf else ()
         for field, (key, value) in node.entries.items():
             if "${{" in field:
                 self.placeholders.append(key)
-            if isinstance(shape.value, Anything):
+            if kind is Anything:
                 fields.values[field] = value
             elif field not in list_items:
                 filled = _empty(shape.value, value) if is_null(value) else value
@@ -233,12 +234,12 @@ class ShapeValidator:
             fix = make_list(node) if isinstance(shape.item, Text) else None
             return self._wrong_type(node, shape, name, "array", fix)
         values: list[FieldValue] = []
-        errors, item_name = [], f"{name}[]"
+        errors, item_shape, item_name = [], shape.item, f"{name}[]"
         for item in node.items:
             if isinstance(item, Scalar) and item.text in NULL_WORDS and is_null(item):
                 continue
-            outcome = self._value(item, shape.item, item_name, item)
-            if isinstance(outcome, Diagnostic):
+            outcome = self._value(item, item_shape, item_name, item)
+            if outcome is not item and isinstance(outcome, Diagnostic):
                 errors.append(outcome)
             else:
                 values.append(outcome)

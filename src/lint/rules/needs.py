@@ -59,12 +59,10 @@ class NoStepsWarning(Diagnostic):
 
 def duplicate_needs(workflow: Workflow, _: list[Diagnostic]) -> Iterator[Diagnostic]:
     for step in workflow.graph.steps:
-        listed = (
-            step.node.get("needs")
-            if len({need.text for need in step.needs}) < len(step.needs)
-            else None
-        )
-        if not isinstance(listed, Sequence):
+        needs = step.needs
+        if len(needs) < 2 or len({need.text for need in needs}) == len(needs):
+            continue
+        if not isinstance(listed := step.node.get("needs"), Sequence):
             continue
         first: dict[str, Node] = {}
         for index, item in enumerate(listed.items):

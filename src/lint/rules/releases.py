@@ -71,6 +71,8 @@ class UngatedReleaseWarning(Diagnostic):
 
 def ungated_releases(workflow: Workflow, diagnostics: list[Diagnostic]) -> Iterator[Diagnostic]:
     graph, fail_fast = workflow.graph, workflow.manifest.execution.fail_fast
+    if not any(step.capability and step.capability.text in _RELEASES for step in graph.steps):
+        return
     capabilities = _capabilities(workflow, diagnostics)
     releases = [index for index, capability in capabilities.items() if capability in _RELEASES]
     tests = dag.bit_set(index for index, capability in capabilities.items() if capability == "test")

@@ -84,7 +84,7 @@ def _unused(
     workflow: Workflow, diagnostics: list[Diagnostic], namespace: Literal["variables", "secrets"]
 ) -> list[Scalar]:
     """Returns the keys of the declarations that nothing reads, or tries to."""
-    declared, steps = workflow.manifest.declared[namespace], workflow.graph.templated
+    declared, steps = workflow.manifest.spec.within(namespace), workflow.graph.templated
     if (
         not declared.values
         or workflow.manifest.spec.is_unknown("steps")

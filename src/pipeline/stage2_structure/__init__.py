@@ -151,7 +151,7 @@ def step_of(fields: Fields, diagnostics: list[Diagnostic]) -> Step:
             unknown["when"] = when.node
         conditions = MappingProxyType({key: when.scalars(key) for key in when.values})
         branches = branches_of({key: [n.text for n in names] for key, names in conditions.items()})
-    arguments = fields.within("with")
+    source, arguments = fields.scalar("input"), fields.within("with")
     if arguments.unknown:
         unknown["with"] = arguments.node
     return Step(
@@ -161,7 +161,7 @@ def step_of(fields: Fields, diagnostics: list[Diagnostic]) -> Step:
         capability=fields.scalar("capability"),
         uses=_uses(fields.within("uses")),
         needs=fields.scalars("needs"),
-        input=fields.scalar("input") if fields.text("input") else None,
+        input=source if source and source.text else None,
         arguments=MappingProxyType(arguments.node.entries) if arguments.node else _EMPTY,
         when=conditions,
         branches=branches,

@@ -104,25 +104,26 @@ class _Linker:
         self.meant: dict[int, set[int]] = {}  # the edges that misspelt entries would make
         self._graph = graph
         self._doubtful_ids = doubtful_ids
-        self._speller = Speller(list({s.id.text: None for s in graph.steps if s.id}))
+        self._speller = Speller(step.id.text for step in graph.steps if step.id)
 
     def index_steps(self) -> Iterator[Diagnostic]:
-        graph = self._graph
+        graph, indexes, groups = self._graph, self._graph.indexes, self._graph.groups
         for index, step in enumerate(graph.steps):
-            if step.id is None:
+            if (node := step.id) is None:
                 continue
-            taken = graph.members(step.id.text) or graph.members(step.name)
+            written, own = node.text, step.name
+            name = written if written in indexes or written in groups else own
+            taken = graph.members(name)
             if taken and graph.steps[taken[0]].fields is not step.fields:
-                name = step.id.text if graph.members(step.id.text) else step.name
                 graph.outputs.pop(name, None)
                 related = self._declaration_note(name, "first used here")
-                yield DuplicateStepIdError(name, at=step.id, related=related)
+                yield DuplicateStepIdError(name, at=node, related=related)
                 continue
-            graph.indexes.setdefault(step.name, index)
+            indexes.setdefault(own, index)
             if step.item is not None:
-                graph.groups.setdefault(step.id.text, []).append(index)
-            elif step.capability:
-                graph.outputs[step.id.text] = OUTPUTS[step.capability.text]
+                groups.setdefault(written, []).append(index)
+            elif capability := step.capability:
+                graph.outputs[written] = OUTPUTS[capability.text]
 
     def link_needs(self) -> Iterator[Diagnostic]:
         graph, indexes = self._graph, self._graph.indexes

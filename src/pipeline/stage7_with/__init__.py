@@ -68,7 +68,7 @@ def bind(
 
 def _checker(provider: Provider, matcher: Matcher) -> _Checker:
     if provider.builtin:
-        return lambda values: list(simple_checks.violations(provider.schema, values))
+        return partial(simple_checks.violations, provider.schema)
     from ...providers.schema_checks import Evaluator
 
     return partial(Evaluator(Schema(provider.schema), matcher).violations, provider.schema)

@@ -62,7 +62,7 @@ class Binder:
         self, entries: Table[str, Entry], schema: Field, at: Node
     ) -> tuple[dict[str, Value], list[Stray]]:
         """Returns the declared values with their defaults, and the undeclared keys."""
-        values = self._defaults(schema, entries, at)
+        values = self._defaults(schema, entries, at) if schema.defaults else {}
         for name, entry in entries.items():
             if field := schema.child(name, self._matcher):
                 values[name] = self._bind(entry, field.possible_kinds, field, name)
