@@ -1,13 +1,14 @@
 """Applies the safe fixes to a file's bytes."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ..diagnostics import Diagnostic, Edit
 from ..pipeline.compilation import Compilation
 from ..pipeline.run import rerun
 from ..text.source import encoding_of
+from ..yaml.edits import apply_edits
 from .check import check_file
 
 # One fix can uncover the next: quotes make a file readable, a list reveals its needs.
@@ -32,7 +33,7 @@ def fix(start: Fixed, ignore: Collection[str] = ()) -> Fixed:
         edits, applied = _compatible(result.diagnostics)
         if not edits:
             break
-        content = (mark + splice(result.compilation.document.source.text, edits)).encode(encoding)
+        content = (mark + apply_edits(compilation.document.source.text, edits)).encode(encoding)
         compilation = rerun(compilation, content, [compilation.format])
         if compilation.document.root is None:
             break
@@ -40,15 +41,6 @@ def fix(start: Fixed, ignore: Collection[str] = ()) -> Fixed:
             content, compilation, check_file(compilation, ignore), result.applied + applied
         )
     return result
-
-
-def splice(text: str, edits: Iterable[Edit]) -> str:
-    """Returns the edited text. Edits may not overlap; insertions at one offset keep their order."""
-    pieces, done = [], 0
-    for at, new in sorted(edits, key=lambda edit: (edit.at.start, edit.at.end)):
-        pieces += [text[done : at.start], new]
-        done = at.end
-    return "".join([*pieces, text[done:]])
 
 
 def _compatible(diagnostics: list[Diagnostic]) -> tuple[list[Edit], int]:

@@ -96,7 +96,7 @@ def joined(pieces: Iterable[str | Output | Parameter | Pending]) -> str | Waitin
 
 
 def replace_pending(value: Value, replace: Callable[[Pending], Value]) -> Value:
-    """Returns a copy of the value, with what `replace` gives in the place of item pending part."""
+    """Returns a copy of the value, with what `replace` gives in the place of each pending part."""
     if isinstance(value, list):
         return [replace_pending(item, replace) for item in value]
     if isinstance(value, dict):

@@ -1,6 +1,7 @@
 """Edits that change one thing in the text and leave every other character as it is."""
 
 import re
+from collections.abc import Iterable
 
 from ..diagnostics import Edit, Fix
 from ..text.source import Span
@@ -14,6 +15,15 @@ _FLOW_SCALAR = (
     r"|(?:\$\{\{[^{}]*\}\}|[^\s,:\[\]{}]|:(?=[^\s,\[\]{}])|\s++(?=[^,:#\[\]{}]))++"
 )
 _LONE_KEY = rf"{_GAP},{_GAP}(?:{_FLOW_SCALAR})(?={_GAP}[,}}])"
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """Returns the edited text. Edits may not overlap; insertions at one offset keep their order."""
+    pieces, done = [], 0
+    for at, new in sorted(edits, key=lambda edit: (edit.at.start, edit.at.end)):
+        pieces += [text[done : at.start], new]
+        done = at.end
+    return "".join([*pieces, text[done:]])
 
 
 def as_yaml(text: str) -> str:

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from ..diagnostics import Edit, Fix
 from ..text.source import Source, Span
 from ..text.wording import count, quote
+from .edits import apply_edits
 from .strays import CURLY, INVISIBLE, invisible_at
 
 _NAME = r"""(?:[A-Za-z_][\w./-]*+|"[\w./-]++")"""
@@ -32,11 +33,7 @@ class Repair(NamedTuple):
 
     def apply(self) -> str:
         """Returns the repaired text."""
-        text, pieces, done = self.at.source.text, [], 0
-        for at, new in self.edits:
-            pieces += [text[done : at.start], new]
-            done = at.end
-        return "".join([*pieces, text[done:]])
+        return apply_edits(self.at.source.text, self.edits)
 
     def moved(self, offset: int) -> int:
         """Returns where an offset of the text is in the repaired text."""

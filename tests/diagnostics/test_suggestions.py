@@ -7,8 +7,8 @@ import pytest
 import waveplan
 from support import EXAMPLES, FIXTURES, RELEASE, catalogue, compiled, findings
 from support.slips import slips
-from waveplan.lint.fixes import splice
 from waveplan.providers.reader import read_catalogue
+from waveplan.yaml.edits import apply_edits
 
 WEB = (EXAMPLES / "web" / "providers.yaml").read_text(encoding="utf-8")
 SITE = (EXAMPLES / "web" / "site.yaml").read_text(encoding="utf-8")
@@ -103,4 +103,4 @@ def test_every_suggestion_has_a_fix(read, texts):
     assert [f"{each}: {each.help}" for _, each in suggestions if each.fix is None] == []
     for text, each in {each.code: (text, each) for text, each in suggestions}.values():
         source = text.decode() if isinstance(text, bytes) else text
-        assert str(each) not in map(str, read(splice(source, each.fix.edits)))
+        assert str(each) not in map(str, read(apply_edits(source, each.fix.edits)))

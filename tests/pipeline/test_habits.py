@@ -2,9 +2,9 @@ import pytest
 
 from support import ROOT, catalogue, codes, findings, plan_of
 from waveplan.formats import FORMATS
-from waveplan.lint.fixes import splice
 from waveplan.pipeline.habits.habit import way_of
 from waveplan.pipeline.habits.table import HABITS, PLACEHOLDER_HABITS
+from waveplan.yaml.edits import apply_edits
 
 VERSIONS = {"shipwright": "shipwright.dev/v1", "waveplan": "waveplan/v1"}
 ENGINES = [each.engine for each in FORMATS if each.engine in VERSIONS]
@@ -44,7 +44,7 @@ def errors(text, providers=None):
 
 def fixed(text):
     (error,) = findings(text)
-    return splice(text, error.fix.edits)
+    return apply_edits(text, error.fix.edits)
 
 
 def words(text):
