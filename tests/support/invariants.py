@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from datetime import datetime
 from functools import cache
 from hashlib import sha256
+from itertools import product
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -15,12 +16,14 @@ import yaml
 
 import waveplan
 from support import EXAMPLES, FIXTURES, RELEASE, catalogue, compiled, runs
+from support.expression_invariants import EXPRESSIONS, FILTERS, expression, filter_pattern
 from waveplan.diagnostics import has_errors
 from waveplan.editor.schema.workflow import workflow_schema
 from waveplan.editor.server.completion import complete
 from waveplan.editor.server.hover import hover
 from waveplan.execution.events import RunStatus
 from waveplan.execution.state import RunInputs
+from waveplan.formats import compile_manifest
 from waveplan.lint.check import check
 from waveplan.lint.fixes import Fixed, fix
 from waveplan.pipeline.assembly import assemble
@@ -72,6 +75,19 @@ def manifest(content, providers=None):
         assert waveplan.parse_plan(assemble(compilation).to_json()) == assemble(compilation)
     if not has_errors(found) or any(each.code == "cycle" for each in found):
         assert "".join(mermaid.render(compilation.result.drawing()))
+
+
+def github_workflow(content):
+    compilation = compile_manifest(content, ".github/workflows/ci.yml", builtin_catalogue())
+    _show(found := check(compilation))
+    if has_errors(found) or compilation.format.engine != "github":
+        return
+    plan = assemble(compilation)
+    assert waveplan.parse_plan(plan.to_json()) == plan
+    for event, failing in product(("push", "pull_request"), ([], plan.order[:1])):
+        with suppress(waveplan.InputError):
+            run = waveplan.simulate_plan(plan, event=event, fail=failing)
+            assert "".join(tree.render(run.events)).replace("\n", "").isprintable()
 
 
 def fixes(content):
@@ -216,10 +232,17 @@ def cache_entry(content):
 
 
 _MANIFESTS = [RELEASE.encode(), _SITE, *(path.read_bytes() for path in FIXTURES)]
+_WORKFLOWS = [
+    *sorted(EXAMPLES.glob("github/*.yml")),
+    Path(__file__).parents[1] / "fixtures/github/wiring.yml",
+]
 
 # Each check, with the inputs that it starts from.
 TARGETS = {
     "manifest": (manifest, _MANIFESTS),
+    "workflow": (github_workflow, [path.read_bytes() for path in _WORKFLOWS]),
+    "expression": (expression, EXPRESSIONS),
+    "filter": (filter_pattern, FILTERS),
     "fixes": (fixes, _MANIFESTS),
     "editor": (editor, _MANIFESTS),
     "catalogue": (provider_catalogue, [_WEB]),

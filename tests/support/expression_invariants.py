@@ -1,0 +1,66 @@
+"""What holds for any text that is read as one of GitHub's expressions or filters."""
+
+from contextlib import suppress
+
+from waveplan.github.expressions.evaluator import evaluate, value_or_unknown
+from waveplan.github.expressions.functions import EvaluationError
+from waveplan.github.expressions.parser import ExpressionError
+from waveplan.github.expressions.solver import Goal, solve
+from waveplan.github.expressions.templates import parse_condition
+from waveplan.github.expressions.values import truth
+from waveplan.github.patterns import parse_pattern
+from waveplan.github.stages.contexts import STEP_IF
+from waveplan.github.stages.plain import is_plain_condition
+
+EXPRESSIONS = [
+    b"github.ref == 'refs/heads/main' && !inputs.dry",
+    b"${{ startsWith(github.ref, 'refs/tags/') || vars.N > 0x10 && vars['N'] != null }}",
+    b"contains(needs.*.result, 'failure') && !contains(fromJSON('[1, \"a\"]'), vars.N)",
+    b"case(inputs.dry == true, format('{0}{{', vars.N), join(needs.*.result, '-')) <= '1e3'",
+    b"vars.N == 'a' && (vars.N == 17 || !vars.N) && toJSON(inputs) != ''",
+]
+# A pattern, and on the next line a text.
+FILTERS = [b"release/**\nrelease/a/b", b"**/docs/*.md\ndocs/a.md", b"v[0-9]+.\\*x?\nv12.*"]
+
+_WORLDS = [
+    {
+        "github": {"ref": ref},
+        "inputs": {"dry": dry},
+        "vars": {"n": number},
+        "needs": {"a": {"result": result}},
+    }
+    for ref, dry, number, result in [
+        ("refs/heads/main", False, "17", "success"),
+        ("refs/tags/v1", True, "a", "failure"),
+        ("", None, "", "skipped"),
+    ]
+]
+
+
+def expression(content):
+    """What is concluded without knowing the contexts holds in each world that has them."""
+    text = content.decode(errors="replace")
+    try:
+        tree = parse_condition(text).written
+    except ExpressionError as error:
+        return _check_refusal(text, error)
+    sure, answer = truth(value_or_unknown(tree, {})), solve([Goal(tree, {})], 500)
+    for world in _WORLDS:
+        with suppress(EvaluationError):
+            actual = truth(evaluate(tree, world))
+            assert sure is None or actual in (sure, None)
+            assert not (answer.possible is False and actual)
+    return None
+
+
+def _check_refusal(text, error):
+    assert 0 <= error.start <= error.end <= len(text)
+    assert not is_plain_condition(text, STEP_IF)
+
+
+def filter_pattern(content):
+    written, _, text = content.decode(errors="replace").partition("\n")
+    if pattern := parse_pattern(written):
+        assert text.startswith(pattern.prefix) or not pattern.matches(text)
+        assert not pattern.exact or pattern.matches(text) == (text == pattern.prefix)
+        assert not pattern.exact or pattern.matches(pattern.prefix)
