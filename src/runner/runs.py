@@ -24,11 +24,11 @@ from .binding import Bindings
 from .cache import Cache
 from .growth import Grower
 from .home import BusyError, Home, require_posix
-from .interrupts import noting_signals
 from .journal import Journal
 from .loop import LocalRuntime
 from .observer import Observer
 from .questions import deadlines, run_asking, submit, with_answers
+from .signals import keeping_exit_statuses, noting_signals
 from .stored import StoredRun
 
 _HANDOVER_SECONDS = 30  # for a runner that has just parked the run to let go of it
@@ -171,6 +171,7 @@ class _Execution:
         os.makedirs(home.logs(run.id), exist_ok=True)
         home.announce(run.id)
         with (
+            keeping_exit_statuses(),
             noting_signals() as signals,
             closing(Attempts(self._site, bindings, cache, observer.output)) as attempts,
         ):

@@ -134,3 +134,21 @@ def test_a_secret_in_the_name_of_a_file_is_stored_nowhere(write, monkeypatch, tm
     assert [
         each for each in stored if each.is_file() and SECRET.encode() in each.read_bytes()
     ] == []
+
+
+@pytest.fixture
+def ignoring_children():
+    previous = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    yield
+    signal.signal(signal.SIGCHLD, previous)
+
+
+def test_a_failure_is_seen_though_sigchld_was_ignored(ignoring_children):
+    assert ends(run_plan(plan(task("a", "exit 3"))).events)["a"].reason == "exited with status 3"
+    assert signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN
+
+
+def test_a_thread_that_cannot_restore_sigchld_starts_nothing(ignoring_children):
+    with ThreadPoolExecutor() as pool, pytest.raises(InputError, match="ignores SIGCHLD"):
+        pool.submit(run_plan, plan(task("a", "touch ran"))).result()
+    assert not Path("ran").exists()

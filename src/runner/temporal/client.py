@@ -18,12 +18,12 @@ from ..admission import site_for
 from ..binding import Bindings
 from ..cache.footprints import Footprints
 from ..home import BusyError, Home, require_posix
-from ..interrupts import noting_signals
 from ..masking import Secrets
 from ..observer import Observer
 from ..questions import deadlines, run_asking, submit, verdict, with_answers
 from ..records import attempt_of
 from ..runs import Options, Outcome, has_untaken_answer
+from ..signals import noting_signals
 from ..stored import StoredRun, Summary
 from .book import Book, Cover, Shelf
 from .checkout import Checkout

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import os
 import shutil
-import signal
 from collections.abc import Callable
 from datetime import timedelta
 
@@ -13,12 +12,11 @@ from temporalio.worker import Worker
 from ...text.wording import printable, quote
 from ..home import Home, require_posix
 from ..runs import Options
+from ..signals import keeping_exit_statuses, stop_signals
 from .activities import BEAT, Activities
 from .cluster import Cluster
 from .connection import connect, depot_for
-from .messages import (
-    steps_queue,
-)
+from .messages import steps_queue
 from .workflows import GreetWorkflow, RunWorkflow
 
 
@@ -26,7 +24,7 @@ def serve(cluster: Cluster, workspace: str, options: Options, say: Callable[[str
     """Serves until a signal comes. Raises InputError if it cannot begin."""
     require_posix()
     depot, home = depot_for(options), Home(workspace)
-    with home.locked():
+    with home.locked(), keeping_exit_statuses():
         shutil.rmtree(home.logs(0), ignore_errors=True)
         logging.getLogger("temporalio").addHandler(_OneLineHandler(say))
         asyncio.run(_serve(cluster, Activities(home, depot, options, say), say))
@@ -64,9 +62,8 @@ async def _serve(cluster: Cluster, work: Activities, say: Callable[[str], None])
         max_heartbeat_throttle_interval=BEAT,
     )
     stop = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    for number in stop_signals():
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with asyncio.TaskGroup() as tasks:
         pump = tasks.create_task(work.pump())
         # The attempts stop first, so that their ends can still be recorded.
