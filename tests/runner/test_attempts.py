@@ -151,3 +151,10 @@ def test_log_on_a_full_disk_fails_the_step():
     script = "ln -s /dev/full .waveplan/logs/1/0.1.log; echo hello"
     reason = end(task("a", script)).reason
     assert reason == "its log could not be written: no space left on device"
+
+
+@pytest.mark.parametrize("field", ["reads", "writes", "removes"])
+def test_a_glob_with_too_many_alternatives_fails_the_step_before_it_starts(field):
+    result = end(task("a", "touch ran", **{field: ["{a,b}" * 14]}))
+    assert result.reason.endswith("has over 10,000 alternatives")
+    assert not Path("ran").exists()

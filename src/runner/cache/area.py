@@ -201,7 +201,10 @@ class Area:
 def places_in(
     entries: Iterable[PlanPlace], resolve: Callable[[Bound], object]
 ) -> tuple[Place, ...]:
-    """Returns a plan's places as a run knows them. Raises InputError for one that lies outside."""
+    """Returns a plan's places as a run knows them.
+
+    Raises InputError for one that lies outside the workspace, or has too many alternatives.
+    """
     places = []
     for entry in entries:
         form: Form
@@ -214,6 +217,8 @@ def places_in(
         place = parse_place(form, text)
         if place is None or "\0" in text:
             raise InputError(f"{quote(text)} is not a place inside the workspace")
+        if form == "glob" and "{" in text:
+            _expanded(place.text)  # Once the step has run, it is too late to refuse it.
         if text:
             places.append(place)
     return tuple(places)
@@ -238,11 +243,12 @@ def _alternatives(place: Place) -> Iterator[tuple[_Name, ...]]:
             yield tuple(map(_pattern, deep.replace("\0", "**/").split("/")))
 
 
-def _expanded(text: str) -> list[str]:
+@lru_cache(maxsize=64)
+def _expanded(text: str) -> tuple[str, ...]:
     import bracex
 
     try:
-        return list(dict.fromkeys([*bracex.expand(text, limit=_MAX_ALTERNATIVES), text]))
+        return tuple(dict.fromkeys([*bracex.expand(text, limit=_MAX_ALTERNATIVES), text]))
     except bracex.ExpansionLimitException:
         raise InputError(f"{quote(text)} has over {_MAX_ALTERNATIVES:,} alternatives") from None
 
