@@ -158,3 +158,28 @@ def test_a_glob_with_too_many_alternatives_fails_the_step_before_it_starts(field
     result = end(task("a", "touch ran", **{field: ["{a,b}" * 14]}))
     assert result.reason.endswith("has over 10,000 alternatives")
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("cache", [False, True])
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"run": ["${{ parameters.p }}"]}, "holds a NUL character"),
+        ({"run": ["./tool"], "dir": "${{ parameters.p }}"}, "does not exist"),
+    ],
+)
+def test_a_nul_in_the_path_of_a_program_fails_the_step(cache, fields, reason):
+    subject = plan(task("a", reads=[], cache=cache) | fields, parameters={"p": {}})
+    assert ends(run_plan(subject, parameters={"p": "a/\0"}).events)["a"].reason.endswith(reason)
+
+
+@pytest.mark.parametrize("path", ["HERE/tool", "../NAME/tool", "link/../tool", "./e\u0301"])
+def test_a_program_is_in_the_key_however_its_path_is_written(write, tmp_path, path):
+    path = path.replace("HERE", str(tmp_path)).replace("NAME", tmp_path.name)
+    write("tools/deep/file", "")
+    os.symlink("tools/deep", "link")
+    subject = plan(task("a", [path], reads=[], cache=True))
+    for word in ("one", "two"):
+        Path(path).write_text(f"#!/bin/sh\necho {word} > $WAVEPLAN_OUTPUT")
+        os.chmod(path, 0o755)
+        assert ends(run_plan(subject).events)["a"].details["output"] == word

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 from ...plan.forms import Bound
 from ...plan.growth import expanders
@@ -73,17 +74,30 @@ class Footprints:
                 continue  # A need whose places are not known never started.
         return [area for area in areas if area.places]
 
-    def of_code(self, step: PlanStep) -> list[Area]:
+    def of_code(self, step: PlanStep, workspace: str) -> list[Area]:
         """Returns where the workspace may have the step's module, or a program given by path."""
         if "call" in step.command:
             paths = module_paths(step.command["call"], step.folder)
         elif "run" in step.command and "/" in (name := str(self._resolve(step.command["run"][0]))):
             folder = str(self._resolve(step.dir)) if step.dir else ""
-            paths = [os.path.normpath(os.path.join(folder, name))]
+            paths = _program_paths(os.path.join(folder, name), workspace)
         else:
             return []
         inside = [path for path in paths if path.split("/")[0] not in ("", ".", "..")]
-        return [self._area(tuple(Place("path", f"./{path}") for path in inside))]
+        return [self._area(tuple(Place("path", normalize("NFC", f"./{p}")) for p in inside))]
+
+
+def _program_paths(path: str, workspace: str) -> list[str]:
+    """Returns the path as seen from the workspace, or nothing if no file can have it."""
+    try:
+        if b"\0" in os.fsencode(path):
+            return []
+    except UnicodeEncodeError:
+        return []
+    if not os.path.isabs(path) and ".." not in path.split("/"):
+        return [os.path.normpath(path)]
+    folder, name = os.path.split(os.path.join(workspace, path))
+    return [os.path.relpath(os.path.join(os.path.realpath(folder), name), workspace)]
 
 
 def module_paths(call: str, folder: str) -> list[str]:

@@ -76,7 +76,7 @@ class InputReader:
             fields[f'"{name}"'] = area.digest
         sources = [
             self._source(footprint.reads),
-            *map(self._source, self._footprints.of_code(step)),
+            *map(self._source, self._footprints.of_code(step, self._workspace)),
         ]
         for area in self._footprints.of_needs(step):
             is_shared = area.may_meet(footprint.writes) or area.may_meet(footprint.removes)

@@ -51,7 +51,7 @@ class Checkout:
         areas = {_EVERYTHING} if any(step.expand for step in plan.steps) else set()
         for step in plan.steps:
             try:
-                areas.update(_read_by(step, footprints))
+                areas.update(self._read_by(step, footprints))
             except (KeyError, InputError):
                 areas.add(_EVERYTHING)
         return {path: state for area in areas for path, state in self._read(area).items()}
@@ -93,7 +93,7 @@ class Checkout:
         """Returns the files that the steps read, and that are not the run's sources or layers."""
         self._scanner.forget()
         paths: set[str] = set()
-        for area in {area for step in steps for area in _read_by(step, footprints)}:
+        for area in {area for step in steps for area in self._read_by(step, footprints)}:
             ours, prefixes = self._read(area), tuple(area.prefixes())
             expected = (p for each in (sources, self._written) for p in each)
             wanted = {p for p in expected if p.startswith(prefixes) and area.covers(p)}
@@ -221,14 +221,14 @@ class Checkout:
                 listing.stamps.update(stamps)
         return listing
 
+    def _read_by(self, step: PlanStep, footprints: Footprints) -> list[Area]:
+        areas = (footprints.of(step).reads, *footprints.of_code(step, self._workspace))
+        return [area for area in areas if area.places]
+
     def _read(self, area: Area) -> dict[str, str]:
         """Returns the files of an area. Git keeps no empty folder, so none counts."""
         files = self._scanner.read(area).files
         return {path: state for path, state in files.items() if not states.is_folder(state)}
-
-
-def _read_by(step: PlanStep, footprints: Footprints) -> list[Area]:
-    return [each for each in (footprints.of(step).reads, *footprints.of_code(step)) if each.places]
 
 
 def _gist(state: str | None) -> object:
