@@ -183,3 +183,9 @@ def test_a_program_is_in_the_key_however_its_path_is_written(write, tmp_path, pa
         Path(path).write_text(f"#!/bin/sh\necho {word} > $WAVEPLAN_OUTPUT")
         os.chmod(path, 0o755)
         assert ends(run_plan(subject).events)["a"].details["output"] == word
+
+
+def test_files_past_the_longest_path_keep_a_step_out_of_the_cache():
+    dig = "import os\nfor _ in range(30): os.mkdir('d' * 200); os.chdir('d' * 200)"
+    step = task("a", [sys.executable, "-c", dig], reads=["x" * 300], writes=["d*"], cache=True)
+    assert end(step).details["notStored"].endswith("is not a file that can be read")

@@ -15,7 +15,7 @@ from .store import chunks_of
 _FINE_TICK_NS = 50_000_000
 _COARSE_TICK_NS = 2_100_000_000  # where times are whole seconds
 _REUSE_SECONDS = 1
-_ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
+_LONGEST_NAME = 255  # bytes
 
 
 class Listing(NamedTuple):
@@ -101,7 +101,7 @@ class Scanner:
                 elif to_folder and not follow and area.leads_through(outer, name):
                     listing.files[path] = states.DETOUR
             except OSError as error:
-                if error.errno not in _ABSENT:
+                if not _is_absent(path, error):
                     listing.files[path or "."] = states.UNREADABLE
         return listing
 
@@ -123,6 +123,12 @@ class Scanner:
             self._digests[path] = [signature, digest]
             self.learned = True
         return digest
+
+
+def _is_absent(path: str, error: OSError) -> bool:
+    if error.errno == errno.ENAMETOOLONG:  # A path that is too long only as a whole may exist.
+        return max(map(len, os.fsencode(path).split(b"/"))) > _LONGEST_NAME
+    return error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 
 def digest_of_file(path: str) -> str:
