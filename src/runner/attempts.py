@@ -21,7 +21,7 @@ from ..text.wording import quote
 from . import call
 from .binding import Bindings
 from .cache import Cache, Hit, Miss
-from .logs import LogWriter, read_log
+from .logs import LogWriter, replay
 from .masking import Secrets
 from .processes import Process, Processes
 
@@ -68,8 +68,7 @@ class Attempts:
         try:
             lookup = self._cache.begin(step, log)
             if isinstance(lookup, Hit):
-                for chunk in read_log(log):
-                    self._echo(step.id, chunk)
+                replay(log, self._site.secrets, partial(self._echo, step.id))
                 facts = details(output=self._without_secret(lookup.output), cached=True)
                 self._endings.append(Ending(attempt, None, facts))
                 return

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from typing import BinaryIO
 
 from .masking import Masker, Secrets
@@ -49,6 +50,20 @@ def read_log(path: str) -> Iterator[bytes]:
     if os.path.exists(path):
         with open(path, "rb") as file:
             yield from iter(lambda: file.read(_CHUNK), b"")
+
+
+def replay(path: str, secrets: Secrets, echo: Callable[[bytes], None]) -> None:
+    """Hands a log from the cache to `echo`, and masks it. Its run may have had other secrets."""
+    if not secrets.needles:
+        for chunk in read_log(path):
+            echo(chunk)
+    elif os.path.exists(path):
+        with open(path, "rb") as file, closing(LogWriter(path, secrets, echo)) as writer:
+            os.remove(path)
+            while chunk := file.read(_CHUNK):
+                writer.write(chunk)
+        if writer.error:
+            raise writer.error
 
 
 def tail(path: str) -> str:

@@ -90,9 +90,9 @@ def submit(
     """
     run = journal.read(number)
     attempt = _open_attempt(run, step)
-    output = accepted(run.plan.step(step), text)
-    if name := Secrets.of(run.plan).name_in(output):
+    if name := Secrets.of(run.plan).name_in(text):
         raise InputError(f"the answer holds the secret {quote(name)}, and answers are stored")
+    output = accepted(run.plan.step(step), text)
     admit(run)
     with journal.exclusive():
         if _open_attempt(run := journal.read(run.id), step) != attempt:

@@ -26,6 +26,7 @@ from .growth import Grower
 from .home import BusyError, Home, require_posix
 from .journal import Journal
 from .loop import LocalRuntime
+from .masking import Secrets
 from .observer import Observer
 from .questions import deadlines, run_asking, submit, with_answers
 from .signals import keeping_exit_statuses, noting_signals
@@ -219,7 +220,8 @@ def has_untaken_answer(run: StoredRun) -> bool:
 def _admit_answer(home: Home, run: StoredRun) -> None:
     """Raises InputError if the run's files have changed. It takes no lock."""
     bindings = Bindings(history_of(run.events, again=False).outputs, run.inputs.parameters, {})
-    cache = Cache(home.workspace, run.plan, bindings.value, {}, warn=Observer().warn, dry_run=True)
+    secrets, warn = Secrets.of(run.plan), Observer().warn
+    cache = Cache(home.workspace, run.plan, bindings.value, {}, warn=warn, secrets=secrets)
     _require_unchanged(run, cache)
 
 

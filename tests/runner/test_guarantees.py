@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.runs import ends, eventually, flow, is_gone, launch, plan, task, written
+from support.runs import ends, eventually, flow, is_gone, launch, plan, question, task, written
 from waveplan import InputError
 from waveplan.cli.progress.spool import Spool
 from waveplan.runner.library import resume_run, run_plan
@@ -152,3 +152,24 @@ def test_a_thread_that_cannot_restore_sigchld_starts_nothing(ignoring_children):
     with ThreadPoolExecutor() as pool, pytest.raises(InputError, match="ignores SIGCHLD"):
         pool.submit(run_plan, plan(task("a", "touch ran"))).result()
     assert not Path("ran").exists()
+
+
+def test_the_log_of_a_hit_is_masked_for_the_secrets_of_this_run(write, monkeypatch, cli):
+    show = task("a", "cat in", reads=[write("in", f"<{SECRET}>\n")], cache=True)
+    write("waveplan.yaml", flow(show, secrets={"t": {"fromEnv": "TOKEN"}}))
+    monkeypatch.delenv("TOKEN", raising=False)
+    cli("run")
+    monkeypatch.setenv("TOKEN", SECRET)
+    output = cli("run").stdout
+    assert "1 cached" in output
+    assert "a | <***>" in output
+    assert cli("logs", "a").stdout == "<***>\n"
+
+
+def test_the_refusal_of_an_answer_shows_no_secret(write, monkeypatch, cli):
+    monkeypatch.setenv("TOKEN", SECRET)
+    steps = task("a", "mkdir out", writes=["out"]), question("ok", needs=["a"])
+    run_plan(plan(*steps, secrets={"t": {"fromEnv": "TOKEN"}}))
+    assert 'holds the secret "t"' in cli("answer", "ok", SECRET).stderr
+    write(f"out/{SECRET}", "")
+    assert '"out/***" changed' in cli("answer", "ok", "yes").stderr

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from waveplan.runner.masking import Masker, Secrets
+from waveplan.text.wording import quote
 
 KEY = "-----BEGIN KEY-----\nabcdefgh12345678\n}\n"
 
@@ -23,6 +24,11 @@ def masked(chunks, *values):
         (KEY.encode(), [KEY], b"***\n"),
         (b"2: abcdefgh12345678 }", [KEY], b"2: *** }"),
         (b'{"p": "a\\"b\\u00e9"}', ['a"b\u00e9'], b'{"p": "***"}'),
+        ('"a\\"b\u00e9"'.encode(), ['a"b\u00e9'], b'"***"'),
+        (b'"a\\/b"', ["a/b"], b'"***"'),
+        (b'"a\\u0026b\\u003c"', ["a&b<"], b'"***"'),
+        (b'"a\\"b"', ['a"b\n'], b'"***"'),
+        (b"<ab\r\n\r\n\r\ncd>", ["ab\r\n\r\n\r\ncd"], b"<***>"),
         (b"token\n", ["token\n"], b"***\n"),
     ],
 )
@@ -40,3 +46,13 @@ def test_no_value_gets_through(chunks, values):
 
 def test_what_cannot_start_a_value_is_not_held_back():
     assert Masker(Secrets({"s": "hunter2"})).feed(b"hello\n") == b"hello\n"
+
+
+@pytest.mark.parametrize("folder", ["", "f" * 60])
+def test_a_value_that_a_message_cuts_short_is_masked(folder):
+    secrets = Secrets({"s": (value := "0123456789" * 9)})
+    assert secrets.masked(f"{quote(f'{folder}/{value}')} changed") == f'"{folder}/***..." changed'
+
+
+def test_a_cut_that_only_looks_like_a_value_stays():
+    assert Secrets({"s": "hunter2"}).masked('"ah..." changed') == '"ah..." changed'

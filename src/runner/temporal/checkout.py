@@ -126,7 +126,8 @@ class Checkout:
                 self._upload(path, state, secrets)
         is_open = any("pending" in each for access in ACCESSES for each in step.effects[access])
         others = [p for p in after.files if p not in work and p not in kept]
-        if name := secrets.name_in("\0".join([*others, *replaced])):
+        names = [*others, *replaced, *filter(states.is_link, replaced.values())]
+        if name := secrets.name_in("\0".join(names)):
             raise InputError(f'the name of a file in its "writes" holds the secret {quote(name)}')
         layer = Layer(step.id, parents, outputs if is_open else {}, work, kept, replaced, others)
         self._note(layer, footprint)
@@ -240,7 +241,7 @@ def _gist(state: str | None) -> object:
 
 
 def _secret_in(file: str, secrets: Secrets) -> str | None:
-    overlap, last = 5 * max(map(len, secrets.needles), default=0), b""
+    overlap, last = (secrets.widest_break + 1) * max(map(len, secrets.needles), default=0), b""
     for chunk in chunks_of(file) if overlap else ():
         if name := secrets.name_in(os.fsdecode(last := last[-overlap:] + chunk)):
             return name

@@ -161,6 +161,12 @@ def test_a_secret_is_not_stored(trio, script):
         trio[1].does(script)
 
 
+def test_a_secret_in_a_link_that_was_replaced_is_not_stored(trio):
+    trio[1].shell("mkdir dist; ln -s hunter2 dist/l")
+    with pytest.raises(InputError, match='the secret "key"'):
+        trio[1].does("rm dist/l")
+
+
 @pytest.mark.parametrize("path", ["src/a", "dist/../../a"])
 def test_a_layer_cannot_name_a_path_outside_its_writes(trio, path):
     home = trio[0]
