@@ -170,7 +170,7 @@ def test_a_glob_with_too_many_alternatives_fails_the_step_before_it_starts(field
 )
 def test_a_nul_in_the_path_of_a_program_fails_the_step(cache, fields, reason):
     subject = plan(task("a", reads=[], cache=cache) | fields, parameters={"p": {}})
-    assert ends(run_plan(subject, parameters={"p": "a/\0"}).events)["a"].reason.endswith(reason)
+    assert ends(run_plan(subject, parameters={"p": "./a\0"}).events)["a"].reason.endswith(reason)
 
 
 @pytest.mark.parametrize("path", ["HERE/tool", "../NAME/tool", "link/../tool", "./e\u0301"])
