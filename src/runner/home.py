@@ -66,7 +66,8 @@ class Home:
         os.makedirs(self.path, exist_ok=True, mode=0o700)
         ignore = os.path.join(self.path, ".gitignore")
         # A link here, as a repository could hold, must not lead a write elsewhere.
-        for path in (self.path, self._lock, self.journal, ignore, f"{self.path}/logs"):
+        database = [self.journal + suffix for suffix in ("", "-reserve", "-wal", "-shm")]
+        for path in (self.path, self._lock, *database, ignore, f"{self.path}/logs"):
             if os.path.islink(path):
                 raise InputError(f"{printable(path)}: this is a link; delete it")
         os.chmod(self.path, 0o700)

@@ -173,3 +173,12 @@ def test_the_refusal_of_an_answer_shows_no_secret(write, monkeypatch, cli):
     assert 'holds the secret "t"' in cli("answer", "ok", SECRET).stderr
     write(f"out/{SECRET}", "")
     assert '"out/***" changed' in cli("answer", "ok", "yes").stderr
+
+
+def test_no_file_is_written_through_a_link_in_place_of_the_reserve(write):
+    write("mine", "text")
+    os.mkdir(".waveplan")
+    os.symlink("../mine", ".waveplan/journal.sqlite-reserve")
+    with pytest.raises(InputError, match="reserve: this is a link"):
+        run_plan(plan(task("a")))
+    assert Path("mine").read_text() == "text"
