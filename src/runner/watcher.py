@@ -5,13 +5,14 @@ import subprocess
 import tempfile
 from collections.abc import Iterable
 
-# It sleeps until the runner's end of its pipe closes. A step that was being started then has no
-# id in the list yet, but its output file, by which Linux can find it. In a `stat` file, the third
-# and fourth fields after the name are the process group and the session.
+# It sleeps until the runner's end of its pipe closes. Its standard output is the list of sessions,
+# a file with no name that a step could remove. A step that was being started has no id in the list
+# yet, but its output file, by which Linux can find it. In a `stat` file, the third and fourth
+# fields after the name are the process group and the session.
 _SCRIPT = r"""
 read -r _
 folder=$1
-{ read -r sessions; read -r starting; } < "$folder/sessions"
+{ read -r sessions; read -r starting; } <&1
 for group in $sessions; do kill -s KILL -- "-$group"; done
 if [ -n "$starting" ]; then
   sleep 0.1
@@ -42,11 +43,12 @@ class Watcher:
 
     def __init__(self) -> None:
         self.folder = tempfile.mkdtemp(prefix="waveplan-")
-        self._list = os.open(os.path.join(self.folder, "sessions"), os.O_WRONLY | os.O_CREAT, 0o600)
+        self._list, path = tempfile.mkstemp(dir=self.folder)
+        os.remove(path)
         self._process = subprocess.Popen(
             ["/bin/sh", "-c", _SCRIPT, "waveplan-watcher", self.folder],
             stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
+            stdout=self._list,
             stderr=subprocess.DEVNULL,
             cwd="/",
             env={"PATH": os.defpath},

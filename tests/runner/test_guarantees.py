@@ -182,3 +182,12 @@ def test_no_file_is_written_through_a_link_in_place_of_the_reserve(write):
     with pytest.raises(InputError, match="reserve: this is a link"):
         run_plan(plan(task("a")))
     assert Path("mine").read_text() == "text"
+
+
+def test_a_step_that_empties_the_temporary_folder_ends_when_the_runner_is_killed(write, tmp_path):
+    (tmp_path / "tmp").mkdir()
+    write("waveplan.yaml", flow(task("a", 'rm -r "$TMPDIR"/*; echo $$ > pid; exec sleep 600')))
+    with launch("run", env=os.environ | {"TMPDIR": str(tmp_path / "tmp")}) as runner:
+        child = written("pid")
+        runner.kill()
+    assert eventually(lambda: is_gone(child))
