@@ -3,11 +3,13 @@
 # Its arguments are `module:function`, the workspace, and an open file that holds `with` as JSON.
 # Bytecode is trusted by its source's size and mtime, so it is not used for what a cache key covers.
 PROGRAM = """
-import importlib, json, os, sys, traceback, types
-from importlib.machinery import SourceFileLoader
-
+import sys
 target, sys.path[0], descriptor = sys.argv[1:]
 del sys.argv[1:]
+
+import importlib, json, os, traceback, types
+from importlib.machinery import SourceFileLoader
+
 with open(int(descriptor), encoding="utf-8") as file:
     arguments = json.load(file)
 output = os.environ["WAVEPLAN_OUTPUT"]

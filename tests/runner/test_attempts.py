@@ -189,3 +189,9 @@ def test_files_past_the_longest_path_keep_a_step_out_of_the_cache():
     dig = "import os\nfor _ in range(30): os.mkdir('d' * 200); os.chdir('d' * 200)"
     step = task("a", [sys.executable, "-c", dig], reads=["x" * 300], writes=["d*"], cache=True)
     assert end(step).details["notStored"].endswith("is not a file that can be read")
+
+
+def test_a_call_imports_nothing_from_its_dir(write):
+    write("tools.py", "def f(): return 1")
+    write("web/json.py", "raise SystemExit(7)")
+    assert end({"id": "a", "call": "tools:f", "dir": "web"}).details.get("output") == "1"
