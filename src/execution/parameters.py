@@ -24,11 +24,13 @@ def bind_parameters(
 ) -> Mapping[str, str]:
     """Returns the given values, and the defaults of the rest.
 
-    Raises InputError for an unknown name, a value that is no option, or a `required` parameter
-    that is left without a value.
+    Raises InputError for an unknown name, a value that is no text or no option, or a `required`
+    parameter that is left without a value.
     """
     for name, value in given.items():
         require("parameter", name, plan.parameters, "" if plan.parameters else "it has none")
+        if not isinstance(value, str):
+            raise InputError(f"parameter {quote(name)} must be text, not {type(value).__name__}")
         if (options := plan.parameters[name]["options"]) and value not in options:
             allowed = quote_all(options, "or")
             raise InputError(f"parameter {quote(name)} must be {allowed}, not {quote(value)}")

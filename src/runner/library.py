@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
@@ -12,8 +12,9 @@ from ..diagnostics import InputError
 from ..execution.events import Event, Status
 from ..execution.history import open_questions
 from ..plan.model import Plan
+from ..project.calls import PathName, Providers, catalogue_sources, path_text
 from ..project.failures import as_file_error
-from ..project.workspace import CatalogueSource, merge_catalogues
+from ..project.workspace import merge_catalogues
 from ..simulate.play import Run
 from ..text.frozen import FrozenMap
 
@@ -25,13 +26,13 @@ if TYPE_CHECKING:
 def run_plan(
     plan: Plan,
     *,
-    workspace: str | os.PathLike[str] = ".",
+    workspace: PathName = ".",
     parameters: Mapping[str, str] = FrozenMap(),
     branch: str | None = None,
     jobs: int | None = None,
     cache: bool = True,
-    store: str | None = None,
-    providers: Iterable[CatalogueSource] = (),
+    store: PathName | None = None,
+    providers: Providers = (),
     on_event: Callable[[Event], object] | None = None,
 ) -> Run:
     """Runs a plan as `waveplan run` does, and returns the run, even if it failed.
@@ -44,7 +45,7 @@ def run_plan(
     from .runs import start
 
     def act(options: Options, observer: Observer) -> Outcome:
-        folder = os.fspath(workspace)
+        folder = path_text(workspace)
         return start(plan, inputs_for(plan, folder, parameters, branch), folder, options, observer)
 
     return _perform(act, jobs, cache, store, providers, on_event)
@@ -53,18 +54,18 @@ def run_plan(
 def resume_run(
     run: int | None = None,
     *,
-    workspace: str | os.PathLike[str] = ".",
+    workspace: PathName = ".",
     jobs: int | None = None,
     cache: bool = True,
-    store: str | None = None,
-    providers: Iterable[CatalogueSource] = (),
+    store: PathName | None = None,
+    providers: Providers = (),
     on_event: Callable[[Event], object] | None = None,
 ) -> Run:
     """Goes on with a run, by default the last, as `waveplan resume` does. Returns all of it."""
     from .runs import resume
 
     return _perform(
-        partial(resume, run, os.fspath(workspace)), jobs, cache, store, providers, on_event
+        partial(resume, run, path_text(workspace)), jobs, cache, store, providers, on_event
     )
 
 
@@ -74,11 +75,11 @@ def answer(
     *,
     run: int | None = None,
     resume: bool = True,
-    workspace: str | os.PathLike[str] = ".",
+    workspace: PathName = ".",
     jobs: int | None = None,
     cache: bool = True,
-    store: str | None = None,
-    providers: Iterable[CatalogueSource] = (),
+    store: PathName | None = None,
+    providers: Providers = (),
     on_event: Callable[[Event], object] | None = None,
 ) -> Run:
     """Answers a question and goes on with its run, as `waveplan answer` does. Returns all of it.
@@ -90,7 +91,7 @@ def answer(
 
     if not isinstance(value, str):
         raise InputError('an answer is text, such as "yes" or the result of json.dumps')
-    act = partial(runs.answer, step, value, run, resume, os.fspath(workspace))
+    act = partial(runs.answer, step, value, run, resume, path_text(workspace))
     return _perform(act, jobs, cache, store, providers, on_event)
 
 
@@ -98,8 +99,8 @@ def _perform(
     act: Callable[[Options, Observer], Outcome],
     jobs: int | None,
     cache: bool,
-    store: str | None,
-    providers: Iterable[CatalogueSource],
+    store: PathName | None,
+    providers: Providers,
     on_event: Callable[[Event], object] | None,
 ) -> Run:
     # A `call` step that is importing the script which runs it needs no more of that script.
@@ -112,8 +113,9 @@ def _perform(
     if jobs is not None and jobs < 1:
         raise InputError("jobs must be at least 1")
     try:
-        catalogue = partial(merge_catalogues, tuple(providers))
-        options = Options(jobs, cache, store_at(store), python=sys.executable, catalogue=catalogue)
+        catalogue = partial(merge_catalogues, catalogue_sources(providers))
+        location = None if store is None else store_at(path_text(store))
+        options = Options(jobs, cache, location, python=sys.executable, catalogue=catalogue)
         run, signals = act(options, Callback(on_event))
     except OSError as error:
         raise as_file_error(error) from None
@@ -125,6 +127,6 @@ def _perform(
     return Run(tuple(run.events), run.status or "waiting", FrozenMap(steps), ())
 
 
-def store_at(location: str | None) -> str | None:
+def store_at(location: str) -> str:
     """Returns a store's URL as it is, or its folder as an absolute path."""
     return location if not location or "://" in location else os.path.abspath(location)

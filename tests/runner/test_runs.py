@@ -257,3 +257,26 @@ def test_resume_judges_again_what_depends_on_a_repeated_step(write):
     run = resume_run()
     assert ran() == ["deploy", "tidy"]
     assert {run.steps[name] for name in ("rollback", "log", "page")} == {"skipped"}
+
+
+def test_the_library_takes_paths_as_its_other_calls_do(write, tmp_path):
+    write("p.yaml", 'providers: [{name: hi, version: "1", run: ["true"]}]')
+    added = '[{id: b, uses: {provider: hi, version: "1"}}]'
+    grow = task("a", f"echo '{added}' > $WAVEPLAN_OUTPUT", expand=True, reads=[], cache=True)
+    for providers in ("p.yaml", [tmp_path / "p.yaml"]):
+        run = run_plan(plan(grow), store=tmp_path / "store", providers=providers)
+        assert run.steps["a/b"] == "succeeded"
+    assert len(os.listdir("store/entries")) == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"parameters": {"p": 3}}, 'parameter "p" must be text'),
+        ({"workspace": "a\0"}, "a NUL character"),
+        ({"store": "a\0"}, "a NUL character"),
+    ],
+)
+def test_the_library_refuses_a_wrong_argument(write, arguments, message):
+    with pytest.raises(InputError, match=message):
+        run_plan(plan(task("a"), parameters={"p": {"default": ""}}), **arguments)
