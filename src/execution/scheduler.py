@@ -92,7 +92,8 @@ class Scheduler:
         self._log.now_ns, self.finished = now_ns, True
         self._ended.clear()
         self._accept(each for each in endings if each.failure is None)
-        self._handle_endings()
+        while self._ended:
+            self._handle_endings()
         self._leave_questions()
         self._cancel_all(INTERRUPTION)
         self._log.run_finished("interrupted", None)

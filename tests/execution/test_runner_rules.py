@@ -97,6 +97,13 @@ def test_interruption_keeps_successes_and_cancels_the_rest():
     assert run.state.statuses == {"a": "cancelled", "b": "succeeded"}
 
 
+def test_interruption_keeps_a_success_behind_an_expansion_that_fails():
+    run = scheduler(task("a", expand=True, attempts=2), task("b"), slots=2)
+    a, b = run.advance(0).start
+    assert run.interrupt(1, [Ending(a), Ending(b)]).start == []
+    assert run.state.statuses == {"a": "cancelled", "b": "succeeded"}
+
+
 def test_resumed_step_has_all_its_attempts_again():
     run = scheduler(task("a"), task("b", attempts=2), history=History(9, {"a": ""}, {"b": 2}))
     (third,) = run.advance(0).start
