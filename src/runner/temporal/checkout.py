@@ -1,6 +1,7 @@
 """One machine's files in a run: it takes in the layers of others, and gives out its own."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
@@ -26,6 +27,7 @@ from .layers import Layer, layers_under, put_layer
 from .owned import Owned
 
 _EVERYTHING = Area((Place("glob", "**"), Place("glob", "!.git")))
+_FILE = re.compile(r"file (?P<mode>[0-7]{3}) (?P<digest>[0-9a-f]{64})\Z")  # perhaps behind a link
 
 
 class Checkout:
@@ -234,9 +236,8 @@ class Checkout:
 
 def _gist(state: str | None) -> object:
     """Returns what of a state is the same on machines with different umasks and paths."""
-    match (state or "").split(" ")[-3:]:
-        case ["file", mode, digest]:
-            return digest, int(mode, 8) & 0o100
+    if file := _FILE.search(state or ""):
+        return file["digest"], int(file["mode"], 8) & 0o100
     return state and states.content_of(state)
 
 

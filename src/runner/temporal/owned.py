@@ -34,7 +34,7 @@ class Owned:
         if not files:
             return
         self._files.update(files)
-        if self._is_compact:
+        if self._is_compact and os.path.exists(self._path):  # A step may have removed it.
             with open(self._path, "ab") as file:
                 file.write(_line(files))
         else:

@@ -90,6 +90,20 @@ def test_what_counts_as_a_difference(trio, script, paths):
     assert one.differences(home) == paths
 
 
+def test_the_target_of_a_link_may_look_like_a_state(trio):
+    home, one, _ = trio
+    layers = one.does("ln -s 'the file is gone' dist/l")
+    assert [home.receives(layers), home.receives(layers)] == [[], []]
+    assert home.shell("readlink dist/l") == "the file is gone\n"
+
+
+def test_a_step_may_remove_the_workers_own_folder(trio):
+    home, one, _ = trio
+    first = one.does("echo a >dist/a")
+    home.receives(one.does("rm -r .waveplan; echo b >dist/b", first))
+    assert home.dist() == {"a": "a\n", "b": "b\n"}
+
+
 def test_a_fetched_file_that_is_edited_is_a_difference(trio):
     home, one, two = trio
     two.checkout.fetch(PLAN, one.does("echo a >dist/a"))
