@@ -7,7 +7,7 @@ from functools import partial
 import click
 
 from ..report.trace.formats import RunFormat
-from ..runner.runs import has_untaken_answer
+from ..runner.questions import has_untaken_answer
 from ..runner.stored import StoredRun
 from ..text.wording import printable, quote
 from .running import (

@@ -15,7 +15,7 @@ from ..project.workspace import Workspace, merge_catalogues
 from ..report.terminal import Paint
 from ..report.trace import questions
 from ..report.trace.formats import RUN_FORMATS, RunFormat
-from ..runner.home import NAME
+from ..runner.home import HOME_NAME
 from ..runner.library import store_at
 from ..runner.observer import Observer
 from ..runner.runs import Options, Outcome
@@ -147,7 +147,7 @@ def _view(format: RunFormat) -> View:
 def _nearest_workspace() -> str:
     """Returns the first folder with runs, from the current one up to its repository's root."""
     for folder in ancestors(os.getcwd()):
-        if os.path.isdir(os.path.join(folder, NAME)):
+        if os.path.isdir(os.path.join(folder, HOME_NAME)):
             return folder
         if is_checkout(folder):
             break

@@ -117,3 +117,8 @@ class Event(NamedTuple):
             if (value := getattr(self, name)) is not None:
                 data[name] = value
         return data | {name: thaw(value) for name, value in self.details.items()}
+
+
+def attempt_id(step: str, number: int) -> str:
+    """Returns the `id` of an attempt's events."""
+    return f"attempt:{number}:{step}"

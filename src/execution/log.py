@@ -2,7 +2,17 @@
 
 from ..plan.model import Plan, PlanStep
 from ..text.frozen import FrozenMap
-from .events import NO_DETAILS, Details, Event, EventType, RunStatus, Status, details, merged
+from .events import (
+    NO_DETAILS,
+    Details,
+    Event,
+    EventType,
+    RunStatus,
+    Status,
+    attempt_id,
+    details,
+    merged,
+)
 from .state import RunInputs
 
 _RUN = "run"
@@ -68,7 +78,7 @@ class EventLog:
 
     def attempt_started(self, step: PlanStep, number: int) -> None:
         name, facts = step.id, details(kind=step.ask["kind"]) if step.ask else NO_DETAILS
-        own, parent = f"attempt:{number}:{name}", f"step:{name}"
+        own, parent = attempt_id(name, number), f"step:{name}"
         self._add("attempt-started", own, parent, name, number, facts=facts)
 
     def attempt_finished(
@@ -79,7 +89,7 @@ class EventLog:
         reason: str | None,
         facts: Details = NO_DETAILS,
     ) -> None:
-        own, parent = f"attempt:{number}:{name}", f"step:{name}"
+        own, parent = attempt_id(name, number), f"step:{name}"
         self._add("attempt-finished", own, parent, name, number, status, reason, facts)
 
     def _owner(self, group: str | None) -> str:

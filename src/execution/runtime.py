@@ -28,11 +28,14 @@ class Runtime(Executor, Protocol):
         """Waits until an attempt ends or that time comes. Returns the time, and what has ended."""
 
 
-def drive(scheduler: Scheduler, runtime: Runtime, now_ns: int = 0) -> None:
-    """Runs a plan to its end."""
-    carry_out(decision := scheduler.advance(now_ns), runtime)
+def drive(scheduler: Scheduler, runtime: Runtime) -> list[Event]:
+    """Runs a plan to its end, and returns its events."""
+    carry_out(decision := scheduler.advance(0), runtime)
+    events = list(decision.events)
     while not scheduler.finished:
         carry_out(decision := scheduler.advance(*runtime.wait(decision.wake_ns)), runtime)
+        events += decision.events
+    return events
 
 
 def carry_out(decision: Decision, runtime: Executor) -> None:

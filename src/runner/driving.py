@@ -3,8 +3,7 @@
 import sys
 from collections.abc import Callable, Mapping
 
-from ..execution.events import Event
-from ..execution.runtime import Runtime, carry_out
+from ..execution.runtime import Runtime, drive
 from ..execution.scheduler import Scheduler
 from ..formats import format_of_engine
 from ..plan.model import Plan
@@ -38,13 +37,6 @@ def drive_plan(
     scheduler = Scheduler(plan, format_of_engine(plan.engine).engine_rules, inputs, grow=grow)
     state = scheduler.state
     runtime = make_runtime(Bindings(state.outputs, inputs.parameters, secrets.values))
-    events: list[Event] = []
-    decision = scheduler.advance(0)
-    while True:
-        events += decision.events
-        carry_out(decision, runtime)
-        if scheduler.finished:
-            break
-        decision = scheduler.advance(*runtime.wait(decision.wake_ns))
+    events = drive(scheduler, runtime)
     steps = FrozenMap({step.id: state.statuses[step.id] for step in state.plan.steps})
     return Run(tuple(events), "failed" if state.failed else "succeeded", steps, ())

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from ..diagnostics import InputError
 from ..text.wording import printable
 
-NAME = ".waveplan"
+HOME_NAME = ".waveplan"
 
 # `status` takes the lock for a moment, to see whether it is free.
 _PATIENCE = (0.01, 0.04, 0.15)
@@ -26,7 +26,7 @@ class Home:
 
     def __init__(self, workspace: str) -> None:
         self.workspace = os.path.realpath(workspace)
-        self.path = os.path.join(self.workspace, NAME)
+        self.path = os.path.join(self.workspace, HOME_NAME)
         self.journal = os.path.join(self.path, "journal.sqlite")
         self._lock = os.path.join(self.path, "lock")
         self._held = ExitStack()
@@ -109,7 +109,7 @@ class Home:
 
     def busy(self) -> BusyError:
         facts = [f"{noun} {n}" for noun, n in zip(("process", "run"), self._holder(), strict=False)]
-        facts = facts or [f"whose {NAME} has been removed"]
+        facts = facts or [f"whose {HOME_NAME} has been removed"]
         return BusyError(
             f"{printable(self.workspace)} is in use by another waveplan ({', '.join(facts)}); "
             "a workspace has one run at a time"

@@ -15,7 +15,7 @@ from . import questions
 from .attempts import Attempts
 from .binding import Bindings
 from .cache import Cache
-from .home import NAME, Home
+from .home import HOME_NAME, Home
 from .journal import Journal
 from .logs import tail
 from .masking import Secrets
@@ -131,8 +131,8 @@ class LocalRuntime:
             self._home.make_again(self._run.id)
             self._journal.make_again()
             self._observer.warn(
-                f"{NAME} was removed during the run, and its logs and cache with it; the journal "
-                f'has been written again. "git clean -e {NAME}" spares the folder'
+                f"{HOME_NAME} was removed during the run, and its logs and cache with it; the "
+                f'journal has been written again. "git clean -e {HOME_NAME}" spares the folder'
             )
 
     def _decide(self, endings: Sequence[Ending], wake_ns: int | None) -> Decision:
@@ -162,7 +162,7 @@ class LocalRuntime:
 
     def _mask_answers(self) -> None:
         """Takes secrets out of the stored answers. One that is yet to be taken must still fail."""
-        asked = {(name, each.attempt) for name, each in open_questions(self.events).items()}
+        asked = questions.open_attempts(self.events)
         for key, record in self._journal.answers(self._run.id).items():
             if key not in asked and self._secrets.name_in(record["answer"]):
                 masked = questions.masked(record, self._secrets)

@@ -2,7 +2,7 @@
 
 import getpass
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
 from typing import Protocol
@@ -122,10 +122,18 @@ def masked(record: Details, secrets: Secrets) -> Details:
     return merged(record, details(answer=secrets.masked(record["answer"])))
 
 
+def open_attempts(events: Sequence[Event]) -> list[tuple[str, int]]:
+    """Returns the step and attempt of each open question, by which its answer is stored."""
+    return [(step, each.attempt or 0) for step, each in open_questions(events).items()]
+
+
+def has_untaken_answer(run: StoredRun) -> bool:
+    return any(key in run.answers for key in open_attempts(run.events))
+
+
 def with_answers(run: StoredRun) -> StoredRun:
     """Returns the run, in whose open questions stand the answers that it has yet to take."""
-    untaken = {(name, each.attempt) for name, each in open_questions(run.events).items()}
-    untaken &= run.answers.keys()
+    untaken = run.answers.keys() & open_attempts(run.events)
     secrets = Secrets.of(run.plan)
     events = [
         each.with_details(masked(run.answers[str(each.step), each.attempt or 0], secrets))

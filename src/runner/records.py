@@ -13,7 +13,7 @@ from . import cache
 from .home import Home
 from .journal import Journal
 from .questions import with_answers
-from .stored import StoredRun, Summary
+from .stored import StoredRun, Summary, standing_of
 
 
 class Freed(NamedTuple):
@@ -23,11 +23,10 @@ class Freed(NamedTuple):
 
 def read_run(home: Home, number: int | None) -> tuple[StoredRun, Standing]:
     """Returns a run, by default the last, and how it stands."""
-    # A run may begin or end while it is read, so it is dead only if it was before and after.
-    live = home.live_run()
+    before = home.live_run()
     with closing(Journal(home.journal)) as journal:
         run = journal.read(number)
-    return with_answers(run), run.status or _unended(run.id in (live, home.live_run()))
+    return with_answers(run), standing_of(run, (before, home.live_run()))
 
 
 def list_runs(home: Home) -> list[tuple[Summary, Standing]]:
@@ -35,7 +34,7 @@ def list_runs(home: Home) -> list[tuple[Summary, Standing]]:
     with closing(Journal(home.journal)) as journal:
         summaries = journal.summaries()
     live = (before, home.live_run())
-    return [(each, each.status or _unended(each.id in live)) for each in summaries]
+    return [(each, standing_of(each, live)) for each in summaries]
 
 
 def log_of(home: Home, run: StoredRun, step: str, attempt: int | None) -> str:
@@ -73,7 +72,3 @@ def prune(home: Home, keep_runs: int, keep_bytes: int) -> Freed:
                 shutil.rmtree(home.logs(number), ignore_errors=True)
             journal.delete(old)
     return Freed(len(old), freed)
-
-
-def _unended(is_alive: bool) -> Standing:
-    return "running" if is_alive else "interrupted"

@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ..diagnostics import FileError, InputError
-from ..execution.history import History, history_of, open_questions
+from ..execution.history import History, history_of
 from ..execution.progress import Progress
 from ..execution.scheduler import Scheduler
 from ..execution.state import RunInputs
@@ -28,7 +28,7 @@ from .journal import Journal
 from .loop import LocalRuntime
 from .masking import Secrets
 from .observer import Observer
-from .questions import deadlines, run_asking, submit, with_answers
+from .questions import deadlines, has_untaken_answer, run_asking, submit, with_answers
 from .signals import keeping_exit_statuses, noting_signals
 from .stored import StoredRun
 
@@ -210,11 +210,6 @@ def _go_on(
         _require_unchanged(run, execution.cache)
         journal.make_reserve()
         return execution.drive(run, journal)
-
-
-def has_untaken_answer(run: StoredRun) -> bool:
-    asked = open_questions(run.events)
-    return any((name, each.attempt) in run.answers for name, each in asked.items())
 
 
 def _admit_answer(home: Home, run: StoredRun) -> None:

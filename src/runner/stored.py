@@ -1,11 +1,12 @@
 """A recorded run, as the local journal and the one of runs on Temporal both return it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple, cast
 
 from ..diagnostics import InputError
 from ..execution.events import Details, Event, RunStatus
+from ..execution.progress import Standing
 from ..execution.state import RunInputs
 from ..plan.model import Plan
 from ..text.frozen import FrozenMap, freeze
@@ -36,6 +37,14 @@ def end_status(events: Sequence[Event]) -> RunStatus | None:
     """Returns how a run ended, or None unless the last event is its end."""
     ends = [event.status for event in events[-1:] if event.type == "run-finished"]
     return cast(RunStatus, ends[0]) if ends else None
+
+
+def standing_of(run: StoredRun | Summary, live: Container[int | None]) -> Standing:
+    """Returns how a run stands.
+
+    `live` has the live run from before it was read and from after, as one may end meanwhile.
+    """
+    return run.status or ("running" if run.id in live else "interrupted")
 
 
 def decode_events(rows: Iterable[Sequence[Any]]) -> list[Event]:

@@ -14,8 +14,7 @@ from ...diagnostics.errors import InputError
 from ...plan.forms import Bound, PlanPlace
 from ...plan.places import Form, Place, is_exclusion, looks_like_glob, parse_place, regions
 from ...text.wording import quote
-
-PRIVATE = ".waveplan"
+from ..home import HOME_NAME
 
 # How far a path has come: for each rule that may yet match, how many of its names are matched.
 Cursor: TypeAlias = frozenset[tuple[int, int]]
@@ -23,7 +22,7 @@ EVERYTHING: Cursor = frozenset([(-1, 0)])
 NOTHING: Cursor = frozenset()
 
 _MAX_ALTERNATIVES = 10_000
-_NOT_PLAIN = re.compile(rf"\A!|\A\.(/|\Z)|{re.escape(PRIVATE)}")
+_NOT_PLAIN = re.compile(rf"\A!|\A\.(/|\Z)|{re.escape(HOME_NAME)}")
 _SPACED_ALTERNATIVE = re.compile(r"\{[^}]*(, | ,)|\{ | \}")
 _WILDCARD = re.compile(r"[*?\[(]")
 
@@ -89,7 +88,7 @@ class Area:
 
     def covers(self, path: str, is_folder: bool = False) -> bool:
         names = path.split("/")
-        if PRIVATE in names:
+        if HOME_NAME in names:
             return False
         if self.is_plain:
             return any(f"{path}/".startswith(f"{place.text}/") for place in self.places)
@@ -100,7 +99,7 @@ class Area:
 
     def enter(self, cursor: Cursor, name: str, is_folder: bool) -> Cursor:
         """Returns the cursor of a folder's entry, which is empty if nothing there is selected."""
-        if name == PRIVATE:
+        if name == HOME_NAME:
             return NOTHING
         if cursor is EVERYTHING:
             return cursor

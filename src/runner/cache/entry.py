@@ -5,8 +5,9 @@ import re
 from hashlib import sha256
 from typing import NamedTuple, TypeGuard
 
+from ..home import HOME_NAME
 from . import states
-from .area import PRIVATE, Area
+from .area import Area
 from .states import Files
 from .store import DamagedError, entry_name
 
@@ -14,7 +15,7 @@ _DIGEST = re.compile(r"[0-9a-f]{64}")
 _TEXT = r"[^\0\ud800-\udc7f\udd00-\udfff]+"  # what a file system can take
 _STATE = re.compile(rf"file [0-7]{{3}} {_DIGEST.pattern}|folder [0-7]{{3}}|link {_TEXT}")
 _PATH = re.compile(_TEXT)
-_BAD_NAMES = frozenset(["", ".", "..", PRIVATE])
+_BAD_NAMES = frozenset(["", ".", "..", HOME_NAME])
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 

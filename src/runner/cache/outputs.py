@@ -13,17 +13,22 @@ from .scanner import Listing, Scanner
 from .states import Files
 
 
-def outputs_of(scanner: Scanner, footprint: Footprint, inputs: Inputs) -> Listing:
-    """Returns what stands in the step's writes and removes, but for what its key covers."""
-    outputs = Listing({}, {}, {})
+def listing_of(scanner: Scanner, footprint: Footprint) -> Listing:
+    """Returns what stands in the step's writes and removes."""
+    listing = Listing({}, {}, {})
     for area in (footprint.removes, footprint.writes):
         if area.places:
             files, stamps, _ = scanner.written(area)
-            outputs.stamps.update(stamps)
-            for path, state in files.items():
-                if state == states.DETOUR or not inputs.has(path):
-                    outputs.files[path] = state
-    return outputs
+            listing.files.update(files)
+            listing.stamps.update(stamps)
+    return listing
+
+
+def outputs_of(scanner: Scanner, footprint: Footprint, inputs: Inputs) -> Listing:
+    """Returns that listing without the files that the step's key covers."""
+    files, stamps, links = listing_of(scanner, footprint)
+    outputs = {p: s for p, s in files.items() if s == states.DETOUR or not inputs.has(p)}
+    return Listing(outputs, stamps, links)
 
 
 def work_between(before: Listing, after: Listing, writes: Area) -> dict[str, str]:

@@ -3,13 +3,13 @@
 import os
 from contextlib import suppress
 
-from .area import PRIVATE
+from ..home import HOME_NAME
 from .entry import decode
 from .store import MAX_BYTES, DamagedError, Folder, Store, blob_name, entry_name
 
 
 def cache_folder(workspace: str) -> Folder:
-    return Folder(f"{workspace}/{PRIVATE}/cache")
+    return Folder(f"{workspace}/{HOME_NAME}/cache")
 
 
 def prune(workspace: str, keep_bytes: int = MAX_BYTES) -> int:

@@ -14,15 +14,14 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
 from ...diagnostics import InputError
-from ...execution.state import RunInputs
 from ...plan.model import decode
 from ...project.failures import failure_text
 from ...text.wording import printable, step_name
-from ..admission import site_for
 from ..cache.scanner import digest_of_file
 from ..growth import Grower
 from ..home import Home
 from ..logs import tail
+from ..masking import Secrets
 from ..runs import Options
 from .book import write_page
 from .depot import Depot
@@ -154,11 +153,8 @@ class Activities:
     def _grow(self, expansion: Expansion) -> Growth:
         context, report = expansion.context, expansion.report
         plan = decode(self.depot.get_json(context.plan))
-        inputs = RunInputs(context.branch, context.parameters)
-        site = site_for(plan, inputs, self.home.workspace, self.options.python, plan.steps_by_id)
-        grower = Grower(
-            self.options.catalogue, site.secrets, lambda _step, _chunk: None, context.branch
-        )
+        secrets = Secrets.of(plan)
+        grower = Grower(self.options.catalogue, secrets, lambda _step, _chunk: None, context.branch)
         with tempfile.NamedTemporaryFile() as log:
             log.writelines(self.depot.chunks(report.log) if report.log else ())
             log.flush()

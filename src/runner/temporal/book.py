@@ -12,7 +12,6 @@ from urllib.parse import quote as escape
 
 from ...diagnostics import InputError
 from ...execution.events import Details, Event
-from ...execution.history import open_questions
 from ...execution.state import RunInputs
 from ...plan.model import Plan, decode
 from ...text.frozen import FrozenMap, freeze
@@ -20,6 +19,7 @@ from ...text.wording import quote
 from ..cache.entry import seal, unseal
 from ..cache.keys import digest_of
 from ..cache.states import Files
+from ..questions import open_attempts
 from ..stored import StoredRun, Summary, decode_events, end_status, no_such_run
 from .depot import Depot
 from .messages import Digest, Page
@@ -79,7 +79,7 @@ class Book:
         """The run as read so far, with the answers to its open questions alone."""
         cover = self.cover
         inputs = RunInputs(cover.branch, FrozenMap(cover.parameters), cover.slots)
-        asked = ((step, each.attempt or 0) for step, each in open_questions(self.events).items())
+        asked = open_attempts(self.events)
         answers = {key: record for key in asked if (record := self._read(_answer_name(*key)))}
         frozen = {key: cast(Details, freeze(record)) for key, record in answers.items()}
         return StoredRun(self.number, self.plan, inputs, tuple(self.events), answers=frozen)

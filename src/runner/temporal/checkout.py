@@ -15,7 +15,7 @@ from ..cache import states
 from ..cache.area import Area
 from ..cache.footprints import Footprint, Footprints
 from ..cache.index import Index
-from ..cache.outputs import work_between
+from ..cache.outputs import listing_of, work_between
 from ..cache.pruning import cache_folder
 from ..cache.restore import restore
 from ..cache.scanner import Listing, Scanner
@@ -66,9 +66,9 @@ class Checkout:
         known = len(self._layers)
         for digest, layer in layers_under(self._depot, tips, self._layers):
             footprint = self._take_in(plan, layer)
-            present = self._changeable(footprint).files
+            present = self.listing(footprint).files
             paths = {*layer.work, *layer.kept, *layer.replaced}
-            self._make(*self._changes(paths, present, forced={*layer.work, *layer.replaced})[:2])
+            self.replace(*self._changes(paths, present, forced={*layer.work, *layer.replaced})[:2])
             self._layers.add(digest)
         return len(self._layers) > known
 
@@ -77,17 +77,25 @@ class Checkout:
 
         A file may go if it is waveplan's work, or if a step replaced that very content.
         """
-        self._scanner.forget()
         present: dict[str, str] = {}
         replaced: set[tuple[str, str]] = set()
         for _, layer in layers_under(self._depot, tips, ()):
-            present |= self._listed(self._take_in(plan, layer)).files
+            present |= self.listing(self._take_in(plan, layer)).files
             replaced.update((p, states.content_of(s)) for p, s in layer.replaced.items())
         forced = {p for p, state in present.items() if (p, states.content_of(state)) in replaced}
         return self._changes(self._written, present, forced)
 
-    def deliver(self, old: Files, new: Files) -> None:
-        self._make(old, new)
+    def replace(self, old: Files, new: Files) -> None:
+        """Puts the `new` files in place of the `old`."""
+        # A folder that is to go may hold files that are not the run's.
+        emptied = [p for p, state in old.items() if states.is_folder(state) and p not in new]
+        files = {path: old[path] for path in old.keys() - emptied}
+        self._owned.add({path: state for path, state in new.items() if path not in old})
+        restore(self._workspace, new, files, self._depot.chunks, self._folder)
+        self._owned.add({path: state for path, state in new.items() if path in old})
+        for path in reversed(emptied):
+            with suppress(OSError):
+                os.rmdir(f"{self._workspace}/{path}")
 
     def differences(
         self, steps: Iterable[PlanStep], footprints: Footprints, sources: Files
@@ -102,9 +110,9 @@ class Checkout:
             paths.update(p for p in {*ours, *wanted} if self._differs(p, ours.get(p), sources))
         return sorted(paths)
 
-    def before(self, footprint: Footprint) -> Listing:
-        """Returns what stands where an attempt is about to write."""
-        return self._changeable(footprint)
+    def listing(self, footprint: Footprint) -> Listing:
+        """Returns what now stands in a step's writes and removes."""
+        return listing_of(self._scanner, footprint)
 
     def publish(
         self,
@@ -118,7 +126,7 @@ class Checkout:
         """Stores what an attempt left, and returns the layers that later steps stand on."""
         if not (footprint.writes.places or footprint.removes.places or len(parents) > 1):
             return parents
-        after = self._changeable(footprint)
+        after = self.listing(footprint)
         work = work_between(before, after, footprint.writes)
         self._owned.add(work)
         kept = {p: s for p, s in after.files.items() if p not in work and self._owned.has(p, s)}
@@ -173,17 +181,6 @@ class Checkout:
                 new |= {path: wanted} if wanted else {}
         return old, new, obstacles
 
-    def _make(self, old: Files, new: Files) -> None:
-        # A folder that is to go may hold files that are not the run's.
-        emptied = [p for p, state in old.items() if states.is_folder(state) and p not in new]
-        files = {path: old[path] for path in old.keys() - emptied}
-        self._owned.add({path: state for path, state in new.items() if path not in old})
-        restore(self._workspace, new, files, self._depot.chunks, self._folder)
-        self._owned.add({path: state for path, state in new.items() if path in old})
-        for path in reversed(emptied):
-            with suppress(OSError):
-                os.rmdir(f"{self._workspace}/{path}")
-
     def _differs(self, path: str, state: str | None, sources: Files) -> bool:
         """Whether a reader sees something else at this path than it should."""
         if path not in self._written and _gist(state) == _gist(sources.get(path)):
@@ -210,19 +207,6 @@ class Checkout:
             )
         if states.is_file(state):
             self._depot.put_file(states.content_of(state), file)
-
-    def _changeable(self, footprint: Footprint) -> Listing:
-        self._scanner.forget()
-        return self._listed(footprint)
-
-    def _listed(self, footprint: Footprint) -> Listing:
-        listing = Listing({}, {}, {})
-        for area in (footprint.removes, footprint.writes):
-            if area.places:
-                files, stamps, _ = self._scanner.written(area)
-                listing.files.update(files)
-                listing.stamps.update(stamps)
-        return listing
 
     def _read_by(self, step: PlanStep, footprints: Footprints) -> list[Area]:
         areas = (footprints.of(step).reads, *footprints.of_code(step, self._workspace))

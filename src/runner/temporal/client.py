@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from ...diagnostics import InputError
+from ...execution.events import attempt_id
 from ...execution.history import history_of, open_questions
 from ...execution.progress import Standing
 from ...execution.state import RunInputs
@@ -20,11 +21,11 @@ from ..cache.footprints import Footprints
 from ..home import BusyError, Home, require_posix
 from ..masking import Secrets
 from ..observer import Observer
-from ..questions import deadlines, run_asking, submit, verdict, with_answers
+from ..questions import deadlines, has_untaken_answer, run_asking, submit, verdict, with_answers
 from ..records import attempt_of
-from ..runs import Options, Outcome, has_untaken_answer
+from ..runs import Options, Outcome
 from ..signals import noting_signals
-from ..stored import StoredRun, Summary
+from ..stored import StoredRun, Summary, standing_of
 from .book import Book, Cover, Shelf
 from .checkout import Checkout
 from .cluster import Cluster
@@ -126,16 +127,16 @@ class Client:
     def read_run(self, number: int | None) -> tuple[StoredRun, Standing]:
         before = self.live_run()
         run = self._shelf.read(number)
-        return with_answers(run), run.status or _unended(run.id in (before, self.live_run()))
+        return with_answers(run), standing_of(run, (before, self.live_run()))
 
     def list_runs(self) -> list[tuple[Summary, Standing]]:
         before, summaries = self.live_run(), self._shelf.summaries()
         live = (before, self.live_run())
-        return [(each, each.status or _unended(each.id in live)) for each in summaries]
+        return [(each, standing_of(each, live)) for each in summaries]
 
     def read_log(self, number: int | None, step: str, attempt: int | None) -> Iterator[bytes]:
         book = self._shelf.open(number)
-        name = f"attempt:{attempt_of(book.run, step, attempt)}:{step}"
+        name = attempt_id(step, attempt_of(book.run, step, attempt))
         if not any(event.id == name and event.status for event in book.events):
             raise InputError("that attempt has not ended, and its log comes with its end")
         return book.log(name)
@@ -233,7 +234,7 @@ class Client:
         old, new, obstacles = checkout.delivery(book.plan, book.layers())
         if old or new:
             with self._home.locked():
-                checkout.deliver(old, new)
+                checkout.replace(old, new)
         if obstacles:
             raise InputError(
                 f"run {book.number} wrote or removed {quote_all(obstacles)}, but what is there "
@@ -248,7 +249,3 @@ def _untaken(run: StoredRun) -> list[Answer]:
         failure, facts = verdict(record, secrets)
         answers.append(Answer(run.id, step, attempt, json.dumps(facts), failure))
     return answers
-
-
-def _unended(is_alive: bool) -> Standing:
-    return "running" if is_alive else "interrupted"

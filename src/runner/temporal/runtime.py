@@ -15,7 +15,7 @@ from temporalio.exceptions import TimeoutError as ActivityTimeoutError
 
 from ...diagnostics import InputError
 from ...execution.decisions import Attempt, Decision, Ending
-from ...execution.events import Details, Event, details
+from ...execution.events import Details, Event, attempt_id, details
 from ...execution.state import RunState
 from ...plan.model import Plan, PlanStep, decode
 from ...shapes.durations import SECOND
@@ -253,7 +253,7 @@ class TemporalRuntime:
 
 
 def _id(attempt: Attempt) -> str:
-    return f"attempt:{attempt.number}:{attempt.step.id}"
+    return attempt_id(attempt.step.id, attempt.number)
 
 
 def _details(text: JsonText) -> Details:

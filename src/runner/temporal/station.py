@@ -134,7 +134,7 @@ class Station(Observer):
                 f"it reads {quote_all(paths)}, which its worker's checkout does not have as the "
                 "machine that started the run does"
             )
-        attempt, before = Attempt(step, order.number), self._checkout.before(footprint)
+        attempt, before = Attempt(step, order.number), self._checkout.listing(footprint)
         log = f"{self._home.logs(0)}/{os.urandom(8).hex()}.log"
         deadline_ns = time.monotonic_ns() + order.timeout_ns if order.timeout_ns else None
         self._attempts.start(attempt, log)

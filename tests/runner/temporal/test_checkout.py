@@ -37,7 +37,7 @@ class Machine:
     def does(self, script, parents=(), step="build"):
         step = PLAN.step(step)
         self.checkout.fetch(PLAN, parents)
-        before = self.checkout.before(footprint := FOOTPRINTS.of(step))
+        before = self.checkout.listing(footprint := FOOTPRINTS.of(step))
         self.shell(f"mkdir -p dist; {script}")
         secrets = Secrets({"key": "hunter2"})
         return self.checkout.publish(step, footprint, before, parents, {}, secrets)
@@ -45,7 +45,7 @@ class Machine:
     def receives(self, layers):
         self.next_run()
         old, new, obstacles = self.checkout.delivery(PLAN, layers)
-        self.checkout.deliver(old, new)
+        self.checkout.replace(old, new)
         return obstacles
 
     def differences(self, home, layers=()):
