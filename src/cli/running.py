@@ -16,10 +16,9 @@ from ..report.terminal import Paint
 from ..report.trace import questions
 from ..report.trace.formats import RUN_FORMATS, RunFormat
 from ..runner.home import HOME_NAME
-from ..runner.library import store_at
 from ..runner.observer import Observer
-from ..runner.runs import Options, Outcome
-from ..runner.stored import StoredRun
+from ..runner.options import Options, store_at
+from ..runner.stored import Outcome, StoredRun
 from ..runner.temporal.cluster import Cluster
 from .console import FINDINGS, paint_for, report_failure, say, write
 from .inputs import CommandFunction, format_option, providers_option

@@ -16,8 +16,8 @@ from ..runner import records, runs
 from ..runner.home import Home
 from ..runner.logs import read_log
 from ..runner.observer import Observer
-from ..runner.runs import Options, Outcome
-from ..runner.stored import StoredRun, Summary
+from ..runner.options import Options
+from ..runner.stored import Outcome, StoredRun, Summary
 from ..runner.temporal.cluster import DEFAULT_QUEUE, Cluster
 from .inputs import CommandFunction
 

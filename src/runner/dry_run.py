@@ -13,7 +13,7 @@ from .binding import Bindings
 from .cache import Hit
 from .home import Home
 from .observer import Observer
-from .runs import Options, open_cache
+from .options import Options, open_cache
 
 
 class Forecast(NamedTuple):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -20,7 +19,8 @@ from ..text.frozen import FrozenMap
 
 if TYPE_CHECKING:
     from .observer import Observer
-    from .runs import Options, Outcome
+    from .options import Options
+    from .stored import Outcome
 
 
 def run_plan(
@@ -108,7 +108,7 @@ def _perform(
     import signal
 
     from .callback import Callback
-    from .runs import Options
+    from .options import Options, store_at
 
     if jobs is not None and jobs < 1:
         raise InputError("jobs must be at least 1")
@@ -125,8 +125,3 @@ def _perform(
     ends |= dict.fromkeys(open_questions(run.events), "waiting")
     steps = {step.id: cast(Status, ends.get(step.id, "not-run")) for step in run.plan.steps}
     return Run(tuple(run.events), run.status or "waiting", FrozenMap(steps), ())
-
-
-def store_at(location: str) -> str:
-    """Returns a store's URL as it is, or its folder as an absolute path."""
-    return location if not location or "://" in location else os.path.abspath(location)

@@ -175,7 +175,7 @@ class LocalRuntime:
         a change to a recorded file while a question is open, since that is what it asks about.
         """
         has_worked, self._has_worked = self._has_worked, False
-        changes = self._cache.last_fingerprints() if has_worked else {}
+        changes = self._cache.ledger.record_all() if has_worked else {}
         if changes and open_questions(self.events):
             return {path: state for path, state in changes.items() if path not in self._recorded}
         return changes
@@ -202,7 +202,7 @@ class LocalRuntime:
         self._has_worked = True
         # A cancelled step is still running, so its files are not yet as it leaves them.
         if event.status != "cancelled":
-            files |= self._cache.fingerprints(step, event.status == "succeeded")
+            files |= self._cache.ledger.record(step, event.status == "succeeded")
         if event.status != "failed":
             return event
         given = self._bindings.described(step)

@@ -4,10 +4,8 @@ import errno
 import os
 import shutil
 import time
-from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
-from typing import NamedTuple
 
 from ..diagnostics import FileError, InputError
 from ..execution.history import History, history_of
@@ -16,7 +14,6 @@ from ..execution.scheduler import Scheduler
 from ..execution.state import RunInputs
 from ..formats import format_of_engine
 from ..plan.model import Plan
-from ..providers.catalogue import Catalogue, builtin_catalogue
 from ..text.wording import quote_all
 from .admission import site_for
 from .attempts import Attempts, Site
@@ -28,27 +25,12 @@ from .journal import Journal
 from .loop import LocalRuntime
 from .masking import Secrets
 from .observer import Observer
+from .options import Options, open_cache
 from .questions import deadlines, has_untaken_answer, run_asking, submit, with_answers
 from .signals import keeping_exit_statuses, noting_signals
-from .stored import StoredRun
+from .stored import Outcome, StoredRun
 
 _HANDOVER_SECONDS = 30  # for a runner that has just parked the run to let go of it
-
-
-class Options(NamedTuple):
-    """How to run. None of it is kept for `resume`, but `jobs`."""
-
-    jobs: int | None = None
-    cache: bool = True
-    store: str | None = None
-    store_read_only: bool = False
-    python: str = "python3"  # what runs a `call`
-    catalogue: Callable[[], Catalogue] = builtin_catalogue  # for the steps that a run adds
-
-
-class Outcome(NamedTuple):
-    run: StoredRun  # with all its events
-    signals: Sequence[int] = ()  # that came while it ran
 
 
 def start(
@@ -116,29 +98,6 @@ def answer(
                 if time.monotonic() > patience:
                     break
         return Outcome(with_answers(journal.read(number)))
-
-
-def open_cache(
-    plan: Plan,
-    site: Site,
-    bindings: Bindings,
-    options: Options,
-    observer: Observer,
-    dry_run: bool = False,
-) -> Cache:
-    return Cache(
-        site.workspace,
-        plan,
-        bindings.value,
-        site.environ,
-        warn=lambda message: observer.warn(site.secrets.masked(message)),
-        store=options.store,
-        store_read_only=options.store_read_only,
-        enabled=options.cache,
-        dry_run=dry_run,
-        python=options.python,
-        secrets=site.secrets,
-    )
 
 
 class _Execution:
@@ -229,7 +188,7 @@ def _require_unchanged(run: StoredRun, cache: Cache) -> None:
             done.append(step)
         elif standing != "failed" and node.attempts:
             stopped.append(step)
-    if changed := cache.changed(run.files, done, stopped):
+    if changed := cache.ledger.changed(run.files, done, stopped):
         raise InputError(
             f"run {run.id} cannot go on: {quote_all(changed)} changed after its steps "
             'used that; undo the change, or start anew with "waveplan run"'

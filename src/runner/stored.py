@@ -33,6 +33,11 @@ class StoredRun(NamedTuple):
         return end_status(self.events)
 
 
+class Outcome(NamedTuple):
+    run: StoredRun  # with all its events
+    signals: Sequence[int] = ()  # that came while it ran
+
+
 def end_status(events: Sequence[Event]) -> RunStatus | None:
     """Returns how a run ended, or None unless the last event is its end."""
     ends = [event.status for event in events[-1:] if event.type == "run-finished"]

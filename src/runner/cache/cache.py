@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
 from typing import NamedTuple, Self
 
 from ...plan.forms import Bound
@@ -82,7 +81,7 @@ class Cache:
         self._scanner = scanner = Scanner(workspace, self._index.digests)
         self._footprints = Footprints(plan, resolve)
         self._inputs = InputReader(workspace, scanner, self._footprints, resolve, environ, python)
-        self._ledger = Ledger(workspace, scanner, mask)
+        self.ledger = Ledger(workspace, scanner, self._footprints, mask)
         self._running: dict[str, _Attempt | None] = {}
         self._would_run: set[str] = set()
         self._would_expand: dict[str, str] = {}  # by step: itself or one before it, that adds steps
@@ -107,6 +106,10 @@ class Cache:
     def grow(self, plan: Plan) -> None:
         self._plan = plan
         self._footprints.grow(plan)
+
+    def forget_listings(self) -> None:
+        """Takes note that something other than a step has changed files."""
+        self._scanner.forget()
 
     def environment(self, step: PlanStep) -> dict[str, str]:
         """Returns all the variables that a cached step inherits."""
@@ -193,34 +196,6 @@ class Cache:
         if expanders:
             self._would_expand[step.id] = expanders[0]
         return verdict
-
-    def fingerprints(self, step: PlanStep, succeeded: bool) -> dict[str, str | None]:
-        """Returns what the end of a step changes in the run's table of files. None deletes."""
-        try:
-            footprint = self._footprints.of(step)
-        except (KeyError, ValueError):
-            return {}  # It never started.
-        if succeeded:
-            return self._ledger.update([footprint.writes, footprint.removes], footprint.reads)
-        return self._ledger.update([footprint.writes, footprint.removes])
-
-    def last_fingerprints(self) -> dict[str, str | None]:
-        """Returns the changes that make that table how the run leaves its files."""
-        self._scanner.forget()
-        return self._ledger.settle()
-
-    def changed(
-        self, recorded: Files, succeeded: Iterable[PlanStep], interrupted: Iterable[PlanStep]
-    ) -> list[str]:
-        """Returns the files of the steps that succeeded that are not as that table has them.
-
-        What an interrupted step may have written is left out.
-        """
-        unfinished = []
-        for step in interrupted:
-            with suppress(KeyError, ValueError):
-                unfinished.append(self._footprints.of(step))
-        return self._ledger.changed(recorded, map(self._footprints.of, succeeded), unfinished)
 
     def _look_up(self, step: PlanStep, inputs: Inputs, log: str) -> Hit | Miss:
         if not self._enabled:

@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 from unicodedata import normalize
 
+from ...diagnostics import InputError
 from ...plan.forms import Bound
 from ...plan.growth import expanders
 from ...plan.model import Plan, PlanStep
@@ -61,18 +62,22 @@ class Footprints:
             self._known[step.id] = Footprint(*areas)
         return self._known[step.id]
 
+    def if_known(self, step: PlanStep) -> Footprint | None:
+        """Returns a step's areas, or None if they are refused or wait for an output."""
+        try:
+            return self.of(step)
+        except (KeyError, InputError):
+            return None
+
     def of_needs(self, step: PlanStep) -> list[Area]:
         """Returns the writes of the step's needs, and of the steps that those have added."""
-        areas, needs = [], list(step.needs)
+        needs = list(step.needs)
         for need in step.needs:
             if need in self._added and need not in expanders(self._plan, step.id):
                 needs += self._added[need]
-        for need in needs:
-            try:
-                areas.append(self.of(self._plan.steps_by_id[need]).writes)
-            except (KeyError, ValueError):
-                continue  # A need whose places are not known never started.
-        return [area for area in areas if area.places]
+        steps = self._plan.steps_by_id
+        footprints = (self.if_known(steps[need]) for need in needs if need in steps)
+        return [each.writes for each in footprints if each and each.writes.places]
 
     def of_code(self, step: PlanStep, workspace: str) -> list[Area]:
         """Returns where the workspace may have the step's module, or a program given by path."""

@@ -3,13 +3,14 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cache
 
+from ...plan.model import PlanStep
 from ..masking import MASK, Secrets
 from . import states
 from .area import Area
-from .footprints import Footprint
+from .footprints import Footprints
 from .scanner import Listing, Scanner
 from .states import Files
 
@@ -20,21 +21,50 @@ class Ledger:
     A file behind a link has its real path here, so that all steps mean one row by it.
     """
 
-    def __init__(self, workspace: str, scanner: Scanner, mask: Callable[[str], str]) -> None:
+    def __init__(
+        self, workspace: str, scanner: Scanner, footprints: Footprints, mask: Callable[[str], str]
+    ) -> None:
         self._mask = mask  # hides the secrets in a name
         self._workspace = workspace
         self._scanner = scanner
+        self._footprints = footprints
         self._files: dict[str, str] = {}
         self._under: defaultdict[str, set[str]] = defaultdict(set)  # a path, and all that it holds
         self._areas: set[Area] = set()
 
-    def update(self, written: Iterable[Area], read: Area | None = None) -> dict[str, str | None]:
-        """Records the areas as they are now, and returns the changes. None is a file that went.
+    def record(self, step: PlanStep, succeeded: bool) -> dict[str, str | None]:
+        """Records the files of a step that has ended, and returns the changes. None deletes."""
+        if (footprint := self._footprints.if_known(step)) is None:
+            return {}
+        reads, writes, removes = footprint
+        # An area that many steps read is listed for the first.
+        has_new_reads = succeeded and reads not in self._areas
+        return self._update([writes, removes, reads] if has_new_reads else [writes, removes])
 
-        An area that many steps read is listed for the first.
+    def record_all(self) -> dict[str, str | None]:
+        """Records all areas again, as a step may have changed files that it does not declare."""
+        self._scanner.forget()
+        return self._update(list(self._areas))
+
+    def changed(
+        self, recorded: Files, succeeded: Iterable[PlanStep], interrupted: Iterable[PlanStep]
+    ) -> list[str]:
+        """Takes up an earlier run's record, and returns the paths that no longer match it.
+
+        What an interrupted step may have written is left out.
         """
+        for path, state in recorded.items():
+            self._add(path, state)
+        areas = {area for step in succeeded for area in self._footprints.of(step)}
+        self._areas |= areas
+        self._learn_secrets(recorded, areas)
+        paths = {path for area in areas for path in self._changes(area, self._scanner.read(area))}
+        unfinished = list(filter(None, map(self._footprints.if_known, interrupted)))
+        return sorted(p for p in paths if not any(each.changes(p) for each in unfinished))
+
+    def _update(self, areas: Iterable[Area]) -> dict[str, str | None]:
         changes: dict[str, str | None] = {}
-        for area in (*written, *([read] if read and read not in self._areas else [])):
+        for area in areas:
             if area.places:
                 self._areas.add(area)
                 changes |= self._changes(area, self._scanner.read(area))
@@ -44,22 +74,6 @@ class Ledger:
             else:
                 del self._files[path]
         return changes
-
-    def settle(self) -> dict[str, str | None]:
-        """Records all areas again, as a step may have changed files that it does not declare."""
-        return self.update(list(self._areas))
-
-    def changed(
-        self, recorded: Files, succeeded: Iterable[Footprint], interrupted: Sequence[Footprint]
-    ) -> list[str]:
-        """Takes up an earlier run's record, and returns the paths that no longer match it."""
-        for path, state in recorded.items():
-            self._add(path, state)
-        areas = {area for footprint in succeeded for area in footprint}
-        self._areas |= areas
-        self._learn_secrets(recorded, areas)
-        paths = {path for area in areas for path in self._changes(area, self._scanner.read(area))}
-        return sorted(p for p in paths if not any(each.changes(p) for each in interrupted))
 
     def _learn_secrets(self, recorded: Files, areas: Iterable[Area]) -> None:
         """Masks what stands behind the masks of a record, as this process may lack the secrets."""

@@ -22,7 +22,7 @@ from ..growth import Grower
 from ..home import Home
 from ..logs import tail
 from ..masking import Secrets
-from ..runs import Options
+from ..options import Options
 from .book import write_page
 from .depot import Depot
 from .messages import (

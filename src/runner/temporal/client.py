@@ -21,11 +21,11 @@ from ..cache.footprints import Footprints
 from ..home import BusyError, Home, require_posix
 from ..masking import Secrets
 from ..observer import Observer
+from ..options import Options
 from ..questions import deadlines, has_untaken_answer, run_asking, submit, verdict, with_answers
 from ..records import attempt_of
-from ..runs import Options, Outcome
 from ..signals import noting_signals
-from ..stored import StoredRun, Summary, standing_of
+from ..stored import Outcome, StoredRun, Summary, standing_of
 from .book import Book, Cover, Shelf
 from .checkout import Checkout
 from .cluster import Cluster

@@ -16,7 +16,7 @@ from temporalio.service import RPCError
 
 from ...diagnostics import InputError
 from ...text.wording import printable, quote
-from ..runs import Options
+from ..options import Options
 from .depot import Depot
 from .payloads import ByDigest
 

@@ -23,7 +23,7 @@ from ..cache.scanner import Listing, digest_of_file
 from ..home import Home
 from ..logs import tail
 from ..observer import Observer
-from ..runs import Options, open_cache
+from ..options import Options, open_cache
 from .checkout import Checkout
 from .depot import Depot
 from .messages import Context, Order, Report
@@ -128,7 +128,7 @@ class Station(Observer):
         footprints = Footprints(plan, self._bindings.value)
         footprint = footprints.of(step)
         if self._checkout.fetch(plan, order.layers):
-            self._cache.last_fingerprints()  # so that it lists the files anew
+            self._cache.forget_listings()
         if paths := self._checkout.differences([step], footprints, self._sources):
             raise InputError(
                 f"it reads {quote_all(paths)}, which its worker's checkout does not have as the "

@@ -11,7 +11,7 @@ from temporalio.worker import Worker
 
 from ...text.wording import printable, quote
 from ..home import Home, require_posix
-from ..runs import Options
+from ..options import Options
 from ..signals import keeping_exit_statuses, stop_signals
 from .activities import BEAT, Activities
 from .cluster import Cluster

@@ -13,8 +13,8 @@ def ran(checkout, *jobs, to_the_end=False):
             cache.begin(each, "")
             action()
             cache.end(each, "" if succeeded else None, "")
-            table |= cache.fingerprints(each, succeeded)
-        table |= cache.last_fingerprints() if to_the_end else {}
+            table |= cache.ledger.record(each, succeeded)
+        table |= cache.ledger.record_all() if to_the_end else {}
     return {path: state for path, state in table.items() if state}
 
 
@@ -32,7 +32,7 @@ def ran(checkout, *jobs, to_the_end=False):
 def test_a_file_that_is_not_as_the_run_left_it_is_named(here, edit, changed):
     table = ran(here, (BUILD, here.build, True))
     edit(here)
-    assert here.cache().changed(table, [BUILD], []) == changed
+    assert here.cache().ledger.changed(table, [BUILD], []) == changed
 
 
 @pytest.mark.parametrize("succeeded", [True, False])
@@ -43,7 +43,7 @@ def test_what_a_later_step_did_is_how_the_run_left_it(here, succeeded):
 
     tidy = step("tidy", [], ["src/in"], ["dist"], cache=False)
     table = ran(here, (BUILD, here.build, True), (tidy, later, succeeded))
-    assert here.cache().changed(table, [BUILD], []) == []
+    assert here.cache().ledger.changed(table, [BUILD], []) == []
 
 
 def test_a_later_step_may_write_a_file_that_was_read_through_a_link(here):
@@ -51,9 +51,9 @@ def test_a_later_step_may_write_a_file_that_was_read_through_a_link(here):
     here.link("src/lib", "../lib")
     tidy = step("tidy", [], ["lib"], cache=False)
     table = ran(here, (BUILD, here.build, True), (tidy, lambda: here.write("lib/a", "x"), True))
-    assert here.cache().changed(table, [BUILD, tidy], []) == []
+    assert here.cache().ledger.changed(table, [BUILD, tidy], []) == []
     here.write("lib/a", "y")
-    assert here.cache().changed(table, [BUILD], []) == ["lib/a"]
+    assert here.cache().ledger.changed(table, [BUILD], []) == ["lib/a"]
 
 
 @pytest.mark.parametrize("target", ["../lib", "../lib/a"])
@@ -61,15 +61,15 @@ def test_a_file_that_has_gone_from_behind_a_link_is_named(here, target):
     here.write("lib/a")
     here.link("src/lib", target)
     table = ran(here, (BUILD, here.build, True))
-    assert here.cache().changed(table, [BUILD], []) == []
+    assert here.cache().ledger.changed(table, [BUILD], []) == []
     (here.root / "lib/a").unlink()
-    assert here.cache().changed(table, [BUILD], []) == ["lib/a"]
+    assert here.cache().ledger.changed(table, [BUILD], []) == ["lib/a"]
 
 
 def test_what_a_step_did_not_declare_is_how_the_run_left_it(here):
     bump = (step("bump", [], [], cache=False), lambda: here.write("src/in", "two"), True)
     table = ran(here, (BUILD, here.build, True), bump, to_the_end=True)
-    assert here.cache().changed(table, [BUILD], []) == []
+    assert here.cache().ledger.changed(table, [BUILD], []) == []
 
 
 def test_what_only_a_failed_step_read_may_be_mended(here):
@@ -77,11 +77,11 @@ def test_what_only_a_failed_step_read_may_be_mended(here):
     test = step("test", ["tests"], [], cache=False)
     table = ran(here, (BUILD, here.build, True), (test, lambda: None, False))
     here.write("tests/a", "mended")
-    assert here.cache().changed(table, [BUILD], []) == []
+    assert here.cache().ledger.changed(table, [BUILD], []) == []
 
 
 def test_what_an_interrupted_step_may_have_written_is_left_out(here):
     table = ran(here, (BUILD, here.build, True))
     here.write("dist/half")
     here.write("src/in", "two")
-    assert here.cache().changed(table, [BUILD], [step("pack")]) == ["src/in"]
+    assert here.cache().ledger.changed(table, [BUILD], [step("pack")]) == ["src/in"]

@@ -1,0 +1,51 @@
+"""The options of a run, and the cache that they ask for."""
+
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..plan.model import Plan
+from ..providers.catalogue import Catalogue, builtin_catalogue
+from .attempts import Site
+from .binding import Bindings
+from .cache import Cache
+from .observer import Observer
+
+
+class Options(NamedTuple):
+    """How to run. None of it is kept for `resume`, but `jobs`."""
+
+    jobs: int | None = None
+    cache: bool = True
+    store: str | None = None
+    store_read_only: bool = False
+    python: str = "python3"  # what runs a `call`
+    catalogue: Callable[[], Catalogue] = builtin_catalogue  # for the steps that a run adds
+
+
+def store_at(location: str) -> str:
+    """Returns a store's URL as it is, or its folder as an absolute path."""
+    return location if not location or "://" in location else os.path.abspath(location)
+
+
+def open_cache(
+    plan: Plan,
+    site: Site,
+    bindings: Bindings,
+    options: Options,
+    observer: Observer,
+    dry_run: bool = False,
+) -> Cache:
+    return Cache(
+        site.workspace,
+        plan,
+        bindings.value,
+        site.environ,
+        warn=lambda message: observer.warn(site.secrets.masked(message)),
+        store=options.store,
+        store_read_only=options.store_read_only,
+        enabled=options.cache,
+        dry_run=dry_run,
+        python=options.python,
+        secrets=site.secrets,
+    )
