@@ -10,15 +10,15 @@ from ..report.trace.formats import RunFormat
 from ..runner.questions import has_untaken_answer
 from ..runner.stored import StoredRun
 from ..text.wording import printable, quote
+from .backend import backend_for, cluster_for
 from .running import (
     RUN_NUMBER,
+    locating_arguments,
     options_for,
-    perform,
     running_options,
-    whereabouts,
+    show_run,
     workspace_option,
 )
-from .venue import cluster_for, venue_at
 
 
 # A value such as -5 is no option.
@@ -52,13 +52,13 @@ def command(
         raise click.UsageError(f'{quote(value)} is no option; put "--" before such an answer')
 
     def recorded(stored: StoredRun) -> str:
-        if venue.live_run() == stored.id or not has_untaken_answer(stored):
+        if backend.live_run() == stored.id or not has_untaken_answer(stored):
             return f"the answer is recorded; another process goes on with run {stored.id}"
         resume = shlex.join(["waveplan", "resume", str(stored.id), *where])
         return f"the answer is recorded; go on with: {printable(resume)}"
 
     options = options_for(workspace, jobs, no_cache, store, providers)
-    where = whereabouts(workspace, cluster := cluster_for(temporal, queue), store)
-    with venue_at(cluster, workspace, options) as venue:
-        act = partial(venue.answer, step, value, run, not no_resume)
-        return perform(act, format, where, recorded)
+    where = locating_arguments(workspace, cluster := cluster_for(temporal, queue), store)
+    with backend_for(cluster, workspace, options) as backend:
+        act = partial(backend.answer, step, value, run, not no_resume)
+        return show_run(act, format, where, recorded)

@@ -4,9 +4,9 @@ import sys
 
 import click
 
+from .backend import temporal_options
 from .console import write_bytes
-from .running import RUN_NUMBER, reading_venue, store_option, workspace_option
-from .venue import temporal_options
+from .running import RUN_NUMBER, reading_backend, store_option, workspace_option
 
 
 @click.command("logs")
@@ -26,5 +26,5 @@ def command(
     workspace: str,
 ) -> None:
     """Print what a step printed, byte for byte but for its secrets."""
-    with reading_venue(workspace, temporal, queue, store) as venue:
-        write_bytes(venue.read_log(run, step, attempt), sys.stdout)
+    with reading_backend(workspace, temporal, queue, store) as backend:
+        write_bytes(backend.read_log(run, step, attempt), sys.stdout)

@@ -5,15 +5,15 @@ from functools import partial
 import click
 
 from ..report.trace.formats import RunFormat
+from .backend import backend_for, cluster_for
 from .running import (
     RUN_NUMBER,
+    locating_arguments,
     options_for,
-    perform,
     running_options,
-    whereabouts,
+    show_run,
     workspace_option,
 )
-from .venue import cluster_for, venue_at
 
 
 @click.command("resume")
@@ -37,5 +37,7 @@ def command(
     began with. The exit status is that of "run".
     """
     options = options_for(workspace, jobs, no_cache, store, providers)
-    with venue_at(cluster := cluster_for(temporal, queue), workspace, options) as venue:
-        return perform(partial(venue.resume, run), format, whereabouts(workspace, cluster, store))
+    with backend_for(cluster := cluster_for(temporal, queue), workspace, options) as backend:
+        return show_run(
+            partial(backend.resume, run), format, locating_arguments(workspace, cluster, store)
+        )

@@ -20,12 +20,12 @@ from ..runner.admission import inputs_for
 from ..runner.dry_run import Forecast, forecast
 from ..text.json_text import dump_json
 from ..text.wording import printable, quote
+from .backend import backend_for, cluster_for
 from .console import print_diagnostics, write
 from .inputs import lint_manifest
 from .plan_input import read_plan_or_manifest
 from .progress.view import View
-from .running import options_for, perform, running_options, whereabouts
-from .venue import cluster_for, venue_at
+from .running import locating_arguments, options_for, running_options, show_run
 
 
 @click.command("run")
@@ -77,9 +77,9 @@ def command(
     inputs = inputs_for(plan, folder, parse_assignments(values), branch)
     options = options_for(folder, jobs, no_cache, store, providers)
     if not dry_run:
-        with venue_at(cluster, folder, options) as venue:
-            where = whereabouts(folder, cluster, store)
-            return perform(partial(venue.start, plan, inputs), format, where)
+        with backend_for(cluster, folder, options) as backend:
+            where = locating_arguments(folder, cluster, store)
+            return show_run(partial(backend.start, plan, inputs), format, where)
     forecasts = list(forecast(plan, inputs, folder, options, View()))
     as_json = (f"{dump_json(each._asdict())}\n" for each in forecasts)
     write(as_json if format == "jsonl" else _table(forecasts), sys.stdout)

@@ -20,12 +20,12 @@ from ..runner.observer import Observer
 from ..runner.options import Options, store_at
 from ..runner.stored import Outcome, StoredRun
 from ..runner.temporal.cluster import Cluster
+from .backend import Backend, backend_for, cluster_arguments, cluster_for, temporal_options
 from .console import FINDINGS, paint_for, report_failure, say, write
 from .inputs import CommandFunction, format_option, providers_option
 from .progress.lines import LineView
 from .progress.spool import spooling
 from .progress.view import JsonView, View
-from .venue import Venue, cluster_arguments, cluster_for, temporal_options, venue_at
 
 _EXIT_STATUSES = {"succeeded": 0, "failed": FINDINGS, "waiting": 3, "interrupted": 130}
 
@@ -73,22 +73,22 @@ def options_for(
     return Options(jobs, not no_cache, store or None, settings.store_read_only, catalogue=catalogue)
 
 
-def reading_venue(
+def reading_backend(
     workspace: str, temporal: str | None, queue: str | None, store: str | None
-) -> AbstractContextManager[Venue]:
+) -> AbstractContextManager[Backend]:
     """Returns where `status` and `logs` look. Runs on this machine need no settings."""
     cluster = cluster_for(temporal, queue)
     if store and not cluster:
         raise click.UsageError("--store goes with --temporal")
     options = options_for(workspace, None, False, store, ()) if cluster else Options()
-    return venue_at(cluster, workspace, options)
+    return backend_for(cluster, workspace, options)
 
 
 def _nothing_left(run: StoredRun) -> str:
     return f"run {run.id} has succeeded, so nothing is left to do"
 
 
-def perform(
+def show_run(
     act: Callable[[Observer], Outcome],
     format: RunFormat,
     where: Sequence[str],
@@ -118,16 +118,16 @@ def perform(
             return 0
         stream = sys.stderr if format == "jsonl" else sys.stdout
         with suppress(OSError):
-            write(open_ends(run, where, paint_for(stream)), stream)
+            write(question_lines(run, where, paint_for(stream)), stream)
     return _EXIT_STATUSES[run.status or "interrupted"]
 
 
-def open_ends(run: StoredRun, where: Sequence[str], paint: Paint) -> Iterator[str]:
+def question_lines(run: StoredRun, where: Sequence[str], paint: Paint) -> Iterator[str]:
     """Yields the run's open questions, each with a command that works in the current folder."""
     return questions.render(run.events, ["--run", str(run.id), *where], paint)
 
 
-def whereabouts(folder: str, cluster: Cluster | None, store: str | None) -> list[str]:
+def locating_arguments(folder: str, cluster: Cluster | None, store: str | None) -> list[str]:
     """Returns the arguments that lead a command to these runs, if it needs any."""
     is_default = os.path.realpath(folder) == os.path.realpath(_nearest_workspace())
     return [*([] if is_default else ["-C", folder]), *cluster_arguments(cluster, store)]

@@ -10,17 +10,17 @@ from ..report.trace import jsonl, nested
 from ..report.trace.formats import RUN_FORMATS, RunFormat
 from ..report.trace.rows import colour_of, label
 from ..text.json_text import dump_json
+from .backend import Backend, cluster_for, temporal_options
 from .console import paint_for, write, write_bytes
 from .inputs import format_option
 from .running import (
     RUN_NUMBER,
-    open_ends,
-    reading_venue,
+    locating_arguments,
+    question_lines,
+    reading_backend,
     store_option,
-    whereabouts,
     workspace_option,
 )
-from .venue import Venue, cluster_for, temporal_options
 
 
 @click.command("status")
@@ -44,25 +44,25 @@ def command(
     """Show a run, by default the last, also while it runs."""
     if as_list and (as_plan or run):
         raise click.UsageError("--list shows all runs, so it takes neither RUN nor --plan")
-    with reading_venue(workspace, temporal, queue, store) as venue:
+    with reading_backend(workspace, temporal, queue, store) as backend:
         if as_list:
-            write(_listing(venue, format), sys.stdout)
+            write(_listing(backend, format), sys.stdout)
             return
-        stored, standing = venue.read_run(run)
+        stored, standing = backend.read_run(run)
     if as_plan:
         write_bytes([stored.plan.to_json().encode()], sys.stdout)
     elif format == "jsonl":
         write(jsonl.render(stored.events), sys.stdout)
     elif stored.events:
         write(nested.render(stored.events, paint_for(sys.stdout), standing), sys.stdout)
-        where = whereabouts(workspace, cluster_for(temporal, queue), store)
-        write(open_ends(stored, where, paint_for(sys.stdout)), sys.stdout)
+        where = locating_arguments(workspace, cluster_for(temporal, queue), store)
+        write(question_lines(stored, where, paint_for(sys.stdout)), sys.stdout)
     else:
         write([f"run {stored.id} is {standing}, and has started no step\n"], sys.stdout)
 
 
-def _listing(venue: Venue, format: RunFormat) -> Iterator[str]:
-    paint, runs = paint_for(sys.stdout), venue.list_runs()
+def _listing(backend: Backend, format: RunFormat) -> Iterator[str]:
+    paint, runs = paint_for(sys.stdout), backend.list_runs()
     for run, standing in runs:
         started = datetime.fromtimestamp(int(run.started)).astimezone()
         if format == "jsonl":

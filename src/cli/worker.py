@@ -5,10 +5,10 @@ import os
 
 import click
 
+from .backend import cluster_for, temporal_options
 from .console import say
 from .inputs import providers_option
 from .running import jobs_option, options_for, store_option
-from .venue import cluster_for, temporal_options
 
 
 @click.command("worker")

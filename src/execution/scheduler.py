@@ -10,13 +10,13 @@ from ..shapes.durations import SECOND, duration_text
 from ..text.wording import quote, quote_all
 from .active import ActiveAttempts
 from .decisions import Attempt, Decision, Ending
+from .earlier import EarlierResults
 from .events import NO_DETAILS, Details, Status, details, merged
 from .gates import Refusal, missing_output, refusal
 from .groups import Groups
 from .history import INTERRUPTION, History
 from .log import EventLog
 from .queue import ReadyQueue
-from .recall import Recall
 from .referee import Ruling
 from .rules import EngineRules
 from .state import RunInputs, RunState
@@ -48,7 +48,7 @@ class Scheduler:
             origin = next(self.state.expanders_of(step.id), None)
             self._generations.setdefault(origin.id if origin else None, []).append(step)
         self._attempts = dict(self._history.attempts)
-        self._earlier = Recall(self._history, self.state, rules)
+        self._earlier = EarlierResults(self._history, self.state, rules)
         self._questions: dict[str, int | None] = {}  # the open ones, with their deadlines
         self._left_open = dict(self._history.questions)  # the same, of those not yet put again
         self._is_paused = False
@@ -153,7 +153,7 @@ class Scheduler:
     def _accept(self, endings: Iterable[Ending]) -> None:
         for ending in endings:
             if self._active.end(ending.attempt):
-                self._end_soon(_judged(ending))
+                self._end_soon(_failed_if_declined(ending))
 
     def _decision(self, wake_ns: int | None) -> Decision:
         return Decision(self._log.take(), *self._active.take_requests(), wake_ns)
@@ -163,7 +163,7 @@ class Scheduler:
             while step := self._ready.pop(self._has_slot()):
                 # A step that is not to run waits for no slot. One that has added steps stays.
                 if step.id in self._generations or self._earlier.keeps(step):
-                    self._recall(step)
+                    self._keep(step)
                 elif refused := self._ruling(step):
                     self._open_groups(step)
                     self._finish(step, *refused)
@@ -305,7 +305,7 @@ class Scheduler:
             self._cancel_all(self.state.halt)
             self._ready.reconsider()
 
-    def _recall(self, step: PlanStep) -> None:
+    def _keep(self, step: PlanStep) -> None:
         """Takes over a step that ended before the run went on."""
         self._open_groups(step)
         outputs, ended = self._history.outputs, self._history.ended or {}
@@ -385,7 +385,7 @@ class Scheduler:
             self._log.run_finished("succeeded", None)
 
 
-def _judged(ending: Ending) -> Ending:
+def _failed_if_declined(ending: Ending) -> Ending:
     """Returns the ending, which is a failure unless a confirmation got "yes"."""
     ask, answer = ending.attempt.step.ask, ending.details.get("output", "")
     if ending.failure is None and ask and ask["kind"] == "confirm" and answer != "yes":

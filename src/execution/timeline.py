@@ -57,16 +57,19 @@ def critical_chain(run: Activity) -> list[str]:
 def time_lost(run: Activity) -> int:
     """How much sooner the same steps would end, if each waited for its needs and a slot alone."""
     steps = [step for wave in run.children for step in wave.children]
-    places = {step.end.step: place for place, step in enumerate(steps)}
-    needs = {p: [places[n] for n in s.start.details.get("needs", ())] for p, s in enumerate(steps)}
-    waiters, left = dag.reverse(needs), {place: len(each) for place, each in needs.items()}
-    ready = [place for place in needs if not left[place]]
+    indexes = {step.end.step: index for index, step in enumerate(steps)}
+    needs = {
+        index: [indexes[name] for name in step.start.details.get("needs", ())]
+        for index, step in enumerate(steps)
+    }
+    waiters, left = dag.reverse(needs), {index: len(each) for index, each in needs.items()}
+    ready = [index for index in needs if not left[index]]
     running: list[tuple[int, int]] = []
     now = 0
     while ready or running:
         while ready and len(running) < (run.start.details["maxParallel"] or len(steps)):
-            place = heappop(ready)
-            heappush(running, (now + steps[place].duration_ns, place))
+            index = heappop(ready)
+            heappush(running, (now + steps[index].duration_ns, index))
         now, done = heappop(running)
         for waiter in waiters[done]:
             left[waiter] -= 1

@@ -53,7 +53,10 @@ def require_branch(plan: Plan, branch: str | None) -> None:
 def site_for(
     plan: Plan, inputs: RunInputs, workspace: str, python: str, done: Collection[str] = ()
 ) -> Site:
-    """Takes the secrets out of the environment. Raises InputError if a step may lack one."""
+    """Returns where steps run, with the secrets taken out of the environment.
+
+    Raises InputError if a parameter holds a secret, or a step that is not `done` may lack one.
+    """
     variables = {name: secret["fromEnv"] for name, secret in plan.secrets.items()}
     secrets = Secrets.of(plan)
     if unset := variables.keys() - secrets.values.keys():

@@ -11,7 +11,7 @@ from ..text.wording import printable
 HOME_NAME = ".waveplan"
 
 # `status` takes the lock for a moment, to see whether it is free.
-_PATIENCE = (0.01, 0.04, 0.15)
+_RETRY_DELAYS = (0.01, 0.04, 0.15)
 
 
 class BusyError(InputError):
@@ -80,7 +80,7 @@ class Home:
 
     def _hold(self, descriptor: int) -> None:
         self._held.callback(os.close, descriptor)
-        for seconds in (*_PATIENCE, None):
+        for seconds in (*_RETRY_DELAYS, None):
             if _take(descriptor, shared=False):
                 return
             if seconds is None:

@@ -15,7 +15,7 @@ from .footprints import Footprint, Footprints
 from .index import Index, Record
 from .inputs import InputReader, Inputs
 from .ledger import Ledger
-from .outputs import flaw, outputs_of, own_files, work_between
+from .outputs import outputs_of, own_files, why_incomplete, work_between
 from .ownership import HeldFolders, cleared_after, foreign
 from .pruning import cache_folder, prune, size_of
 from .restore import obstacle
@@ -163,7 +163,7 @@ class Cache:
         if output is None or not self._enabled:
             reason = "it did not succeed" if output is None else "the cache was off"
         else:
-            reason = self._doubt(step, attempt, footprint, entry) or self._save(entry, log)
+            reason = self._why_unsafe(step, attempt, footprint, entry) or self._save(entry, log)
         self._record(step, attempt.inputs, entry, reason, others, removed)
         return reason if output is not None and self._enabled else None
 
@@ -222,7 +222,7 @@ class Cache:
         except OSError as error:
             return Miss(f"its files cannot be restored ({cause(error)})")
         if self._dry_run and present != entry.work:
-            self._inputs.imagined |= dict.fromkeys(present) | dict(entry.work)
+            self._inputs.dry_run_changes |= dict.fromkeys(present) | dict(entry.work)
         self._record(step, inputs, entry, None, others)
         return Hit(entry.output)
 
@@ -234,7 +234,7 @@ class Cache:
         for text in self._footprints.of(step).reads.unmatched(inputs.sources[0].listing.files):
             self._warn(f'{quote(text)} in "reads" of step {quote(step.id)} matches no file{hint}')
 
-    def _doubt(
+    def _why_unsafe(
         self, step: PlanStep, attempt: _Attempt, footprint: Footprint, entry: Entry
     ) -> str | None:
         """Returns why the entry may not be all that follows from its key, or None."""
@@ -253,7 +253,7 @@ class Cache:
         names = [*files, *filter(states.is_link, files.values())]
         if secret := self._secrets.name_in("\0".join(names)):
             return f"the name of a file holds the secret {quote(secret)}"
-        return flaw(self._workspace, entry, footprint)
+        return why_incomplete(self._workspace, entry, footprint)
 
     def _save(self, entry: Entry, log: str) -> str | None:
         """Stores the entry with its log, and returns why it could not, or None."""

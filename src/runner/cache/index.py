@@ -25,6 +25,8 @@ class Record(NamedTuple):
 
 
 class Index:
+    """Each step's last `Record`, the listings that those name, and the digests of files."""
+
     def __init__(self, folder: Folder, mask: Callable[[str], str] = str) -> None:
         self._mask = mask  # hides the secrets in a name
         self._folder = folder

@@ -44,6 +44,8 @@ class Inputs(NamedTuple):
 
 
 class InputReader:
+    """Works out the `Inputs` of steps."""
+
     def __init__(
         self,
         workspace: str,
@@ -62,8 +64,8 @@ class InputReader:
         self._python = python
         self._sources: dict[Area, Source] = {}
         self._modules: dict[tuple[str, str], list[str]] = {}
-        # In a dry run, what the hits so far would have changed. None is a path that would go.
-        self.imagined: dict[str, str | None] = {}
+        # What the hits so far would have changed. None is a path that would go.
+        self.dry_run_changes: dict[str, str | None] = {}
 
     def environment(self, step: PlanStep) -> dict[str, str]:
         passed = {name: self._environ[name] for name in step.pass_env if name in self._environ}
@@ -90,8 +92,8 @@ class InputReader:
 
     def _source(self, area: Area) -> Source:
         listing = self._scanner.read(area)
-        if self.imagined:
-            listing = listing._replace(files=self._as_imagined(area, listing.files))
+        if self.dry_run_changes:
+            listing = listing._replace(files=self._after_dry_run(area, listing.files))
         known = self._sources.get(area)
         if known and known.listing is listing:
             return known
@@ -102,13 +104,15 @@ class InputReader:
         self._sources[area] = source
         return source
 
-    def _as_imagined(self, area: Area, files: Files) -> dict[str, str]:
-        merged = {path: state for path, state in files.items() if path not in self.imagined}
-        for path, state in self.imagined.items():
+    def _after_dry_run(self, area: Area, files: Files) -> dict[str, str]:
+        merged = {path: state for path, state in files.items() if path not in self.dry_run_changes}
+        for path, state in self.dry_run_changes.items():
             if state and area.covers(path, states.is_folder(state)):
                 merged[path] = states.EMPTY_FOLDER if states.is_folder(state) else state
         filled = {os.path.dirname(path) for path in merged}
-        filled.update(os.path.dirname(path) for path, state in self.imagined.items() if state)
+        filled.update(
+            os.path.dirname(path) for path, state in self.dry_run_changes.items() if state
+        )
         return {p: s for p, s in merged.items() if s != states.EMPTY_FOLDER or p not in filled}
 
     def _installed(self, step: PlanStep) -> str:

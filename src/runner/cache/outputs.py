@@ -55,7 +55,7 @@ def own_files(entry: Entry, earlier: Files, others: Collection[str]) -> Files:
     return older | {path: state for path, state in entry.work.items() if path not in others}
 
 
-def flaw(workspace: str, entry: Entry, footprint: Footprint) -> str | None:
+def why_incomplete(workspace: str, entry: Entry, footprint: Footprint) -> str | None:
     """Returns why the entry may not hold all that the step wrote, or None."""
     for path, state in sorted({**entry.work, **entry.kept}.items()):
         if state in (states.SPECIAL, states.UNREADABLE):

@@ -23,8 +23,7 @@ from ..home import Home
 from ..logs import tail
 from ..masking import Secrets
 from ..options import Options
-from .book import write_page
-from .depot import Depot
+from .journal import write_page
 from .messages import (
     ATTEMPT,
     FIND,
@@ -36,11 +35,12 @@ from .messages import (
     Page,
     Report,
 )
-from .station import Station
+from .step_runner import StepRunner
+from .store import RunStore
 
 _Result = TypeVar("_Result")
 
-BEAT = timedelta(seconds=1)  # A cancellation comes with the answer to a heartbeat.
+HEARTBEAT_INTERVAL = timedelta(seconds=1)  # A cancellation comes with the answer to a heartbeat.
 _POLL_SECONDS = 0.01
 _PAGE_SECONDS = 0.1  # between pages, so that a fast run writes few
 
@@ -52,11 +52,11 @@ class Activities:
     """
 
     def __init__(
-        self, home: Home, depot: Depot, options: Options, say: Callable[[str], None]
+        self, home: Home, store: RunStore, options: Options, say: Callable[[str], None]
     ) -> None:
-        self.home, self.depot, self.options, self._say = home, depot, options, say
+        self.home, self.store, self.options, self._say = home, store, options, say
         self._thread = ThreadPoolExecutor(1)
-        self._station: Station | None = None
+        self._runner: StepRunner | None = None
         self._has_work = asyncio.Event()
 
     @activity.defn(name=ATTEMPT)
@@ -78,7 +78,7 @@ class Activities:
     @activity.defn(name=RECORD)
     async def record(self, page: Page) -> None:
         try:
-            is_written = await _with_heartbeats(asyncio.to_thread(write_page, self.depot, page))
+            is_written = await _with_heartbeats(asyncio.to_thread(write_page, self.store, page))
         except InputError as error:
             raise ApplicationError(f"{error}; trying again") from None
         if not is_written:
@@ -92,8 +92,8 @@ class Activities:
     @activity.defn(name=FIND)
     async def find(self, digest: str) -> str:
         try:
-            content = await asyncio.to_thread(self.depot.get, digest)
-            await asyncio.to_thread(self.depot.put, content + b"seen")
+            content = await asyncio.to_thread(self.store.get, digest)
+            await asyncio.to_thread(self.store.put, content + b"seen")
         except InputError as error:
             return f"on the worker {self._name}, {error}"
         return ""
@@ -121,51 +121,51 @@ class Activities:
 
     def _start(self, order: Order, done: Callable[[Report], object], stops: list[str]) -> bool:
         """Returns False while an attempt that Temporal has given up on is in the way."""
-        station = self._station
+        runner = self._runner
         if stops:
             done(Report(stops[0], {}, order.layers))
             return True
-        if station and station.is_in_the_way(order):
+        if runner and runner.is_in_the_way(order):
             return False
         try:
-            if not station or station.token != order.context.token:
+            if not runner or runner.token != order.context.token:
                 self._close()
-                station = self._station = Station(
-                    order.context, self.home, self.depot, self.options
+                runner = self._runner = StepRunner(
+                    order.context, self.home, self.store, self.options
                 )
-            station.start(order, done)
+            runner.start(order, done)
         except (InputError, OSError) as error:
             done(Report(failure_text(error), {}, order.layers))
         return True
 
     def _stop(self, order: Order, reason: str) -> None:
-        if self._station:
-            self._station.stop(order, reason)
+        if self._runner:
+            self._runner.stop(order, reason)
 
     def _poll(self) -> bool:
-        return bool(self._station and self._station.poll(_POLL_SECONDS))
+        return bool(self._runner and self._runner.poll(_POLL_SECONDS))
 
     def _close(self) -> None:
-        station, self._station = self._station, None
-        if station:
-            station.close()
+        runner, self._runner = self._runner, None
+        if runner:
+            runner.close()
 
     def _grow(self, expansion: Expansion) -> Growth:
         context, report = expansion.context, expansion.report
-        plan = decode(self.depot.get_json(context.plan))
+        plan = decode(self.store.get_json(context.plan))
         secrets = Secrets.of(plan)
         grower = Grower(self.options.catalogue, secrets, lambda _step, _chunk: None, context.branch)
         with tempfile.NamedTemporaryFile() as log:
-            log.writelines(self.depot.chunks(report.log) if report.log else ())
+            log.writelines(self.store.chunks(report.log) if report.log else ())
             log.flush()
             grower.logs = {expansion.step: log.name}
             try:
                 text = grower(plan, plan.step(expansion.step), report.details["output"]).to_json()
             except InputError as error:
-                self.depot.put_file(digest := digest_of_file(log.name), log.name)
+                self.store.put_file(digest := digest_of_file(log.name), log.name)
                 facts = {"logTail": tail(log.name)}
                 return Growth(replace(report, failure=str(error), details=facts, log=digest))
-        return Growth(report, text, self.depot.put(text.encode()))
+        return Growth(report, text, self.store.put(text.encode()))
 
     async def _in_thread(self, function: Callable[[], _Result]) -> _Result:
         return await asyncio.get_running_loop().run_in_executor(self._thread, function)
@@ -176,6 +176,6 @@ async def _with_heartbeats(
 ) -> _Result:
     """Awaits the work, and meanwhile tells the server that this worker lives."""
     task = asyncio.ensure_future(work)
-    while not (await asyncio.wait([task], timeout=BEAT.total_seconds() / 2))[0]:
+    while not (await asyncio.wait([task], timeout=HEARTBEAT_INTERVAL.total_seconds() / 2))[0]:
         activity.heartbeat()
     return task.result()

@@ -22,9 +22,9 @@ from ..cache.scanner import Listing, Scanner
 from ..cache.states import Files
 from ..cache.store import chunks_of
 from ..masking import Secrets
-from .depot import Depot
 from .layers import Layer, layers_under, put_layer
 from .owned import Owned
+from .store import RunStore
 
 _EVERYTHING = Area((Place("glob", "**"), Place("glob", "!.git")))
 _FILE = re.compile(r"file (?P<mode>[0-7]{3}) (?P<digest>[0-9a-f]{64})\Z")  # perhaps behind a link
@@ -36,8 +36,8 @@ class Checkout:
     It serves one thread at a time. Its methods raise InputError or OSError.
     """
 
-    def __init__(self, workspace: str, depot: Depot, parameters: Mapping[str, str]) -> None:
-        self._workspace, self._depot, self._parameters = workspace, depot, parameters
+    def __init__(self, workspace: str, store: RunStore, parameters: Mapping[str, str]) -> None:
+        self._workspace, self._store, self._parameters = workspace, store, parameters
         self._folder = cache_folder(workspace)
         index = Index(self._folder)
         self._scanner = Scanner(workspace, index.digests)
@@ -64,7 +64,7 @@ class Checkout:
         Returns whether any was new.
         """
         known = len(self._layers)
-        for digest, layer in layers_under(self._depot, tips, self._layers):
+        for digest, layer in layers_under(self._store, tips, self._layers):
             footprint = self._take_in(plan, layer)
             present = self.listing(footprint).files
             paths = {*layer.work, *layer.kept, *layer.replaced}
@@ -79,7 +79,7 @@ class Checkout:
         """
         present: dict[str, str] = {}
         replaced: set[tuple[str, str]] = set()
-        for _, layer in layers_under(self._depot, tips, ()):
+        for _, layer in layers_under(self._store, tips, ()):
             present |= self.listing(self._take_in(plan, layer)).files
             replaced.update((p, states.content_of(s)) for p, s in layer.replaced.items())
         forced = {p for p, state in present.items() if (p, states.content_of(state)) in replaced}
@@ -91,7 +91,7 @@ class Checkout:
         emptied = [p for p, state in old.items() if states.is_folder(state) and p not in new]
         files = {path: old[path] for path in old.keys() - emptied}
         self._owned.add({path: state for path, state in new.items() if path not in old})
-        restore(self._workspace, new, files, self._depot.chunks, self._folder)
+        restore(self._workspace, new, files, self._store.chunks, self._folder)
         self._owned.add({path: state for path, state in new.items() if path in old})
         for path in reversed(emptied):
             with suppress(OSError):
@@ -141,7 +141,7 @@ class Checkout:
             raise InputError(f'the name of a file in its "writes" holds the secret {quote(name)}')
         layer = Layer(step.id, parents, outputs if is_open else {}, work, kept, replaced, others)
         self._note(layer, footprint)
-        self._layers.add(digest := put_layer(self._depot, layer))
+        self._layers.add(digest := put_layer(self._store, layer))
         return [digest]
 
     def _take_in(self, plan: Plan, layer: Layer) -> Footprint:
@@ -172,7 +172,7 @@ class Checkout:
         obstacles: list[str] = []
         for path in sorted({*paths, *stale}):
             state, wanted = present.get(path), self._written.get(path)
-            if state and wanted and _gist(state) == _gist(wanted):
+            if state and wanted and _portable(state) == _portable(wanted):
                 continue
             if state and not (path in forced or self._owned.has(path, state)):
                 obstacles.append(path)
@@ -183,14 +183,14 @@ class Checkout:
 
     def _differs(self, path: str, state: str | None, sources: Files) -> bool:
         """Whether a reader sees something else at this path than it should."""
-        if path not in self._written and _gist(state) == _gist(sources.get(path)):
+        if path not in self._written and _portable(state) == _portable(sources.get(path)):
             return False
         real = os.path.relpath(os.path.realpath(f"{self._workspace}/{path}"), self._workspace)
         if real in self._written or path in self._written:
             wanted = self._written.get(real, self._written.get(path))
             if wanted and not states.is_file(wanted):
                 return not os.path.lexists(f"{self._workspace}/{path}")
-            return _gist(state) != _gist(wanted)
+            return _portable(state) != _portable(wanted)
         # What the starting machine has in the writes of an earlier step is left from another run.
         return state is not None or not any(each.changes(path) for each in self._footprints)
 
@@ -206,7 +206,7 @@ class Checkout:
                 'goes to the store; take that file out of "writes"'
             )
         if states.is_file(state):
-            self._depot.put_file(states.content_of(state), file)
+            self._store.put_file(states.content_of(state), file)
 
     def _read_by(self, step: PlanStep, footprints: Footprints) -> list[Area]:
         areas = (footprints.of(step).reads, *footprints.of_code(step, self._workspace))
@@ -218,7 +218,7 @@ class Checkout:
         return {path: state for path, state in files.items() if not states.is_folder(state)}
 
 
-def _gist(state: str | None) -> object:
+def _portable(state: str | None) -> object:
     """Returns what of a state is the same on machines with different umasks and paths."""
     if file := _FILE.search(state or ""):
         return file["digest"], int(file["mode"], 8) & 0o100

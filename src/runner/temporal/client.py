@@ -26,14 +26,14 @@ from ..questions import deadlines, has_untaken_answer, run_asking, submit, verdi
 from ..records import attempt_of
 from ..signals import noting_signals
 from ..stored import Outcome, StoredRun, Summary, standing_of
-from .book import Book, Cover, Shelf
 from .checkout import Checkout
 from .cluster import Cluster
-from .connection import depot_for
-from .depot import Depot
+from .connection import store_for
 from .following import Follower
+from .journal import QueueRuns, RunHeader, RunJournal
 from .messages import Answer, Context, Job
 from .server import Server
+from .store import RunStore
 
 _MAX_SLOTS = 500  # Temporal lets a workflow have only so many activities at once.
 _HANDOVER_SECONDS = 30  # for a workflow that cannot take an answer to end, or to become able to
@@ -41,9 +41,9 @@ _HANDOVER_SECONDS = 30  # for a workflow that cannot take an answer to end, or t
 
 @contextmanager
 def connected(cluster: Cluster, workspace: str, options: Options) -> Iterator["Client"]:
-    depot = depot_for(options)
+    store = store_for(options)
     with asyncio.Runner() as runner:
-        yield Client(Server(cluster, depot, runner), depot, cluster.queue, workspace, options)
+        yield Client(Server(cluster, store, runner), store, cluster.queue, workspace, options)
 
 
 class Client:
@@ -53,47 +53,47 @@ class Client:
     """
 
     def __init__(
-        self, server: Server, depot: Depot, queue: str, workspace: str, options: Options
+        self, server: Server, store: RunStore, queue: str, workspace: str, options: Options
     ) -> None:
-        self._server, self._depot, self._options = server, depot, options
-        self._shelf = Shelf(depot, server.namespace, queue)
+        self._server, self._store, self._options = server, store, options
+        self._runs = QueueRuns(store, server.namespace, queue)
         self._home = Home(workspace)
         self._origin = f"{socket.gethostname()}:{self._home.workspace}"
 
     def start(self, plan: Plan, inputs: RunInputs, observer: Observer) -> Outcome:
-        workspace, depot = self._home.workspace, self._depot
+        workspace, store = self._home.workspace, self._store
         # Only the workers need the secrets, but no parameter may hold one that is known here.
         site_for(plan, inputs, workspace, self._options.python, plan.steps_by_id)
         self._server.require_free()
         self._server.require_worker()
         with suppress(BusyError), self._home.locked():
             pass  # The folder marks the workspace, for the commands that follow.
-        cover = Cover(
+        header = RunHeader(
             workflow=plan.name,
             digest=plan.digest,
             started=time.time(),
             origin=self._origin,
-            plan=depot.put(plan.to_json().encode()),
-            sources=depot.put_json(Checkout(workspace, depot, inputs.parameters).sources(plan)),
+            plan=store.put(plan.to_json().encode()),
+            sources=store.put_json(Checkout(workspace, store, inputs.parameters).sources(plan)),
             branch=inputs.branch,
             parameters=inputs.parameters,
             slots=self._options.jobs,
         )
-        return self._go_on(self._shelf.add(cover, plan), True, observer)
+        return self._go_on(self._runs.add(header, plan), True, observer)
 
     def resume(self, number: int | None, observer: Observer) -> Outcome:
         """Follows a run that is alive. Of one that has succeeded, it only fetches the files."""
         require_posix()
         live = self._server.live_run()
-        book = self._shelf.open(number)
-        if live == book.number:
+        journal = self._runs.open(number)
+        if live == journal.number:
             with noting_signals() as signals:
-                return self._follow(book, observer, signals, delivers=True, may_be_attended=True)
-        if book.run.status == "succeeded":
-            self._deliver(book)
-            return Outcome(book.run)
-        self._admit(book, goes_on=True)
-        return self._go_on(book, not has_untaken_answer(book.run), observer)
+                return self._follow(journal, observer, signals, delivers=True, may_be_attended=True)
+        if journal.run.status == "succeeded":
+            self._deliver(journal)
+            return Outcome(journal.run)
+        self._admit(journal, goes_on=True)
+        return self._go_on(journal, not has_untaken_answer(journal.run), observer)
 
     def answer(
         self, step: str, text: str, number: int | None, goes_on: bool, observer: Observer
@@ -103,57 +103,57 @@ class Client:
         With `goes_on`, it then goes on with the run, unless that is alive.
         """
         require_posix()
-        book = self._shelf.open(number or run_asking(self._shelf, step))
+        journal = self._runs.open(number or run_asking(self._runs, step))
 
         def admit(_run: StoredRun) -> None:
-            if self._server.live_run() != book.number:
-                self._admit(book, goes_on)
+            if self._server.live_run() != journal.number:
+                self._admit(journal, goes_on)
 
-        submit(self._shelf, book.number, step, text, admit)
+        submit(self._runs, journal.number, step, text, admit)
         patience = time.monotonic() + _HANDOVER_SECONDS
-        while self._server.live_run() == book.number:
-            book.read_on()
-            if self._forward(book) or time.monotonic() > patience:
-                return Outcome(with_answers(book.run))
+        while self._server.live_run() == journal.number:
+            journal.read_on()
+            if self._forward(journal) or time.monotonic() > patience:
+                return Outcome(with_answers(journal.run))
             time.sleep(0.1)
-        book.read_on()
-        if not (goes_on and has_untaken_answer(book.run)):
-            return Outcome(with_answers(book.run))
-        return self._go_on(book, False, observer, delivers=book.cover.origin == self._origin)
+        journal.read_on()
+        if not (goes_on and has_untaken_answer(journal.run)):
+            return Outcome(with_answers(journal.run))
+        return self._go_on(journal, False, observer, delivers=journal.header.origin == self._origin)
 
     def live_run(self) -> int | None:
         return self._server.live_run()
 
     def read_run(self, number: int | None) -> tuple[StoredRun, Standing]:
         before = self.live_run()
-        run = self._shelf.read(number)
+        run = self._runs.read(number)
         return with_answers(run), standing_of(run, (before, self.live_run()))
 
     def list_runs(self) -> list[tuple[Summary, Standing]]:
-        before, summaries = self.live_run(), self._shelf.summaries()
+        before, summaries = self.live_run(), self._runs.summaries()
         live = (before, self.live_run())
         return [(each, standing_of(each, live)) for each in summaries]
 
     def read_log(self, number: int | None, step: str, attempt: int | None) -> Iterator[bytes]:
-        book = self._shelf.open(number)
-        name = attempt_id(step, attempt_of(book.run, step, attempt))
-        if not any(event.id == name and event.status for event in book.events):
+        journal = self._runs.open(number)
+        name = attempt_id(step, attempt_of(journal.run, step, attempt))
+        if not any(event.id == name and event.status for event in journal.events):
             raise InputError("that attempt has not ended, and its log comes with its end")
-        return book.log(name)
+        return journal.log(name)
 
-    def _admit(self, book: Book, goes_on: bool) -> None:
+    def _admit(self, journal: RunJournal, goes_on: bool) -> None:
         """Raises InputError if a stopped run cannot go on: its files changed, or no worker can."""
-        if book.cover.origin == self._origin:
-            self._require_unchanged(book)
+        if journal.header.origin == self._origin:
+            self._require_unchanged(journal)
         if goes_on:
             self._server.require_free()
             self._server.require_worker()
 
-    def _require_unchanged(self, book: Book) -> None:
-        run = book.run
-        checkout = Checkout(self._home.workspace, self._depot, run.inputs.parameters)
-        old, new, obstacles = checkout.delivery(run.plan, book.layers())
-        outputs, sources = history_of(run.events, True).outputs, book.sources()
+    def _require_unchanged(self, journal: RunJournal) -> None:
+        run = journal.run
+        checkout = Checkout(self._home.workspace, self._store, run.inputs.parameters)
+        old, new, obstacles = checkout.delivery(run.plan, journal.layers())
+        outputs, sources = history_of(run.events, True).outputs, journal.sources()
         footprints = Footprints(run.plan, Bindings(outputs, run.inputs.parameters, {}).value)
         read = checkout.differences(map(run.plan.step, outputs), footprints, sources)
         if changed := sorted({*obstacles, *read} - {*old, *new}):
@@ -162,23 +162,25 @@ class Client:
                 'undo the change, or start anew with "waveplan run"'
             )
 
-    def _go_on(self, book: Book, again: bool, observer: Observer, delivers: bool = True) -> Outcome:
+    def _go_on(
+        self, journal: RunJournal, again: bool, observer: Observer, delivers: bool = True
+    ) -> Outcome:
         """Launches the workflow, and follows it.
 
         With `again`, the steps that did not succeed get another turn.
         """
-        run, cover, options = book.run, book.cover, self._options
-        slots = options.jobs or cover.slots or run.plan.execution["maxParallel"]
+        run, header, options = journal.run, journal.header, self._options
+        slots = options.jobs or header.slots or run.plan.execution["maxParallel"]
         slots = slots or (self._server.workers() or 1) * (os.cpu_count() or 1)
         history = history_of(run.events, again)._replace(questions=deadlines(run))
         context = Context(
-            book=book.name,
+            book=journal.name,
             run=run.id,
             token=os.urandom(8).hex(),
-            plan=book.plan_blob,
-            sources=cover.sources,
-            branch=cover.branch,
-            parameters=dict(cover.parameters),
+            plan=journal.plan_blob,
+            sources=header.sources,
+            branch=header.branch,
+            parameters=dict(header.parameters),
             cache=options.cache,
         )
         asked = open_questions(run.events)
@@ -187,8 +189,8 @@ class Client:
             plan=run.plan.to_json(),
             slots=min(slots, _MAX_SLOTS),
             history=json.dumps(history),
-            tips=book.tips,
-            page=book.pages,
+            tips=journal.tips,
+            page=journal.pages,
             clock_ns=run.events[-1].time_ns if run.events else 0,
             asked={name: json.dumps(event.details) for name, event in asked.items()},
             answers=_untaken(run),
@@ -197,49 +199,49 @@ class Client:
         with noting_signals() as signals:
             if not self._server.launch(job):
                 raise InputError(f"run {run.id} cannot go on: another run has taken the queue")
-            return self._follow(book, observer, signals, delivers, job.is_attended)
+            return self._follow(journal, observer, signals, delivers, job.is_attended)
 
     def _follow(
         self,
-        book: Book,
+        journal: RunJournal,
         observer: Observer,
         signals: list[int],
         delivers: bool,
         may_be_attended: bool,
     ) -> Outcome:
         def record(step: str, text: str) -> None:
-            submit(self._shelf, book.number, step, text, lambda _run: None)
+            submit(self._runs, journal.number, step, text, lambda _run: None)
 
-        observer.begin(book.run)
-        follower = Follower(book, self._server, observer, record, lambda: self._forward(book))
+        observer.begin(journal.run)
+        follower = Follower(journal, self._server, observer, record, lambda: self._forward(journal))
         follower.follow(signals, may_be_attended)
-        if book.run.status is None and not signals:
+        if journal.run.status is None and not signals:
             raise InputError(
-                f"Temporal ended the workflow of run {book.number} before its time; go on with "
+                f"Temporal ended the workflow of run {journal.number} before its time; go on with "
                 '"waveplan resume --temporal"'
             )
         if len(signals) > 1:
-            observer.warn(f"run {book.number} has been told to stop, and may not have yet")
+            observer.warn(f"run {journal.number} has been told to stop, and may not have yet")
         elif delivers:
-            self._deliver(book)
-        return Outcome(book.run, signals)
+            self._deliver(journal)
+        return Outcome(journal.run, signals)
 
-    def _forward(self, book: Book) -> bool:
+    def _forward(self, journal: RunJournal) -> bool:
         """Returns whether the live run has taken all its recorded answers."""
-        return all(map(self._server.offer, _untaken(book.run)))
+        return all(map(self._server.offer, _untaken(journal.run)))
 
-    def _deliver(self, book: Book) -> None:
+    def _deliver(self, journal: RunJournal) -> None:
         """Gives this workspace the run's writes. Raises InputError for those it cannot."""
-        checkout = Checkout(self._home.workspace, self._depot, book.cover.parameters)
-        old, new, obstacles = checkout.delivery(book.plan, book.layers())
+        checkout = Checkout(self._home.workspace, self._store, journal.header.parameters)
+        old, new, obstacles = checkout.delivery(journal.plan, journal.layers())
         if old or new:
             with self._home.locked():
                 checkout.replace(old, new)
         if obstacles:
             raise InputError(
-                f"run {book.number} wrote or removed {quote_all(obstacles)}, but what is there "
+                f"run {journal.number} wrote or removed {quote_all(obstacles)}, but what is there "
                 "now is not waveplan's work, and was left alone; move it away, and fetch the "
-                f'rest with "waveplan resume {book.number} --temporal"'
+                f'rest with "waveplan resume {journal.number} --temporal"'
             )
 
 

@@ -17,22 +17,22 @@ from temporalio.service import RPCError
 from ...diagnostics import InputError
 from ...text.wording import printable, quote
 from ..options import Options
-from .depot import Depot
 from .payloads import ByDigest
+from .store import RunStore
 
-PATIENCE = timedelta(seconds=5)
+RPC_TIMEOUT = timedelta(seconds=5)
 
 
-def depot_for(options: Options) -> Depot:
+def store_for(options: Options) -> RunStore:
     if not options.store:
         raise InputError(
             "a run on Temporal needs a store that all its machines reach: "
             'give --store FOLDER or --store s3://BUCKET/PREFIX, or the setting "store"'
         )
-    return Depot(options.store, options.store_read_only)
+    return RunStore(options.store, options.store_read_only)
 
 
-async def connect(address: str, depot: Depot) -> Client:
+async def connect(address: str, store: RunStore) -> Client:
     """Returns a client.
 
     An empty address is that of the settings. Raises InputError within seconds.
@@ -40,20 +40,20 @@ async def connect(address: str, depot: Depot) -> Client:
     try:
         config = ClientConfig.load_client_connect_config()
     except (RuntimeError, OSError) as error:
-        raise InputError(f"Temporal's settings cannot be read: {_gist(error)}") from None
+        raise InputError(f"Temporal's settings cannot be read: {_cause(error)}") from None
     config["target_host"] = address = address or config.get("target_host", "")
     if not address:
         raise InputError("name the server with --temporal HOST:PORT, or in TEMPORAL_ADDRESS")
-    converter = replace(DataConverter.default, payload_codec=ByDigest(depot))
+    converter = replace(DataConverter.default, payload_codec=ByDigest(store))
     silent = Runtime(telemetry=TelemetryConfig(logging=None))
     with explained(address):
         try:
-            async with asyncio.timeout(PATIENCE.total_seconds()):
+            async with asyncio.timeout(RPC_TIMEOUT.total_seconds()):
                 client = await Client.connect(**config, data_converter=converter, runtime=silent)
         except (RuntimeError, ValueError) as error:
-            raise _unusable(address, _gist(error)) from None
+            raise _unusable(address, _cause(error)) from None
         request = DescribeNamespaceRequest(namespace=client.namespace)
-        await client.workflow_service.describe_namespace(request, timeout=PATIENCE)
+        await client.workflow_service.describe_namespace(request, timeout=RPC_TIMEOUT)
     return client
 
 
@@ -65,14 +65,14 @@ def explained(address: str) -> Iterator[None]:
     except TimeoutError:
         raise _unusable(address, "it did not answer in time") from None
     except RPCError as error:
-        raise _unusable(address, _gist(error)) from None
+        raise _unusable(address, _cause(error)) from None
 
 
 def _unusable(address: str, cause: str) -> InputError:
     return InputError(f"the Temporal server at {quote(address)} cannot be used: {cause}")
 
 
-def _gist(error: Exception) -> str:
+def _cause(error: Exception) -> str:
     """Returns the innermost cause in the SDK's message, which nests them."""
     if "InvalidContentType" in str(error):
         return "it has no TLS, which an API key turns on unless TEMPORAL_TLS is false"

@@ -1,4 +1,4 @@
-"""Shows a run that workers are carrying out, by reading its book as it grows."""
+"""Shows a run that workers are carrying out, by reading its journal as it grows."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from ...diagnostics import InputError
 from ...shapes.durations import SECOND
 from ..observer import Observer
-from .book import Book, Entry
+from .journal import PageContent, RunJournal
 from .server import Server
 
 _TICK_SECONDS = 0.1
@@ -21,13 +21,13 @@ class Follower:
 
     def __init__(
         self,
-        book: Book,
+        journal: RunJournal,
         server: Server,
         observer: Observer,
         submit: Callable[[str, str], object],
         forward: Callable[[], object],
     ) -> None:
-        self._book, self._server, self._observer = book, server, observer
+        self._journal, self._server, self._observer = journal, server, observer
         self._submit, self._forward = submit, forward
         self._heard = self._asked = time.monotonic()
         self._has_ended = False
@@ -49,7 +49,7 @@ class Follower:
             except InputError as error:
                 self._warn(f"{error}; trying again")
             self._take_answers()
-            if events := self._book.events:
+            if events := self._journal.events:
                 since_ns = round((time.monotonic() - self._heard) * SECOND)
                 self._observer.tick(events[-1].time_ns + since_ns)
             time.sleep(_TICK_SECONDS)
@@ -59,7 +59,7 @@ class Follower:
         is_quiet = time.monotonic() - max(self._heard, self._asked) > _QUIET_SECONDS
         if not (self._has_ended or is_quiet):
             return False
-        if self._server.live_run() != self._book.number:
+        if self._server.live_run() != self._journal.number:
             self._read_on()
             return True
         if is_quiet:
@@ -71,25 +71,25 @@ class Follower:
         return False
 
     def _read_on(self) -> None:
-        while entry := self._book.read_page():
+        while content := self._journal.read_page():
             self._heard, self._warning = time.monotonic(), None
-            self._has_ended |= any(event.type == "run-finished" for event in entry.events)
-            self._show(entry)
+            self._has_ended |= any(event.type == "run-finished" for event in content.events)
+            self._show(content)
 
-    def _show(self, entry: Entry) -> None:
-        for warning in entry.warnings:
+    def _show(self, content: PageContent) -> None:
+        for warning in content.warnings:
             self._observer.warn(warning)
         shown = 0
-        for index, event in enumerate(entry.events):
-            if event.type == "attempt-finished" and event.id in self._book.logs:
-                self._observer.events(entry.events[shown:index])
+        for index, event in enumerate(content.events):
+            if event.type == "attempt-finished" and event.id in self._journal.logs:
+                self._observer.events(content.events[shown:index])
                 shown = index
                 try:
-                    for chunk in self._book.log(event.id):
+                    for chunk in self._journal.log(event.id):
                         self._observer.output(str(event.step), chunk)
                 except InputError as error:
                     self._observer.warn(str(error))
-        self._observer.events(entry.events[shown:])
+        self._observer.events(content.events[shown:])
 
     def _take_answers(self) -> None:
         for step, text in self._observer.answers():

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ..cache.entry import Entry, decode, seal, unseal
 from ..cache.states import Files
 from ..cache.store import DamagedError, blob_name
-from .depot import Depot
+from .store import RunStore
 
 
 class Layer(NamedTuple):
@@ -19,12 +19,12 @@ class Layer(NamedTuple):
     others: Sequence[str]  # the paths there that are no step's work, such as sources
 
 
-def put_layer(depot: Depot, layer: Layer) -> str:
-    return depot.put(seal(layer._asdict()))
+def put_layer(store: RunStore, layer: Layer) -> str:
+    return store.put(seal(layer._asdict()))
 
 
 def layers_under(
-    depot: Depot, tips: Iterable[str], known: Container[str]
+    store: RunStore, tips: Iterable[str], known: Container[str]
 ) -> Iterator[tuple[str, Layer]]:
     """Yields these layers and all that they stand on, parents first, but for those known."""
     pending: list[tuple[str, Layer | None]] = [(digest, None) for digest in reversed([*tips])]
@@ -35,16 +35,16 @@ def layers_under(
             yield digest, layer
         elif digest not in seen and digest not in known:
             seen.add(digest)
-            layer = _get(depot, digest)
+            layer = _get(store, digest)
             pending += [(digest, layer), *((parent, None) for parent in layer.parents)]
 
 
-def _get(depot: Depot, digest: str) -> Layer:
-    data: Any = unseal(depot.get(digest))
+def _get(store: RunStore, digest: str) -> Layer:
+    data: Any = unseal(store.get(digest))
     try:
         layer = Layer(**data)
         # Its files must be as sound as those of a cache's entry.
         decode(digest, Entry(digest, layer.work, layer.kept, "", None).encode())
     except (TypeError, DamagedError):
-        raise depot.damage(blob_name(digest)) from None
+        raise store.damage(blob_name(digest)) from None
     return layer

@@ -20,7 +20,7 @@ def steps_queue(queue: str) -> str:
 class Context:
     """What all attempts of a run share."""
 
-    book: str  # where the run is recorded in the store
+    book: str  # the name of the run's journal in the store
     run: int
     token: str  # differs each time that the run starts or is resumed
     plan: Digest  # as it has grown so far
@@ -48,7 +48,7 @@ class Job:
     slots: int
     history: JsonText
     tips: dict[str, list[Digest]]  # by step, the layers that it leaves
-    page: int  # the next one of the book
+    page: int  # the next one of the journal
     clock_ns: int  # where the run's clock goes on
     asked: dict[str, JsonText]  # by open question, the details that it was put with
     answers: list[Answer]

@@ -22,7 +22,7 @@ from ...shapes.durations import SECOND
 from ...text.frozen import freeze
 from ..binding import Bindings
 from ..questions import described
-from .book import Entry
+from .journal import PageContent
 from .messages import (
     ATTEMPT,
     GROW,
@@ -40,7 +40,7 @@ from .messages import (
 )
 
 # How long a worker may be silent before it counts as dead.
-SILENCE = timedelta(seconds=10)
+HEARTBEAT_TIMEOUT = timedelta(seconds=10)
 
 _NO_LIMIT = timedelta(days=3650)
 _ONCE = RetryPolicy(maximum_attempts=1)
@@ -50,7 +50,7 @@ _UNTIL_DONE = RetryPolicy(maximum_interval=timedelta(seconds=5))
 class TemporalRuntime:
     """Carries decisions out as activities.
 
-    Its `wait` is a coroutine. Events are in the history at once, and in the book soon after.
+    Its `wait` is a coroutine. Events are in the history at once, and in the journal soon after.
     """
 
     def __init__(self, job: Job, state: RunState, limit_ns: Callable[[PlanStep], int]) -> None:
@@ -67,14 +67,14 @@ class TemporalRuntime:
         self._endings: list[Ending] = []
         self._expansions: list[tuple[Attempt, Report]] = []  # which wait to be compiled
         self._grown: tuple[str, Plan, Digest] | None = None  # which the scheduler is yet to take
-        self._entry = self._blank_entry()
+        self._content = self._blank_content()
         self._recorder: asyncio.Task[None] | None = None
 
     def now_ns(self) -> int:
         return workflow.time_ns() - self.epoch_ns
 
     def record(self, events: Sequence[Event]) -> None:
-        self._entry.events.extend(map(self._completed, events))
+        self._content.events.extend(map(self._completed, events))
         if events and (self._recorder is None or self._has_ended(self._recorder)):
             self._recorder = asyncio.create_task(self._write_pages())
 
@@ -132,7 +132,7 @@ class TemporalRuntime:
         return plan
 
     async def flush(self) -> None:
-        """Returns once what was cancelled has stopped, and the book has all that has happened."""
+        """Returns once what was cancelled has stopped, and all is in the journal."""
         await workflow.wait_condition(lambda: not self._cancelled)
         if self._recorder:
             await self._recorder
@@ -156,7 +156,7 @@ class TemporalRuntime:
                 result_type=Report,
                 task_queue=steps_queue(workflow.info().task_queue),
                 start_to_close_timeout=_NO_LIMIT,
-                heartbeat_timeout=SILENCE,
+                heartbeat_timeout=HEARTBEAT_TIMEOUT,
                 retry_policy=_ONCE,
                 cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
             )
@@ -165,7 +165,7 @@ class TemporalRuntime:
         del self._activities[_id(attempt)]
         self._worked.add(order.step)
         self._set_tips(order.step, report.layers)
-        self._entry.warnings.extend(report.warnings)
+        self._content.warnings.extend(report.warnings)
         if attempt.step.expand and report.failure is None and _id(attempt) not in self._cancelled:
             self._expansions.append((attempt, report))
         else:
@@ -178,7 +178,7 @@ class TemporalRuntime:
                 Expansion(self.context, attempt.step.id, report),
                 result_type=Growth,
                 start_to_close_timeout=timedelta(minutes=10),
-                heartbeat_timeout=SILENCE,
+                heartbeat_timeout=HEARTBEAT_TIMEOUT,
                 retry_policy=RetryPolicy(maximum_attempts=3),
             )
         except ActivityError as error:
@@ -189,7 +189,7 @@ class TemporalRuntime:
 
     def _end(self, attempt: Attempt, report: Report) -> None:
         if report.log:
-            self._entry.logs[_id(attempt)] = report.log
+            self._content.logs[_id(attempt)] = report.log
         self._endings.append(Ending(attempt, report.failure, cast(Details, freeze(report.details))))
 
     def _layers_for(self, step: PlanStep) -> list[Digest]:
@@ -202,7 +202,7 @@ class TemporalRuntime:
 
     def _set_tips(self, name: str, layers: list[Digest]) -> None:
         if layers != self.tips.get(name, []):
-            self.tips[name] = self._entry.tips[name] = layers
+            self.tips[name] = self._content.tips[name] = layers
 
     def _completed(self, event: Event) -> Event:
         """Returns the event with what only a real run knows."""
@@ -236,20 +236,23 @@ class TemporalRuntime:
             self._set_tips(step.id, self._layers_of([step.id, *added]))
 
     async def _write_pages(self) -> None:
-        while any(self._entry[:-1]):
-            entry, self._entry = self._entry._replace(plan=self.context.plan), self._blank_entry()
-            page = Page(f"{self.context.book}/{self.page}", json.dumps(entry))
+        while any(self._content[:-1]):
+            content, self._content = (
+                self._content._replace(plan=self.context.plan),
+                self._blank_content(),
+            )
+            page = Page(f"{self.context.book}/{self.page}", json.dumps(content))
             self.page += 1
             await workflow.execute_activity(
                 RECORD,
                 page,
                 start_to_close_timeout=timedelta(minutes=10),
-                heartbeat_timeout=SILENCE,
+                heartbeat_timeout=HEARTBEAT_TIMEOUT,
                 retry_policy=_UNTIL_DONE,
             )
 
-    def _blank_entry(self) -> Entry:
-        return Entry([], {}, {}, [], self.context.plan)
+    def _blank_content(self) -> PageContent:
+        return PageContent([], {}, {}, [], self.context.plan)
 
 
 def _id(attempt: Attempt) -> str:
@@ -262,7 +265,7 @@ def _details(text: JsonText) -> Details:
 
 def _failure(error: ActivityError) -> str:
     if isinstance(error.cause, ActivityTimeoutError):
-        return f"its worker died, or lost the server for {SILENCE.seconds} seconds"
+        return f"its worker died, or lost the server for {HEARTBEAT_TIMEOUT.seconds} seconds"
     if isinstance(error.cause, CancelledError):
         return "it was cancelled"
     return f"its worker failed: {error.cause}"

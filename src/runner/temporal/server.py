@@ -21,9 +21,9 @@ from temporalio.service import RPCError, RPCStatusCode
 from ...diagnostics import InputError
 from ...text.wording import printable, quote
 from .cluster import Cluster
-from .connection import PATIENCE, connect, explained
-from .depot import Depot
+from .connection import RPC_TIMEOUT, connect, explained
 from .messages import GREET, RUN, Answer, Job
+from .store import RunStore
 
 _Result = TypeVar("_Result")
 
@@ -39,9 +39,9 @@ class Server:
     All runs of a queue share one workflow id, so Temporal lets only one of them be alive.
     """
 
-    def __init__(self, cluster: Cluster, depot: Depot, runner: asyncio.Runner) -> None:
-        self._runner, self._queue, self._depot = runner, cluster.queue, depot
-        self._client = runner.run(connect(cluster.address, depot))
+    def __init__(self, cluster: Cluster, store: RunStore, runner: asyncio.Runner) -> None:
+        self._runner, self._queue, self._store = runner, cluster.queue, store
+        self._client = runner.run(connect(cluster.address, store))
         self._handle = self._client.get_workflow_handle(f"waveplan/{cluster.queue}")
         self.namespace = self._client.namespace
 
@@ -59,14 +59,14 @@ class Server:
         """Refuses unless a worker answers, and can use this store."""
         greeting = self._client.execute_workflow(
             GREET,
-            self._depot.put(os.urandom(16)),
+            self._store.put(os.urandom(16)),
             id=f"{self._handle.id}/greeting/{os.urandom(8).hex()}",
             task_queue=self._queue,
             execution_timeout=_GREETING,
             task_timeout=timedelta(seconds=3),
         )
         try:
-            problem = self._call(greeting, _GREETING + PATIENCE)
+            problem = self._call(greeting, _GREETING + RPC_TIMEOUT)
         except WorkflowFailureError:
             raise InputError(
                 f"no worker serves the queue {quote(self._queue)}; start one in a checkout with "
@@ -94,7 +94,7 @@ class Server:
             task_queue=self._queue,
             task_timeout=timedelta(seconds=seconds),
             memo={"run": job.context.run},
-            rpc_timeout=PATIENCE,
+            rpc_timeout=RPC_TIMEOUT,
         )
         try:
             self._call(launch, None)
@@ -128,13 +128,13 @@ class Server:
 
     async def _offer(self, answer: Answer) -> bool:
         try:
-            await self._handle.execute_update("answer", answer, rpc_timeout=PATIENCE)
+            await self._handle.execute_update("answer", answer, rpc_timeout=RPC_TIMEOUT)
         except (WorkflowUpdateFailedError, WorkflowUpdateRPCTimeoutOrCancelledError, RPCError):
             return False
         return True
 
     def _call(
-        self, call: Coroutine[Any, Any, _Result], limit: timedelta | None = PATIENCE
+        self, call: Coroutine[Any, Any, _Result], limit: timedelta | None = RPC_TIMEOUT
     ) -> _Result:
         with explained(self._client.service_client.config.target_host):
             return self._runner.run(

@@ -13,9 +13,9 @@ from ...text.wording import printable, quote
 from ..home import Home, require_posix
 from ..options import Options
 from ..signals import keeping_exit_statuses, stop_signals
-from .activities import BEAT, Activities
+from .activities import HEARTBEAT_INTERVAL, Activities
 from .cluster import Cluster
-from .connection import connect, depot_for
+from .connection import connect, store_for
 from .messages import steps_queue
 from .workflows import GreetWorkflow, RunWorkflow
 
@@ -23,11 +23,11 @@ from .workflows import GreetWorkflow, RunWorkflow
 def serve(cluster: Cluster, workspace: str, options: Options, say: Callable[[str], None]) -> None:
     """Serves until a signal comes. Raises InputError if it cannot begin."""
     require_posix()
-    depot, home = depot_for(options), Home(workspace)
+    store, home = store_for(options), Home(workspace)
     with home.locked(), keeping_exit_statuses():
         shutil.rmtree(home.logs(0), ignore_errors=True)
         logging.getLogger("temporalio").addHandler(_OneLineHandler(say))
-        asyncio.run(_serve(cluster, Activities(home, depot, options, say), say))
+        asyncio.run(_serve(cluster, Activities(home, store, options, say), say))
 
 
 class _OneLineHandler(logging.Handler):
@@ -43,7 +43,7 @@ class _OneLineHandler(logging.Handler):
 
 
 async def _serve(cluster: Cluster, work: Activities, say: Callable[[str], None]) -> None:
-    client = await connect(cluster.address, work.depot)
+    client = await connect(cluster.address, work.store)
     jobs = work.options.jobs or os.cpu_count() or 1
     runs = Worker(
         client,
@@ -59,7 +59,7 @@ async def _serve(cluster: Cluster, work: Activities, say: Callable[[str], None])
         task_queue=steps_queue(cluster.queue),
         activities=[work.attempt],
         max_concurrent_activities=jobs,
-        max_heartbeat_throttle_interval=BEAT,
+        max_heartbeat_throttle_interval=HEARTBEAT_INTERVAL,
     )
     stop = asyncio.Event()
     for number in stop_signals():

@@ -56,7 +56,7 @@ class RunWorkflow:
             self._runtime.is_interrupted = True
             await drive
         if not self._scheduler.finished:
-            workflow.continue_as_new(self._sequel(job))
+            workflow.continue_as_new(self._next_job(job))
 
     @workflow.update
     def answer(self, answer: Answer) -> None:
@@ -101,7 +101,7 @@ class RunWorkflow:
         carry_out(decision, self._runtime)
         return decision
 
-    def _sequel(self, job: Job) -> Job:
+    def _next_job(self, job: Job) -> Job:
         runtime = self._runtime
         return replace(
             job,

@@ -10,8 +10,8 @@ from waveplan.runner.binding import Bindings
 from waveplan.runner.cache.footprints import Footprints
 from waveplan.runner.masking import Secrets
 from waveplan.runner.temporal.checkout import Checkout
-from waveplan.runner.temporal.depot import Depot
 from waveplan.runner.temporal.layers import Layer, put_layer
+from waveplan.runner.temporal.store import RunStore
 
 PLAN = plan(
     task("build", reads=["src"], writes=["dist"], onOverlap="lane"),
@@ -22,14 +22,14 @@ FOOTPRINTS = Footprints(PLAN, Bindings({}, {}, {}).value)
 
 
 class Machine:
-    def __init__(self, root, depot):
-        self.root, self.depot = root, depot
+    def __init__(self, root, store):
+        self.root, self.store = root, store
         root.mkdir()
         self.shell("mkdir src; echo one >src/a")
         self.next_run()
 
     def next_run(self):
-        self.checkout = Checkout(str(self.root), self.depot, {})
+        self.checkout = Checkout(str(self.root), self.store, {})
 
     def shell(self, script):
         return subprocess.check_output(["sh", "-ec", script], cwd=self.root, text=True)
@@ -59,8 +59,8 @@ class Machine:
 
 @pytest.fixture
 def trio(tmp_path):
-    depot = Depot(str(tmp_path / "store"))
-    return [Machine(tmp_path / name, depot) for name in ("home", "one", "two")]
+    store = RunStore(str(tmp_path / "store"))
+    return [Machine(tmp_path / name, store) for name in ("home", "one", "two")]
 
 
 def test_modes_links_and_empty_folders_arrive(trio):
@@ -184,15 +184,15 @@ def test_a_secret_in_a_link_that_was_replaced_is_not_stored(trio):
 @pytest.mark.parametrize("path", ["src/a", "dist/../../a"])
 def test_a_layer_cannot_name_a_path_outside_its_writes(trio, path):
     home = trio[0]
-    layer = Layer("build", [], {}, {path: f"file 644 {home.depot.put(b'x')}"}, {}, {}, [])
+    layer = Layer("build", [], {}, {path: f"file 644 {home.store.put(b'x')}"}, {}, {}, [])
     with pytest.raises(InputError, match=r"not in the writes|damaged"):
-        home.receives([put_layer(home.depot, layer)])
+        home.receives([put_layer(home.store, layer)])
 
 
 def test_a_damaged_blob_changes_nothing(trio, tmp_path):
     home, one, _ = trio
     layers = one.does("echo a >dist/a; echo b >dist/b")
-    (tmp_path / "store/blobs" / home.depot.put(b"b\n")).write_text("other")
+    (tmp_path / "store/blobs" / home.store.put(b"b\n")).write_text("other")
     with pytest.raises(InputError, match="has lost or damaged blobs/"):
         home.receives(layers)
     assert not (home.root / "dist").exists()

@@ -22,7 +22,9 @@ from ..runner.temporal.cluster import DEFAULT_QUEUE, Cluster
 from .inputs import CommandFunction
 
 
-class Venue(Protocol):
+class Backend(Protocol):
+    """Starts, resumes and reads the runs of a workspace, or of a queue on Temporal."""
+
     def start(self, plan: Plan, inputs: RunInputs, observer: Observer) -> Outcome: ...
 
     def resume(self, number: int | None, observer: Observer) -> Outcome: ...
@@ -40,7 +42,7 @@ class Venue(Protocol):
     def read_log(self, number: int | None, step: str, attempt: int | None) -> Iterator[bytes]: ...
 
 
-class _Here:
+class _LocalBackend:
     def __init__(self, workspace: str, options: Options) -> None:
         self._workspace, self._options, self._home = workspace, options, Home(workspace)
 
@@ -68,11 +70,11 @@ class _Here:
         return read_log(records.log_of(self._home, self.read_run(number)[0], step, attempt))
 
 
-def venue_at(
+def backend_for(
     cluster: Cluster | None, workspace: str, options: Options
-) -> AbstractContextManager[Venue]:
+) -> AbstractContextManager[Backend]:
     if cluster is None:
-        return nullcontext(_Here(workspace, options))
+        return nullcontext(_LocalBackend(workspace, options))
     from ..runner.temporal.client import connected  # slow to import, and needs the extra
 
     return connected(cluster, workspace, options)

@@ -1,11 +1,11 @@
 """The journal of runs on Temporal. It is in the store, so reading it takes no worker.
 
-A run is a cover, numbered pages and answers. Each is written once.
+A run is a header, numbered pages and answers. Each is written once.
 """
 
 import json
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple, cast
 from urllib.parse import quote as escape
@@ -21,11 +21,13 @@ from ..cache.keys import digest_of
 from ..cache.states import Files
 from ..questions import open_attempts
 from ..stored import StoredRun, Summary, decode_events, end_status, no_such_run
-from .depot import Depot
 from .messages import Digest, Page
+from .store import RunStore
+
+_HEADER = "cover"  # its name in the store
 
 
-class Cover(NamedTuple):
+class RunHeader(NamedTuple):
     workflow: str
     digest: str  # the plan's own
     started: float  # in seconds since 1970
@@ -37,8 +39,8 @@ class Cover(NamedTuple):
     slots: int | None
 
 
-class Entry(NamedTuple):
-    """The content of a page."""
+class PageContent(NamedTuple):
+    """What a page adds to the journal."""
 
     events: list[Event]
     logs: dict[str, Digest]  # by the id of an attempt
@@ -47,58 +49,58 @@ class Entry(NamedTuple):
     plan: Digest
 
 
-def write_page(depot: Depot, page: Page) -> bool:
-    """Returns False if the book has another page of that name."""
+def write_page(store: RunStore, page: Page) -> bool:
+    """Returns False if the journal has another page of that name."""
     # A worker with another store must leave the page to one whose store has the run.
-    if not depot.has(cover := f"{page.name.rpartition('/')[0]}/cover"):
-        raise depot.damage(cover)
-    return depot.create(page.name, seal(json.loads(page.content)))
+    if not store.has(header := f"{page.name.rpartition('/')[0]}/{_HEADER}"):
+        raise store.damage(header)
+    return store.create(page.name, seal(json.loads(page.content)))
 
 
-class Book:
-    """One run, as far as it has been read."""
+class RunJournal:
+    """One run's journal, as far as it has been read."""
 
-    def __init__(self, depot: Depot, name: str, number: int, plan: Plan | None = None) -> None:
-        self._depot, self.name, self.number = depot, name, number
-        self.cover = Cover(*self._read("cover"))
+    def __init__(self, store: RunStore, name: str, number: int, plan: Plan | None = None) -> None:
+        self._store, self.name, self.number = store, name, number
+        self.header = RunHeader(*self._read(_HEADER))
         self.pages = 0
         self.events: list[Event] = []
         self.logs: dict[str, Digest] = {}
         self.tips: dict[str, list[Digest]] = {}
-        self.plan_blob = self.cover.plan
+        self.plan_blob = self.header.plan
         self._plans = {self.plan_blob: plan} if plan else {}
 
     @property
     def plan(self) -> Plan:
         if self.plan_blob not in self._plans:
-            self._plans = {self.plan_blob: decode(self._depot.get_json(self.plan_blob))}
+            self._plans = {self.plan_blob: decode(self._store.get_json(self.plan_blob))}
         return self._plans[self.plan_blob]
 
     @property
     def run(self) -> StoredRun:
         """The run as read so far, with the answers to its open questions alone."""
-        cover = self.cover
-        inputs = RunInputs(cover.branch, FrozenMap(cover.parameters), cover.slots)
+        header = self.header
+        inputs = RunInputs(header.branch, FrozenMap(header.parameters), header.slots)
         asked = open_attempts(self.events)
         answers = {key: record for key in asked if (record := self._read(_answer_name(*key)))}
         frozen = {key: cast(Details, freeze(record)) for key, record in answers.items()}
         return StoredRun(self.number, self.plan, inputs, tuple(self.events), answers=frozen)
 
     def summary(self) -> Summary:
-        cover, status = self.cover, end_status(self.events)
-        return Summary(self.number, cover.workflow, cover.digest, cover.started, status)
+        header, status = self.header, end_status(self.events)
+        return Summary(self.number, header.workflow, header.digest, header.started, status)
 
-    def read_page(self) -> Entry | None:
+    def read_page(self) -> PageContent | None:
         """Returns the next page, or None if it is not written yet."""
         if not (data := self._read(str(self.pages))):
             return None
-        entry = _entry(data)
+        content = PageContent(decode_events(data[0]), *data[1:])
         self.pages += 1
-        self.events += entry.events
-        self.logs |= entry.logs
-        self.tips |= entry.tips
-        self.plan_blob = entry.plan
-        return entry
+        self.events += content.events
+        self.logs |= content.logs
+        self.tips |= content.tips
+        self.plan_blob = content.plan
+        return content
 
     def read_on(self) -> None:
         while self.read_page():
@@ -108,24 +110,24 @@ class Book:
         return [digest for each in self.tips.values() for digest in each]
 
     def sources(self) -> Files:
-        return cast(Files, self._depot.get_json(self.cover.sources))
+        return cast(Files, self._store.get_json(self.header.sources))
 
     def log(self, attempt: str) -> Iterator[bytes]:
-        return self._depot.chunks(self.logs[attempt]) if attempt in self.logs else iter(())
+        return self._store.chunks(self.logs[attempt]) if attempt in self.logs else iter(())
 
     def _read(self, page: str) -> Any:
-        if (content := self._depot.read(name := f"{self.name}/{page}")) is None:
+        if (content := self._store.read(name := f"{self.name}/{page}")) is None:
             return None
         if (data := unseal(content)) is None:
-            raise self._depot.damage(name)
+            raise self._store.damage(name)
         return data
 
 
-class Shelf:
+class QueueRuns:
     """The runs of one task queue, numbered from 1."""
 
-    def __init__(self, depot: Depot, namespace: str, queue: str) -> None:
-        self._depot, self._queue = depot, queue
+    def __init__(self, store: RunStore, namespace: str, queue: str) -> None:
+        self._store, self._queue = store, queue
         self._name = f"runs/{escape(namespace, safe='')}/{queue}"
 
     def count(self) -> int:
@@ -134,24 +136,24 @@ class Shelf:
             bound *= 2
         return bisect_left(range(1, bound), True, key=lambda number: not self._has(number))
 
-    def add(self, cover: Cover, plan: Plan) -> Book:
+    def add(self, header: RunHeader, plan: Plan) -> RunJournal:
         number = self.count() + 1
-        while not self._depot.create(f"{self._name}/{number}/cover", seal(cover)):
+        while not self._store.create(f"{self._name}/{number}/{_HEADER}", seal(header)):
             number += 1
-        return Book(self._depot, f"{self._name}/{number}", number, plan)
+        return RunJournal(self._store, f"{self._name}/{number}", number, plan)
 
-    def open(self, number: int | None) -> Book:
+    def open(self, number: int | None) -> RunJournal:
         """Returns a run, by default the last, with all its pages read."""
         if not (number := number or self.count()):
             raise InputError(
-                f"the store {quote(self._depot.location)} has no run of the queue "
+                f"the store {quote(self._store.location)} has no run of the queue "
                 f'{quote(self._queue)}; start with "waveplan run --temporal"'
             )
         if not self._has(number):
             raise no_such_run(number)
-        book = Book(self._depot, f"{self._name}/{number}", number)
-        book.read_on()
-        return book
+        journal = RunJournal(self._store, f"{self._name}/{number}", number)
+        journal.read_on()
+        return journal
 
     def read(self, run: int | None) -> StoredRun:
         return self.open(run).run
@@ -164,19 +166,14 @@ class Shelf:
         return nullcontext()
 
     def add_answer(self, run: int, step: str, attempt: int, record: Details) -> None:
-        if not self._depot.create(
+        if not self._store.create(
             f"{self._name}/{run}/{_answer_name(step, attempt)}", seal(record)
         ):
             raise InputError(f"{quote(step)} has been answered meanwhile")
 
     def _has(self, number: int) -> bool:
-        return self._depot.has(f"{self._name}/{number}/cover")
+        return self._store.has(f"{self._name}/{number}/{_HEADER}")
 
 
 def _answer_name(step: str, attempt: int) -> str:
     return f"answer-{digest_of([step, attempt])}"
-
-
-def _entry(data: Sequence[Any]) -> Entry:
-    rows, *rest = data
-    return Entry(decode_events(rows), *rest)

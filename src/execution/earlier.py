@@ -1,5 +1,7 @@
 """Decides which of a run's earlier results still stand."""
 
+from typing import NamedTuple
+
 from ..plan.model import PlanStep
 from .events import Status
 from .gates import Refusal, refusal, subjects_of
@@ -8,7 +10,14 @@ from .rules import EngineRules
 from .state import RunState
 
 
-class Recall:
+class _Latest(NamedTuple):
+    """When any of some steps last had another result, and when one last had a turn."""
+
+    change: int
+    turn: int
+
+
+class EarlierResults:
     """Follows the attempts of a run, to tell a result that a later attempt has outdated.
 
     Its times are the `seq` of events.
@@ -19,9 +28,8 @@ class Recall:
         self.turns: dict[str, int] = {}  # as in a History
         self._turns_within: dict[str, int] = {}  # by step or group, the last of it or its steps
         self.results = dict(history.results)
-        # By step, when it or anything before it last had another result, and last had a turn.
-        self._news: dict[str, tuple[int, int]] = {}
-        self._news_within: dict[str, tuple[int, int]] = {}  # the same, of the steps that it added
+        self._latest: dict[str, _Latest] = {}  # by step, of it and all before it
+        self._latest_within: dict[str, _Latest] = {}  # the same, of the steps that it added
         self._unapproved: set[str] = set()  # the questions with no answer, and what they stopped
         self._barred: dict[str, Refusal] = {}  # by expanding step, why its steps do not run
         for name, seq in history.turns.items():
@@ -42,10 +50,10 @@ class Recall:
         writes = step.effects["writes"] or step.effects["removes"]
         since = self.results[step.id][2] if step.id in self.results else 0
         changed = max(since, turn) if writes else since
-        news = self._news[step.id] = _latest((changed, turn), self._news_before(step))
+        latest = self._latest[step.id] = _merged(_Latest(changed, turn), self._latest_before(step))
         expanders = [each.id for each in state.expanders_of(step.id)]
         for name in expanders:
-            self._news_within[name] = _latest(news, self._news_within.get(name, news))
+            self._latest_within[name] = _merged(latest, self._latest_within.get(name, latest))
         if state.statuses[step.id] != "succeeded":
             if step.ask or self.veto(step):
                 self._unapproved.update([step.id, *expanders])
@@ -67,7 +75,7 @@ class Recall:
 
     def is_outdated(self, question: PlanStep) -> bool:
         """Whether anything that it waits for, directly or not, has changed since it was put."""
-        changed, turn = self._news_before(question)
+        changed, turn = self._latest_before(question)
         # Any step may have changed the files that it asks about.
         latest = max(changed, turn) if question.effects["reads"] else changed
         return latest > self.turns.get(question.id, self._history.events)
@@ -83,14 +91,18 @@ class Recall:
             return None
         return refusal(step, self._state, self._rules)
 
-    def _news_before(self, step: PlanStep) -> tuple[int, int]:
+    def _latest_before(self, step: PlanStep) -> _Latest:
         expanders = [each.id for each in self._state.expanders_of(step.id)]
         waits = step.needs + step.after
-        return _latest(
-            *(self._news[name] for name in (*waits, *expanders[:1]) if name in self._news),
-            *(self._news_within[n] for n in waits if n in self._news_within and n not in expanders),
+        own, added = self._latest, self._latest_within
+        return _merged(
+            *(own[name] for name in (*waits, *expanders[:1]) if name in own),
+            *(added[name] for name in waits if name in added and name not in expanders),
         )
 
 
-def _latest(*news: tuple[int, int]) -> tuple[int, int]:
-    return max((each[0] for each in news), default=0), max((each[1] for each in news), default=0)
+def _merged(*parts: _Latest) -> _Latest:
+    return _Latest(
+        max((each.change for each in parts), default=0),
+        max((each.turn for each in parts), default=0),
+    )

@@ -13,7 +13,7 @@ from ..cache.shared import cause, open_store
 from ..cache.store import DamagedError, Folder, chunks_of
 
 
-class Depot:
+class RunStore:
     """Blobs and named objects in the team's store.
 
     Each method raises InputError if the store is down or damaged.

@@ -25,8 +25,8 @@ from ..logs import tail
 from ..observer import Observer
 from ..options import Options, open_cache
 from .checkout import Checkout
-from .depot import Depot
 from .messages import Context, Order, Report
+from .store import RunStore
 
 # With these, a step could put the worker's own access to the server in its log.
 _WITHHELD = ("TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA")
@@ -44,18 +44,18 @@ class _Running:
     stopped: str | None = None  # why
 
 
-class Station(Observer):
+class StepRunner(Observer):
     """Makes one run's attempts on a worker.
 
     It serves one thread. Making one raises InputError or OSError.
     """
 
-    def __init__(self, context: Context, home: Home, depot: Depot, options: Options) -> None:
+    def __init__(self, context: Context, home: Home, store: RunStore, options: Options) -> None:
         self.token = context.token
-        self._home, self._depot = home, depot
+        self._home, self._store = home, store
         self._plans = {context.plan}
-        self._plan = plan = decode(depot.get_json(context.plan))
-        self._sources: dict[str, str] = depot.get_json(context.sources)
+        self._plan = plan = decode(store.get_json(context.plan))
+        self._sources: dict[str, str] = store.get_json(context.sources)
         inputs = RunInputs(context.branch, context.parameters)
         # A secret that is not set here fails only the steps that get it.
         site = site_for(plan, inputs, home.workspace, options.python, plan.steps_by_id)
@@ -63,7 +63,7 @@ class Station(Observer):
         self._site = site = site._replace(environ=environ)
         self._outputs: dict[str, str] = {}
         self._bindings = Bindings(self._outputs, context.parameters, site.secrets.values)
-        self._checkout = Checkout(home.workspace, depot, context.parameters)
+        self._checkout = Checkout(home.workspace, store, context.parameters)
         self._running: dict[str, _Running] = {}  # by step
         self._warnings: list[str] = []
         self._stack = ExitStack()
@@ -143,7 +143,7 @@ class Station(Observer):
     def _plan_of(self, context: Context) -> Plan:
         """Returns the largest plan so far, which has all the steps of the others."""
         if context.plan not in self._plans:
-            plan = decode(self._depot.get_json(context.plan))
+            plan = decode(self._store.get_json(context.plan))
             self._plans.add(context.plan)
             if len(plan.steps) > len(self._plan.steps):
                 self._plan = plan
@@ -156,7 +156,7 @@ class Station(Observer):
         order, log, layers = running.order, None, running.order.layers
         try:
             if os.path.exists(running.log):
-                self._depot.put_file(digest := digest_of_file(running.log), running.log)
+                self._store.put_file(digest := digest_of_file(running.log), running.log)
                 log = digest
             given = (running.footprint, running.before, layers, order.outputs, self._site.secrets)
             layers = list(self._checkout.publish(step, *given))
