@@ -8,10 +8,10 @@ from contextlib import ExitStack, contextmanager
 from ..diagnostics import InputError
 from ..text.wording import printable
 
-NAME = ".waveplan"
+HOME_NAME = ".waveplan"
 
 # `status` takes the lock for a moment, to see whether it is free.
-_PATIENCE = (0.01, 0.04, 0.15)
+_RETRY_DELAYS = (0.01, 0.04, 0.15)
 
 
 class BusyError(InputError):
@@ -26,7 +26,7 @@ class Home:
 
     def __init__(self, workspace: str) -> None:
         self.workspace = os.path.realpath(workspace)
-        self.path = os.path.join(self.workspace, NAME)
+        self.path = os.path.join(self.workspace, HOME_NAME)
         self.journal = os.path.join(self.path, "journal.sqlite")
         self._lock = os.path.join(self.path, "lock")
         self._held = ExitStack()
@@ -66,7 +66,8 @@ class Home:
         os.makedirs(self.path, exist_ok=True, mode=0o700)
         ignore = os.path.join(self.path, ".gitignore")
         # A link here, as a repository could hold, must not lead a write elsewhere.
-        for path in (self.path, self._lock, self.journal, ignore, f"{self.path}/logs"):
+        database = [self.journal + suffix for suffix in ("", "-reserve", "-wal", "-shm")]
+        for path in (self.path, self._lock, *database, ignore, f"{self.path}/logs"):
             if os.path.islink(path):
                 raise InputError(f"{printable(path)}: this is a link; delete it")
         os.chmod(self.path, 0o700)
@@ -79,7 +80,7 @@ class Home:
 
     def _hold(self, descriptor: int) -> None:
         self._held.callback(os.close, descriptor)
-        for seconds in (*_PATIENCE, None):
+        for seconds in (*_RETRY_DELAYS, None):
             if _take(descriptor, shared=False):
                 return
             if seconds is None:
@@ -108,7 +109,7 @@ class Home:
 
     def busy(self) -> BusyError:
         facts = [f"{noun} {n}" for noun, n in zip(("process", "run"), self._holder(), strict=False)]
-        facts = facts or [f"whose {NAME} has been removed"]
+        facts = facts or [f"whose {HOME_NAME} has been removed"]
         return BusyError(
             f"{printable(self.workspace)} is in use by another waveplan ({', '.join(facts)}); "
             "a workspace has one run at a time"

@@ -15,7 +15,7 @@ from . import questions
 from .attempts import Attempts
 from .binding import Bindings
 from .cache import Cache
-from .home import NAME, Home
+from .home import HOME_NAME, Home
 from .journal import Journal
 from .logs import tail
 from .masking import Secrets
@@ -131,8 +131,8 @@ class LocalRuntime:
             self._home.make_again(self._run.id)
             self._journal.make_again()
             self._observer.warn(
-                f"{NAME} was removed during the run, and its logs and cache with it; the journal "
-                f'has been written again. "git clean -e {NAME}" spares the folder'
+                f"{HOME_NAME} was removed during the run, and its logs and cache with it; the "
+                f'journal has been written again. "git clean -e {HOME_NAME}" spares the folder'
             )
 
     def _decide(self, endings: Sequence[Ending], wake_ns: int | None) -> Decision:
@@ -162,7 +162,7 @@ class LocalRuntime:
 
     def _mask_answers(self) -> None:
         """Takes secrets out of the stored answers. One that is yet to be taken must still fail."""
-        asked = {(name, each.attempt) for name, each in open_questions(self.events).items()}
+        asked = questions.open_attempts(self.events)
         for key, record in self._journal.answers(self._run.id).items():
             if key not in asked and self._secrets.name_in(record["answer"]):
                 masked = questions.masked(record, self._secrets)
@@ -175,7 +175,7 @@ class LocalRuntime:
         a change to a recorded file while a question is open, since that is what it asks about.
         """
         has_worked, self._has_worked = self._has_worked, False
-        changes = self._cache.last_fingerprints() if has_worked else {}
+        changes = self._cache.ledger.record_all() if has_worked else {}
         if changes and open_questions(self.events):
             return {path: state for path, state in changes.items() if path not in self._recorded}
         return changes
@@ -202,7 +202,7 @@ class LocalRuntime:
         self._has_worked = True
         # A cancelled step is still running, so its files are not yet as it leaves them.
         if event.status != "cancelled":
-            files |= self._cache.fingerprints(step, event.status == "succeeded")
+            files |= self._cache.ledger.record(step, event.status == "succeeded")
         if event.status != "failed":
             return event
         given = self._bindings.described(step)

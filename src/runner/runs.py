@@ -4,19 +4,16 @@ import errno
 import os
 import shutil
 import time
-from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
-from typing import NamedTuple
 
 from ..diagnostics import FileError, InputError
-from ..execution.history import History, history_of, open_questions
+from ..execution.history import History, history_of
 from ..execution.progress import Progress
 from ..execution.scheduler import Scheduler
 from ..execution.state import RunInputs
 from ..formats import format_of_engine
 from ..plan.model import Plan
-from ..providers.catalogue import Catalogue, builtin_catalogue
 from ..text.wording import quote_all
 from .admission import site_for
 from .attempts import Attempts, Site
@@ -24,30 +21,16 @@ from .binding import Bindings
 from .cache import Cache
 from .growth import Grower
 from .home import BusyError, Home, require_posix
-from .interrupts import noting_signals
 from .journal import Journal
 from .loop import LocalRuntime
+from .masking import Secrets
 from .observer import Observer
-from .questions import deadlines, run_asking, submit, with_answers
-from .stored import StoredRun
+from .options import Options, open_cache
+from .questions import deadlines, has_untaken_answer, run_asking, submit, with_answers
+from .signals import keeping_exit_statuses, noting_signals
+from .stored import Outcome, StoredRun
 
 _HANDOVER_SECONDS = 30  # for a runner that has just parked the run to let go of it
-
-
-class Options(NamedTuple):
-    """How to run. None of it is kept for `resume`, but `jobs`."""
-
-    jobs: int | None = None
-    cache: bool = True
-    store: str | None = None
-    store_read_only: bool = False
-    python: str = "python3"  # what runs a `call`
-    catalogue: Callable[[], Catalogue] = builtin_catalogue  # for the steps that a run adds
-
-
-class Outcome(NamedTuple):
-    run: StoredRun  # with all its events
-    signals: Sequence[int] = ()  # that came while it ran
 
 
 def start(
@@ -117,29 +100,6 @@ def answer(
         return Outcome(with_answers(journal.read(number)))
 
 
-def open_cache(
-    plan: Plan,
-    site: Site,
-    bindings: Bindings,
-    options: Options,
-    observer: Observer,
-    dry_run: bool = False,
-) -> Cache:
-    return Cache(
-        site.workspace,
-        plan,
-        bindings.value,
-        site.environ,
-        warn=lambda message: observer.warn(site.secrets.masked(message)),
-        store=options.store,
-        store_read_only=options.store_read_only,
-        enabled=options.cache,
-        dry_run=dry_run,
-        python=options.python,
-        secrets=site.secrets,
-    )
-
-
 class _Execution:
     """One process's part of a run. Making one may refuse the options, and writes nothing."""
 
@@ -171,6 +131,7 @@ class _Execution:
         os.makedirs(home.logs(run.id), exist_ok=True)
         home.announce(run.id)
         with (
+            keeping_exit_statuses(),
             noting_signals() as signals,
             closing(Attempts(self._site, bindings, cache, observer.output)) as attempts,
         ):
@@ -210,15 +171,11 @@ def _go_on(
         return execution.drive(run, journal)
 
 
-def has_untaken_answer(run: StoredRun) -> bool:
-    asked = open_questions(run.events)
-    return any((name, each.attempt) in run.answers for name, each in asked.items())
-
-
 def _admit_answer(home: Home, run: StoredRun) -> None:
     """Raises InputError if the run's files have changed. It takes no lock."""
     bindings = Bindings(history_of(run.events, again=False).outputs, run.inputs.parameters, {})
-    cache = Cache(home.workspace, run.plan, bindings.value, {}, warn=Observer().warn, dry_run=True)
+    secrets, warn = Secrets.of(run.plan), Observer().warn
+    cache = Cache(home.workspace, run.plan, bindings.value, {}, warn=warn, secrets=secrets)
     _require_unchanged(run, cache)
 
 
@@ -231,7 +188,7 @@ def _require_unchanged(run: StoredRun, cache: Cache) -> None:
             done.append(step)
         elif standing != "failed" and node.attempts:
             stopped.append(step)
-    if changed := cache.changed(run.files, done, stopped):
+    if changed := cache.ledger.changed(run.files, done, stopped):
         raise InputError(
             f"run {run.id} cannot go on: {quote_all(changed)} changed after its steps "
             'used that; undo the change, or start anew with "waveplan run"'

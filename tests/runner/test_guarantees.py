@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.runs import ends, eventually, flow, is_gone, launch, plan, task, written
+from support.runs import ends, eventually, flow, is_gone, launch, plan, question, task, written
 from waveplan import InputError
 from waveplan.cli.progress.spool import Spool
 from waveplan.runner.library import resume_run, run_plan
@@ -134,3 +134,60 @@ def test_a_secret_in_the_name_of_a_file_is_stored_nowhere(write, monkeypatch, tm
     assert [
         each for each in stored if each.is_file() and SECRET.encode() in each.read_bytes()
     ] == []
+
+
+@pytest.fixture
+def ignoring_children():
+    previous = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    yield
+    signal.signal(signal.SIGCHLD, previous)
+
+
+def test_a_failure_is_seen_though_sigchld_was_ignored(ignoring_children):
+    assert ends(run_plan(plan(task("a", "exit 3"))).events)["a"].reason == "exited with status 3"
+    assert signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN
+
+
+def test_a_thread_that_cannot_restore_sigchld_starts_nothing(ignoring_children):
+    with ThreadPoolExecutor() as pool, pytest.raises(InputError, match="ignores SIGCHLD"):
+        pool.submit(run_plan, plan(task("a", "touch ran"))).result()
+    assert not Path("ran").exists()
+
+
+def test_the_log_of_a_hit_is_masked_for_the_secrets_of_this_run(write, monkeypatch, cli):
+    show = task("a", "cat in", reads=[write("in", f"<{SECRET}>\n")], cache=True)
+    write("waveplan.yaml", flow(show, secrets={"t": {"fromEnv": "TOKEN"}}))
+    monkeypatch.delenv("TOKEN", raising=False)
+    cli("run")
+    monkeypatch.setenv("TOKEN", SECRET)
+    output = cli("run").stdout
+    assert "1 cached" in output
+    assert "a | <***>" in output
+    assert cli("logs", "a").stdout == "<***>\n"
+
+
+def test_the_refusal_of_an_answer_shows_no_secret(write, monkeypatch, cli):
+    monkeypatch.setenv("TOKEN", SECRET)
+    steps = task("a", "mkdir out", writes=["out"]), question("ok", needs=["a"])
+    run_plan(plan(*steps, secrets={"t": {"fromEnv": "TOKEN"}}))
+    assert 'holds the secret "t"' in cli("answer", "ok", SECRET).stderr
+    write(f"out/{SECRET}", "")
+    assert '"out/***" changed' in cli("answer", "ok", "yes").stderr
+
+
+def test_no_file_is_written_through_a_link_in_place_of_the_reserve(write):
+    write("mine", "text")
+    os.mkdir(".waveplan")
+    os.symlink("../mine", ".waveplan/journal.sqlite-reserve")
+    with pytest.raises(InputError, match="reserve: this is a link"):
+        run_plan(plan(task("a")))
+    assert Path("mine").read_text() == "text"
+
+
+def test_a_step_that_empties_the_temporary_folder_ends_when_the_runner_is_killed(write, tmp_path):
+    (tmp_path / "tmp").mkdir()
+    write("waveplan.yaml", flow(task("a", 'rm -r "$TMPDIR"/*; echo $$ > pid; exec sleep 600')))
+    with launch("run", env=os.environ | {"TMPDIR": str(tmp_path / "tmp")}) as runner:
+        child = written("pid")
+        runner.kill()
+    assert eventually(lambda: is_gone(child))

@@ -14,8 +14,7 @@ from ...diagnostics.errors import InputError
 from ...plan.forms import Bound, PlanPlace
 from ...plan.places import Form, Place, is_exclusion, looks_like_glob, parse_place, regions
 from ...text.wording import quote
-
-PRIVATE = ".waveplan"
+from ..home import HOME_NAME
 
 # How far a path has come: for each rule that may yet match, how many of its names are matched.
 Cursor: TypeAlias = frozenset[tuple[int, int]]
@@ -23,7 +22,7 @@ EVERYTHING: Cursor = frozenset([(-1, 0)])
 NOTHING: Cursor = frozenset()
 
 _MAX_ALTERNATIVES = 10_000
-_NOT_PLAIN = re.compile(rf"\A!|\A\.(/|\Z)|{re.escape(PRIVATE)}")
+_NOT_PLAIN = re.compile(rf"\A!|\A\.(/|\Z)|{re.escape(HOME_NAME)}")
 _SPACED_ALTERNATIVE = re.compile(r"\{[^}]*(, | ,)|\{ | \}")
 _WILDCARD = re.compile(r"[*?\[(]")
 
@@ -89,7 +88,7 @@ class Area:
 
     def covers(self, path: str, is_folder: bool = False) -> bool:
         names = path.split("/")
-        if PRIVATE in names:
+        if HOME_NAME in names:
             return False
         if self.is_plain:
             return any(f"{path}/".startswith(f"{place.text}/") for place in self.places)
@@ -100,7 +99,7 @@ class Area:
 
     def enter(self, cursor: Cursor, name: str, is_folder: bool) -> Cursor:
         """Returns the cursor of a folder's entry, which is empty if nothing there is selected."""
-        if name == PRIVATE:
+        if name == HOME_NAME:
             return NOTHING
         if cursor is EVERYTHING:
             return cursor
@@ -201,7 +200,10 @@ class Area:
 def places_in(
     entries: Iterable[PlanPlace], resolve: Callable[[Bound], object]
 ) -> tuple[Place, ...]:
-    """Returns a plan's places as a run knows them. Raises InputError for one that lies outside."""
+    """Returns a plan's places as a run knows them.
+
+    Raises InputError for one that lies outside the workspace, or has too many alternatives.
+    """
     places = []
     for entry in entries:
         form: Form
@@ -214,6 +216,8 @@ def places_in(
         place = parse_place(form, text)
         if place is None or "\0" in text:
             raise InputError(f"{quote(text)} is not a place inside the workspace")
+        if form == "glob" and "{" in text:
+            _expanded(place.text)  # Once the step has run, it is too late to refuse it.
         if text:
             places.append(place)
     return tuple(places)
@@ -238,11 +242,12 @@ def _alternatives(place: Place) -> Iterator[tuple[_Name, ...]]:
             yield tuple(map(_pattern, deep.replace("\0", "**/").split("/")))
 
 
-def _expanded(text: str) -> list[str]:
+@lru_cache(maxsize=64)
+def _expanded(text: str) -> tuple[str, ...]:
     import bracex
 
     try:
-        return list(dict.fromkeys([*bracex.expand(text, limit=_MAX_ALTERNATIVES), text]))
+        return tuple(dict.fromkeys([*bracex.expand(text, limit=_MAX_ALTERNATIVES), text]))
     except bracex.ExpansionLimitException:
         raise InputError(f"{quote(text)} has over {_MAX_ALTERNATIVES:,} alternatives") from None
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
 from typing import NamedTuple, Self
 
 from ...plan.forms import Bound
@@ -16,7 +15,7 @@ from .footprints import Footprint, Footprints
 from .index import Index, Record
 from .inputs import InputReader, Inputs
 from .ledger import Ledger
-from .outputs import flaw, outputs_of, own_files, work_between
+from .outputs import outputs_of, own_files, why_incomplete, work_between
 from .ownership import HeldFolders, cleared_after, foreign
 from .pruning import cache_folder, prune, size_of
 from .restore import obstacle
@@ -82,7 +81,7 @@ class Cache:
         self._scanner = scanner = Scanner(workspace, self._index.digests)
         self._footprints = Footprints(plan, resolve)
         self._inputs = InputReader(workspace, scanner, self._footprints, resolve, environ, python)
-        self._ledger = Ledger(workspace, scanner, mask)
+        self.ledger = Ledger(workspace, scanner, self._footprints, mask)
         self._running: dict[str, _Attempt | None] = {}
         self._would_run: set[str] = set()
         self._would_expand: dict[str, str] = {}  # by step: itself or one before it, that adds steps
@@ -107,6 +106,10 @@ class Cache:
     def grow(self, plan: Plan) -> None:
         self._plan = plan
         self._footprints.grow(plan)
+
+    def forget_listings(self) -> None:
+        """Takes note that something other than a step has changed files."""
+        self._scanner.forget()
 
     def environment(self, step: PlanStep) -> dict[str, str]:
         """Returns all the variables that a cached step inherits."""
@@ -160,7 +163,7 @@ class Cache:
         if output is None or not self._enabled:
             reason = "it did not succeed" if output is None else "the cache was off"
         else:
-            reason = self._doubt(step, attempt, footprint, entry) or self._save(entry, log)
+            reason = self._why_unsafe(step, attempt, footprint, entry) or self._save(entry, log)
         self._record(step, attempt.inputs, entry, reason, others, removed)
         return reason if output is not None and self._enabled else None
 
@@ -194,34 +197,6 @@ class Cache:
             self._would_expand[step.id] = expanders[0]
         return verdict
 
-    def fingerprints(self, step: PlanStep, succeeded: bool) -> dict[str, str | None]:
-        """Returns what the end of a step changes in the run's table of files. None deletes."""
-        try:
-            footprint = self._footprints.of(step)
-        except (KeyError, ValueError):
-            return {}  # It never started.
-        if succeeded:
-            return self._ledger.update([footprint.writes, footprint.removes], footprint.reads)
-        return self._ledger.update([footprint.writes, footprint.removes])
-
-    def last_fingerprints(self) -> dict[str, str | None]:
-        """Returns the changes that make that table how the run leaves its files."""
-        self._scanner.forget()
-        return self._ledger.settle()
-
-    def changed(
-        self, recorded: Files, succeeded: Iterable[PlanStep], interrupted: Iterable[PlanStep]
-    ) -> list[str]:
-        """Returns the files of the steps that succeeded that are not as that table has them.
-
-        What an interrupted step may have written is left out.
-        """
-        unfinished = []
-        for step in interrupted:
-            with suppress(KeyError, ValueError):
-                unfinished.append(self._footprints.of(step))
-        return self._ledger.changed(recorded, map(self._footprints.of, succeeded), unfinished)
-
     def _look_up(self, step: PlanStep, inputs: Inputs, log: str) -> Hit | Miss:
         if not self._enabled:
             return Miss("the cache is off")
@@ -247,7 +222,7 @@ class Cache:
         except OSError as error:
             return Miss(f"its files cannot be restored ({cause(error)})")
         if self._dry_run and present != entry.work:
-            self._inputs.imagined |= dict.fromkeys(present) | dict(entry.work)
+            self._inputs.dry_run_changes |= dict.fromkeys(present) | dict(entry.work)
         self._record(step, inputs, entry, None, others)
         return Hit(entry.output)
 
@@ -259,7 +234,7 @@ class Cache:
         for text in self._footprints.of(step).reads.unmatched(inputs.sources[0].listing.files):
             self._warn(f'{quote(text)} in "reads" of step {quote(step.id)} matches no file{hint}')
 
-    def _doubt(
+    def _why_unsafe(
         self, step: PlanStep, attempt: _Attempt, footprint: Footprint, entry: Entry
     ) -> str | None:
         """Returns why the entry may not be all that follows from its key, or None."""
@@ -278,7 +253,7 @@ class Cache:
         names = [*files, *filter(states.is_link, files.values())]
         if secret := self._secrets.name_in("\0".join(names)):
             return f"the name of a file holds the secret {quote(secret)}"
-        return flaw(self._workspace, entry, footprint)
+        return why_incomplete(self._workspace, entry, footprint)
 
     def _save(self, entry: Entry, log: str) -> str | None:
         """Stores the entry with its log, and returns why it could not, or None."""

@@ -1,6 +1,7 @@
 """One machine's files in a run: it takes in the layers of others, and gives out its own."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
@@ -14,18 +15,19 @@ from ..cache import states
 from ..cache.area import Area
 from ..cache.footprints import Footprint, Footprints
 from ..cache.index import Index
-from ..cache.outputs import work_between
+from ..cache.outputs import listing_of, work_between
 from ..cache.pruning import cache_folder
 from ..cache.restore import restore
 from ..cache.scanner import Listing, Scanner
 from ..cache.states import Files
 from ..cache.store import chunks_of
 from ..masking import Secrets
-from .depot import Depot
 from .layers import Layer, layers_under, put_layer
 from .owned import Owned
+from .store import RunStore
 
 _EVERYTHING = Area((Place("glob", "**"), Place("glob", "!.git")))
+_FILE = re.compile(r"file (?P<mode>[0-7]{3}) (?P<digest>[0-9a-f]{64})\Z")  # perhaps behind a link
 
 
 class Checkout:
@@ -34,8 +36,8 @@ class Checkout:
     It serves one thread at a time. Its methods raise InputError or OSError.
     """
 
-    def __init__(self, workspace: str, depot: Depot, parameters: Mapping[str, str]) -> None:
-        self._workspace, self._depot, self._parameters = workspace, depot, parameters
+    def __init__(self, workspace: str, store: RunStore, parameters: Mapping[str, str]) -> None:
+        self._workspace, self._store, self._parameters = workspace, store, parameters
         self._folder = cache_folder(workspace)
         index = Index(self._folder)
         self._scanner = Scanner(workspace, index.digests)
@@ -51,7 +53,7 @@ class Checkout:
         areas = {_EVERYTHING} if any(step.expand for step in plan.steps) else set()
         for step in plan.steps:
             try:
-                areas.update(_read_by(step, footprints))
+                areas.update(self._read_by(step, footprints))
             except (KeyError, InputError):
                 areas.add(_EVERYTHING)
         return {path: state for area in areas for path, state in self._read(area).items()}
@@ -62,11 +64,11 @@ class Checkout:
         Returns whether any was new.
         """
         known = len(self._layers)
-        for digest, layer in layers_under(self._depot, tips, self._layers):
+        for digest, layer in layers_under(self._store, tips, self._layers):
             footprint = self._take_in(plan, layer)
-            present = self._changeable(footprint).files
+            present = self.listing(footprint).files
             paths = {*layer.work, *layer.kept, *layer.replaced}
-            self._make(*self._changes(paths, present, forced={*layer.work, *layer.replaced})[:2])
+            self.replace(*self._changes(paths, present, forced={*layer.work, *layer.replaced})[:2])
             self._layers.add(digest)
         return len(self._layers) > known
 
@@ -75,17 +77,25 @@ class Checkout:
 
         A file may go if it is waveplan's work, or if a step replaced that very content.
         """
-        self._scanner.forget()
         present: dict[str, str] = {}
         replaced: set[tuple[str, str]] = set()
-        for _, layer in layers_under(self._depot, tips, ()):
-            present |= self._listed(self._take_in(plan, layer)).files
+        for _, layer in layers_under(self._store, tips, ()):
+            present |= self.listing(self._take_in(plan, layer)).files
             replaced.update((p, states.content_of(s)) for p, s in layer.replaced.items())
         forced = {p for p, state in present.items() if (p, states.content_of(state)) in replaced}
         return self._changes(self._written, present, forced)
 
-    def deliver(self, old: Files, new: Files) -> None:
-        self._make(old, new)
+    def replace(self, old: Files, new: Files) -> None:
+        """Puts the `new` files in place of the `old`."""
+        # A folder that is to go may hold files that are not the run's.
+        emptied = [p for p, state in old.items() if states.is_folder(state) and p not in new]
+        files = {path: old[path] for path in old.keys() - emptied}
+        self._owned.add({path: state for path, state in new.items() if path not in old})
+        restore(self._workspace, new, files, self._store.chunks, self._folder)
+        self._owned.add({path: state for path, state in new.items() if path in old})
+        for path in reversed(emptied):
+            with suppress(OSError):
+                os.rmdir(f"{self._workspace}/{path}")
 
     def differences(
         self, steps: Iterable[PlanStep], footprints: Footprints, sources: Files
@@ -93,16 +103,16 @@ class Checkout:
         """Returns the files that the steps read, and that are not the run's sources or layers."""
         self._scanner.forget()
         paths: set[str] = set()
-        for area in {area for step in steps for area in _read_by(step, footprints)}:
+        for area in {area for step in steps for area in self._read_by(step, footprints)}:
             ours, prefixes = self._read(area), tuple(area.prefixes())
             expected = (p for each in (sources, self._written) for p in each)
             wanted = {p for p in expected if p.startswith(prefixes) and area.covers(p)}
             paths.update(p for p in {*ours, *wanted} if self._differs(p, ours.get(p), sources))
         return sorted(paths)
 
-    def before(self, footprint: Footprint) -> Listing:
-        """Returns what stands where an attempt is about to write."""
-        return self._changeable(footprint)
+    def listing(self, footprint: Footprint) -> Listing:
+        """Returns what now stands in a step's writes and removes."""
+        return listing_of(self._scanner, footprint)
 
     def publish(
         self,
@@ -116,7 +126,7 @@ class Checkout:
         """Stores what an attempt left, and returns the layers that later steps stand on."""
         if not (footprint.writes.places or footprint.removes.places or len(parents) > 1):
             return parents
-        after = self._changeable(footprint)
+        after = self.listing(footprint)
         work = work_between(before, after, footprint.writes)
         self._owned.add(work)
         kept = {p: s for p, s in after.files.items() if p not in work and self._owned.has(p, s)}
@@ -126,11 +136,12 @@ class Checkout:
                 self._upload(path, state, secrets)
         is_open = any("pending" in each for access in ACCESSES for each in step.effects[access])
         others = [p for p in after.files if p not in work and p not in kept]
-        if name := secrets.name_in("\0".join([*others, *replaced])):
+        names = [*others, *replaced, *filter(states.is_link, replaced.values())]
+        if name := secrets.name_in("\0".join(names)):
             raise InputError(f'the name of a file in its "writes" holds the secret {quote(name)}')
         layer = Layer(step.id, parents, outputs if is_open else {}, work, kept, replaced, others)
         self._note(layer, footprint)
-        self._layers.add(digest := put_layer(self._depot, layer))
+        self._layers.add(digest := put_layer(self._store, layer))
         return [digest]
 
     def _take_in(self, plan: Plan, layer: Layer) -> Footprint:
@@ -161,7 +172,7 @@ class Checkout:
         obstacles: list[str] = []
         for path in sorted({*paths, *stale}):
             state, wanted = present.get(path), self._written.get(path)
-            if state and wanted and _gist(state) == _gist(wanted):
+            if state and wanted and _portable(state) == _portable(wanted):
                 continue
             if state and not (path in forced or self._owned.has(path, state)):
                 obstacles.append(path)
@@ -170,27 +181,16 @@ class Checkout:
                 new |= {path: wanted} if wanted else {}
         return old, new, obstacles
 
-    def _make(self, old: Files, new: Files) -> None:
-        # A folder that is to go may hold files that are not the run's.
-        emptied = [p for p, state in old.items() if states.is_folder(state) and p not in new]
-        files = {path: old[path] for path in old.keys() - emptied}
-        self._owned.add({path: state for path, state in new.items() if path not in old})
-        restore(self._workspace, new, files, self._depot.chunks, self._folder)
-        self._owned.add({path: state for path, state in new.items() if path in old})
-        for path in reversed(emptied):
-            with suppress(OSError):
-                os.rmdir(f"{self._workspace}/{path}")
-
     def _differs(self, path: str, state: str | None, sources: Files) -> bool:
         """Whether a reader sees something else at this path than it should."""
-        if path not in self._written and _gist(state) == _gist(sources.get(path)):
+        if path not in self._written and _portable(state) == _portable(sources.get(path)):
             return False
         real = os.path.relpath(os.path.realpath(f"{self._workspace}/{path}"), self._workspace)
         if real in self._written or path in self._written:
             wanted = self._written.get(real, self._written.get(path))
             if wanted and not states.is_file(wanted):
                 return not os.path.lexists(f"{self._workspace}/{path}")
-            return _gist(state) != _gist(wanted)
+            return _portable(state) != _portable(wanted)
         # What the starting machine has in the writes of an earlier step is left from another run.
         return state is not None or not any(each.changes(path) for each in self._footprints)
 
@@ -206,20 +206,11 @@ class Checkout:
                 'goes to the store; take that file out of "writes"'
             )
         if states.is_file(state):
-            self._depot.put_file(states.content_of(state), file)
+            self._store.put_file(states.content_of(state), file)
 
-    def _changeable(self, footprint: Footprint) -> Listing:
-        self._scanner.forget()
-        return self._listed(footprint)
-
-    def _listed(self, footprint: Footprint) -> Listing:
-        listing = Listing({}, {}, {})
-        for area in (footprint.removes, footprint.writes):
-            if area.places:
-                files, stamps, _ = self._scanner.written(area)
-                listing.files.update(files)
-                listing.stamps.update(stamps)
-        return listing
+    def _read_by(self, step: PlanStep, footprints: Footprints) -> list[Area]:
+        areas = (footprints.of(step).reads, *footprints.of_code(step, self._workspace))
+        return [area for area in areas if area.places]
 
     def _read(self, area: Area) -> dict[str, str]:
         """Returns the files of an area. Git keeps no empty folder, so none counts."""
@@ -227,20 +218,15 @@ class Checkout:
         return {path: state for path, state in files.items() if not states.is_folder(state)}
 
 
-def _read_by(step: PlanStep, footprints: Footprints) -> list[Area]:
-    return [each for each in (footprints.of(step).reads, *footprints.of_code(step)) if each.places]
-
-
-def _gist(state: str | None) -> object:
+def _portable(state: str | None) -> object:
     """Returns what of a state is the same on machines with different umasks and paths."""
-    match (state or "").split(" ")[-3:]:
-        case ["file", mode, digest]:
-            return digest, int(mode, 8) & 0o100
+    if file := _FILE.search(state or ""):
+        return file["digest"], int(file["mode"], 8) & 0o100
     return state and states.content_of(state)
 
 
 def _secret_in(file: str, secrets: Secrets) -> str | None:
-    overlap, last = 5 * max(map(len, secrets.needles), default=0), b""
+    overlap, last = (secrets.widest_break + 1) * max(map(len, secrets.needles), default=0), b""
     for chunk in chunks_of(file) if overlap else ():
         if name := secrets.name_in(os.fsdecode(last := last[-overlap:] + chunk)):
             return name

@@ -10,8 +10,8 @@ from waveplan.runner.binding import Bindings
 from waveplan.runner.cache.footprints import Footprints
 from waveplan.runner.masking import Secrets
 from waveplan.runner.temporal.checkout import Checkout
-from waveplan.runner.temporal.depot import Depot
 from waveplan.runner.temporal.layers import Layer, put_layer
+from waveplan.runner.temporal.store import RunStore
 
 PLAN = plan(
     task("build", reads=["src"], writes=["dist"], onOverlap="lane"),
@@ -22,14 +22,14 @@ FOOTPRINTS = Footprints(PLAN, Bindings({}, {}, {}).value)
 
 
 class Machine:
-    def __init__(self, root, depot):
-        self.root, self.depot = root, depot
+    def __init__(self, root, store):
+        self.root, self.store = root, store
         root.mkdir()
         self.shell("mkdir src; echo one >src/a")
         self.next_run()
 
     def next_run(self):
-        self.checkout = Checkout(str(self.root), self.depot, {})
+        self.checkout = Checkout(str(self.root), self.store, {})
 
     def shell(self, script):
         return subprocess.check_output(["sh", "-ec", script], cwd=self.root, text=True)
@@ -37,7 +37,7 @@ class Machine:
     def does(self, script, parents=(), step="build"):
         step = PLAN.step(step)
         self.checkout.fetch(PLAN, parents)
-        before = self.checkout.before(footprint := FOOTPRINTS.of(step))
+        before = self.checkout.listing(footprint := FOOTPRINTS.of(step))
         self.shell(f"mkdir -p dist; {script}")
         secrets = Secrets({"key": "hunter2"})
         return self.checkout.publish(step, footprint, before, parents, {}, secrets)
@@ -45,7 +45,7 @@ class Machine:
     def receives(self, layers):
         self.next_run()
         old, new, obstacles = self.checkout.delivery(PLAN, layers)
-        self.checkout.deliver(old, new)
+        self.checkout.replace(old, new)
         return obstacles
 
     def differences(self, home, layers=()):
@@ -59,8 +59,8 @@ class Machine:
 
 @pytest.fixture
 def trio(tmp_path):
-    depot = Depot(str(tmp_path / "store"))
-    return [Machine(tmp_path / name, depot) for name in ("home", "one", "two")]
+    store = RunStore(str(tmp_path / "store"))
+    return [Machine(tmp_path / name, store) for name in ("home", "one", "two")]
 
 
 def test_modes_links_and_empty_folders_arrive(trio):
@@ -88,6 +88,20 @@ def test_what_counts_as_a_difference(trio, script, paths):
     home, one, _ = trio
     one.shell(script)
     assert one.differences(home) == paths
+
+
+def test_the_target_of_a_link_may_look_like_a_state(trio):
+    home, one, _ = trio
+    layers = one.does("ln -s 'the file is gone' dist/l")
+    assert [home.receives(layers), home.receives(layers)] == [[], []]
+    assert home.shell("readlink dist/l") == "the file is gone\n"
+
+
+def test_a_step_may_remove_the_workers_own_folder(trio):
+    home, one, _ = trio
+    first = one.does("echo a >dist/a")
+    home.receives(one.does("rm -r .waveplan; echo b >dist/b", first))
+    assert home.dist() == {"a": "a\n", "b": "b\n"}
 
 
 def test_a_fetched_file_that_is_edited_is_a_difference(trio):
@@ -161,18 +175,24 @@ def test_a_secret_is_not_stored(trio, script):
         trio[1].does(script)
 
 
+def test_a_secret_in_a_link_that_was_replaced_is_not_stored(trio):
+    trio[1].shell("mkdir dist; ln -s hunter2 dist/l")
+    with pytest.raises(InputError, match='the secret "key"'):
+        trio[1].does("rm dist/l")
+
+
 @pytest.mark.parametrize("path", ["src/a", "dist/../../a"])
 def test_a_layer_cannot_name_a_path_outside_its_writes(trio, path):
     home = trio[0]
-    layer = Layer("build", [], {}, {path: f"file 644 {home.depot.put(b'x')}"}, {}, {}, [])
+    layer = Layer("build", [], {}, {path: f"file 644 {home.store.put(b'x')}"}, {}, {}, [])
     with pytest.raises(InputError, match=r"not in the writes|damaged"):
-        home.receives([put_layer(home.depot, layer)])
+        home.receives([put_layer(home.store, layer)])
 
 
 def test_a_damaged_blob_changes_nothing(trio, tmp_path):
     home, one, _ = trio
     layers = one.does("echo a >dist/a; echo b >dist/b")
-    (tmp_path / "store/blobs" / home.depot.put(b"b\n")).write_text("other")
+    (tmp_path / "store/blobs" / home.store.put(b"b\n")).write_text("other")
     with pytest.raises(InputError, match="has lost or damaged blobs/"):
         home.receives(layers)
     assert not (home.root / "dist").exists()
