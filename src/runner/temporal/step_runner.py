@@ -72,7 +72,6 @@ class StepRunner(Observer):
         self._stack.enter_context(self._cache)
         self._attempts = Attempts(site, self._bindings, self._cache, self.output)
         self._stack.enter_context(closing(self._attempts))
-        os.makedirs(home.logs(0), exist_ok=True)
 
     def is_in_the_way(self, order: Order) -> bool:
         """Whether an attempt of another run, or of the same step, is still going."""
@@ -115,6 +114,7 @@ class StepRunner(Observer):
         return bool(self._running)
 
     def _start(self, order: Order, done: Callable[[Report], object]) -> None:
+        self._mend_home()
         plan = self._plan_of(order.context)
         step = plan.step(order.step)
         for name in step.secrets:
@@ -140,6 +140,11 @@ class StepRunner(Observer):
         self._attempts.start(attempt, log)
         self._running[step.id] = _Running(order, attempt, log, footprint, before, deadline_ns, done)
 
+    def _mend_home(self) -> None:
+        """Makes the worker's own folder, which a step or `git clean` may have removed."""
+        if not os.path.isdir(self._home.logs(0)):
+            self._home.make_again(0)
+
     def _plan_of(self, context: Context) -> Plan:
         """Returns the largest plan so far, which has all the steps of the others."""
         if context.plan not in self._plans:
@@ -155,6 +160,7 @@ class StepRunner(Observer):
         running = self._running.pop(step.id)
         order, log, layers = running.order, None, running.order.layers
         try:
+            self._mend_home()
             if os.path.exists(running.log):
                 self._store.put_file(digest := digest_of_file(running.log), running.log)
                 log = digest

@@ -71,6 +71,15 @@ def test_a_worker_refuses_a_step_whose_source_differs(machines):
     assert (machines.home / "dist/out").read_text() == "one\n"
 
 
+def test_a_worker_makes_its_folder_again_after_a_step_removed_it(machines):
+    project(machines, task("clean", "rm -r .waveplan"), task("say", "echo hi", needs=["clean"]))
+    home = machines.serve(0).folder / ".waveplan"
+    assert machines.command("run").returncode == 0
+    assert machines.command("logs", "say").stdout == "hi\n"
+    assert (home / ".gitignore").read_text() == "*\n"
+    assert home.stat().st_mode & 0o777 == 0o700
+
+
 def test_a_secret_is_in_no_history_and_no_store(machines):
     env = {"TOKEN": "${{ secrets.cdn }}"}
     steps = [
