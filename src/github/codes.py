@@ -160,7 +160,7 @@ class EmptyReferenceWarning(Diagnostic):
 
     `needs` holds the jobs that this one lists itself, each with its `result` and the `outputs` that
     it declares. For anything else GitHub gives null, and no error: below, `./publish` gets no
-    version.
+    version. A job's own `if` may also see the jobs further up, so naming one there is no finding.
 
     Wrong:
         on: push

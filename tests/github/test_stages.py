@@ -57,6 +57,20 @@ def test_what_github_takes_is_left_alone(text):
     assert findings(text) == []
 
 
+@pytest.mark.parametrize(
+    ("job", "written"),
+    [
+        ("needs: b, if: needs.a.outputs.x", []),
+        ("needs: b, if: needs.a.outputs.y", ["y"]),
+        ("needs: other, if: needs.a.outputs.x", ["a"]),
+        ("needs: b, steps: [{if: needs.a.outputs.x}]", ["a"]),
+    ],
+)
+def test_only_a_jobs_if_may_read_an_indirect_ancestor(job, written):
+    text = workflow(f"a: {{outputs: {{x: y}}}}, b: {{needs: a}}, other: {{}}, c: {{{job}}}")
+    assert findings(text) == [("empty-reference", each) for each in written]
+
+
 def test_a_misspelt_filter_stops_the_proofs():
     text = workflow("a: {if: github.ref_type == 'tag'}", "{push: {branches: [x], tag: [v]}}")
     assert findings(text) == [("unknown-field", "tag")]

@@ -1,6 +1,7 @@
 """Stages 4 and 5: the edges between jobs, what is read along them, and their cycles."""
 
 from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -50,43 +51,63 @@ def build_graph(workflow: Workflow, expressions: Expressions) -> tuple[Graph, li
             fix = split_item(need, names) if names else guess(need, meant)
             diagnostics.append(UnknownNeedsError(job.id, need.text, meant, at=need, fix=fix))
     graph = Graph(jobs, indexes, needs, frozenset(incomplete))
-    for index, reads in enumerate(expressions.reads):
-        if index not in incomplete:
-            # One entry of `needs` or `outputs` mends every use of a name.
-            warnings: dict[tuple[str, str | None], Diagnostic] = {}
-            for warning in (each for read in reads for each in _empty(graph, index, read, speller)):
-                warnings.setdefault((warning.referenced_step_id, warning.name), warning)
-            diagnostics += warnings.values()
-    return graph, diagnostics
+    return graph, [*diagnostics, *_ReadChecker(graph, speller).warnings(expressions)]
 
 
-def _empty(
-    graph: Graph, index: int, read: Read, job_ids: Speller
-) -> Iterator[EmptyReferenceWarning]:
-    """Yields the warning for a read that gives null."""
-    need, member, output = [*(name.text for name in read.names[1:]), None, None, None][:3]
-    if need is None:
-        return
-    job, other = graph.jobs[index], graph.indexes.get(need)
-    outputs = None if other is None else graph.jobs[other].outputs
-    missing: Literal["job", "need", "property", "output"]
-    if other is None:
-        missing, depth, name, meant = "job", 1, None, job_ids.closest(need, other_than=job.id)
-    elif other not in graph.needs[index]:
-        missing, depth, name, meant = "need", 1, None, None
-    elif member and member not in ("result", "outputs"):
-        missing, depth, name = "property", 2, member
-        meant = Speller(["result", "outputs"]).closest(member)
-    elif member == "outputs" and output and outputs is not None:
-        if output in map(str.lower, outputs):
-            return
-        missing, depth, name, meant = "output", 3, output, Speller(outputs).closest(output)
-    else:
-        return
-    at = locate(read.node, read.names[depth].start, read.names[depth].end)
-    other_id = need if other is None else graph.jobs[other].id
-    fix = None if "'" in at.written else guess(at, meant)
-    yield EmptyReferenceWarning(job.id, other_id, missing, name, meant, at=at, fix=fix)
+class _ReadChecker:
+    """Finds the reads of `needs` that give null."""
+
+    def __init__(self, graph: Graph, job_ids: Speller) -> None:
+        self._graph, self._job_ids = graph, job_ids
+
+    def warnings(self, expressions: Expressions) -> Iterator[Diagnostic]:
+        for index, reads in enumerate(expressions.reads):
+            if reads and index not in self._graph.incomplete:
+                # One entry of `needs` or `outputs` mends every use of a name.
+                first: dict[tuple[str, str | None], Diagnostic] = {}
+                for warning in filter(None, (self._warning(index, read) for read in reads)):
+                    first.setdefault((warning.referenced_step_id, warning.name), warning)
+                yield from first.values()
+
+    def _warning(self, index: int, read: Read) -> EmptyReferenceWarning | None:
+        need, member, output = [*(name.text for name in read.names[1:]), None, None, None][:3]
+        if need is None:
+            return None
+        graph, name, meant = self._graph, None, None
+        job, other = graph.jobs[index], graph.indexes.get(need)
+        outputs = None if other is None else graph.jobs[other].outputs
+        missing: Literal["job", "need", "property", "output"]
+        if other is None:
+            missing, depth, meant = "job", 1, self._job_ids.closest(need, other_than=job.id)
+        elif not self._may_see(index, other, read):
+            missing, depth = "need", 1
+        elif member and member not in ("result", "outputs"):
+            missing, depth, name = "property", 2, member
+            meant = Speller(["result", "outputs"]).closest(member)
+        elif member == "outputs" and output and outputs is not None:
+            if output in map(str.lower, outputs):
+                return None
+            missing, depth, name, meant = "output", 3, output, Speller(outputs).closest(output)
+        else:
+            return None
+        at = locate(read.node, read.names[depth].start, read.names[depth].end)
+        other_id = need if other is None else graph.jobs[other].id
+        fix = None if "'" in at.written else guess(at, meant)
+        return EmptyReferenceWarning(job.id, other_id, missing, name, meant, at=at, fix=fix)
+
+    def _may_see(self, index: int, other: int, read: Read) -> bool:
+        """Whether it needs the other job, or its `if` may see that as an indirect ancestor."""
+        if other in self._graph.needs[index]:
+            return True
+        if read.node is not self._graph.jobs[index].condition:
+            return False
+        return self._ancestry is None or bool(self._ancestry.of(index) >> other & 1)
+
+    @cached_property
+    def _ancestry(self) -> dag.Ancestry | None:
+        """None if there is a cycle."""
+        needs = self._graph.needs
+        return dag.Ancestry(needs) if sum(map(len, dag.waves(needs))) == len(needs) else None
 
 
 def find_waves(graph: Graph) -> tuple[list[list[int]], list[Diagnostic]]:
