@@ -40,8 +40,9 @@ def affected(
     if not origins and not rekeyed:
         return
     causes = stale = dag.bit_set(map(numbers.__getitem__, origins))
+    stale_needs = origins & old.keys()  # To need an added step is an edit in itself.
     sources = lost = sources_of(after, numbers)
-    if renames or list(map(_position, before.values())) != list(map(_position, after.values())):
+    if renames or not sources or _positions(before) != _positions(after):
         lost = sources_of(before, {name: numbers[renames.get(name, name)] for name in before})
     upstream = [0] * len(names)  # for each step, the stale steps that it depends on
     nearest = [0] * len(names)  # of those, the causes with no other in between
@@ -51,8 +52,9 @@ def affected(
         return tuple(names[each] for each in sorted(dag.members(steps)))
 
     for number, (name, step) in enumerate(after.items()):
-        needs = dag.bit_set(numbers[need] for need in step.needs if need in old)
-        pending = (needs | sources.get(number, 0)) & stale
+        pending = sources.get(number, 0) & stale
+        for need in stale_needs.intersection(step.needs):
+            pending |= 1 << numbers[need]
         reached = 0
         nearest[number] = lost.get(number, 0) & causes
         while pending:  # The latest comes first, as it stands for all that it depends on.
@@ -63,13 +65,14 @@ def affected(
         upstream[number] = reached = reached | lost.get(number, 0) & causes
         if name not in origins and (reached or name in rekeyed):
             stale |= 1 << number
+            stale_needs.add(name)
             few = (reached & causes).bit_count() <= _MOST_CAUSES
             yield Affected(name, named(reached & causes if few else nearest[number]))
 
 
-def _position(step: PlanStep) -> tuple[object, ...]:
-    """Returns all that `sources_of` reads of a step."""
-    return step.id, step.needs, step.after, step.effects, step.when, bool(step.command)
+def _positions(steps: Mapping[str, PlanStep]) -> list[tuple[object, ...]]:
+    """Returns all that `sources_of` reads of the steps."""
+    return [(s.id, s.needs, s.after, s.effects, s.when, bool(s.command)) for s in steps.values()]
 
 
 def sources_of(steps: Mapping[str, PlanStep], numbers: Mapping[str, int]) -> dict[int, int]:

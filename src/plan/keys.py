@@ -32,28 +32,31 @@ def work_of(
     step: PlanStep, new_id: Callable[[str], str], secret: Callable[[str], object]
 ) -> dict[str, object]:
     """Returns the fields that say what a step computes, with something else for each name."""
-
-    def each(values: Mapping[str, Bound]) -> dict[str, Bound]:
-        return {name: renamed(bound, new_id, secret) for name, bound in values.items()}
-
     work: dict[str, object] = {
         "capability": step.capability,
         "uses": step.uses,
         "input": step.input and {"step": new_id(step.input["step"])},
-        "with": each(step.arguments),
+        "with": _all_renamed(step.arguments, new_id, secret),
         "needs": sorted(map(new_id, step.needs)),
         "effects": step.effects,
     }
-    if step.command:
-        arguments = [renamed(bound, new_id, secret) for bound in step.command.get("run", ())]
-        work["command"] = {"run": arguments} if arguments else step.command
-        if ask := step.ask:
+    if command := step.command:
+        work["command"] = command
+        if "run" in command:
+            work["command"] = {"run": [renamed(each, new_id, secret) for each in command["run"]]}
+        elif ask := command.get("ask"):
             work["command"] = {"ask": {**ask, "prompt": renamed(ask["prompt"], new_id, secret)}}
         if step.folder != ".":
             work["folder"] = step.folder
-        work["env"] = each(step.env)
+        work["env"] = _all_renamed(step.env, new_id, secret)
         work["dir"] = step.dir and renamed(step.dir, new_id, secret)
     return work
+
+
+def _all_renamed(
+    values: Mapping[str, Bound], new_id: Callable[[str], str], secret: Callable[[str], object]
+) -> dict[str, Bound]:
+    return {name: renamed(each, new_id, secret) for name, each in values.items()} if values else {}
 
 
 def digest_of(data: Mapping[str, object]) -> str:

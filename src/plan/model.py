@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, NamedTuple, Never, cast
 
 from ..diagnostics.errors import NoSuchStepError
@@ -33,6 +34,7 @@ from .forms import (
     PlanSource,
     PlanUses,
 )
+from .freezing import freeze_all
 
 NEWEST_FORMAT_VERSION = 2
 MAX_PLAN_BYTES = 256 * 1_048_576
@@ -96,12 +98,12 @@ class PlanStep(NamedTuple):
     @property
     def secrets(self) -> tuple[str, ...]:
         """The names of the secrets that it is given."""
-        return tuple(dict.fromkeys(p.name for p in self._pending() if isinstance(p, Secret)))
+        return tuple(dict.fromkeys([p.name for p in self._pending() if isinstance(p, Secret)]))
 
     @property
     def parameters(self) -> tuple[str, ...]:
         """The names of the parameters that its values take in."""
-        return tuple(dict.fromkeys(p.name for p in self._parts() if isinstance(p, Parameter)))
+        return tuple(dict.fromkeys([p.name for p in self._parts() if isinstance(p, Parameter)]))
 
     def _parts(self) -> list[str | Output | Parameter]:
         return [
@@ -109,15 +111,26 @@ class PlanStep(NamedTuple):
         ]
 
     def _pending(self) -> list[Pending]:
-        values = [*self.arguments.values()]
-        if self.command:
-            places = (each for access in ACCESSES for each in self.effects[access])
-            values += [*self.command.get("run", ()), *self.env.values(), *filter(None, [self.dir])]
-            values += [self.ask["prompt"]] if self.ask else []
-            values += (each["value"] for each in self.given.values())
-            values += (each["pending"] for each in places if "pending" in each)
-        unknown = (bound for bound in values if "value" not in bound)
-        return [each for bound in unknown for each in pending_in(from_bound(bound))]
+        pending: list[Pending] = []
+        for bound in self._values():
+            if "value" not in bound:
+                pending += pending_in(from_bound(bound))
+        return pending
+
+    def _values(self) -> list[Bound]:
+        command = self.command
+        values = [*self.arguments.values(), *command.get("run", ()), *self.env.values()]
+        if self.dir:
+            values.append(self.dir)
+        if "ask" in command:
+            values.append(command["ask"]["prompt"])
+        for given in self.given.values():
+            values.append(given["value"])
+        for access in ACCESSES:
+            for place in self.effects[access]:
+                if "pending" in place:
+                    values.append(place["pending"])
+        return values
 
 
 @dataclass(frozen=True, repr=False)
@@ -261,10 +274,13 @@ def decode(data: Mapping[str, Any]) -> Plan:
     head["github"] = freeze(data.get("github", {}))
     if "generations" in data:
         head |= {"generations": freeze(data["generations"]), "grown_from": data.get("baseDigest")}
-    return Plan(**head, steps=tuple(_decode_step(step, version) for step in data["steps"]))
+    return Plan(**head, steps=_decode_steps(data["steps"], _STEP_KEYS[version]))
 
 
-def _decode_step(data: Mapping[str, Any], version: int) -> PlanStep:
-    row: Any = [freeze(data[key]) for key in _STEP_KEYS[version]]
-    rare: Any = {name: freeze(data[name]) for name in _RARE if name in data}
-    return PlanStep(*row, **rare)
+def _decode_steps(steps: Sequence[Mapping[str, Any]], keys: list[str]) -> tuple[PlanStep, ...]:
+    """Decodes one field of all steps at a time, as most fields need no work in any step."""
+    columns = list(map(freeze_all, zip(*map(itemgetter(*keys), steps), strict=True)))
+    for name in PlanStep._fields[len(keys) :]:
+        default = PlanStep._field_defaults[name]
+        columns.append([freeze(step[name]) if name in step else default for step in steps])
+    return tuple(map(PlanStep._make, zip(*columns, strict=True)))

@@ -1,7 +1,6 @@
 """Checks that a plan is consistent with itself."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 
 from .. import dag
@@ -20,11 +19,12 @@ def inconsistencies(plan: Plan) -> Iterator[str]:
     graph = {}
     for name, step in steps.items():
         graph[name] = [other for other in step.needs + step.after if other in steps]
-        graph[name] += islice(expanders(plan, name), 1) if plan.generations else []
+        if plan.generations:
+            graph[name] += islice(expanders(plan, name), 1)
         for other in step.needs + step.after + step.conflicts:
             if other not in steps:
                 yield f"step {quote(name)} names {quote(other)}, which is not in the plan"
-        for other in sorted(set(step.reads) - set(step.needs)):
+        for other in _missing(step.reads, step.needs):
             yield f"step {quote(name)} reads the output of {quote(other)} but does not need it"
     yield from _unknown_names(plan)
     yield from generation_mistakes(plan) if plan.generations else ()
@@ -48,12 +48,17 @@ def _unknown_names(plan: Plan) -> Iterator[str]:
             yield f"group {quote(name)} has a step's id, or does not follow the group that it is in"
         seen.add(name)
     for step in plan.steps:
-        if step.parent not in seen or not set(step.reads_from) <= set(step.after):
+        if step.parent not in seen or _missing(step.reads_from, step.after):
             yield f"step {quote(step.id)} has a group or a writer that it does not come after"
-        for name in sorted(set(step.parameters) - plan.parameters.keys()):
+        for name in _missing(step.parameters, plan.parameters):
             yield f"step {quote(step.id)} reads the parameter {quote(name)}, which is not declared"
-        for key in (key for key in step.when if not _can_tell(plan, step, key)):
-            yield f"step {quote(step.id)} has the condition {quote(key)}, which no run can tell"
+        for key in step.when:
+            if not _can_tell(plan, step, key):
+                yield f"step {quote(step.id)} has the condition {quote(key)}, which no run can tell"
+
+
+def _missing(names: Collection[str], known: Collection[str]) -> list[str]:
+    return sorted(set(names).difference(known)) if names else []
 
 
 def _can_tell(plan: Plan, step: PlanStep, key: str) -> bool:
@@ -87,11 +92,15 @@ def _wrong_keys(plan: Plan, steps: list[PlanStep]) -> Iterator[str]:
     stored = {step.id: step.key for step in steps}
     true: dict[str, str] = {}
     for step in steps:
-        candidates = []
-        with suppress(KeyError):
-            candidates.append(key_of(step, plan.source, plan.secrets, true))
-            if candidates[0] != step.key:
-                candidates.append(key_of(step, plan.source, plan.secrets, stored))
-        true[step.id] = candidates[0] if candidates else step.key
-        if step.key not in candidates:
+        key = _key(plan, step, true)
+        true[step.id] = key or step.key
+        if key != step.key and (key is None or _key(plan, step, stored) != step.key):
             yield f"step {quote(step.id)} has a key that does not match what it computes"
+
+
+def _key(plan: Plan, step: PlanStep, keys: Mapping[str, str]) -> str | None:
+    """Returns None if the step names a step or a secret that is not there."""
+    try:
+        return key_of(step, plan.source, plan.secrets, keys)
+    except KeyError:
+        return None
