@@ -19,6 +19,7 @@ from ..diagnostics.base import Datum
 from ..diagnostics.errors import NoSuchStepError
 from ..formats import compile_manifest
 from ..lint.check import check
+from ..lint.check import check_file as check_without_includes
 from ..lint.fixes import Fixed, fix
 from ..pipeline.compilation import Compilation
 from ..plan.model import MAX_PLAN_BYTES, Plan
@@ -72,6 +73,8 @@ __all__ = [
     "parse_catalogue",
 ]
 
+_LOSSLESS = "surrogatepass"
+
 
 class FixResult(NamedTuple, Generic[AnyStr]):
     """A manifest after its safe fixes."""
@@ -97,7 +100,7 @@ def check_file(path: PathName, *, providers: Providers = ()) -> tuple[Diagnostic
     file = UserFile(path, providers)
     if (diagnostics := file.check_other()) is not None:
         return diagnostics
-    return tuple(file.check())
+    return file.check(file.compile())
 
 
 @public_call()
@@ -127,25 +130,25 @@ def fix_text(text: AnyStr, *, name: str = "<text>", providers: Providers = ()) -
     if (diagnostics := _check_other_text(text, name)) is not None:
         return FixResult(text, 0, diagnostics)
     compilation = text_compilation(text, name, providers)
-    if isinstance(text, bytes):
-        return _fix(text, compilation)
-    content, applied, diagnostics = _fix(text.encode(errors="surrogatepass"), compilation)
-    return FixResult(content.decode(errors="surrogatepass"), applied, diagnostics)
+    fixed = _fix(_encoded(text), compilation)
+    content = fixed.content if isinstance(text, bytes) else fixed.content.decode(errors=_LOSSLESS)
+    return FixResult(content, fixed.applied, tuple(fixed.diagnostics))
 
 
 @public_call()
 def fix_file(path: PathName, *, providers: Providers = ()) -> FixResult[bytes]:
     """Applies the safe fixes as `waveplan check --fix` does, and replaces the file atomically.
 
+    The files that it includes are checked, but not fixed.
     Raises FileError, and leaves the file, if it is read-only or has changed since it was read.
     """
     file = UserFile(path, providers)
     if (diagnostics := file.check_other()) is not None:
         return FixResult(file.content, 0, diagnostics)
-    result = _fix(file.content, file.compile(), file.ignore)
-    if result.applied:
-        write_file(file.path, result.content, replaces=file.content)
-    return result
+    fixed = _fix(file.content, file.compile(), file.ignore)
+    if fixed.applied:
+        write_file(file.path, fixed.content, replaces=file.content)
+    return FixResult(fixed.content, fixed.applied, file.check(fixed.compilation))
 
 
 @public_call()
@@ -184,8 +187,8 @@ class UserFile:
     def compile(self, steps: Ids = (), branch: str | None = None) -> Compilation:
         return self._workspace.compile(self.path, self.content, id_list(steps), branch)
 
-    def check(self) -> list[Diagnostic]:
-        return self._workspace.check(self.path, self.compile())
+    def check(self, compilation: Compilation) -> tuple[Diagnostic, ...]:
+        return tuple(self._workspace.check(self.path, compilation))
 
     def check_other(self) -> tuple[Diagnostic, ...] | None:
         """Returns the mistakes of a catalogue, a scenario or a plan, or None for a manifest."""
@@ -195,8 +198,12 @@ class UserFile:
         return _check_other(kind, self.content, report_name(self.path))
 
 
+def _encoded(text: str | bytes) -> bytes:
+    return text if isinstance(text, bytes) else text.encode(errors=_LOSSLESS)
+
+
 def _check_other_text(text: str | bytes, name: str) -> tuple[Diagnostic, ...] | None:
-    content = text if isinstance(text, bytes) else text.encode(errors="surrogatepass")
+    content = _encoded(text)
     return _check_other(other_kind(name, content), content, name)
 
 
@@ -210,8 +217,6 @@ def _check_other(
     return tuple(check_other(kind, content, name))
 
 
-def _fix(
-    content: bytes, compilation: Compilation, ignore: tuple[str, ...] = ()
-) -> FixResult[bytes]:
-    fixed = fix(Fixed(content, compilation, check(compilation, ignore), 0), ignore)
-    return FixResult(fixed.content, fixed.applied, tuple(fixed.diagnostics))
+def _fix(content: bytes, compilation: Compilation, ignore: tuple[str, ...] = ()) -> Fixed:
+    # The edits of an included file's fixes are at offsets of that file.
+    return fix(Fixed(content, compilation, check_without_includes(compilation, ignore), 0), ignore)

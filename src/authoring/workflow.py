@@ -2,13 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import NamedTuple, TypeVar, Unpack, overload
 
 from ..diagnostics import Diagnostic, ManifestError
-from ..lint.check import check
 from ..manifest.shipwright import KIND
-from ..pipeline.compilation import Compilation
 from ..plan.model import Plan
 from ..project.calls import (
     Ids,
@@ -66,6 +64,7 @@ class Workflow:
         **fields: Unpack[WorkflowFields],
     ) -> None:
         self._workspace = os.path.abspath(path_text(workspace))
+        self._path = os.path.join(self._workspace, "<workflow>")
         data, _ = fields_data({"api_version": api_version, "kind": KIND, "name": name, **fields})
         origin = caller()
         self._steps: list[_AddedStep] = []
@@ -133,30 +132,24 @@ class Workflow:
     @public_call()
     def check(self, *, providers: Providers = ()) -> tuple[Diagnostic, ...]:
         """Returns every error and warning, each at the Python that caused it."""
-        compilation, ignore, starts = self._compile(providers)
-        return relocate(check(compilation, ignore), compilation, self._ordered_parts(), starts)
+        workspace, parts = Workspace(catalogue_sources(providers)), self._ordered_parts()
+        text, starts = write(parts)
+        compilation = workspace.compile(self._path, text.encode())
+        return relocate(workspace.check(self._path, compilation), compilation, parts, starts)
 
     @public_call()
     def compile(
         self, *, providers: Providers = (), steps: Ids = (), branch: str | None = None
     ) -> Plan:
         """Returns the plan, as `compile_file` does for `to_yaml()`, or raises ManifestError."""
-        compilation, _, starts = self._compile(providers, id_list(steps), branch)
+        workspace, parts = Workspace(catalogue_sources(providers)), self._ordered_parts()
+        text, starts = write(parts)
+        compilation = workspace.compile(self._path, text.encode(), id_list(steps), branch)
         try:
             return plan_of(compilation)
         except ManifestError as error:
-            moved = relocate(error.diagnostics, compilation, self._ordered_parts(), starts)
+            moved = relocate(error.diagnostics, compilation, parts, starts)
         raise ManifestError(moved)
-
-    def _compile(
-        self, providers: Providers, steps: Iterable[str] = (), branch: str | None = None
-    ) -> tuple[Compilation, tuple[str, ...], list[int]]:
-        """Returns the compilation, the codes that the settings ignore, and each part's offset."""
-        text, starts = write(self._ordered_parts())
-        workspace = Workspace(catalogue_sources(providers))
-        path = os.path.join(self._workspace, "<workflow>")
-        compilation = workspace.compile(path, text.encode(), list(steps), branch)
-        return compilation, workspace.settings_for(path).ignore, starts
 
     def _ordered_parts(self) -> list[Part]:
         ids = {str(step.fields.get("id")) for step in self._steps}
