@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import cast
 
 from ..text.frozen import FrozenMap
@@ -25,6 +26,54 @@ def lineage(plan: Plan, name: str) -> Iterator[str]:
 def expanders(plan: Plan, name: str) -> Iterator[str]:
     """Yields the steps that added a step, the nearest first. Their number is its depth."""
     return (each for each in lineage(plan, name) if each != name and each in plan.steps_by_id)
+
+
+def prerequisites(plan: Plan, step: PlanStep) -> tuple[str, ...]:
+    """Returns the step's needs and the step that added it, if one did."""
+    if not plan.generations:
+        return step.needs
+    return tuple(dict.fromkeys([*step.needs, *islice(expanders(plan, step.id), 1)]))
+
+
+def generations(plan: Plan) -> Iterator[tuple[str, slice]]:
+    """Yields each generation's digest, from the 0th on, and its part of `steps` and `order`."""
+    end = len(plan.steps) - sum(each["size"] for each in plan.generations)
+    yield plan.base_digest, slice(0, end)
+    for each in plan.generations:
+        start, end = end, end + each["size"]
+        yield each["digest"], slice(start, end)
+
+
+def as_compiled(plan: Plan) -> Plan:
+    """Returns the plan without the steps that a run has added."""
+    if not plan.generations:
+        return plan
+    digest, part = next(generations(plan))
+    groups = dict(plan.groups)
+    _take_groups(groups, plan.steps[part.stop :])
+    added = {step.id for step in plan.steps[part.stop :]}
+    waves = (tuple(name for name in wave if name not in added) for wave in plan.waves)
+    return replace(
+        plan,
+        digest=digest,
+        grown_from=None,
+        generations=(),
+        groups=FrozenMap(groups),
+        order=plan.order[part],
+        waves=tuple(filter(None, waves)),
+        steps=plan.steps[part],
+    )
+
+
+def _take_groups(groups: dict[str, str | None], steps: Sequence[PlanStep]) -> dict[str, str | None]:
+    """Removes and returns the groups that hold the steps, up to any step that added them."""
+    taken = {}
+    for step in steps:
+        parent = step.parent
+        while parent in groups:
+            taken[parent] = groups.pop(parent)
+            parent = taken[parent]
+    return taken
 
 
 def append(
@@ -89,20 +138,15 @@ def _digest(
 
 def generation_mistakes(plan: Plan) -> Iterator[str]:
     """Yields a sentence for each generation that is not as it was when it was added."""
-    start = first = len(plan.steps) - sum(each["size"] for each in plan.generations)
-    if first < 1 or plan.grown_from is None:
+    first, *parts = (part for _, part in generations(plan))
+    if first.stop < 1 or plan.grown_from is None:
         yield '"generations" and "baseDigest" do not fit the steps'
         return
     indexes = {step.id: index for index, step in enumerate(plan.steps)}
     unclaimed, previous = dict(plan.groups), plan.base_digest
-    for number, generation in enumerate(plan.generations, 1):
-        end, name = start + generation["size"], generation["step"]
-        steps, groups = plan.steps[start:end], {}
-        for step in steps:
-            parent = step.parent
-            while parent in unclaimed:
-                groups[parent] = unclaimed.pop(parent)
-                parent = groups[parent]
+    for number, (generation, part) in enumerate(zip(plan.generations, parts, strict=True), 1):
+        name, steps, start = generation["step"], plan.steps[part], part.start
+        groups = _take_groups(unclaimed, steps)
         if indexes.get(name, start) >= start or not (scope := plan.step(name).expand):
             yield f"generation {number} comes from {quote(name)}, which cannot add steps"
         else:
@@ -111,20 +155,11 @@ def generation_mistakes(plan: Plan) -> Iterator[str]:
                     yield f"step {quote(step.id)} is not under the step that added it"
                 if not set(step.secrets) <= set(scope["secrets"].values()):
                     yield f"step {quote(step.id)} has a secret that {quote(name)} was not given"
-        digest = _digest(previous, name, generation["bytes"], steps, groups, plan.order[start:end])
+        digest = _digest(previous, name, generation["bytes"], steps, groups, plan.order[part])
         if digest != generation["digest"]:
             yield f"the digest of generation {number} does not match its content"
-        start, previous = end, generation["digest"]
+        previous = generation["digest"]
     if previous != plan.digest:
         yield "the digest is not that of the last generation"
-    kept = (tuple(name for name in wave if indexes.get(name, 0) < first) for wave in plan.waves)
-    base = replace(
-        plan,
-        generations=(),
-        groups=unclaimed,
-        order=plan.order[:first],
-        waves=tuple(filter(None, kept)),
-        steps=plan.steps[:first],
-    )
-    if digest_of(encode(base)) != plan.base_digest:
+    if digest_of(encode(as_compiled(plan))) != plan.base_digest:
         yield '"baseDigest" does not match the content of generation 0'

@@ -6,21 +6,23 @@ from .. import dag
 from ..diagnostics.lookup import require
 from ..manifest.conditions import runs_on
 from .affected import branches, sources_of
-from .growth import lineage
+from .growth import expanders, lineage, prerequisites
 from .model import Plan, PlanStep
 
 
 def selected(plan: Plan, wanted: Collection[str]) -> set[str]:
     """Returns the steps or groups with their needs and writers, transitively. Raises InputError."""
+    names = {**plan.groups, **plan.steps_by_id}
     for name in wanted:
-        require("step", name, {**plan.groups, **plan.steps_by_id})
+        require("step", name, names)
     chosen = set(wanted)
     for group, parent in plan.groups.items():  # A group follows the one that it is in.
         chosen |= {group} if parent in chosen else set()
     numbers = {step.id: number for number, step in enumerate(plan.steps)}
     writers = sources_of(plan.steps_by_id, numbers)
     edges = {
-        number: [*map(numbers.__getitem__, step.needs), *dag.members(writers.get(number, 0))]
+        number: [numbers[name] for name in prerequisites(plan, step)]
+        + list(dag.members(writers.get(number, 0)))
         for number, step in enumerate(plan.steps)
     }
     starts = (numbers[step.id] for step in plan.steps if chosen & {step.id, step.parent})
@@ -46,6 +48,7 @@ def skipped_on(plan: Plan, branch: str, spreads: bool) -> set[str]:
     for step in plan.steps:
         needs = set(step.needs)
         stopped = spreads and any(stops(need, step, needs) for need in skipped & needs)
-        if stopped or not runs_on(branches(step), branch):
+        never_added = not skipped.isdisjoint(expanders(plan, step.id))
+        if stopped or never_added or not runs_on(branches(step), branch):
             skipped.add(step.id)
     return skipped

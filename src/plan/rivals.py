@@ -9,7 +9,7 @@ from .. import dag
 from ..providers.effects import ACCESSES
 from .affected import footprint_of
 from .forms import PlanEffects
-from .growth import expanders
+from .growth import expanders, generations
 from .model import Plan, PlanStep
 from .overlaps import Writers
 
@@ -22,9 +22,10 @@ class _Generation:
 
 def after_recorded(plan: Plan, expander: str, steps: Sequence[PlanStep]) -> list[PlanStep]:
     """Returns the steps with more in `after`. A recorded step cannot change, so it goes first."""
-    generations, ended = list(_generations(plan)), {expander, *expanders(plan, expander)}
+    recorded = [_Generation(digest, plan.steps[part]) for digest, part in generations(plan)]
+    ended = {expander, *expanders(plan, expander)}
     rivals = [
-        {name: feeds for each in generations for name, feeds in _rivals(step, each)}
+        {name: feeds for each in recorded for name, feeds in _rivals(step, each)}
         if _touches_files(step)
         else {}
         for step in steps
@@ -38,14 +39,6 @@ def after_recorded(plan: Plan, expander: str, steps: Sequence[PlanStep]) -> list
         reads_from = (*filter(feeds.__getitem__, after), *step.reads_from)
         placed.append(step._replace(after=(*after, *step.after), reads_from=reads_from))
     return placed
-
-
-def _generations(plan: Plan) -> Iterator[_Generation]:
-    end = len(plan.steps) - sum(each["size"] for each in plan.generations)
-    yield _Generation(plan.base_digest, plan.steps[:end])
-    for each in plan.generations:
-        start, end = end, end + each["size"]
-        yield _Generation(each["digest"], plan.steps[start:end])
 
 
 def _rivals(step: PlanStep, generation: _Generation) -> Iterator[tuple[str, bool]]:

@@ -1,12 +1,11 @@
 """Checks that a plan is consistent with itself."""
 
 from collections.abc import Collection, Iterator, Mapping
-from itertools import islice
 
 from .. import dag
 from ..manifest.conditions import parse_condition
 from ..text.wording import quote
-from .growth import expanders, generation_mistakes
+from .growth import generation_mistakes, prerequisites
 from .keys import key_of
 from .model import Plan, PlanStep
 
@@ -18,9 +17,7 @@ def inconsistencies(plan: Plan) -> Iterator[str]:
         yield "two steps have one id"
     graph = {}
     for name, step in steps.items():
-        graph[name] = [other for other in step.needs + step.after if other in steps]
-        if plan.generations:
-            graph[name] += islice(expanders(plan, name), 1)
+        graph[name] = [other for other in prerequisites(plan, step) + step.after if other in steps]
         for other in step.needs + step.after + step.conflicts:
             if other not in steps:
                 yield f"step {quote(name)} names {quote(other)}, which is not in the plan"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..diagnostics import Diagnostic, Related
 from ..formats import format_of_engine
+from ..plan.growth import as_compiled
 from ..plan.model import Plan
 from ..shapes.validated import Fields
 from ..text.source import Span
@@ -35,7 +36,7 @@ def match_of(fields: Fields) -> Match:
 
 def plan_mistakes(top: Fields, plan: Plan) -> Iterator[Diagnostic]:
     """Yields the mistakes of a scenario's fields that only the plan shows."""
-    engine = engine_of(plan)
+    engine = engine_of(as_compiled(plan))
     checker = _Checker(engine.plan)
     for rule in top.records("rules"):
         yield from checker.rule(rule.within("match"))
@@ -66,9 +67,10 @@ class _Checker:
 
     def name(self, field: str, node: Scalar | None) -> list[Diagnostic]:
         """Returns an error if no step has this value of the field."""
-        if node is None or self._selector.matching(frozenset([(field, node.text)])):
+        if node is None:
             return []
-        if self._selector.may_be_added(field, node.text):
+        match = frozenset([(field, node.text)])
+        if self._selector.matching(match) or self._selector.may_match_added(match):
             return []
         if field == "step" and self._selector.is_pattern(node.text):
             return [EmptyPatternError(node.text, at=node)]
@@ -78,10 +80,11 @@ class _Checker:
     def match(self, fields: Fields) -> list[Diagnostic]:
         """Returns the errors of a match that fits no step."""
         errors = [error for field in _UNKNOWN for error in self.name(field, fields.scalar(field))]
-        if all(self._selector.may_be_added(*each) for each in match_of(fields) or [("step", "")]):
+        match, selector = match_of(fields), self._selector
+        if errors or not _is_complete(fields):
             return errors
-        if errors or not _is_complete(fields) or self._selector.matching(match_of(fields)):
-            return errors
+        if selector.matching(match) or selector.may_match_added(match):
+            return []
         assert fields.node is not None
         return [EmptyMatchError(tuple(fields.values), at=fields.node)] if fields.values else []
 
@@ -110,12 +113,14 @@ class _Checker:
         """Returns the earlier rules that leave a match nothing, or none if it can apply."""
         if match in self._by_match:
             return [self._by_match[match]]
+        # Of the steps that a run may add, nothing is known but what the match says.
+        is_closed = not self._selector.may_match_added(match)
         fields, steps = dict(match), self._selector.matching(match)
-        if "step" in fields:
+        if is_closed and "step" in fields:
             is_covered = all(step in self._by_step for step in steps)
             return [self._by_step[step] for step in steps] if is_covered else []
         # A wider rule may be a fallback for steps to come, so only what it implies counts.
-        if "provider" in fields:
+        if is_closed and "provider" in fields:
             shared = frozenset.intersection(*(traits(self._plan.step(step)) for step in steps))
             match |= {trait for trait in shared if trait[0] == "capability"}
         return [self._by_match[each] for each in subsets(match) if each in self._by_match]

@@ -11,6 +11,7 @@ from ..execution.rules import EngineRules
 from ..execution.runtime import drive
 from ..execution.scheduler import Scheduler
 from ..execution.state import RunInputs
+from ..plan.growth import as_compiled
 from ..plan.model import Plan, PlanStep
 from ..providers.catalogue import Catalogue, builtin_catalogue
 from ..text.frozen import FrozenMap
@@ -77,6 +78,7 @@ class Simulation:
         overrides: Overrides,
         catalogue: Callable[[], Catalogue] = builtin_catalogue,
     ) -> None:
+        plan = as_compiled(plan)
         self._engine, self._own_steps = engine_of(plan), plan.steps_by_id
         self._plan, self._catalogue = self._engine.plan, catalogue
         # Names are looked up among all the steps that the scenario's outputs can add.
@@ -138,8 +140,7 @@ class Simulation:
     def _require_matches(self, scenario: Scenario) -> None:
         """Refuses a rule for an added step, if the scenario adds none like it."""
         for match, _ in scenario.rules:
-            is_open = match and all(self._selector.may_be_added(*each) for each in match)
-            if is_open and not self._selector.matching(match):
+            if self._selector.may_match_added(match) and not self._selector.matching(match):
                 values = quote_all(sorted(value for _, value in match))
                 raise InputError(
                     f"the scenario's rule for {values} matches no step, not even one that its "

@@ -29,11 +29,10 @@ class Selector:
     def is_pattern(self, name: str) -> bool:
         return "*" in name and name not in self.names
 
-    def may_be_added(self, field: str, value: str) -> bool:
-        """Whether a step that the plan does not have yet may have this value."""
-        if field != "step" or "*" in value:
-            return bool(self._expanders)
-        return any(value.startswith(f"{name}/") for name in self._expanders)
+    def may_match_added(self, match: Match) -> bool:
+        """Whether a step that the plan does not have yet may fit the match."""
+        name = dict(match).get("step", "*")
+        return any("*" in name or name.startswith(f"{each}/") for each in self._expanders)
 
     def named(self, name: str) -> Sequence[str]:
         """Returns the step of that id, a group's steps, or all of either that fit a pattern."""

@@ -3,6 +3,8 @@
 import pytest
 
 import waveplan
+from waveplan.providers.catalogue import builtin_catalogue
+from waveplan.simulate.growth import grown
 
 HEAD = "apiVersion: waveplan/v1\nkind: Workflow\nmetadata: {name: x}\nspec:\n  steps:\n"
 WORKFLOW = "on: push\njobs:\n  a: {runs-on: x, steps: [{run: x}]}\n"
@@ -50,3 +52,20 @@ def test_diff_of_a_github_workflow_speaks_of_jobs(form, words):
 
 def test_graph_of_a_github_workflow_speaks_of_jobs():
     assert "1 job in 1 wave" in waveplan.graph_text(WORKFLOW)
+
+
+@pytest.mark.parametrize(
+    ("flags", "last"),
+    [
+        ([], "find/x  run  needs find"),
+        (["--step", "find/x"], "find/x  run  needs find"),
+        (["--branch", "next"], "find/x  run  needs find; skipped on next"),
+    ],
+)
+def test_an_added_step_is_drawn_after_the_step_that_added_it(flags, last, cli):
+    plan = waveplan.compile_text(
+        HEAD + "  - {id: find, run: ls, expand: true, when: {branch: [a]}}"
+    )
+    plan = grown(plan, plan.step("find"), '[{"id": "x", "run": "ls"}]', builtin_catalogue())
+    lines = cli("graph", "-", *flags, stdin=plan.to_json()).stdout.splitlines()
+    assert lines[-2:] == ["wave 1", f"  {last}"]

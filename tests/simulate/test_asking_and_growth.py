@@ -5,7 +5,9 @@ import json
 import pytest
 
 from support.runs import plan, question, task
-from waveplan import InputError, parse_scenario, simulate_plan
+from waveplan import InputError, ScenarioError, parse_scenario, simulate_plan
+from waveplan.providers.catalogue import builtin_catalogue
+from waveplan.simulate.growth import grown
 
 GATED = plan(question("ok"), task("ship", needs=["ok"]))
 GROWING = plan(task("find", expand=True), task("end", needs=["find"]))
@@ -53,3 +55,35 @@ def test_rule_for_a_step_that_nothing_adds_is_refused():
 
 def test_mistake_fails_the_step():
     assert played(GROWING, {"find": "nonsense"}).steps == {"find": "failed", "end": "not-run"}
+
+
+def rules(*matches):
+    """A rule that lets `find` add steps, and then one that fails for each match."""
+    added = listing(task("x"), {"id": "f", "call": "m:f"}, task("end-too", capability="other"))
+    first = f"{{match: {{step: find}}, outcomes: [{{output: {added}}}]}}"
+    later = [f"{{match: {{{each}}}, outcomes: [{{fail: {json.dumps(each)}}}]}}" for each in matches]
+    return f"rules: [{', '.join([first, *later])}]"
+
+
+@pytest.mark.parametrize(
+    ("match", "step"),
+    [("provider: call", "find/f"), ("provider: run", "find/x"), ("step: '*end*'", "find/end-too")],
+)
+def test_rule_that_only_added_steps_are_left_for_is_not_shadowed(match, step):
+    subject = plan(task("find", expand=True, capability="own"), task("end", capability="own"))
+    scenario = parse_scenario(rules("capability: own", match), subject)
+    ends = [each for each in simulate_plan(subject, scenario).events if each.step == step]
+    assert ends[-1].reason == match
+
+
+def test_rule_for_added_steps_is_shadowed_by_a_wider_one():
+    with pytest.raises(ScenarioError, match="shadowed-rule"):
+        parse_scenario(rules("provider: call", "provider: call, step: find/f"), GROWING)
+
+
+def test_grown_plan_is_played_as_it_was_compiled():
+    output = json.dumps([task("x", each=["a", "b"])])
+    subject = grown(GROWING, GROWING.step("find"), output, builtin_catalogue())
+    assert simulate_plan(subject) == simulate_plan(GROWING)
+    outputs = {"find": listing(task("y"))}
+    assert played(subject, outputs) == played(GROWING, outputs)

@@ -7,6 +7,7 @@ from ... import dag
 from ...formats import format_of_engine
 from ...pipeline.drawing import Arrow, Box, Drawing, condition, label
 from ...plan.affected import branches, footprint_of
+from ...plan.growth import prerequisites
 from ...plan.model import Plan
 from ...plan.overlaps import Footprint
 from ...plan.parts import selected, skipped_on
@@ -19,10 +20,10 @@ def draw_plan(plan: Plan, wanted: Collection[str] = (), branch: str | None = Non
     steps = plan.steps_by_id
     numbers = {name: number for number, name in enumerate(plan.order or steps)}
     kept = selected(plan, wanted) if wanted else steps.keys()
+    needs = {name: prerequisites(plan, steps[name]) for name in numbers if name in kept}
     edges = {
-        name: [other for other in (*steps[name].needs, *steps[name].after) if other in kept]
-        for name in numbers
-        if name in kept
+        name: [other for other in needs[name] + steps[name].after if other in kept]
+        for name in needs
     }
     branch = plan.branch if branch is None else branch
     format = format_of_engine(plan.engine)
@@ -50,9 +51,9 @@ def draw_plan(plan: Plan, wanted: Collection[str] = (), branch: str | None = Non
 
     arrows = []
     for name, starts in edges.items():
-        needs, reads, end = set(steps[name].needs), set(steps[name].reads), numbers[name]
+        needed, reads, end = set(needs[name]), set(steps[name].reads), numbers[name]
         for start in starts:
-            if start in needs:
+            if start in needed:
                 arrows.append(
                     Arrow(numbers[start], end, "data" if start in reads else "order", False, "")
                 )
