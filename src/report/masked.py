@@ -1,35 +1,79 @@
 """JSON data with the passwords in its URLs masked."""
 
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, pairwise
+from typing import TypeAlias, TypeGuard
 
+from ..pipeline.planning.passwords import FILLED_IN_LATER
 from ..text.json_text import dump_json
-from ..text.urls import password_spans, without_passwords
+from ..text.urls import MASK, password_spans, without_passwords
+
+# A plan's text with placeholders. A URL may run through several of its parts.
+_Parts: TypeAlias = Sequence[Mapping[str, str]]
 
 
 def masked_json(value: object) -> str:
     """Returns JSON in which each text is masked alone, so that no mask runs past its end."""
     text = dump_json(value)
-    return dump_json(_masked(value)) if "://" in text or "?" in text or "@" in text else text
+    return dump_json(masked(value)) if "://" in text or "?" in text or "@" in text else text
 
 
-def passwords_in(value: object) -> Iterator[str]:
-    """Yields what the masks hide."""
-    if isinstance(value, str):
-        yield from (value[start:end] for start, end in password_spans(value))
-    elif isinstance(value, dict | list | tuple):
-        for each in value.items() if isinstance(value, dict) else value:
-            yield from passwords_in(each)
-
-
-def _masked(value: object) -> object:
+def masked(value: object) -> object:
+    """Returns a copy in lists and dicts, with a mask for each password."""
     if isinstance(value, dict):
         result: dict[str, object] = {}
         for key, each in value.items():
             name = without_passwords(key)
             while name in result:  # Keys that differ in their passwords alone stay apart.
                 name += "*"
-            result[name] = _masked(each)
+            result[name] = _masked_parts(each) if _are_parts(each, key) else masked(each)
         return result
     if isinstance(value, list | tuple):
-        return list(map(_masked, value))
+        return list(map(masked, value))
     return without_passwords(value) if isinstance(value, str) else value
+
+
+def passwords_in(value: object) -> Iterator[str]:
+    """Yields what the masks hide."""
+    if isinstance(value, str):
+        yield from (value[start:end] for start, end in password_spans(value))
+    elif isinstance(value, dict):
+        for key, each in value.items():
+            yield from passwords_in(key)
+            if _are_parts(each, key):
+                yield from (piece for pieces in _cut(each) for piece in pieces[1::2])
+            else:
+                yield from passwords_in(each)
+    elif isinstance(value, list | tuple):
+        for each in value:
+            yield from passwords_in(each)
+
+
+def _are_parts(value: object, key: str) -> TypeGuard[_Parts]:
+    """A step's own data may have a key `parts` too."""
+    return (
+        key == "parts"
+        and isinstance(value, list | tuple)
+        and all(isinstance(part, dict) and [*map(type, part.values())] == [str] for part in value)
+    )
+
+
+def _masked_parts(parts: _Parts) -> list[object]:
+    return [
+        {"value": "".join(MASK if index % 2 else each for index, each in enumerate(pieces))}
+        if "value" in part
+        else masked(part)
+        for part, pieces in zip(parts, _cut(parts), strict=True)
+    ]
+
+
+def _cut(parts: _Parts) -> Iterator[list[str]]:
+    """Yields each part's text in pieces, of which every second belongs to a password."""
+    texts = [part.get("value", FILLED_IN_LATER) for part in parts]
+    whole = "".join(texts)
+    edges = [edge for span in password_spans(whole) for edge in span]
+    for start, end in pairwise(accumulate(map(len, texts), initial=0)):
+        first, last = bisect_right(edges, start), bisect_left(edges, end)
+        cuts = [start] * (1 + first % 2) + edges[first:last] + [end]
+        yield [whole[a:b] for a, b in pairwise(cuts)]

@@ -8,9 +8,10 @@ from ...plan.bound import from_bound
 from ...plan.forms import Bound, PlanCommand, PlanInput
 from ...providers.values import Output, Parameter, Pending, Secret, Value, Waiting, replace_pending
 from ...text.frozen import FrozenJson
+from ...text.json_text import dump_json
 from ...text.urls import without_passwords
 from ...text.wording import printable
-from ..masked import masked_json
+from ..masked import masked
 
 
 def shown(field: str, value: FrozenJson) -> str:
@@ -21,10 +22,10 @@ def shown(field: str, value: FrozenJson) -> str:
         return printable(without_passwords(text))
     if field == "when" and not value:
         return "always"
-    return "unset" if value is None else printable(masked_json(_as_written(field, value)))
+    return "unset" if value is None else printable(dump_json(_as_written(field, masked(value))))
 
 
-def _as_written(field: str, value: FrozenJson) -> object:
+def _as_written(field: str, value: object) -> object:
     if field == "dir" or field.startswith(("with.", "env.")):
         return _unbound(cast(Bound, value))
     if field == "command" and "run" in (command := cast(PlanCommand, value)):

@@ -4,8 +4,15 @@ from collections.abc import Iterable, Iterator
 
 from ...execution.events import Event
 from ...text.json_text import dump_json
+from ..masked import masked
+
+# These hold text of the plan. What a step has output stays as it is, for programs to use.
+_MASKED = frozenset(("parameters", "command", "arguments"))
 
 
 def render(events: Iterable[Event]) -> Iterator[str]:
     for event in events:
-        yield f"{dump_json(event.to_dict())}\n"
+        data: dict[str, object] = {**event.to_dict()}
+        for name in _MASKED.intersection(event.details):
+            data[name] = masked(data[name])
+        yield f"{dump_json(data)}\n"
