@@ -7,9 +7,11 @@ from ..text.frozen import FrozenJson, FrozenMap, freeze
 from .affected import Affected, affected
 from .forms import Engine, PlanExecution
 from .keys import canonical
-from .model import Plan, PlanStep, encode
+from .model import Plan, PlanStep, encode, encode_step
 from .renames import renames as find_renames
 from .step_fields import SCHEDULE_FIELDS, SET_FIELDS, fields_of, given_fields
+
+_LAYOUT = ("order", "groups", "waves")
 
 
 class FieldEdit(NamedTuple):
@@ -80,9 +82,7 @@ def diff(old: Plan, new: Plan) -> Diff:
         engine=new.engine,
     )
     if not result and old != new:
-        were, are = encode(old, with_steps=False), encode(new, with_steps=False)
-        name = next((n for n in ("order", "groups") if were.get(n) != are.get(n)), "waves")
-        return result._replace(workflow=(FieldEdit(name, freeze(were[name]), freeze(are[name])),))
+        return result._replace(workflow=_layout_edits(old, new))
     return result
 
 
@@ -104,6 +104,16 @@ def _edits(
     return tuple(FieldEdit(f, freeze(a), freeze(b)) for f, a, b in pairs if _differ(a, b))
 
 
+def _layout_edits(old: Plan, new: Plan) -> tuple[FieldEdit, ...]:
+    """Returns what differs where no work does, such as the order of the steps or of their needs."""
+    were, are = encode(old, with_steps=False), encode(new, with_steps=False)
+    for name in _LAYOUT:
+        if were.get(name) != are.get(name):
+            return (FieldEdit(name, freeze(were[name]), freeze(are[name])),)
+    steps = ({s.id: encode_step(s, plan.format_version) for s in plan.steps} for plan in (old, new))
+    return tuple(_differences("steps", *steps))
+
+
 def _differ(old: object, new: object) -> bool:
     # To Python true is 1, so values that it finds equal are compared as text too.
     return old is not new and (
@@ -116,7 +126,7 @@ def _head(plan: Plan) -> dict[str, object]:
     return {
         name: value
         for name, value in head.items()
-        if name not in ("digest", "waves", "order", "groups") and value != ""
+        if name not in ("digest", *_LAYOUT) and value != ""
     }
 
 

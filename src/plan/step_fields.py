@@ -27,6 +27,7 @@ SCHEDULE_FIELDS = (
 # These list names, in an order that means nothing.
 SET_FIELDS = ("needs", "after", "conflicts", "passEnv")
 
+_NOT_OF_A_JOB = ("capability", "input", "source", "effects", "command", "dir", *SCHEDULE_FIELDS)
 _NO_EFFECTS = {"reads": (), "writes": (), "removes": (), "onOverlap": "serialize"}
 _DEFAULTS = {"attempts": 1, "retryDelay": 0, "priority": 0, "effects": _NO_EFFECTS}
 
@@ -46,8 +47,7 @@ def fields_of(step: PlanStep, plan: Plan, renames: Mapping[str, str]) -> dict[st
         if name in ("with", "env") and isinstance(value, dict):
             fields |= {f"{name}.{key}": each for key, each in value.items()}
         elif name == "command" and "job" in step.command:
-            fields |= step.command["job"]
-            fields |= cast("Mapping[str, str]", fields.pop("hashes"))
+            fields |= _job_fields(step.command["job"])
         else:
             fields[name] = value
     return fields | {
@@ -69,6 +69,15 @@ def fields_of(step: PlanStep, plan: Plan, renames: Mapping[str, str]) -> dict[st
             for name, each in step.given.items()
         },
     }
+
+
+def _job_fields(job: Mapping[str, object]) -> dict[str, object]:
+    """A job may have any key. One that would pass for a field of ours stays under `hashes`."""
+    fields = {name: value for name, value in job.items() if name != "hashes"}
+    for name, value in cast("Mapping[str, str]", job["hashes"]).items():
+        is_taken = name in job or name in _NOT_OF_A_JOB or "." in name
+        fields[f"hashes.{name}" if is_taken else name] = value
+    return fields
 
 
 def given_fields(step: PlanStep, plan: Plan) -> dict[str, object]:

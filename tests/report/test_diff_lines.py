@@ -3,11 +3,12 @@
 import json
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
 import waveplan
-from support import RELEASE
+from support import RELEASE, manifest, step
 from waveplan.report.diff.hunks import hunks
 
 FORMATS = ["text", "markdown", "json"]
@@ -137,3 +138,62 @@ def test_full_comment_keeps_the_edits():
     assert len(report) < 65_536
     assert "ls -x" in report
     assert "There is no room for" in report
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        (
+            "https://${{ parameters.p }}:hunter%d@a.example",
+            "https://${{ parameters.p }}:***@a.example",
+        ),
+        ("https://b:hunter%d${{ parameters.p }}hunter@a", "https://b:***${{ parameters.p }}***@a"),
+        ("${{ parameters.p }}?token=hunter%d&a=b", "${{ parameters.p }}?token=***&a=b"),
+    ],
+)
+def test_password_beside_a_placeholder_stays_masked(url, shown):
+    entry = "{id: a, run: [curl, '%s']}  # waveplan: ignore[password-in-text]"
+    old, new = (flow(entry % (url % n), before="parameters: {p: {}}") for n in (1, 2))
+    assert [format for format in FORMATS if "hunter" in rendered(old, new, format)] == []
+    assert lines(old, new)[1:] == [
+        f'command: ["curl", "{shown}"] -> ["curl", "{shown}"]',
+        "command: a masked password differs",
+    ]
+
+
+def test_placeholder_in_the_place_of_a_password_is_not_masked():
+    text = flow("{id: a, call: 'm:f', with: {u: '%s'}}", before="parameters: {p: {}}")
+    url = "https://a.example?token=${{ parameters.p }}"
+    assert lines(text % "x", text % url)[1] == f'with.u: "x" -> "{url}"'
+
+
+@pytest.mark.parametrize("parts", ["3", "[3]", "[{value: 3}]", "[{}]", "[{value: a}, {b: c}]"])
+def test_own_data_may_have_a_key_called_parts(parts):
+    text = flow("{id: a, call: 'm:f', with: {u: %s}}")
+    shown = lines(text % 1, text % f"{{parts: {parts}}}")[1].removeprefix("with.u: 1 -> ")
+    assert json.loads(shown) == {"parts": yaml.safe_load(parts)}
+
+
+@pytest.mark.parametrize(
+    "key", ["input", "effects", "dir", "source", "timeout", "cache", "after", "with.x", "legs"]
+)
+def test_edit_of_a_jobs_key_that_steps_have_too_is_shown(key):
+    start = "on: push\njobs:\n  a: {runs-on: x, strategy: {matrix: {os: [a]}}, "
+    old, new = (f"{start}{key}: {n}, steps: [run: x]}}" for n in "12")
+    heading, edit = lines(old, new)
+    assert heading == '~ changed  "a"'
+    assert edit.startswith(f'hashes.{key}: "sha256:')
+
+
+def test_order_of_needs_alone_is_shown():
+    a, b, c = step("a"), step("b", more="needs: [a]"), step("c", more="needs: [a, b]")
+    assert lines(manifest(a, b, c), manifest(b, a, c)) == [
+        "~ workflow",
+        'steps.c.needs: ["a", "b"] -> ["b", "a"]',
+    ]
+
+
+def test_other_name_of_one_secret_is_shown():
+    before = "secrets: {x: {fromEnv: T}, y: {fromEnv: T}}"
+    text = flow("{id: a, run: ls, env: {T: '${{ secrets.%s }}'}}", before=before)
+    assert lines(text % "x", text % "y") == ["~ workflow", 'steps.a.env.T.secret: "x" -> "y"']
