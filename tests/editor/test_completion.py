@@ -1,6 +1,7 @@
 """Completion in a half-typed document. "§" is the cursor."""
 
 import pytest
+import yaml
 
 from support import HEAD, RELEASE, catalogue, provider, step
 from waveplan.editor.server.completion import complete
@@ -201,3 +202,11 @@ def test_offers_in_the_runners_format(lines, expected):
 
 def test_every_format_is_offered():
     assert labels(complete, "apiVersion: §", TOOLS) == "shipwright.dev/v1 waveplan/v1"
+
+
+@pytest.mark.parametrize("mark", ["'", '"'])
+@pytest.mark.parametrize("name", ["it's", "a b"])
+def test_offer_after_a_quote_means_its_label(name, mark):
+    text = f'{HEAD}  steps:\n    - id: "{name}"\n    - id: me\n      needs: [{mark}'
+    [offer] = complete(text, len(text), TEAM)
+    assert yaml.safe_load(offer.text) == name

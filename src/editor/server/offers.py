@@ -83,6 +83,7 @@ def values(cursor: Cursor, entries: Iterable[tuple[str, str, str]]) -> Iterator[
     """Yields an offer for each label, YAML and description, to replace the whole scalar."""
     before, after = cursor.before, cursor.after
     for label, text, description in entries:
-        if before[:1] in ("'", '"') and text in (label, f'"{label}"'):
-            text = before[0] + label + before[0]  # A client filters by what is typed.
+        mark = before[:1]
+        if mark in ("'", '"') and mark not in label and text in (label, f'"{label}"'):
+            text = mark + label + mark  # A client filters by what is typed.
         yield Offer(label, "value", description, text, len(before), len(after))
