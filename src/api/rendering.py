@@ -3,10 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
-from ..diagnostics import (
-    Diagnostic,
-    ManifestError,
-)
+from ..diagnostics import Diagnostic, ManifestError
 from ..diagnostics.lookup import require
 from ..lint.check import check
 from ..pipeline.compilation import Compilation

@@ -2,18 +2,10 @@
 
 from collections.abc import Mapping
 
-from ..diagnostics import (
-    ScenarioError,
-)
+from ..diagnostics import ScenarioError
 from ..execution.events import Details, Event, EventType, RunStatus, Status
 from ..plan.model import Plan
-from ..project.calls import (
-    Ids,
-    PathName,
-    id_list,
-    path_text,
-    public_call,
-)
+from ..project.calls import Ids, PathName, id_list, path_text, public_call
 from ..project.files import read_file
 from ..project.paths import report_name
 from ..simulate.play import Run, Unmet, play

@@ -1,12 +1,12 @@
 """Turns a script's values into a manifest's data."""
 
-import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from os import PathLike
 
 from ..diagnostics import InputError
 from ..text.frozen import Json
+from ..text.wording import camel_case
 from .placeholders import Placeholder, Reference, Step, parts_of
 
 _DEEPEST = 100
@@ -14,8 +14,7 @@ _DEEPEST = 100
 
 def field_name(keyword: str) -> str:
     """Returns the manifest's name for a keyword argument."""
-    camel_case = re.sub(r"_([a-z])", lambda match: match[1].upper(), keyword)
-    return "with" if keyword == "arguments" else camel_case
+    return "with" if keyword == "arguments" else camel_case(keyword)
 
 
 def fields_data(keywords: Mapping[str, object]) -> tuple[dict[str, Json], list[str]]:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from .. import dag
 from ..providers.effects import ACCESSES
-from .affected import footprint_of
+from .footprints import footprint_of
 from .forms import PlanEffects
 from .growth import expanders, generations
 from .model import Plan, PlanStep

@@ -1,6 +1,7 @@
 """A shape as a JSON Schema. It takes what the shape's checker takes, as an editor reads YAML."""
 
 import json
+import math
 from typing import TypeAlias
 
 from ...shapes.declarations import (
@@ -134,4 +135,6 @@ def _or_text(types: list[str], pattern: str, advice: str) -> Draft7:
 def spellings(text: str) -> list[str | float]:
     """Returns what an editor may read where the engine reads this text, as in `version: 1`."""
     value = read_plain(text)
-    return [text, value] if isinstance(value, int | float) and value - value == 0 else [text]
+    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+        return [text, value]
+    return [text]

@@ -27,14 +27,6 @@ class CatalogueFile(NamedTuple):
     diagnostics: tuple[Diagnostic, ...]
 
 
-class Declaration(NamedTuple):
-    """A provider's name in its catalogue."""
-
-    path: str
-    text: str  # of the whole file
-    at: Span
-
-
 @lru_cache(maxsize=32)
 def catalogue_file(path: str, content: bytes) -> CatalogueFile:
     """Reads and checks a catalogue. While its content stays, the answer is the same object."""
@@ -45,8 +37,8 @@ def catalogue_file(path: str, content: bytes) -> CatalogueFile:
         return CatalogueFile(path, text, Catalogue(()), error.diagnostics)
 
 
-def declaration_of(provider: Provider, files: Sequence[CatalogueFile]) -> Declaration | None:
-    """Returns where a provider of these files, or a built-in one, is declared."""
+def declaration_of(provider: Provider, files: Sequence[CatalogueFile]) -> tuple[str, Span] | None:
+    """Returns the path and the span of a provider's name, in these files or the built-in one."""
     if provider.builtin:
         path, text = _BUILTIN_PATH, decode(read_file(_BUILTIN_PATH))
     else:
@@ -60,5 +52,5 @@ def declaration_of(provider: Provider, files: Sequence[CatalogueFile]) -> Declar
             (nodes.text_of(entry.get(field)) or "") == (value or "")
             for field, value in wanted.items()
         ):
-            return Declaration(path, text, entry.entries[key][1])
+            return path, entry.entries[key][1]
     return None

@@ -12,6 +12,7 @@ from ...formats import formats_for
 from ...pipeline.names import Mention
 from ...project.collector import collector_paused
 from ...report.markdown import plain_text
+from ...text.source import Span
 from ...text.wording import printable
 from . import diagnostics, names
 from .analysis import SHAPES, Analysis, Context
@@ -69,8 +70,8 @@ def _completion(opened: OpenDocument, params: types.CompletionParams) -> types.C
 def _offers(opened: OpenDocument, offset: int) -> list[Offer]:
     text, context = opened.positions.source.text, opened.context
     if context.kind == "manifest":
-        is_closed = formats_for(text, opened.uri)[0].shape.fields
-        return complete(text, offset, context.catalogue) if is_closed else []
+        known_fields = formats_for(text, opened.uri)[0].shape.fields  # GitHub's format lists none.
+        return complete(text, offset, context.catalogue) if known_fields else []
     if context.kind == "scenario":
         return complete_scenario(text, offset, opened.manifests)
     return complete_catalogue(text, offset)
@@ -141,43 +142,26 @@ def _definition(
     opened: OpenDocument, params: types.DefinitionParams
 ) -> list[types.Location] | None:
     declarations = _locations(opened, params.position, lambda each: each.declares)
-    return (
-        declarations
-        or _included_locations(opened, params.position)
-        or _provider_locations(opened, params.position)
-    )
-
-
-def _included_locations(opened: OpenDocument, position: types.Position) -> list[types.Location]:
-    compilation, offset = opened.analysis().compilation, opened.positions.offset(position)
+    if declarations:
+        return declarations
+    compilation, offset = opened.analysis().compilation, opened.positions.offset(params.position)
+    targets = list(included_targets(compilation, offset)) if compilation else []
     return [
         types.Location(
             Path(path).as_uri(), Positions(at.source.text, opened.positions.units).range(at)
         )
-        for path, at in (included_targets(compilation, offset) if compilation else ())
-    ]
+        for path, at in targets or _provider_targets(opened, offset)
+    ] or None
 
 
-def _provider_locations(
-    opened: OpenDocument, position: types.Position
-) -> list[types.Location] | None:
-    """Returns where the provider at the position is declared: in any version, if none fits."""
-    known, offset = opened.analysis().names(), opened.positions.offset(position)
+def _provider_targets(opened: OpenDocument, offset: int) -> list[tuple[str, Span]]:
+    """Returns where the provider at the offset is declared: in any version, if none fits."""
+    known, context = opened.analysis().names(), opened.context
     for step, provider in known.providers if known else ():
         if (uses := step.uses) and uses.name.start <= offset <= uses.name.end:
-            meant = (
-                [provider] if provider else opened.context.catalogue.named(uses.by, uses.name.text)
-            )
-            declarations = filter(
-                None, (declaration_of(each, opened.context.files) for each in meant)
-            )
-            return [
-                types.Location(
-                    Path(path).as_uri(), Positions(text, opened.positions.units).range(at)
-                )
-                for path, text, at in declarations
-            ] or None
-    return None
+            meant = [provider] if provider else context.catalogue.named(uses.by, uses.name.text)
+            return [target for each in meant if (target := declaration_of(each, context.files))]
+    return []
 
 
 def _references(opened: OpenDocument, params: types.ReferenceParams) -> list[types.Location] | None:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
@@ -24,6 +24,14 @@ from .rough_manifest import read_manifest_at
 _WATCHED = ("**/*.{yaml,yml,json}", *(f"**/{name}" for name in FILE_NAMES))
 
 
+class _Cached(NamedTuple):
+    """An analysis, with the text and the other files that it was made from."""
+
+    text: str
+    analysis: Analysis
+    tree: OpenTree
+
+
 class Server(LanguageServer):
     def __init__(self, providers: Collection[str]) -> None:
         # Applying partial changes, pygls would break lines at characters where editors do not.
@@ -32,7 +40,7 @@ class Server(LanguageServer):
         self.was_shut_down = False
         self._client = client_of(types.ClientCapabilities())
         self._providers = providers
-        self._analyses: dict[str, tuple[str, Analysis, OpenTree]] = {}  # by URI, with its inputs
+        self._analyses: dict[str, _Cached] = {}  # by URI
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._shown: dict[str, Context | None] = {}  # by URI, for each open document
         self._closed: dict[str, CatalogueFile] = {}  # by URI: with errors shown, but not open
@@ -111,18 +119,19 @@ class Server(LanguageServer):
         cached = self._analyses.get(uri)
         if (
             cached is None
-            or (cached[0], cached[1].context) != (text, context)
+            or (cached.text, cached.analysis.context) != (text, context)
             or self._is_stale(uri)
         ):
             tree = OpenTree(self._open_texts())
             with collector_paused():
-                cached = self._analyses[uri] = text, analyse(path, text, context, tree), tree
-        return cached[1]
+                cached = _Cached(text, analyse(path, text, context, tree), tree)
+            self._analyses[uri] = cached
+        return cached.analysis
 
     def _is_stale(self, uri: str) -> bool:
         """Whether a file that the document calls or includes has changed since its analysis."""
         cached = self._analyses.get(uri)
-        return cached is not None and not cached[2].is_current(self._open_texts())
+        return cached is not None and not cached.tree.is_current(self._open_texts())
 
     def _publish_soon(self, uri: str) -> None:
         """Publishes after a wait for further changes, which is longer for a larger document."""

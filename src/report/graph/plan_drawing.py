@@ -6,7 +6,7 @@ from functools import cache
 from ... import dag
 from ...formats import format_of_engine
 from ...pipeline.drawing import Arrow, Box, Drawing, condition, label
-from ...plan.affected import branches, footprint_of
+from ...plan.footprints import branches, footprint_of
 from ...plan.growth import prerequisites
 from ...plan.model import Plan
 from ...plan.overlaps import Footprint
