@@ -1,26 +1,32 @@
 """Where a script called the builder."""
 
 import sys
-from itertools import islice
+from collections.abc import Sequence
 from types import CodeType
 from typing import NamedTuple
 
 
 class Origin(NamedTuple):
-    """A call in a script. Its source is read only if a diagnostic needs it."""
+    """A call in a script. Its place and source are looked up only if a diagnostic needs them."""
 
     code: CodeType
     instruction: int  # an offset in the bytecode
-    line: int
 
-    @property
-    def end(self) -> tuple[int | None, int | None]:
-        """The line and byte column at which the call ends, if Python kept them."""
-        _, line, _, column = next(islice(self.code.co_positions(), self.instruction // 2, None))
-        return line, column
+
+class CallSite(NamedTuple):
+    line: int
+    end: tuple[int | None, int | None]  # its line and byte column, if Python kept them
 
 
 def caller() -> Origin:
     """Returns the call of the function that calls this one."""
     frame = sys._getframe(2)
-    return Origin(frame.f_code, frame.f_lasti, frame.f_lineno)
+    return Origin(frame.f_code, frame.f_lasti)
+
+
+def call_sites(origins: Sequence[Origin]) -> list[CallSite]:
+    # By identity, as hashing code takes as long as reading its positions.
+    codes = {id(code): code for code, _ in origins}
+    tables = {key: list(code.co_positions()) for key, code in codes.items()}
+    positions = (tables[id(code)][instruction // 2] for code, instruction in origins)
+    return [CallSite(line or 1, (end_line, end)) for line, end_line, _, end in positions]

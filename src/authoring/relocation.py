@@ -9,7 +9,7 @@ from ..diagnostics.masks import masked_text
 from ..pipeline.compilation import Compilation
 from ..text.source import FixedSpan, Path, Span
 from ..text.wording import printable
-from .origins import Origin
+from .origins import Origin, call_sites
 from .scripts import Script
 from .writer import Part
 
@@ -40,11 +40,12 @@ def relocate(
         return bool(passwords) and (literal not in shown or any(p in literal for p in passwords))
 
     moved: dict[int, Span] = {}
-    for file, spans in by_file.items():
-        script = Script(file, max(origin.line for _, origin in spans))
-        ranges = [script.find(origin, _keys(span.path)) for span, origin in spans]
+    for file, pairs in by_file.items():
+        spans, sites = [span for span, _ in pairs], call_sites([origin for _, origin in pairs])
+        script = Script(file, max(site.line for site in sites))
+        ranges = list(map(script.find, sites, (_keys(span.path) for span in spans)))
         source = script.shown(ranges, hides)
-        for (span, _), (start, end) in zip(spans, ranges, strict=True):
+        for span, (start, end) in zip(spans, ranges, strict=True):
             moved[id(span)] = FixedSpan(source, start, end, span.path)
 
     result = (_moved(each, moved) if id(each.at) in moved else each for each in diagnostics)

@@ -15,7 +15,7 @@ from ..project.paths import report_name
 from ..text.source import Regions, Source
 from ..text.urls import password_spans
 from .data import field_name
-from .origins import Origin
+from .origins import CallSite
 
 # Python 3.12 gives the text of an f-string a token of its own.
 _LITERALS = ("STRING", "NUMBER", "COMMENT", "FSTRING_MIDDLE", "TSTRING_MIDDLE")
@@ -39,13 +39,13 @@ class Script:
         name = file.removeprefix(os.path.join(os.getcwd(), ""))
         self._source = Source(text, report_name(name))
 
-    def find(self, origin: Origin, path: Sequence[str | int]) -> tuple[int, int]:
+    def find(self, site: CallSite, path: Sequence[str | int]) -> tuple[int, int]:
         """Returns the start and end of what the call gave for a path, as nearly as is written."""
-        if call := self._calls.get(origin.end):
+        if call := self._calls.get(site.end):
             node = _argument(call, path)
             start = self._offset(node.lineno, node.col_offset)
             return start, self._offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
-        start, end = self._source.line_around(self._source.line_starts[origin.line - 1])
+        start, end = self._source.line_around(self._source.line_starts[site.line - 1])
         return end - len(self._source.text[start:end].lstrip()), end
 
     def shown(self, spans: Iterable[tuple[int, int]], hides: Callable[[str], bool]) -> Source:
