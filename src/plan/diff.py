@@ -122,12 +122,8 @@ def _differ(old: object, new: object) -> bool:
 
 
 def _head(plan: Plan) -> dict[str, object]:
-    head = encode(plan, with_steps=False)
-    return {
-        name: value
-        for name, value in head.items()
-        if name not in ("digest", *_LAYOUT) and value != ""
-    }
+    head = encode(plan, with_steps=False) | {"name": plan.name or None}  # A blank plan has none.
+    return {name: value for name, value in head.items() if name not in ("digest", *_LAYOUT)}
 
 
 def _differences(path: str, old: object, new: object) -> Iterator[FieldEdit]:

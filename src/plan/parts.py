@@ -37,17 +37,20 @@ def skipped_on(plan: Plan, branch: str, spreads: bool) -> set[str]:
         for name in lineage(plan, step.id):
             members.setdefault(name, set()).add(step.id)
 
-    def stops(need: str, step: PlanStep, needs: set[str]) -> bool:
-        """Not if its status is asked for, or if others run in a group that is needed whole."""
-        return not any(
-            f"steps.{name}.status" in step.when
+    def is_stopped(step: PlanStep) -> bool:
+        """A skip does not stop it if it asks for that status, or needs a group that partly runs."""
+        needs = set(step.needs)
+        lineages = [set(lineage(plan, need)) for need in skipped & needs]
+        harmless = {
+            name
+            for name in set().union(*lineages)
+            if f"steps.{name}.status" in step.when
             or (members[name] <= needs and not members[name] <= skipped)
-            for name in lineage(plan, need)
-        )
+        }
+        return any(map(harmless.isdisjoint, lineages))
 
     for step in plan.steps:
-        needs = set(step.needs)
-        stopped = spreads and any(stops(need, step, needs) for need in skipped & needs)
+        stopped = spreads and is_stopped(step)
         never_added = not skipped.isdisjoint(expanders(plan, step.id))
         if stopped or never_added or not runs_on(branches(step), branch):
             skipped.add(step.id)

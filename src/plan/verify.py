@@ -49,8 +49,12 @@ def _unknown_names(plan: Plan) -> Iterator[str]:
             yield f"step {quote(step.id)} has a group or a writer that it does not come after"
         for name in _missing(step.parameters, plan.parameters):
             yield f"step {quote(step.id)} reads the parameter {quote(name)}, which is not declared"
+        for name, given in step.given.items():
+            if given["value"].keys().isdisjoint(("value", "parts")):
+                yield f"step {quote(step.id)} is given no text for the parameter {quote(name)}"
+        needs = set(step.needs)
         for key in step.when:
-            if not _can_tell(plan, step, key):
+            if not _can_tell(plan, step, needs, key):
                 yield f"step {quote(step.id)} has the condition {quote(key)}, which no run can tell"
 
 
@@ -58,7 +62,7 @@ def _missing(names: Collection[str], known: Collection[str]) -> list[str]:
     return sorted(set(names).difference(known)) if names else []
 
 
-def _can_tell(plan: Plan, step: PlanStep, key: str) -> bool:
+def _can_tell(plan: Plan, step: PlanStep, needs: set[str], key: str) -> bool:
     """Whether a key of `when` names the branch, a parameter, or a need or a group."""
     condition = parse_condition(key)
     if condition is None or condition.subject == "branch":
@@ -66,7 +70,7 @@ def _can_tell(plan: Plan, step: PlanStep, key: str) -> bool:
     if condition.subject == "parameter":
         return condition.name in plan.parameters or condition.name in step.given
     is_group = condition.subject == "status" and condition.name in plan.groups
-    return is_group or condition.name in step.needs
+    return is_group or condition.name in needs
 
 
 def _wrong_waves(plan: Plan, waves: list[list[str]]) -> Iterator[str]:

@@ -117,3 +117,8 @@ def test_writer_on_another_branch_affects_no_reader():
     reader = sh("use", "r: f", "when: {branch: [main]}")
     writers = (sh("gen", f"w: f, run: {run}", "when: {branch: [next]}") for run in "ab")
     assert diff_plans(*(plan_of(manifest(w, reader), SHELL) for w in writers)).affected == ()
+
+
+def test_empty_branch_differs_from_none():
+    text = manifest(step("a"))
+    assert diff_plans(plan_of(text), plan_of(text, branch="")).workflow == (("branch", None, ""),)

@@ -7,7 +7,8 @@ import subprocess
 import pytest
 
 import waveplan
-from support import COMMAND, RELEASE, manifest, plan_of, process, provider, step
+from support import COMMAND, RELEASE, manifest, plan_of, process, provider, runs, step
+from waveplan.plan.keys import digest_of
 
 PLAN = plan_of(RELEASE).to_json()
 DIGEST = "the digest does not match"
@@ -197,3 +198,10 @@ def test_step_and_branch(cli):
     unknown = compile_with("--step", "unti")
     assert unknown.exit_code == 2
     assert 'did you mean "unit"?' in unknown.stderr
+
+
+def test_parameter_that_is_given_no_text_is_a_mismatch():
+    data = runs.plan(runs.task("a")).to_dict()
+    data["steps"][0]["given"] = {"p": {"value": {"items": []}, "options": ["x"]}}
+    with pytest.raises(waveplan.PlanMismatchError, match='no text for the parameter "p"'):
+        waveplan.parse_plan(json.dumps(data | {"digest": digest_of(data)}))
