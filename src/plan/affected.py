@@ -2,15 +2,11 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from .. import dag
-from ..manifest.conditions import Branches, branches_of, can_run_together
-from ..providers.effects import ACCESSES
-from .forms import PlanEffects
+from .footprints import sources_of
 from .model import PlanStep
-from .overlaps import Footprint, Writers
-from .places import Form, Place
 
 _MOST_CAUSES = 20  # All causes of every step of a long chain would grow with its square.
 
@@ -40,8 +36,9 @@ def affected(
     if not origins and not rekeyed:
         return
     causes = stale = dag.bit_set(map(numbers.__getitem__, origins))
+    stale_needs = origins & old.keys()  # To need an added step is an edit in itself.
     sources = lost = sources_of(after, numbers)
-    if renames or list(map(_position, before.values())) != list(map(_position, after.values())):
+    if renames or not sources or _positions(before) != _positions(after):
         lost = sources_of(before, {name: numbers[renames.get(name, name)] for name in before})
     upstream = [0] * len(names)  # for each step, the stale steps that it depends on
     nearest = [0] * len(names)  # of those, the causes with no other in between
@@ -51,8 +48,9 @@ def affected(
         return tuple(names[each] for each in sorted(dag.members(steps)))
 
     for number, (name, step) in enumerate(after.items()):
-        needs = dag.bit_set(numbers[need] for need in step.needs if need in old)
-        pending = (needs | sources.get(number, 0)) & stale
+        pending = sources.get(number, 0) & stale
+        for need in stale_needs.intersection(step.needs):
+            pending |= 1 << numbers[need]
         reached = 0
         nearest[number] = lost.get(number, 0) & causes
         while pending:  # The latest comes first, as it stands for all that it depends on.
@@ -63,50 +61,11 @@ def affected(
         upstream[number] = reached = reached | lost.get(number, 0) & causes
         if name not in origins and (reached or name in rekeyed):
             stale |= 1 << number
+            stale_needs.add(name)
             few = (reached & causes).bit_count() <= _MOST_CAUSES
             yield Affected(name, named(reached & causes if few else nearest[number]))
 
 
-def _position(step: PlanStep) -> tuple[object, ...]:
-    """Returns all that `sources_of` reads of a step."""
-    return step.id, step.needs, step.after, step.effects, step.when, bool(step.command)
-
-
-def sources_of(steps: Mapping[str, PlanStep], numbers: Mapping[str, int]) -> dict[int, int]:
-    """Returns, for each reader, the bit set of those that write its files and do not follow it."""
-    if not any(step.effects["reads"] for step in steps.values()):
-        return {}
-    plan = {numbers[name]: step for name, step in steps.items()}
-    footprints = {number: footprint_of(step.effects) for number, step in plan.items()}
-    writers = Writers(footprints)
-    edges = dag.PartialOrder(
-        {n: [numbers[name] for name in (*step.needs, *step.after)] for n, step in plan.items()}
-    )
-    together = can_run_together(
-        [branches(plan[n]) if n in plan else frozenset() for n in range(max(plan) + 1)]
-    )
-    return {
-        number: writers.of(footprint.reads) & together[number] & ~edges.after(number)
-        for number, footprint in footprints.items()
-        if footprint.reads
-    }
-
-
-def branches(step: PlanStep) -> Branches:
-    """Returns the branches on which it may run. Only Shipwright knows no other condition."""
-    if step.command:
-        return frozenset(step.when["branch"]) if "branch" in step.when else None
-    return branches_of(step.when)
-
-
-def footprint_of(effects: PlanEffects) -> Footprint:
-    places = {
-        access: [
-            Place(cast(Form, form), str(text))
-            for each in effects[access]
-            for form, text in each.items()
-            if form != "pending"
-        ]
-        for access in ACCESSES
-    }
-    return Footprint(places, effects["onOverlap"])
+def _positions(steps: Mapping[str, PlanStep]) -> list[tuple[object, ...]]:
+    """Returns all that `sources_of` reads of the steps."""
+    return [(s.id, s.needs, s.after, s.effects, s.when, bool(s.command)) for s in steps.values()]
