@@ -6,7 +6,7 @@ plan that takes a tenth of jsonschema's time.
 
 import operator
 import re
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any, TypeAlias
 
 _Schema: TypeAlias = Any  # as `json` has read it
@@ -40,13 +40,18 @@ def surely_fits(schema: _Schema, data: object) -> bool:
 def _fit(schema: _Schema, values: _Values, definitions: _Schema) -> bool:
     if not values or isinstance(schema, bool):
         return not values or schema is True
-    return all(_holds(keyword, schema, values, definitions) for keyword in schema)
+    present = set(map(type, values))
+    if len(present) == 1 and not any(values):  # All are alike, as a plan's empty lists are.
+        values = values[:1]
+    return all(_holds(keyword, schema, values, present, definitions) for keyword in schema)
 
 
-def _holds(keyword: str, schema: _Schema, values: _Values, definitions: _Schema) -> bool:
+def _holds(
+    keyword: str, schema: _Schema, values: _Values, present: set[type], definitions: _Schema
+) -> bool:
     def of(kind: str) -> _Values:
         types = _TYPES[kind]
-        return [each for each in values if type(each) in types]
+        return values if present <= types else [each for each in values if type(each) in types]
 
     def fit(subschema: _Schema, inner: _Values) -> bool:
         return _fit(subschema, inner, definitions)
@@ -57,7 +62,7 @@ def _holds(keyword: str, schema: _Schema, values: _Values, definitions: _Schema)
             return fit(definitions[rule.removeprefix("#/$defs/")], values)
         case "type":
             names = [rule] if isinstance(rule, str) else rule
-            return set(map(type, values)) <= set().union(*(_TYPES[name] for name in names))
+            return present <= set().union(*(_TYPES[name] for name in names))
         case "enum" | "const":
             return set(map(repr, values)) <= set(map(repr, rule if keyword == "enum" else [rule]))
         case "pattern":
@@ -72,12 +77,15 @@ def _holds(keyword: str, schema: _Schema, values: _Values, definitions: _Schema)
         case "propertyNames":
             return fit(rule, list(set().union(*of("object"))))
         case "properties":
-            objects = of("object")
-            return all(fit(rule[key], [o[key] for o in objects if key in o]) for key in rule)
+            columns = _columns(of("object"))
+            return all(fit(rule[key], columns[key]) for key in rule if key in columns)
         case "additionalProperties":
             known = schema.get("properties", {}).keys()
-            others = (each for each in of("object") if not each.keys() <= known)
-            return fit(rule, [each[key] for each in others for key in each.keys() - known])
+            if set().union(*of("object")) <= known:
+                return True
+            return fit(
+                rule, [v for each in of("object") for k, v in each.items() if k not in known]
+            )
         case "anyOf" | "oneOf":
             counts = {sum(fit(option, [each]) for option in rule) for each in _distinct(values)}
             return counts == {1} if keyword == "oneOf" else 0 not in counts
@@ -90,3 +98,12 @@ def _holds(keyword: str, schema: _Schema, values: _Values, definitions: _Schema)
 
 def _distinct(values: _Values) -> _Values:
     return list({repr(each): each for each in values}.values())
+
+
+def _columns(objects: _Values) -> dict[str, _Values]:
+    """Returns the values of each key."""
+    columns: dict[str, _Values] = {}
+    for keys, alike in groupby(objects, tuple):
+        for key, values in zip(keys, zip(*map(dict.values, alike), strict=True), strict=True):
+            columns.setdefault(key, []).extend(values)
+    return columns
