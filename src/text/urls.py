@@ -24,9 +24,11 @@ _SECRET_PARAMETER = (
 )
 # What a shell or a template fills in later, or what stands for a password in an example.
 _STAND_IN = (
-    r"""(?:\\?["']|\$\{\w+(?::?\?[^}]*)?\}|\$\{?[Ee]nv:\w+\}?|\$?\{\{[^{}]*\}\}|\$[A-Z_][A-Z0-9_]*+"""
+    r"""(?:\\?["']|\$\{\w+(?::?\?[^}]*|:?-)?\}|\$\{?[Ee]nv:\w+\}?|\$?\{\{[^{}]*\}\}|\$[A-Z_][A-Z0-9_]*+"""
     r"|\$[a-z_]++|\$\(.*|`.*|%[A-Z_]+%|%s|\{\w*\}|<[\w-]+>|\*++|true|false)*+[),\]}]*"
 )
+# One with a space in it, at which the address seems to end.
+_SPACED_STAND_IN = r"\$?\{\{[^{}\n]{0,200}\}\}|<[A-Za-z]+(?: [A-Za-z]+){1,3}>"
 _PORT = r"""(?:\d{1,5}|\$\{?\w+\}?)(?:[/?#,;"')]|$)"""
 # `bob:12/x@example.com/a` has a password, where `registry:5000/app@v1` has a port.
 _NOT_A_PORT_AFTER_ALL = (
@@ -78,7 +80,9 @@ def _in_query(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         name, value = parameter.groups()
         secret = re.fullmatch(_SECRET_PARAMETER, name[-64:]) or (name == "key" and _is_token(value))
         if secret and not re.fullmatch(_STAND_IN, value):
-            yield parameter.span(2)
+            spaced = re.compile(_SPACED_STAND_IN).match(text, parameter.start(2))
+            if not spaced or spaced.end() <= end:
+                yield parameter.span(2)
 
 
 def _in_user_info(text: str, start: int, end: int) -> tuple[int, int] | None:

@@ -41,6 +41,7 @@ def shown(text):
         'curl "$API/projects/$(cat id)/a?private_token=<pw>"',
         "app:<pw>@tcp(db:3306)/test",
         "jdbc:sqlserver://h;password=<pw>;a=b",
+        "https://h/?token=<{{pw> https://h/?token=<{{a}}pw>",
         "pg://u:<${PW:-dev}>@h pg://u:<b>@h?apiKey=<c>",
     ],
 )
@@ -87,6 +88,27 @@ def test_text_has_no_password(text):
 @pytest.mark.parametrize("url", ["https://u:{}@h/a", "https://h/a?token={}", "u:{}@tcp(db)/a"])
 def test_name_that_a_shell_fills_in_is_no_password(url, name):
     assert without_passwords(url.format(name)) == url.format(name)
+
+
+@pytest.mark.parametrize("name", ["${{ parameters.t }}", "{{ t }}", "<your token>", "${T:-}"])
+def test_what_stands_for_a_token_may_have_spaces(name):
+    text = f"""
+apiVersion: waveplan/v1
+kind: Workflow
+metadata: {{name: a}}
+spec:
+  parameters: {{t: {{}}}}
+  steps:
+    - id: a
+      run: [sh, -c, "curl https://h/x?token={name}&b=2", "${{{{ parameters.t }}}}"]
+"""
+    assert codes(text) == []
+
+
+def test_a_providers_command_may_take_a_token_from_with():
+    fields = 'with: {properties: {t: {}}}, run: [curl, "https://h/x?token=${{ with.t }}"]'
+    providers = waveplan.parse_catalogue(f'providers: [{{name: get, version: "1", {fields}}}]')
+    assert providers.named("provider", "get")
 
 
 @pytest.mark.parametrize("fields", ["tokens: PW", "env: [A=PW]", "auth: PW", "tokens: {a: PW}"])
