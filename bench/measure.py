@@ -1,7 +1,6 @@
 """Times whole processes, in turns."""
 
 import os
-import statistics
 import subprocess
 from typing import NamedTuple
 
@@ -22,7 +21,7 @@ def once(command, folder, status):
 
 
 def in_turns(commands, folder, rounds, findings=()):
-    """Returns each command's median cost, by name, after a round that warms the caches.
+    """Returns each command's least cost, by name, so that a busy moment counts against none.
 
     Those named in `findings` must exit with 1, and the others with 0.
     """
@@ -30,7 +29,4 @@ def in_turns(commands, folder, rounds, findings=()):
     for _ in range(rounds + 1):
         for name, command in commands.items():
             costs[name].append(once(command, folder, int(name in findings)))
-    return {
-        name: Cost(*map(statistics.median, zip(*each[1:], strict=True)))
-        for name, each in costs.items()
-    }
+    return {name: Cost(*map(min, zip(*each, strict=True))) for name, each in costs.items()}

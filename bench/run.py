@@ -45,8 +45,8 @@ def against_peers(folder):
     print("| input | command | CPU ms | MiB | `check` takes |\n|---|---|--:|--:|--:|")
     for title, steps, files, rounds in [
         ("10 steps", 10, 1, 21),
-        (f"1 MiB, {LARGE:,} steps", LARGE, 1, 5),
-        ("200 files of 10 steps", 10, 200, 7),
+        (f"1 MiB, {LARGE:,} steps", LARGE, 1, 9),
+        ("200 files of 10 steps", 10, 200, 11),
     ]:
         graph = inputs.layered(steps)
         ours = [write(folder, f"m{n}.yaml", inputs.manifest(graph)) for n in range(files)]
@@ -99,7 +99,7 @@ def in_an_editor(folder):
 def main(folder):
     against_peers(folder)
     commands_beside_check(folder, 10, 9)
-    commands_beside_check(folder, 6000, 3)
+    commands_beside_check(folder, 6000, 5)
     in_an_editor(folder)
     growth.main()  # Last: a child's peak of memory cannot read below this process's.
 
