@@ -1,7 +1,5 @@
 """Stage 1: bytes become nodes, by the YAML that GitHub reads."""
 
-from functools import lru_cache
-
 from ...diagnostics import Diagnostic
 from ...yaml.dialect import Dialect
 from ...yaml.nodes import Document
@@ -17,11 +15,4 @@ DIALECT = Dialect(
 
 def parse(content: bytes | str, name: str = "<text>") -> tuple[Document, list[Diagnostic]]:
     """Returns the document, which has no root if the file is empty, unreadable or past a limit."""
-    document, diagnostics = _read(content, name)
-    return document, list(diagnostics)
-
-
-@lru_cache(maxsize=32)
-def _read(content: bytes | str, name: str) -> tuple[Document, list[Diagnostic]]:
-    """Cached, as a called workflow is read for its callers and for itself."""
     return read(content, name, DIALECT)
