@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from .diagnostics import Diagnostic, InputError
 from .diagnostics.lookup import require
 from .formats import FORMATS
-from .lint.registry import codes_in
+from .lint.registry import codes_in, codes_of
 from .plan import codes as plan_codes
 from .simulate import codes as scenario_codes
 from .text.wording import quote
@@ -16,7 +16,7 @@ class _Codes(Mapping[str, type[Diagnostic]]):
 
     @staticmethod
     def _tables() -> Iterator[Mapping[str, type[Diagnostic]]]:
-        yield from (format.codes() for format in FORMATS)
+        yield from map(codes_of, FORMATS)
         yield codes_in(plan_codes, scenario_codes)
 
     def __getitem__(self, code: str) -> type[Diagnostic]:

@@ -1,7 +1,6 @@
 """Shipwright's entry in the table of formats."""
 
 from ..execution.rules import EngineRules
-from ..lint.registry import manifest_codes
 from ..lint.rules import RULES
 from ..manifest import shipwright
 from ..manifest.conditions import DEFAULT_BRANCH
@@ -18,7 +17,6 @@ FORMAT = Format(
     claims=is_shipwright,
     parse=parse,
     stages=Variant(structure, tuple(rule.find for rule in RULES)).stages,
-    codes=manifest_codes,
     engine_rules=EngineRules("wave", "runs", "runs", "branch", DEFAULT_BRANCH),
     providers=with_capability,
     syntax=SHIPWRIGHT_SYNTAX,

@@ -3,7 +3,6 @@
 from functools import partial
 
 from ..execution.rules import EngineRules
-from ..lint.registry import manifest_codes
 from ..lint.rules import running, running_questions, running_texts
 from ..manifest import waveplan
 from ..manifest.codes import commands
@@ -21,7 +20,7 @@ FORMAT = Format(
     claims=is_waveplan,
     parse=partial(parse, dialect=waveplan.DIALECT),
     stages=Variant(structure, running.FINDERS, check_links, bind_command).stages,
-    codes=partial(manifest_codes, commands, running_questions, running_texts),
+    code_modules=(commands, running_questions, running_texts),
     engine_rules=EngineRules("needs", "not-run", "skipped", "all", "main"),
     providers=with_command,
     syntax=waveplan.SYNTAX,

@@ -1,9 +1,7 @@
 """GitHub's entry in the table of formats."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from ..diagnostics import Diagnostic
 from ..execution.rules import EngineRules
 from ..pipeline.format import Format
 from ..providers.catalogue import Catalogue
@@ -15,12 +13,6 @@ from .workflow_stages import WorkflowStages
 
 if TYPE_CHECKING:
     from ..plan.model import PlanStep
-
-
-def _codes() -> Mapping[str, type[Diagnostic]]:
-    from ..lint.registry import manifest_codes  # Put off, as it loads the other formats' rules.
-
-    return manifest_codes(codes, proof_codes)
 
 
 def _condition(step: "PlanStep") -> str:
@@ -35,7 +27,7 @@ FORMAT = Format(
     claims=lambda _: True,  # No other format reads its YAML.
     parse=parse,
     stages=WorkflowStages,
-    codes=_codes,
+    code_modules=(codes, proof_codes),
     engine_rules=EngineRules("needs", "skipped", "skipped", "all", "main"),
     providers=lambda _: Catalogue([]),
     step_noun="job",

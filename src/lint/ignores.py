@@ -13,6 +13,7 @@ from ..text.spelling import Speller
 from ..yaml.comments import Ignore, ignores_in
 from ..yaml.edits import guess
 from .codes import BadIgnoreWarning
+from .registry import codes_of
 
 
 def apply_ignore_comments(
@@ -22,7 +23,7 @@ def apply_ignore_comments(
 
     The diagnostics must be in the order of the text, and so is the result.
     """
-    codes = compilation.format.codes()
+    codes = codes_of(compilation.format)
     speller = Speller(codes)
     bad: list[Diagnostic] = []
     own: list[Ignore] = []  # those that silence `bad-ignore`, and so are applied last

@@ -1,7 +1,5 @@
-"""Every code that a manifest can get."""
+"""The codes of each format."""
 
-from collections.abc import Mapping
-from functools import cache
 from types import ModuleType
 
 from ..diagnostics import Diagnostic, limits
@@ -14,6 +12,7 @@ from ..manifest.codes import (
     providers,
     structure,
 )
+from ..pipeline.format import Format
 from ..shapes import codes as shape_codes
 from ..yaml import codes as yaml_codes
 from . import codes
@@ -31,12 +30,11 @@ def codes_in(*modules: ModuleType) -> dict[str, type[Diagnostic]]:
     }
 
 
-@cache
-def manifest_codes(*more: ModuleType) -> Mapping[str, type[Diagnostic]]:
-    """Returns the codes that the formats share, and those of a format's own modules."""
+def codes_of(format: Format) -> dict[str, type[Diagnostic]]:
+    """Returns every code that a file of the format can get."""
     return {
         **codes_in(yaml_codes, limits, shape_codes, structure, interpolation, graph, providers),
         **codes_in(binding, planning, passwords),
         **{rule.warning.code: rule.warning for rule in RULES},
-        **codes_in(codes, *more),
+        **codes_in(codes, *format.code_modules),
     }

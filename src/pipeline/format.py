@@ -1,6 +1,7 @@
 """The one interface behind which the formats differ."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ..diagnostics import Diagnostic
@@ -25,10 +26,10 @@ class Format(NamedTuple):
     claims: Callable[[Document], bool]  # whether a document says that it has this format
     parse: Callable[[bytes | str, str], tuple[Document, list[Diagnostic]]]  # stage 1
     stages: Callable[["Request"], "Stages"]  # the others
-    codes: Callable[[], Mapping[str, type[Diagnostic]]]  # all that its files can get
     engine_rules: EngineRules
     providers: Callable[[Catalogue], Catalogue]  # those that its steps can use
     syntax: "Syntax | None" = None  # of its placeholders, if an editor can complete them
+    code_modules: tuple[ModuleType, ...] = ()  # of the codes that it alone has
     step_noun: str = "step"
     capabilities: Collection[str] = ()  # its engine's own, which a scenario may name with no step
     # Returns a planned step's condition in words, where that is no `when`.
