@@ -1,7 +1,6 @@
 """Constraints on bound values, as far as the built-in providers have any, without jsonschema."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from .keywords import SchemaObject, Subschema
@@ -37,7 +36,7 @@ def require_simple(schema: SchemaObject) -> None:
 
 def violations(schema: SchemaObject, values: dict[str, Value]) -> list[Violation]:
     """Returns the constraints that values of the right kinds break."""
-    broken = list(missing_keys(schema, values))
+    broken = missing_keys(schema, values)
     fields, dependents = schema.get("properties", {}), schema.get("dependentSchemas", {})
     for name, value in values.items():
         if name in dependents:
@@ -50,15 +49,17 @@ def violations(schema: SchemaObject, values: dict[str, Value]) -> list[Violation
     return broken
 
 
-def missing_keys(schema: SchemaObject, values: dict[str, Value]) -> Iterator[Violation]:
-    """Yields a violation for each key that `required` or `dependentRequired` finds missing."""
+def missing_keys(schema: SchemaObject, values: dict[str, Value]) -> list[Violation]:
+    """Returns a violation for each key that `required` or `dependentRequired` finds missing."""
+    missing = []
     for name in schema.get("required", ()):
         if name not in values:
-            yield Violation((), "required", schema, values, name)
+            missing.append(Violation((), "required", schema, values, name))
     for cause, names in schema.get("dependentRequired", {}).items():
         for name in names if cause in values else ():
             if name not in values:
-                yield Violation((), "dependentRequired", schema, values, name, cause)
+                missing.append(Violation((), "dependentRequired", schema, values, name, cause))
+    return missing
 
 
 def _as_object(schema: Subschema) -> SchemaObject:

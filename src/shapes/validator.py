@@ -188,7 +188,7 @@ class ShapeValidator:
         self.diagnostics.append(MissingFieldError(*facts, at=at))
 
     def _one_of(self, fields: Fields, shape: Record, name: str, node: Mapping, at: Span) -> None:
-        given = list(filter(fields.text, shape.one_of))
+        given = [field for field in shape.one_of if field in fields.values and fields.text(field)]
         if len(given) == 1:
             return
         if given:
@@ -227,10 +227,10 @@ class ShapeValidator:
         return fields
 
     def _list(self, node: Node, shape: ListOf, name: str) -> _Outcome:
-        if shape.lone and isinstance(node, Scalar):
-            item = self._value(node, shape.item, name, node)
-            return item if isinstance(item, Diagnostic) else (item,)
         if not isinstance(node, Sequence):
+            if shape.lone and isinstance(node, Scalar):
+                item = self._value(node, shape.item, name, node)
+                return item if isinstance(item, Diagnostic) else (item,)
             fix = make_list(node) if isinstance(shape.item, Text) else None
             return self._wrong_type(node, shape, name, "array", fix)
         values: list[FieldValue] = []
@@ -243,7 +243,7 @@ class ShapeValidator:
                 errors.append(outcome)
             else:
                 values.append(outcome)
-        if shape.filled and not values and not errors:
+        if not values and not errors and shape.filled:
             return self._invalid(node, name, "may not be empty", None, "add an item")
         self.diagnostics += errors
         return _PartialList(values) if errors else tuple(values)
@@ -251,12 +251,12 @@ class ShapeValidator:
     def _text(self, node: Node, shape: Text, name: str) -> Scalar | Diagnostic:
         if not isinstance(node, Scalar):
             return self._wrong_type(node, shape, name, "string")
-        if shape.choices and node.text not in shape.choices:
-            meant = self._speller(shape.choices).closest(node.text)
+        if (choices := shape.choices) and node.text not in choices:
+            meant = self._speller(choices).closest(node.text)
             advice = did_you_mean(meant, "write one of these")
-            problem = f"must be {join(shape.choices, 'or')}"
+            problem = f"must be {join(choices, 'or')}"
             return self._invalid(node, name, problem, node.text, advice, guess(node, meant))
-        if shape.filled and not node.text:
+        if not node.text and shape.filled:
             return self._invalid(node, name, "may not be empty", None, _example_advice(shape))
         if shape.pattern and not re.fullmatch(shape.pattern.regex, node.text):
             return self._invalid(node, name, shape.pattern.problem, None, shape.pattern.advice)
