@@ -195,3 +195,33 @@ def test_a_call_imports_nothing_from_its_dir(write):
     write("tools.py", "def f(): return 1")
     write("web/json.py", "raise SystemExit(7)")
     assert end({"id": "a", "call": "tools:f", "dir": "web"}).details.get("output") == "1"
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        "./tool",
+        "true && A=1 ./tool x",
+        "if true; then sh tool; fi",
+        "true\n. ./tool",
+        ["sh", "tool"],
+        ["/bin/sh", "./tool", "x"],
+    ],
+)
+def test_a_file_that_a_cached_step_runs_is_in_its_key(run):
+    subject = plan(task("a", run, reads=[], cache=True))
+    for word, cached in (("one", False), ("two", False), ("two", True)):
+        Path("tool").write_text(f"#!/bin/sh\necho {word} > $WAVEPLAN_OUTPUT")
+        os.chmod("tool", 0o755)
+        details = ends(run_plan(subject).events)["a"].details
+        assert details["output"] == word
+        assert details.get("cached", False) is cached
+
+
+def test_a_program_that_a_step_builds_and_runs_is_still_its_output():
+    script = "echo true > tool; chmod +x tool; ./tool"
+    subject = plan(task("a", script, reads=[], writes=["tool"], cache=True))
+    run_plan(subject)
+    os.remove("tool")
+    assert ends(run_plan(subject).events)["a"].details["cached"]
+    assert Path("tool").read_text() == "true\n"

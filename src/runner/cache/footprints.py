@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from functools import cache
+from itertools import filterfalse
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -12,6 +13,7 @@ from ...plan.growth import expanders
 from ...plan.model import Plan, PlanStep
 from ...plan.places import Place
 from .area import Area, places_in
+from .programs import run_by_interpreter, run_by_script
 
 _FIND_MODULE = """
 import sys
@@ -80,16 +82,33 @@ class Footprints:
         return [each.writes for each in footprints if each and each.writes.places]
 
     def of_code(self, step: PlanStep, workspace: str) -> list[Area]:
-        """Returns where the workspace may have the step's module, or a program given by path."""
+        """Returns where the workspace may have the step's module, or the files that it runs."""
         if "call" in step.command:
             paths = module_paths(step.command["call"], step.folder)
-        elif "run" in step.command and "/" in (name := str(self._resolve(step.command["run"][0]))):
-            folder = str(self._resolve(step.dir)) if step.dir else ""
-            paths = _program_paths(os.path.join(folder, name), workspace)
-        else:
+        elif not (paths := self._programs(step, workspace)):
             return []
-        inside = [path for path in paths if path.split("/")[0] not in ("", ".", "..")]
+        inside = filter(_is_inside, paths)
         return [self._area(tuple(Place("path", normalize("NFC", f"./{p}")) for p in inside))]
+
+    def _programs(self, step: PlanStep, workspace: str) -> list[str]:
+        def located(names: list[str]) -> list[str]:
+            folder = str(self._resolve(step.dir)) if names and step.dir else ""
+            return [p for n in names for p in _program_paths(os.path.join(folder, n), workspace)]
+
+        run = step.command.get("run", ())
+        paths = located([name for each in run[:1] if "/" in (name := str(self._resolve(each)))])
+        if step.cache:
+            # These are guesses, which are worth an extra miss but must not hide an output.
+            if run:
+                names = run_by_interpreter([str(self._resolve(each)) for each in run[:2]])
+            else:
+                names = run_by_script(step.command.get("script", ""))
+            paths += filterfalse(self.of(step).changes, filter(_is_inside, located(names)))
+        return paths
+
+
+def _is_inside(path: str) -> bool:
+    return path.split("/")[0] not in ("", ".", "..")
 
 
 def _program_paths(path: str, workspace: str) -> list[str]:
