@@ -87,11 +87,11 @@ class Masker:
 
 
 def _forms(value: str) -> set[bytes]:
-    """Returns the value, its long lines, and how JSON and Python write it."""
+    """Returns the value, its long lines, and how a shell's words, JSON and Python write it."""
     texts = [line.strip() for line in value.splitlines() if len(line.strip()) >= _SHORTEST_PART]
-    texts.append(value.strip())
+    texts += [value.strip(), " ".join(value.split())]
     for text in (value, value.strip()):
-        texts.append(repr(text)[1:-1])
+        texts += [repr(text)[1:-1], repr(_encoded(text))[2:-1]]
         for is_ascii in (True, False):
             escaped = json.dumps(text, ensure_ascii=is_ascii)[1:-1]
             # PHP's encoder also escapes "/", and Go's what is special in HTML.

@@ -29,6 +29,8 @@ def masked(chunks, *values):
         (b'"a\\u0026b\\u003c"', ["a&b<"], b'"***"'),
         (b'"a\\"b"', ['a"b\n'], b'"***"'),
         (b"<ab\r\n\r\n\r\ncd>", ["ab\r\n\r\n\r\ncd"], b"<***>"),
+        (b"b'p\\xc3\\xb6t'", ["p\u00f6t"], b"b'***'"),
+        (b"<a b c>", ["a  b\tc"], b"<***>"),
         (b"token\n", ["token\n"], b"***\n"),
     ],
 )
