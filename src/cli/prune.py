@@ -21,7 +21,7 @@ _MEBIBYTE = 1_048_576
     default=10,
     show_default=True,
     metavar="N",
-    help="How many of the newest runs stay.",
+    help="How many of the newest runs stay. Unless it is 0, so do those that wait for an answer.",
 )
 @click.option(
     "--cache-size",

@@ -60,14 +60,18 @@ def attempt_of(run: StoredRun, step: str, attempt: int | None) -> int:
 
 
 def prune(home: Home, keep_runs: int, keep_bytes: int) -> Freed:
-    """Deletes all but the newest runs, and the cache entries that were used longest ago."""
+    """Deletes all but the newest runs, and the cache entries that were used longest ago.
+
+    A run that waits for an answer stays too, unless none is to be kept.
+    """
     if not os.path.isdir(home.path):
         return Freed(0, 0)
     # Files go before rows, which a full disk has no room to delete.
     with home.locked():
         freed = cache.prune(home.workspace, keep_bytes)
         with closing(Journal(home.journal, create=True)) as journal:
-            old = [each.id for each in reversed(journal.summaries())][keep_runs:]
+            older = journal.summaries()[::-1][keep_runs:]
+            old = [each.id for each in older if each.status != "waiting" or not keep_runs]
             for number in old:
                 shutil.rmtree(home.logs(number), ignore_errors=True)
             journal.delete(old)

@@ -197,6 +197,16 @@ def test_prune_keeps_the_newest_runs(manifest, cli):
     assert "1 succeeded" in cli("run").stdout
 
 
+def test_prune_keeps_a_run_that_waits_unless_none_is_to_stay(manifest, cli):
+    manifest(task("a"), {"id": "ok", "needs": ["a"], "ask": {"prompt": "Go on"}})
+    assert cli("run").exit_code == 3
+    cli("run", "--step", "a")
+    assert cli("prune", "--keep", "1").stdout.startswith("freed 0 runs")
+    assert cli("answer", "ok", "yes").exit_code == 0
+    assert cli("run").exit_code == 3
+    assert cli("prune", "--keep", "0").stdout.startswith("freed 3 runs")
+
+
 def test_example_is_cached_by_a_run_and_not_by_a_dry_run(write, cli):
     shutil.copytree(
         EXAMPLES / "site", ".", dirs_exist_ok=True, ignore=lambda *_: [".waveplan", "dist"]
