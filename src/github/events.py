@@ -15,6 +15,9 @@ PULL_REQUEST_EVENTS = ("pull_request", "merge_group", "pull_request_target")
 _TEXT_PATH = (
     r"(?i)needs\.[^.]*\.outputs\.|vars\.|github\.event\.inputs\.|github\.\w*(?:ref|ref_name)$"
 )
+_DEFAULT_TYPES = dict.fromkeys(
+    ("pull_request", "pull_request_target"), ("opened", "synchronize", "reopened")
+)
 _MERGE_REF = "refs/pull/1/merge"
 _MERGED = "github.event.pull_request.merged"
 _WITH_INPUTS = ("workflow_dispatch", "workflow_call")
@@ -32,11 +35,15 @@ class Event(NamedTuple):
 
 
 def read_setting(path: str, text: str) -> Value:
-    """Returns the value of `--set PATH=TEXT`: JSON if it is that, unless the path holds text."""
-    if re.match(_TEXT_PATH, path):
-        return text
+    """Returns the value of `--set PATH=TEXT`. A path with `.*` holds a list, if only of one."""
+    value = text if re.match(_TEXT_PATH, path) else _json_or_text(text)
+    return [value] if ".*" in path and not isinstance(value, list) else value
+
+
+def _json_or_text(text: str) -> Value:
+    is_keyword = text.lower() in ("true", "false", "null")  # as YAML and Python may spell it
     try:
-        value: Value = json.loads(text)
+        value: Value = json.loads(text.lower() if is_keyword else text)
     except (ValueError, RecursionError):
         return text
     return value
@@ -70,10 +77,14 @@ def _inputs(filters: Filters) -> Value:
     return unknown("inputs", known=flags)
 
 
+def activity_types(name: str, filters: Filters) -> tuple[str, ...]:
+    """Returns the values of `github.event.action` that start a run, or none if any may."""
+    return tuple(map(to_text, members(filters.get("types")))) or _DEFAULT_TYPES.get(name, ())
+
+
 def _actions(name: str, filters: Filters) -> tuple[str, ...]:
-    """Returns the values that `types` leaves for `github.event.action`, or none if any may be."""
     is_free = name == "repository_dispatch"  # Its types are the user's, and may be patterns.
-    return () if is_free else tuple(map(to_text, members(filters.get("types"))))
+    return () if is_free else activity_types(name, filters)
 
 
 def _github_context(

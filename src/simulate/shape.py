@@ -100,4 +100,5 @@ SCENARIO = Record(
         "expect": _EXPECT,
     },
     "A scenario for `waveplan simulate`.",
+    synonyms={"fail": "failEach"},
 )

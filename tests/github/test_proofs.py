@@ -234,6 +234,12 @@ def test_types_bound_the_action(on, expected):
     assert dead({"a": job("github.event.action == 'created'")}, on=on) == expected
 
 
+@pytest.mark.parametrize("event", ["pull_request", "pull_request_target"])
+@pytest.mark.parametrize(("action", "expected"), [("closed", ["a"]), ("reopened", [])])
+def test_a_pull_request_has_default_types(event, action, expected):
+    assert dead({"a": job(f"github.event.action == '{action}'")}, on=event) == expected
+
+
 @pytest.mark.parametrize(
     ("kind", "condition", "expected"),
     [

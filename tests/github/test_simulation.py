@@ -32,6 +32,23 @@ def call(condition=None, needs=(), **inputs):
     return job(condition, needs, uses=f"./{SUB}", **{"with": inputs})
 
 
+@pytest.mark.parametrize(
+    ("condition", "setting", "status"),
+    [
+        ("github.event.forced", "github.event.forced: False", "skipped"),
+        ("github.event.forced", "github.event.forced: NULL", "skipped"),
+        ("github.event.forced == true", "github.event.forced: True", "succeeded"),
+        ("contains(github.event.l.*.name, 'go')", "github.event.l.*.name: no-go", "skipped"),
+        ("contains(github.event.l.*.name, 'go')", "github.event.l.*.name: go", "succeeded"),
+        ("true", "github.event.action: closed", "skipped"),
+        ("true", "github.event.action: opened", "succeeded"),
+    ],
+)
+def test_a_value_that_is_set_is_read_as_it_is_meant(condition, setting, status):
+    played = run({"a": job(condition)}, "pull_request", scenario=f"set:\n  {setting}")
+    assert played.steps == {"a": status}
+
+
 def test_always_rescues_a_job_but_not_its_descendants():
     played = run({"a": job(), "b": job("always()", "a"), "c": job(needs="b")}, fail=["a"])
     assert played.steps == {"a": "failed", "b": "succeeded", "c": "skipped"}

@@ -7,8 +7,8 @@ from ...diagnostics import InputError
 from ...diagnostics.lookup import require
 from ...text.wording import printable, quote, quote_all
 from ..data import Triggers
-from ..events import Event, boolean_inputs, read_setting
-from ..expressions.values import members, to_text
+from ..events import Event, activity_types, boolean_inputs, read_setting
+from ..expressions.values import to_text
 from ..filters import Start, starts, triggers
 from ..stages.contexts import CONTEXTS
 
@@ -72,10 +72,11 @@ def start_of(on: Triggers, event: Event) -> Start:
         return answer._replace(reason=printable(answer.reason))
 
     own = triggers(on).get(event.name, {})
-    types = [to_text(each) for each in members(own.get("types"))]
+    types = activity_types(event.name, own)
     action = event.values.get("github.event.action")
-    if types and action is not None and to_text(action) not in types:
-        return Start(False, f"'types' leaves out {quote(to_text(action))}")
+    if event.name in on and types and action is not None and to_text(action) not in types:
+        subject = "'types'" if "types" in own else "the default for 'types'"
+        return Start(False, f"{subject} leaves out {quote(to_text(action))}")
     answer = start(on, event.changed)
     if answer.started is not None or event.changed is not None:
         return answer
