@@ -120,6 +120,8 @@ SAME = [
     ("only:\n  - main\n  - release/1.0", "when: {branch: [main, release/1.0]}", True),
     ("only:\n  refs:\n  - main", "when: {branch: [main]}", True),
     ("only:\n  - main # ours\n  - next", "when: {branch: [main, next]}", False),
+    ("only: [v1.0]", "when: {branch: [v1.0]}", False),
+    ("if: github.ref_name == 'v1.0'", "when: {branch: [v1.0]}", False),
     ("only: [1.10]", 'when: {branch: ["1.10"]}', True),
     ("if: ${{ github.ref_name == 'a' || 'b' == github.ref_name }}", "when: {branch: [a, b]}", True),
     (

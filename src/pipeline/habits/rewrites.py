@@ -35,7 +35,10 @@ def to_when(read: Callable[[Node], list[str] | None]) -> Rewrite:
 
     def rewrite(use: Use, field: str) -> Fix | None:
         branches = read(use.value)
-        return _replaced(use, field, f"{{branch: {_list(branches)}}}") if branches else None
+        if not branches:
+            return None
+        may_be_tag = any(re.match(r"v\d", name) for name in branches)  # as other systems allow
+        return _replaced(use, field, f"{{branch: {_list(branches)}}}", safe=not may_be_tag)
 
     return rewrite
 
