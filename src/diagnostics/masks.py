@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable, Mapping
+from functools import lru_cache
 from typing import Literal, get_args, get_origin
 
 from ..text.source import FixedSpan, Path, Regions, Source, Span
@@ -84,7 +85,7 @@ def _is_shown(annotation: object) -> bool:
 class _Masker:
     def __init__(self, original: Source, masks: Masks) -> None:
         self._shown = Source(masked_text(original.text, masks), original.name)
-        self._masks = masks
+        self._masks, self._name = masks, lru_cache(maxsize=256)(masks.name)
         self._shown_fields: dict[type[Diagnostic], frozenset[str]] = {}
         self._paths: dict[int, tuple[Path, Path, dict[str, str]]] = {}
 
@@ -118,7 +119,7 @@ class _Masker:
             return value
         if self._masks.hides(value.at) if isinstance(value, Excerpt) else is_hidden:
             return MASK
-        text = self._masks.name(str(value))
+        text = self._name(str(value))
         for key, shown in hidden_keys.items():  # as in the field `with.KEY`
             text = text.replace(f".{key}", f".{shown}")
         return hidden_keys.get(text, text)

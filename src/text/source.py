@@ -156,11 +156,11 @@ class Regions:
 
     def __init__(self, spans: Iterable[tuple[int, int]]) -> None:
         self.spans: list[tuple[int, int]] = []
-        for start, end in sorted(spans):
-            if self.spans and start <= self.spans[-1][1]:
-                self.spans[-1] = (self.spans[-1][0], max(end, self.spans[-1][1]))
-            elif start < end:
-                self.spans.append((start, end))
+        for span in sorted(span for span in spans if span[0] < span[1]):
+            if not self.spans or span[0] > self.spans[-1][1]:
+                self.spans.append(span)
+            elif span[1] > self.spans[-1][1]:
+                self.spans[-1] = (self.spans[-1][0], span[1])
         self._ends = [end for _, end in self.spans]
 
     def overlap(self, start: int, end: int) -> bool:

@@ -34,6 +34,8 @@ class Speller:
         lower = word.lower()
         if lower in self._names or not 4 <= len(word) <= _LONGEST:
             return self._names.get(lower)
+        if len(set(lower) - self._characters) > 1:  # One slip brings one at most.
+            return None
         for name in filter(None, map(self._by_variant.get, _variants(lower))):
             if len(name) != len(lower) or sorted(name) == sorted(lower):
                 return self._names[name]
@@ -55,6 +57,10 @@ class Speller:
     @cached_property
     def _names(self) -> dict[str, str]:
         return {name.lower(): name for name in self._given if 0 < len(name) <= _LONGEST}
+
+    @cached_property
+    def _characters(self) -> set[str]:
+        return set().union(*self._names)
 
     @cached_property
     def _by_variant(self) -> dict[str, str]:

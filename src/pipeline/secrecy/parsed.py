@@ -61,15 +61,15 @@ class Search:
         elif isinstance(node, Sequence):
             for item in node.items:
                 self._show(item)
+        elif name == "when":
+            for key, value in node.all_entries():
+                # A word alone is the rest of a list, as in `{branch: main, next}`.
+                if not (is_null(value) and re.fullmatch(r"[\w./-]+", key.text)):
+                    is_condition = isinstance(value, Sequence) or bool(parse_condition(key.text))
+                    self._entry((key, value), node, is_free=is_condition)
         else:
             for entry in node.all_entries():
-                is_word = is_null(entry[1]) and re.fullmatch(r"[\w./-]+", entry[0].text)
-                if name != "when" or not is_word:  # as in `{branch: main, next}`
-                    is_list = isinstance(entry[1], Sequence)
-                    is_condition = name == "when" and bool(
-                        is_list or parse_condition(entry[0].text)
-                    )
-                    self._entry(entry, node, is_free=is_condition or name in _FREE_NAMES)
+                self._entry(entry, node, is_free=name in _FREE_NAMES)
 
     def _show_text(self, node: Scalar, bare: bool = False) -> None:
         if "${{" in node.text:
@@ -229,7 +229,7 @@ class Search:
 
     def _hide_node(self, root: Node) -> None:
         """Hides a value where it is written, which for an alias is at its anchor."""
-        if (root.start, root.end) in self._hidden_nodes:
+        if root.start == root.end or (root.start, root.end) in self._hidden_nodes:
             return
         self._hidden_nodes.add((root.start, root.end))
         for node in walk(root):
@@ -241,12 +241,15 @@ class Search:
 
     def _hide_comments(self, start: int, end: int) -> None:
         """Hides the comment after an entry, and those below it that are indented further."""
-        text, column = self._source.text, self._source.position(start)[1]
+        text = self._source.text
         comment = _LAST_COMMENT.match(text, end)
         stop = comment.end() if comment else end
-        while (comment := _COMMENT_LINE.match(text, stop)) and len(comment[1]) >= column:
+        while comment := _COMMENT_LINE.match(text, stop):
+            if len(comment[1]) < self._source.position(start)[1]:
+                break
             stop = comment.end()
-        self.entries.append((end, stop))
+        if stop > end:
+            self.entries.append((end, stop))
 
     def _hide_after_secret_keys(self, start: int, end: int) -> None:
         matches = self._secret_key.finditer(self._source.text, start, end)
