@@ -1,11 +1,16 @@
 """The diagnostics that the stages report. Most reword a shared code for jobs and workflows."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from ...diagnostics import Diagnostic, Name, Wording
 from ...diagnostics.wording import arrows, did_you_mean, quote, step_name
 from ...manifest.codes import binding, graph, interpolation, providers, structure
 from ...syntax.shapes import codes as shapes
+
+# What an empty reference does not find.
+Missing: TypeAlias = Literal[
+    "job", "need", "property", "output", "step", "earlier-step", "input", "matrix-key"
+]
 
 
 class _JobWording:
@@ -285,9 +290,7 @@ class EmptyReferenceWarning(Diagnostic):
     stage = "graph"
     step_id: Name | None  # None for an output of `workflow_call`
     referenced_step_id: Name  # the job, step or input that it reads
-    missing: Literal[
-        "job", "need", "property", "output", "step", "earlier-step", "input", "matrix-key"
-    ]
+    missing: Missing
     name: Name | None = None  # of the property or the output
     suggestion: Name | None = None
     _would_cycle: bool = False  # whether the job that it reads cannot run before it

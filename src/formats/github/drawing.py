@@ -13,21 +13,16 @@ from .stages.graph import CheckedWorkflow
 def draw_workflow(checked: CheckedWorkflow) -> Drawing:
     workflow, expressions, graph, waves = checked
     data = {
-        (graph.indexes.get(read.names[1].text or ""), reader)
+        (graph.indexes.get(read.name(1) or ""), reader)
         for reader, reads in enumerate(expressions.reads)
         for read in reads
-        if len(read.names) > 2 and read.names[2].text == "outputs"
+        if read.name(2) == "outputs"
     }
 
     def box(index: int, in_cycle: bool) -> Box:
         job = graph.jobs[index]
-        return Box(
-            index,
-            label(job.id),
-            _summary(job),
-            _condition_label(text_of(job.condition) or ""),
-            in_cycle,
-        )
+        condition = _condition_label(text_of(job.condition) or "")
+        return Box(index, label(job.id), _summary(job), condition, in_cycle)
 
     def arrow(start: int, end: int, in_cycle: bool) -> Arrow:
         return Arrow(start, end, "data" if (start, end) in data else "order", in_cycle, "")

@@ -1,6 +1,8 @@
 """Expands a job's `strategy.matrix` into its legs."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from math import prod
 from typing import NamedTuple, TypeAlias
 
 from .expressions.evaluator import lookup
@@ -37,44 +39,58 @@ class MatrixError(NamedTuple):
     message: str
 
 
-class MatrixExpansion(NamedTuple):
-    """The legs of a matrix. They are None if it has mistakes, or if they cannot be known."""
-
-    legs: tuple[Leg, ...] | None
-    mistakes: tuple[MatrixError, ...] = ()
-
-
 class _Undecided(Exception):
     """The legs depend on an unknown value, or finding them takes more than _MAX_STEPS."""
 
 
-def expand(matrix: Value) -> MatrixExpansion:
-    """Returns the legs of a matrix, given as plain data with an Unknown for each expression."""
-    if isinstance(matrix, Unknown):
-        return MatrixExpansion(None)
-    if not isinstance(matrix, Mapping):
-        return MatrixExpansion(None, (MatrixError("wrong-type", (), "a matrix must be a mapping"),))
-    axes = {key: value for key, value in matrix.items() if key not in ("include", "exclude")}
-    if mistakes := tuple(_mistakes(matrix, axes)):
-        return MatrixExpansion(None, mistakes)
-    try:
-        if any(isinstance(value, Unknown) for value in matrix.values()):
-            raise _Undecided
-        rows = _rows(axes, _entries(matrix.get("exclude")))
-        legs = _legs(axes, rows, _entries(matrix.get("include")))
-    except _Undecided:
-        return MatrixExpansion(None)
-    if len(legs) > MAX_LEGS:
-        message = f"a matrix may have at most {MAX_LEGS} legs"
-        return MatrixExpansion(None, (MatrixError("too-many-legs", (), message),))
-    return MatrixExpansion(tuple(legs))
+class Matrix:
+    """A matrix, given as plain data with an Unknown for each expression."""
+
+    def __init__(self, data: Value) -> None:
+        self._data = data
+        self._fields = fields = data if isinstance(data, Mapping) else {}
+        self._axes = {key: fields[key] for key in fields if key not in ("include", "exclude")}
+
+    @cached_property
+    def mistakes(self) -> list[MatrixError]:
+        if not isinstance(self._data, Mapping | Unknown):
+            return [MatrixError("wrong-type", (), "a matrix must be a mapping")]
+        if mistakes := list(_mistakes(self._fields, self._axes)):
+            return mistakes
+        # A check seldom needs the legs, so they are only counted if there could be too many.
+        rows = prod(len(members(values)) for values in self._axes.values())
+        most = rows + len(members(self._fields.get("include")))
+        if most > MAX_LEGS and len(self._expanded or ()) > MAX_LEGS:
+            return [MatrixError("too-many-legs", (), f"a matrix may have at most {MAX_LEGS} legs")]
+        return []
+
+    @property
+    def legs(self) -> tuple[Leg, ...] | None:
+        """The legs, or None if the matrix has mistakes or they cannot be known."""
+        return None if self.mistakes else self._expanded
+
+    @property
+    def keys(self) -> list[str]:
+        """The axes, and the keys that `include` adds."""
+        entries = (e for e in members(self._fields.get("include")) if isinstance(e, Mapping))
+        return [key for each in (self._axes, *entries) for key in each]
+
+    @cached_property
+    def _expanded(self) -> tuple[Leg, ...] | None:
+        if any(isinstance(value, Unknown) for value in (self._data, *self._fields.values())):
+            return None
+        try:
+            rows = _rows(self._axes, _entries(self._fields.get("exclude")))
+            return tuple(_legs(self._axes, rows, _entries(self._fields.get("include"))))
+        except _Undecided:
+            return None
 
 
 def gives_no_legs(value: Value) -> bool:
     """Whether a computed matrix, axis or `include` is certainly empty, which fails its job."""
     if isinstance(value, Mapping):
-        legs, mistakes = expand(value)
-        return legs == () or any(each.kind == "empty-axis" for each in mistakes)
+        matrix = Matrix(value)
+        return matrix.legs == () or any(each.kind == "empty-axis" for each in matrix.mistakes)
     return isinstance(value, list | tuple) and not value
 
 

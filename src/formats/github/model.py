@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from ...syntax.yaml import nodes
 from ...syntax.yaml.nodes import Scalar, text_of
-from .matrix import Leg
+from .matrix import Leg, Matrix
 
 Filters: TypeAlias = Mapping[str, tuple[str, ...]]  # such as `branches` and `types`
 Triggers: TypeAlias = Mapping[str, Filters]  # by the event's name
@@ -26,7 +26,7 @@ class Job(NamedTuple):
     node: nodes.Mapping
     needs: tuple[Scalar, ...]
     condition: Scalar | None
-    legs: tuple[Leg, ...] | None  # empty without a matrix, and None if they cannot be known
+    matrix: Matrix | None
     outputs: tuple[str, ...] | None  # None if they cannot be known
     uses: Scalar | None
     steps: tuple[JobStep, ...]
@@ -35,6 +35,11 @@ class Job(NamedTuple):
     @property
     def id(self) -> str:
         return self.key.text
+
+    @property
+    def legs(self) -> tuple[Leg, ...] | None:
+        """The legs: empty without a matrix, and None if they cannot be known."""
+        return (self.matrix.legs or None) if self.matrix else ()
 
 
 class DeclaredInput(NamedTuple):
@@ -65,6 +70,12 @@ class ParsedWorkflow(NamedTuple):
     @property
     def name(self) -> str:
         return text_of(self.root.get("name")) or posixpath.basename(self.root.source.name)
+
+
+def entries_of(owner: nodes.Mapping, field: str) -> dict[str, nodes.Entry]:
+    """Returns the entries of a field such as `with`. There are none unless it is a mapping."""
+    table = owner.get(field)
+    return table.entries if isinstance(table, nodes.Mapping) else {}
 
 
 def concurrency_group(owner: nodes.Mapping) -> Scalar | None:

@@ -10,7 +10,7 @@ from ...pipeline.names import Fact, Mention, Names, Symbol, in_order, wave_fact
 from ...syntax.yaml.nodes import Scalar, scalars_in
 from ...syntax.yaml.offsets import locate
 from .stages.graph import CheckedWorkflow, JobGraph
-from .stages.interpolation import Expressions, NeedsRead
+from .stages.interpolation import Expressions, Read
 
 _ID = "[A-Za-z_][A-Za-z0-9_-]*"
 
@@ -27,7 +27,7 @@ def names_in(checked: CheckedWorkflow) -> Names:
     )
 
 
-def _mentions(graph: JobGraph, reads: list[NeedsRead]) -> Iterator[Mention]:
+def _mentions(graph: JobGraph, reads: list[Read]) -> Iterator[Mention]:
     def job_id(text: str) -> str:
         index = graph.indexes.get(text.lower())
         return text if index is None else graph.jobs[index].id
@@ -35,11 +35,10 @@ def _mentions(graph: JobGraph, reads: list[NeedsRead]) -> Iterator[Mention]:
     for job in graph.jobs:
         yield Mention("jobs", job.id, job.key, declares=True)
         yield from (Mention("jobs", job_id(need.text), need) for need in job.needs)
-    for node, names in reads:
-        if len(names) > 1 and (text := names[1].text) is not None:
-            start, end = names[1].start, names[1].end
-            quotes = node.text.startswith("'", start)
-            yield Mention("jobs", job_id(text), locate(node, start + quotes, end - quotes))
+    for read in reads:
+        if (text := read.name(1)) is not None:
+            is_quoted = read.node.text.startswith("'", read.offset + read.names[1].start)
+            yield Mention("jobs", job_id(text), read.span(1, inset=is_quoted))
 
 
 def _facts(graph: JobGraph, waves: list[list[int]], name: str) -> list[Fact]:
@@ -69,9 +68,7 @@ def _require_renamable(
     word = re.compile(rf"(?<![\w-]){re.escape(old)}(?![\w-])", re.IGNORECASE)
     for reader, job in enumerate(graph.jobs):
         # A job that reads all of `needs`, or `github.job`, may compare the id with any string.
-        takes_all = any(
-            len(names) == 1 or names[1].text is None for _, names in expressions.reads[reader]
-        )
+        takes_all = any(read.name(1) is None for read in expressions.reads[reader])
         texts = [node for node in scalars_in(job.node) if node not in job.needs]
         is_own = reader == index and any("github.job" in node.text.lower() for node in texts)
         may_look_up = is_own or (takes_all and index in graph.needs[reader])

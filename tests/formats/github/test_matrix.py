@@ -1,7 +1,7 @@
 import pytest
 
 from waveplan.formats.github.expressions.values import unknown
-from waveplan.formats.github.matrix import expand
+from waveplan.formats.github.matrix import Matrix
 
 X = unknown("x")
 HUGE = {f"a{n}": list(range(10)) for n in range(30)}
@@ -21,12 +21,12 @@ HUGE = {f"a{n}": list(range(10)) for n in range(30)}
     ],
 )
 def test_legs(matrix, names):
-    assert [leg.name for leg in expand(matrix).legs] == names
+    assert [leg.name for leg in Matrix(matrix).legs] == names
 
 
 def test_include_extends_the_product_but_not_the_rows_that_it_adds():
     include = [{"x": 1}, {"os": "b", "x": 2}, {"os": "c"}, {"os": "c", "y": 3}]
-    assert [leg.values for leg in expand({"os": ["a", "b"], "include": include}).legs] == [
+    assert [leg.values for leg in Matrix({"os": ["a", "b"], "include": include}).legs] == [
         {"os": "a", "x": 1},
         {"os": "b", "x": 2},
         {"os": "c"},
@@ -39,7 +39,8 @@ def test_include_extends_the_product_but_not_the_rows_that_it_adds():
     [X, {"a": X}, {"a": [1], "include": X}, {"include": [X]}, {"a": [X], "exclude": [{"a": 1}]}],
 )
 def test_an_expression_leaves_the_legs_unknown(matrix):
-    assert expand(matrix) == (None, ())
+    expanded = Matrix(matrix)
+    assert (expanded.legs, expanded.mistakes) == (None, [])
 
 
 @pytest.mark.parametrize(
@@ -56,14 +57,15 @@ def test_an_expression_leaves_the_legs_unknown(matrix):
     ],
 )
 def test_mistakes(matrix, kind, path):
-    (mistake,) = expand(matrix).mistakes
+    (mistake,) = Matrix(matrix).mistakes
     assert mistake.kind == kind
     assert mistake.path == path
 
 
 def test_the_search_for_rows_is_bounded():
-    assert expand({**HUGE, "last": [1], "exclude": [{"last": 1}]}) == (None, ())
+    expanded = Matrix({**HUGE, "last": [1], "exclude": [{"last": 1}]})
+    assert (expanded.legs, expanded.mistakes) == (None, [])
 
 
 def test_the_limit_counts_legs_after_exclusion():
-    assert len(expand({"n": list(range(257)), "exclude": [{"n": 0}]}).legs) == 256
+    assert len(Matrix({"n": list(range(257)), "exclude": [{"n": 0}]}).legs) == 256

@@ -63,11 +63,22 @@ def test_other_kinds_of_step_are_accepted(step):
         ("secrets: {x: {type: string}}", "unknown-field", "type"),
         ("secrets: {GITHUB_TOKEN: }", "invalid-value", "*" * 12),
         ("outputs: {x: {description: y}}", "missing-field", "description"),
+        ("outputs: {x: y}", "wrong-type", "y"),
+        ("inputs: {x: y}", "wrong-type", "y"),
     ],
 )
 def test_declarations_that_github_refuses(declarations, code, written):
     text = f"on: {{workflow_call: {{{declarations}}}}}\njobs: {{a: {{}}}}\n"
     assert findings(text) == [(code, written)]
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [("type: bool", [("invalid-value", "bool")]), ("type: environment", []), ("", [])],
+)
+def test_the_type_of_a_manual_input_is_optional_but_must_exist(fields, expected):
+    on = f"{{workflow_dispatch: {{inputs: {{x: {{{fields}}}}}}}}}"
+    assert findings(f"on: {on}\njobs: {{a: {{}}}}\n") == expected
 
 
 def call(top="", job="", callee_top="", callee_job="", on="workflow_call"):

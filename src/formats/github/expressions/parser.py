@@ -2,22 +2,13 @@
 
 import math
 import re
-from typing import NamedTuple
 
-from .tree import (
-    Access,
-    Constant,
-    Context,
-    FunctionCall,
-    Node,
-    Operation,
-    Operator,
-    children,
-)
+from .tree import Access, Constant, Context, FunctionCall, Node, Operation, Operator, children
 from .values import to_number
 
 MAX_DEPTH = 50
 MAX_LENGTH = 21_000
+_TOO_DEEP = f"an expression may be at most {MAX_DEPTH} levels deep"
 
 # The fewest and the most arguments of each function. A job's status functions may name jobs.
 _ARITIES = {
@@ -56,7 +47,7 @@ def parse(text: str, start: int = 0, end: int | None = None) -> Node:
     if len(text[start:end].strip()) > MAX_LENGTH:
         message = f"an expression may have at most {MAX_LENGTH:,} characters"
         raise ExpressionError(message, start, end)
-    tokens = [_Token(match[0], *match.span()) for match in _TOKEN.finditer(text, start, end)]
+    tokens = list(_TOKEN.finditer(text, start, end))
     if not tokens:
         raise ExpressionError("the expression is empty", start, end)
     tree = _Parser(tokens).whole()
@@ -65,14 +56,8 @@ def parse(text: str, start: int = 0, end: int | None = None) -> Node:
         for _ in range(MAX_DEPTH):
             level = [child for node in level for child in children(node)]
         if level:
-            raise _too_deep(level[0])
+            raise ExpressionError(_TOO_DEEP, level[0].start, level[0].end)
     return tree
-
-
-class _Token(NamedTuple):
-    text: str
-    start: int
-    end: int
 
 
 _WORD = r"[^\s()\[\],.!<>=&|]"
@@ -101,100 +86,127 @@ _HINTS = {
 }
 
 
-def _too_deep(part: _Token | Node) -> ExpressionError:
-    message = f"an expression may be at most {MAX_DEPTH} levels deep"
-    return ExpressionError(message, part.start, part.end)
-
-
 class _Parser:
-    def __init__(self, tokens: list[_Token]) -> None:
-        # An empty token marks the end, and points at the last real one.
-        self._tokens = [*tokens, tokens[-1]._replace(text="")]
-        self._index = 0
+    def __init__(self, tokens: list[re.Match[str]]) -> None:
+        self._tokens = iter(tokens)
         self._depth = 0
+        # The current token. At the end its text is empty, and its offsets are those of the last.
+        self._text, self._start, self._end = "", 0, 0
+        self._advance()
 
     def whole(self) -> Node:
         tree = self._nested()
         self._expect("", "an operator")
         return tree
 
-    def _next(self) -> _Token:
-        self._index += 1
-        return self._tokens[self._index - 1]
+    def _advance(self) -> None:
+        self._previous_end = self._end
+        if token := next(self._tokens, None):
+            self._text = token[0]
+            self._start, self._end = token.span()
+        else:
+            self._text = ""
 
-    def _accept(self, text: str) -> _Token | None:
-        return self._next() if self._tokens[self._index].text == text else None
+    def _accept(self, text: str) -> bool:
+        if is_there := self._text == text:
+            self._advance()
+        return is_there
 
-    def _expect(self, text: str, wanted: str) -> _Token:
-        if token := self._accept(text):
-            return token
-        raise _unexpected(self._next(), wanted)
+    def _expect(self, text: str, wanted: str) -> None:
+        if not self._accept(text):
+            raise self._unexpected(wanted)
+
+    def _unexpected(self, wanted: str) -> ExpressionError:
+        # The token is not quoted, as it may be a secret: the offsets show it.
+        message = f"expected {wanted} {'here' if self._text else 'after this'}"
+        if self._text not in _BINARY and (hint := _HINTS.get(self._text[:1])):
+            message += f": {hint}"
+        return ExpressionError(message, self._start, self._end)
 
     def _nested(self) -> Node:
         self._depth += 1
         if self._depth > MAX_DEPTH:
-            raise _too_deep(self._tokens[self._index])
+            raise ExpressionError(_TOO_DEEP, self._start, self._end)
         node = self._binary(0)
         self._depth -= 1
         return node
 
     def _binary(self, loosest: int) -> Node:
-        start = self._tokens[self._index].start
+        start = self._start
         node = self._unary()
-        while (binary := _BINARY.get(self._tokens[self._index].text)) and binary[1] >= loosest:
+        while (binary := _BINARY.get(self._text)) and binary[1] >= loosest:
             operator, level = binary
-            self._next()
+            self._advance()
             operands = [node, self._binary(level + 1)]
             while operator in ("&&", "||") and self._accept(operator):
                 operands.append(self._binary(level + 1))
-            node = Operation(operator, tuple(operands), start, self._tokens[self._index - 1].end)
+            node = Operation(operator, tuple(operands), start, self._previous_end)
         return node
 
     def _unary(self) -> Node:
         negations = []
-        while token := self._accept("!"):
-            negations.append(token)
+        while self._text == "!":
+            negations.append(self._start)
+            self._advance()
         node = self._operand()
-        for token in reversed(negations):
-            node = Operation("!", (node,), token.start, self._tokens[self._index - 1].end)
+        while negations:
+            node = Operation("!", (node,), negations.pop(), self._previous_end)
         return node
 
     def _operand(self) -> Node:
-        token = self._next()
-        if token.text == "(":
+        text, start, end = self._text, self._start, self._end
+        if text == "(":
+            self._advance()
             node = self._nested()
             self._expect(")", "')'")
-        elif token.text in _KEYWORDS or not _NAME.fullmatch(token.text):
-            return _constant(token)
-        elif self._accept("("):
-            node = self._call(token)
+        elif text in _KEYWORDS or not _NAME.fullmatch(text):
+            node = Constant(self._literal(), start, end)
+            self._advance()
+            return node
         else:
-            node = Context(token.text.lower(), token.start, token.end)
-        while True:
-            key: Node | None
-            if self._accept("."):
-                last = self._next()
-                if last.text != "*" and not _NAME.fullmatch(last.text):
-                    raise _unexpected(last, "a name")
-                key = None if last.text == "*" else Constant(*last)
-            elif self._accept("["):
-                key = None if self._accept("*") else self._nested()
-                last = self._expect("]", "']'")
-            else:
-                return node
-            node = Access(node, key, token.start, last.end)
+            self._advance()
+            is_call = self._accept("(")
+            node = self._call(text, start) if is_call else Context(text.lower(), start, end)
+        while self._text in (".", "["):
+            node = Access(node, self._key(), start, self._previous_end)
+        return node
 
-    def _call(self, name: _Token) -> FunctionCall:
-        if (arity := _ARITIES.get(name.text.lower())) is None:
-            message = f"there is no function '{name.text}'"
-            raise ExpressionError(message, name.start, name.end)
+    def _key(self) -> Node | None:
+        """Parses `.name` or `[expression]`. Returns None for `*`."""
+        if self._text == "[":
+            self._advance()
+            key = None if self._accept("*") else self._nested()
+            self._expect("]", "']'")
+            return key
+        self._advance()
+        if self._text != "*" and not _NAME.fullmatch(self._text):
+            raise self._unexpected("a name")
+        key = None if self._text == "*" else Constant(self._text, self._start, self._end)
+        self._advance()
+        return key
+
+    def _literal(self) -> bool | float | str | None:
+        text = self._text
+        if text in _KEYWORDS:
+            return _KEYWORDS[text]
+        if text.startswith("'"):
+            if text.count("'") % 2:
+                raise ExpressionError("this quote is never closed", self._start, self._end)
+            return text[1:-1].replace("''", "'")
+        if not text or math.isnan(number := to_number(text)):
+            raise self._unexpected("a value")
+        return number
+
+    def _call(self, name: str, start: int) -> FunctionCall:
+        if (arity := _ARITIES.get(name.lower())) is None:
+            raise ExpressionError(f"there is no function '{name}'", start, start + len(name))
         arguments = []
-        if not (last := self._accept(")")):
+        if not self._accept(")"):
             arguments.append(self._nested())
             while self._accept(","):
                 arguments.append(self._nested())
-            last = self._expect(")", "',' or ')'")
-        call = FunctionCall(name.text.lower(), tuple(arguments), name.start, last.end)
+            self._expect(")", "',' or ')'")
+        call = FunctionCall(name.lower(), tuple(arguments), start, self._previous_end)
         (fewest, most), count = arity, len(arguments)
         if not fewest <= count <= most:
             bound = "" if fewest == most else "at least " if count < fewest else "at most "
@@ -204,26 +216,4 @@ class _Parser:
             wanted = "an odd number of arguments"
         else:
             return call
-        message = f"'{name.text}' takes {wanted}, not {count}"
-        raise ExpressionError(message, call.start, call.end)
-
-
-def _constant(token: _Token) -> Constant:
-    text, start, end = token
-    if text in _KEYWORDS:
-        return Constant(_KEYWORDS[text], start, end)
-    if text.startswith("'"):
-        if text.count("'") % 2:
-            raise ExpressionError("this quote is never closed", start, end)
-        return Constant(text[1:-1].replace("''", "'"), start, end)
-    if not text or math.isnan(number := to_number(text)):
-        raise _unexpected(token, "a value")
-    return Constant(number, start, end)
-
-
-def _unexpected(token: _Token, wanted: str) -> ExpressionError:
-    # The token is not quoted, as it may be a secret: the offsets show it.
-    message = f"expected {wanted} {'here' if token.text else 'after this'}"
-    if token.text not in _BINARY and (hint := _HINTS.get(token.text[:1])):
-        message += f": {hint}"
-    return ExpressionError(message, token.start, token.end)
+        raise ExpressionError(f"'{name}' takes {wanted}, not {count}", call.start, call.end)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from .parser import ExpressionError, parse
-from .tree import Constant, FunctionCall, Node, Operation, walk
+from .tree import Constant, FunctionCall, Node, Operation, calls
 
 STATUS_FUNCTIONS = frozenset({"always", "cancelled", "failure", "success"})
 
@@ -81,7 +81,6 @@ def parse_condition(text: str) -> IfCondition:
         written = parse_template(text)
         if sum(end - start for start, end in spans) < len(text):
             form = "mixed"
-    nodes = walk(written)
-    if any(isinstance(node, FunctionCall) and node.name in STATUS_FUNCTIONS for node in nodes):
+    if "(" in text and any(call.name in STATUS_FUNCTIONS for call in calls(written)):
         return IfCondition(written, written, True, form)
     return IfCondition(Operation("&&", (success, written), 0, len(text)), written, False, form)

@@ -90,22 +90,28 @@ def walk(node: Node) -> Iterator[Node]:
 
 def references(node: Node) -> Iterator[Reference]:
     """Yields each whole chain of names that starts at a context: `needs`, `a`, `result`."""
-    names: list[Name] = []
-    computed: list[Node] = []
-    while isinstance(node, Access):
-        key = node.key
-        if key is None:
-            names.append(Name(None, node.target.end, node.end))
-        elif isinstance(key, Constant) and isinstance(key.value, str):
-            names.append(Name(key.value.lower(), key.start, key.end))
-        else:
-            names.append(Name(None, key.start, key.end))
-            computed.append(key)
-        node = node.target
-    if isinstance(node, Context):
-        yield (Name(*node), *reversed(names))
-    for child in (*children(node), *reversed(computed)):
-        yield from references(child)
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        names: Reference = ()
+        while isinstance(node, Access):
+            node, key, _, end = node
+            if key is None:
+                names = (Name(None, node.end, end), *names)
+            elif isinstance(key, Constant) and isinstance(key.value, str):
+                names = (Name(key.value.lower(), key.start, key.end), *names)
+            else:
+                names = (Name(None, key.start, key.end), *names)
+                pending.append(key)
+        if isinstance(node, Context):
+            yield (Name(*node), *names)
+        elif not isinstance(node, Constant):
+            pending += children(node)[::-1]
+
+
+def calls(node: Node) -> list[FunctionCall]:
+    """Returns the calls of functions in a tree."""
+    return [each for each in walk(node) if isinstance(each, FunctionCall)]
 
 
 def paths_read(context: str, node: Node) -> list[tuple[str, ...]]:

@@ -12,7 +12,7 @@ Scalar: TypeAlias = str | bool | int | float | None
 Value: TypeAlias = "Scalar | Sequence[Value] | Mapping[str, Value] | Unknown"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # Never changed, but a frozen class is slow to create.
 class Unknown:
     """A value that is not known, with any facts that are known about it. See `unknown()`."""
 
@@ -93,6 +93,8 @@ def truth(value: Value) -> bool | None:
 
 def fold(text: str) -> str:
     """Returns text as GitHub compares it: in upper case, except for the dotless i."""
+    if text.isascii():
+        return text.upper()
     return "\u0131".join([part.upper() for part in text.split("\u0131")])
 
 

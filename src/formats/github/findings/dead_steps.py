@@ -23,14 +23,12 @@ def dead_steps(valid: ValidJobs) -> Iterator[Diagnostic]:
     """Yields a warning for each step that runs in no leg of a fixed matrix."""
     budget = SearchBudget(_BUDGET)
     for job in valid.written.values():
-        if not job.legs:
-            continue
         running: set[str] = set()  # the conditions that may hold in some leg
         for node in (step.condition for step in job.steps if step.condition):
             if node.text in running or "matrix" not in node.text.lower():
                 continue
             condition = parse_condition(node.text)
-            if condition.form != "expression":
+            if budget.steps < 0 or condition.form != "expression" or not job.legs:
                 continue
             cost = 1 + len(node.text) // 100
             if not all(

@@ -21,8 +21,8 @@ _PLACEHOLDERS = ("$default-branch", "$protected-branches")
 _BUILT_IN = r"(?i)pages.build.deployment|.*codeql.*|.*dependabot.*|.*copilot.*|.*dependency.*"
 
 
-def dead_triggers(workflow: ParsedWorkflow, repository: Repository | None) -> Iterator[Diagnostic]:
-    """Yields the warnings. Without a `repository`, those about other files are left out."""
+def dead_triggers(workflow: ParsedWorkflow, repository: Repository) -> Iterator[Diagnostic]:
+    """Yields the warnings. Outside a repository, there are none about other files."""
     on = workflow.root.get("on")
     if not workflow.triggers or not isinstance(on, Mapping):
         return
@@ -35,8 +35,14 @@ def dead_triggers(workflow: ParsedWorkflow, repository: Repository | None) -> It
             yield from trigger.impossible_refs(is_template)
             if event in PATH_EVENTS:
                 yield from trigger.impossible_paths(repository)
-            if event == "workflow_run" and repository:
+            if event == "workflow_run":
                 yield from trigger.missing_workflows(repository)
+
+
+def _exact_path(text: str) -> str | None:
+    """Returns the only path that a pattern matches, or None if it is no such relative path."""
+    pattern = None if "*" in text or text.startswith("/") else parse_pattern(text)
+    return pattern.prefix if pattern and pattern.exact else None
 
 
 class _Trigger:
@@ -100,24 +106,24 @@ class _Trigger:
                 advice = "write one glob in each entry; a filter takes no regex or expression"
                 yield self._warning(entry, case, advice)
 
-    def impossible_paths(self, repository: Repository | None) -> Iterator[Diagnostic]:
+    def impossible_paths(self, repository: Repository) -> Iterator[Diagnostic]:
         for name in ("paths", "paths-ignore"):
             entries = self._entries(name)
             texts = {entry.text for entry in entries}
             for entry in entries:
                 path = entry.text.removeprefix("!")
-                sign, pattern = entry.text.removesuffix(path), parse_pattern(path)
+                sign = entry.text.removesuffix(path)
                 if path.startswith("./"):
                     case = 'has a path that matches no file: a changed path never begins with "./"'
                     meant = sign + path[2:]
-                elif not (repository and pattern and pattern.exact) or path[:1] in ("", "/"):
+                elif not (exact := _exact_path(path)):
                     continue
-                elif repository.is_directory(pattern.prefix):
+                elif repository.is_directory(exact):
                     case = "has a path that matches no file, because it is a directory"
                     meant = f"{entry.text.rstrip('/')}/**"
                 else:
                     if name == "paths" and not sign:
-                        yield from self._missing_file(entry, pattern.prefix, repository)
+                        yield from self._missing_file(entry, exact, repository)
                     continue
                 if meant not in texts:
                     yield self._warning(entry, case, f"write {quote(meant)}", guess(entry, meant))
@@ -127,8 +133,7 @@ class _Trigger:
     ) -> Iterator[Diagnostic]:
         is_workflow = re.fullmatch(rf"{re.escape(WORKFLOWS)}/[^/]+\.ya?ml", path)
         if is_workflow and repository.is_missing(path):
-            names = Speller([each.rpartition("/")[2] for each in repository.workflow_paths])
-            name = names.closest(path.rpartition("/")[2])
+            name = Speller(repository.workflow_files).closest(path.rpartition("/")[2])
             meant = name and f"{WORKFLOWS}/{name}"
             advice = did_you_mean(meant, "write the file's present name, or remove the entry")
             case = "waits for changes to a workflow file that does not exist"
@@ -141,7 +146,7 @@ class _Trigger:
                 continue
             if repository.may_have_workflow(entry.text):
                 continue
-            meant = Speller(repository.workflow_names()).closest(entry.text)
+            meant = Speller(filter(None, repository.workflow_names)).closest(entry.text)
             case = f"waits for {quote(entry.text)}, but no workflow here has that name"
             advice = did_you_mean(meant, 'write the "name" of a workflow of this repository')
             yield self._warning(entry, case, advice, guess(entry, meant))

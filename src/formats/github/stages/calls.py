@@ -1,28 +1,98 @@
-"""Part of stage 7: finds the calls of local workflows that GitHub refuses to run."""
+"""Stage 7: checks what jobs and steps give to local workflows and actions."""
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from ....diagnostics import Diagnostic, Related
+from ....diagnostics.spelling import Speller
 from ....diagnostics.wording import join, printable, quote
 from ....syntax.yaml import nodes
-from ....syntax.yaml.nodes import Node, Scalar, text_of
-from ..codes import CallRefusedError
+from ....syntax.yaml.edits import guess
+from ....syntax.yaml.nodes import Node, Scalar, excerpt, is_null, text_of
+from ..codes import (
+    ActionInputUnknownWarning,
+    CallInputMissingError,
+    CallInputTypeError,
+    CallInputUnknownError,
+    CallRefusedError,
+)
 from ..expressions.parser import ExpressionError
 from ..expressions.templates import parse_template
 from ..expressions.tree import references
-from ..model import Job, ParsedWorkflow, concurrency_group
+from ..model import DeclaredInput, Job, ParsedWorkflow, concurrency_group, entries_of
+from .fields import is_expression
 from .keys import PERMISSIONS
 from .providers import Providers, local_path
 
 _LEVELS = ("none", "read", "write")
+_TYPE_ADVICE = {
+    "boolean": "write true or false, without quotes",
+    "number": "write a number, without quotes",
+    "string": "write a single value",
+}
 
 
-class _CalledJob(NamedTuple):
-    path: str
-    workflow: ParsedWorkflow
-    job: Job
+def check_arguments(workflow: ParsedWorkflow, providers: Providers) -> Iterator[Diagnostic]:
+    """Yields the mistakes in `with` and `secrets`."""
+    for job in workflow.jobs:
+        if job.uses and (interface := providers.interface(job)):
+            yield from _check_section(job, job.uses, "with", interface.inputs)
+            yield from _check_section(job, job.uses, "secrets", interface.secrets)
+        if providers.actions:
+            yield from _check_actions(job, providers)
+
+
+def _check_section(
+    job: Job, uses: Scalar, section: str, parameters: Mapping[str, DeclaredInput] | None
+) -> Iterator[Diagnostic]:
+    """Yields the mistakes in the `with` or the `secrets` of a job that calls a workflow."""
+    is_whole = text_of(job.node.get(section)) is not None  # `inherit`, or an expression
+    if parameters is None or section in job.unknown or is_whole:
+        return
+    passed = set()
+    for name, (key, value) in entries_of(job.node, section).items():
+        if parameter := parameters.get(name.lower()):
+            passed.add(parameter.name)
+            yield from _check_type(job, parameter, value)
+            continue
+        meant = Speller(each.name for each in parameters.values()).closest(name)
+        passed.add(meant or name)
+        problem = f"is no {'input' if section == 'with' else 'secret'} of {quote(uses.text)}"
+        fix = guess(key, meant)
+        yield CallInputUnknownError(job.id, uses.text, name, problem, None, meant, at=key, fix=fix)
+    for name, required, _ in parameters.values():
+        if required and name not in passed:
+            yield CallInputMissingError(job.id, uses.text, name, _section=section, at=uses)
+
+
+def _check_type(job: Job, parameter: DeclaredInput, value: Node) -> Iterator[Diagnostic]:
+    """Yields an error if a literal value lacks its parameter's type. Any scalar is a string."""
+    expected = parameter.type or "string"
+    if expected not in _TYPE_ADVICE or is_null(value) or is_expression(value):
+        return
+    actual = "number" if value.kind == "integer" else value.kind
+    if actual != expected and not (expected == "string" and isinstance(value, Scalar)):
+        text = excerpt(value) if isinstance(value, Scalar) else None
+        yield CallInputTypeError(
+            job.id, parameter.name, (expected,), value.kind, text, _TYPE_ADVICE[expected], at=value
+        )
+
+
+def _check_actions(job: Job, providers: Providers) -> Iterator[Diagnostic]:
+    """Yields a warning for each input that a step's local action does not declare."""
+    is_replaced = False  # whether a checkout may have replaced `./` with another repository
+    for step in job.steps:
+        uses, given = text_of(step.uses) or "", entries_of(step.node, "with")
+        if uses.startswith("actions/checkout@"):
+            is_replaced |= "repository" in given and "path" not in given
+        inputs = providers.actions.get(local_path(step.uses) or "")
+        if inputs is None or (is_replaced and uses.startswith("./")):
+            continue
+        for name, (key, _) in given.items():
+            if name.lower() not in inputs and not is_expression(key):
+                meant = Speller(inputs.values()).closest(name)
+                fix = guess(key, meant)
+                yield ActionInputUnknownWarning(job.id, uses, name, meant, at=key, fix=fix)
 
 
 def check_calls(workflow: ParsedWorkflow, providers: Providers) -> Iterator[Diagnostic]:
@@ -33,15 +103,17 @@ def check_calls(workflow: ParsedWorkflow, providers: Providers) -> Iterator[Diag
             yield from _check_concurrency(workflow, job, job.uses, providers)
 
 
-def _called_jobs(caller: Job, providers: Providers, stops_at_grants: bool) -> Iterator[_CalledJob]:
-    """Yields the jobs that a call runs, directly or through further calls."""
+def _called_jobs(
+    caller: Job, providers: Providers, stops_at_grants: bool
+) -> Iterator[tuple[str, ParsedWorkflow, Job]]:
+    """Yields the jobs that a call runs, directly or not, each after its file's path and content."""
     callers, seen = [caller], set[str]()
     for each in callers:
         path = local_path(each.uses) or ""
         if path not in seen and (workflow := providers.workflows.get(path)):
             seen.add(path)
             for job in workflow.jobs:
-                yield _CalledJob(path, workflow, job)
+                yield path, workflow, job
                 if not (stops_at_grants and _permissions(workflow, job)):
                     callers.append(job)
 

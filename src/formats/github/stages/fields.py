@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Mapping as Table
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TypeVar
 
 from ....diagnostics import Diagnostic
 from ....diagnostics.spelling import Speller
 from ....diagnostics.wording import quote_all
 from ....syntax.yaml.edits import guess
-from ....syntax.yaml.nodes import Mapping, Node, Scalar, Sequence, excerpt, is_null
+from ....syntax.yaml.nodes import Mapping, Node, Scalar, Sequence, excerpt, is_null, value_or_key
 from ..codes import (
     ForbiddenFieldError,
     InvalidWorkflowValueError,
@@ -36,8 +36,13 @@ def typo_for(key: str, names: tuple[str, ...]) -> str | None:
     if _TYPOS.get(key) in names:
         return _TYPOS[key]
     plain = key.partition(":")[0].replace("_", "-")
-    by_plain = {name.replace("_", "-"): name for name in names}
-    return by_plain.get(Speller(tuple(by_plain)).one_slip_from(plain) or "")
+    meant = _speller(names).one_slip_from(plain)
+    return meant and next(name for name in names if name.replace("_", "-") == meant)
+
+
+@cache
+def _speller(names: tuple[str, ...]) -> Speller:
+    return Speller([name.replace("_", "-") for name in names])
 
 
 def _short_typo_for(key: str, names: tuple[str, ...]) -> str | None:
@@ -75,19 +80,32 @@ class FieldReader:
         closed: bool = False,
     ) -> None:
         self.node = node
-        self.unknown = {key.text for key, _ in node.repeated}
+        self.unknown = {key.text for key, _ in node.repeated} if node.repeated else set()
         self._diagnostics, self._prefix, self._job_id = diagnostics, prefix, job_id
-        self._is_job = job_id is not None and not prefix
-        for name, (key, value) in node.entries.items():
-            if name == "<<":
-                self.unknown.update(names)
-                self.invalid(name, key, "is a merge key, which GitHub does not read", _NO_MERGE)
-            elif name not in names:
-                self._check_key(key, value, names, closed)
+        for name in node.entries:
+            if name not in names:
+                self._check_key(*node.entries[name], names, closed)
+
+    @property
+    def _parent(self) -> str:
+        return self._prefix.removesuffix(".")
+
+    @property
+    def _is_job(self) -> bool:
+        return self._job_id is not None and not self._prefix
+
+    @property
+    def first_key(self) -> Node:
+        """Where a missing field is reported."""
+        return next((key for key, _ in self.node.entries.values()), self.node)
 
     def _check_key(self, key: Scalar, value: Node, names: tuple[str, ...], closed: bool) -> None:
         """Reports a key that is not one of `names`, unless it may be one that GitHub has added."""
-        home, meant = None, typo_for(key.text, names)
+        if key.text == "<<":
+            self.unknown.update(names)
+            self.invalid("<<", key, "is a merge key, which GitHub does not read", _NO_MERGE)
+            return
+        home, meant = None, typo_for(key.text, names) if names else None
         # GitHub refuses every other key in these, so a weak resemblance is enough.
         if names in (keys.WORKFLOW, keys.ON, keys.JOB, keys.STEP):
             home = _home(key, value)
@@ -96,26 +114,21 @@ class FieldReader:
         if meant or home or (closed and not is_expression(key)):
             # A misplaced line may have taken any field with it.
             self.unknown.update([meant] if meant else names if home else ())
-            self._diagnostics.append(
-                UnknownWorkflowFieldError(
-                    key.text,
-                    self._prefix.removesuffix("."),
-                    self._job_id,
-                    meant,
-                    None if meant else home,
-                    names,
-                    _in_step=self._is_job,
-                    at=key,
-                    fix=guess(key, meant),
-                )
-            )
+            where = key.text, self._parent, self._job_id
+            error = UnknownWorkflowFieldError(*where, meant, None if meant else home, names, at=key)
+            self._diagnostics.append(error.replace(_in_step=self._is_job, fix=guess(key, meant)))
 
     def get(self, name: str, kind: type[_Node], *, computed: bool = False) -> _Node | None:
         """Returns a field's node if it is of that kind. A `computed` one may be an expression."""
-        entry = self.node.entries.get(name)
-        if entry is None or is_null(node := entry[1]) or (computed and is_expression(node)):
+        if name not in self.node.entries:
+            return None
+        if is_null(node := self.node.entries[name][1]) or (computed and is_expression(node)):
             return None
         return node if isinstance(node, kind) else self.expect(name, node, kind)
+
+    def is_open(self, name: str) -> bool:
+        """Whether a field's value is not known, because it is broken or an expression."""
+        return name in self.unknown or is_expression(self.node.get(name))
 
     def expect(self, name: str, node: Node, kind: type[_Node]) -> _Node | None:
         """Returns the node if it has the expected kind. Otherwise reports it and returns None."""
@@ -135,6 +148,17 @@ class FieldReader:
         checked = [self.expect(name, item, Scalar) for item in items.items] if items else []
         return [item for item in checked if item]
 
+    def values(self, name: str) -> None:
+        """Checks that a field, if it is there, maps names to single values."""
+        if name not in self.node.entries:
+            return
+        node = self.node.entries[name][1]
+        is_computed = isinstance(node, Scalar) and node.text.lstrip().startswith("${{")
+        if table := self.get(name, Mapping, computed=is_computed):
+            for key, entry in table.entries.items():
+                if not isinstance(entry[1], Scalar) and not is_expression(entry[0]):
+                    self.expect(f"{name}.{key}", value_or_key(entry), Scalar)
+
     def flag(self, name: str) -> bool:
         """Returns whether a field is `true`. It must be that, `false` or an expression."""
         node = self.get(name, Scalar, computed=True)
@@ -150,29 +174,31 @@ class FieldReader:
     def require(self, name: str, example: str = "") -> None:
         """Reports a field that is absent."""
         if name not in self.node.entries and name not in self.unknown:
-            at = next((key for key, _ in self.node.entries.values()), self.node)
-            parent = self._prefix.removesuffix(".")
-            self._diagnostics.append(
-                MissingWorkflowFieldError(
-                    name, parent, self._job_id, example, _in_step=self._is_job, at=at
-                )
-            )
+            where = name, self._parent, self._job_id
+            error = MissingWorkflowFieldError(*where, example, self._is_job, at=self.first_key)
+            self._diagnostics.append(error)
 
     def forbid(self, names: tuple[str, ...], here: str, home: str) -> None:
         """Reports the first of these fields that is there. `here` and `home` word the error."""
-        if name := next((each for each in self.node.entries if each in names), None):
-            key, parent = self.node.entries[name][0], self._prefix.removesuffix(".")
-            self.unknown.add(name)
-            self._diagnostics.append(
-                ForbiddenFieldError(
-                    name, parent, self._job_id, None, f"in {home}", (), _here=here, at=key
-                )
-            )
+        for name in self.node.entries:
+            if name in names:
+                self.unknown.add(name)
+                key, where = self.node.entries[name][0], (name, self._parent, self._job_id)
+                error = ForbiddenFieldError(*where, None, f"in {home}", (), _here=here, at=key)
+                self._diagnostics.append(error)
+                return
 
     def below(
-        self, name: str, node: Mapping, names: tuple[str, ...] = (), closed: bool = False
+        self, name: str, names: tuple[str, ...] = (), closed: bool = False
+    ) -> "FieldReader | None":
+        """Returns a reader for a field, or None if it is no mapping."""
+        node = self.node.get(name)
+        return self.nested(name, node, names, closed) if isinstance(node, Mapping) else None
+
+    def nested(
+        self, name: str, node: Mapping, names: tuple[str, ...], closed: bool = False
     ) -> "FieldReader":
-        """Returns a reader for a nested mapping."""
+        """Returns a reader for a mapping that is in the field `name`."""
         prefix = f"{self._prefix}{name}."
         return FieldReader(node, names, self._diagnostics, prefix, self._job_id, closed)
 

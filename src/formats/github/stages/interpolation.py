@@ -5,39 +5,51 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ....diagnostics import Diagnostic, Edit, Excerpt, Fix
+from ....diagnostics.source import Span
 from ....diagnostics.spelling import Speller
 from ....diagnostics.wording import join, quote
 from ....syntax.yaml.edits import guess
-from ....syntax.yaml.nodes import Mapping, Node, Scalar, scalars_in
+from ....syntax.yaml.nodes import Mapping, Node, Scalar, Sequence
 from ....syntax.yaml.offsets import locate
 from ..codes import AlwaysTrueWarning, BadExpressionError, TrailingNewlineWarning
 from ..expressions import tree
-from ..expressions.parser import ExpressionError
+from ..expressions.parser import ExpressionError, parse
 from ..expressions.templates import parse_condition, parse_template, placeholders
 from ..model import ParsedWorkflow
 from . import contexts
 from .contexts import Availability
 
 
-class NeedsRead(NamedTuple):
+class Read(NamedTuple):
     """A reference to a context such as `needs`, with the YAML scalar that contains it."""
 
     node: Scalar
+    offset: int  # in the scalar's text, from which the offsets of the names count
     names: tree.Reference
+
+    def name(self, depth: int) -> str | None:
+        """Returns a name, or None if it is absent or computed. The context has the depth 0."""
+        return self.names[depth].text if depth < len(self.names) else None
+
+    def span(self, depth: int, inset: int = 0) -> Span:
+        """Returns where a name is written, less `inset` characters at each end."""
+        _, start, end = self.names[depth]
+        return locate(self.node, self.offset + start + inset, self.offset + end - inset)
 
 
 class Expressions(NamedTuple):
-    reads: tuple[tuple[NeedsRead, ...], ...]  # by the job's index
-    broken: frozenset[int]  # the indexes of the jobs that have a bad expression
-    local_reads: tuple[tuple[NeedsRead, ...], ...]  # of `steps`, `inputs` and `matrix`, likewise
-    output_reads: tuple[NeedsRead, ...]  # of `jobs`, in the outputs of `workflow_call`
+    reads: list[list[Read]]  # of `needs`, by the job's index
+    local_reads: list[list[Read]]  # of `steps`, `inputs` and `matrix`, likewise
+    output_reads: list[Read]  # of `jobs`, in the outputs of `workflow_call`
+    broken: set[int]  # the indexes of the jobs that have a bad expression
 
 
 def read_expressions(workflow: ParsedWorkflow) -> tuple[Expressions, list[Diagnostic]]:
-    """Checks every expression, and returns each job's references to `needs`."""
+    """Checks every expression, and returns the references that later stages check."""
     top = _ExpressionChecker(None)
     top.visit(workflow.root, contexts.WORKFLOW_FIELDS, "")
-    diagnostics, reads, local_reads, broken = top.diagnostics, [], [], set()
+    outputs = [read for read in top.local_reads if read.name(0) == "jobs"]
+    expressions, diagnostics = Expressions([], [], outputs, set()), top.diagnostics
     for index, job in enumerate(workflow.jobs):
         checker = _ExpressionChecker(job.id)
         if job.condition:
@@ -47,26 +59,23 @@ def read_expressions(workflow: ParsedWorkflow) -> tuple[Expressions, list[Diagno
             if step.condition:
                 checker.check(step.condition, contexts.STEP_IF, "steps.if", is_condition=True)
             checker.visit(step.node, contexts.STEP_FIELDS, "steps.")
-        reads.append(tuple(checker.reads))
-        local_reads.append(tuple(checker.local_reads))
+        expressions.reads.append(checker.reads)
+        expressions.local_reads.append(checker.local_reads)
         diagnostics += checker.diagnostics
-        if any(each.severity == "error" for each in checker.diagnostics):
-            broken.add(index)
-    outputs = tuple(read for read in top.local_reads if read.names[0].text == "jobs")
-    return Expressions(tuple(reads), frozenset(broken), tuple(local_reads), outputs), diagnostics
+        if checker.has_errors:
+            expressions.broken.add(index)
+    return expressions, diagnostics
 
 
-@lru_cache(maxsize=1024)
-def _uses(text: str, is_condition: bool) -> tuple[dict[str, tuple[int, int]], list[tree.Reference]]:
-    """Returns where a text first uses each context and special function, and its references."""
-    root = parse_condition(text).written if is_condition else parse_template(text)
-    names: dict[str, tuple[int, int]] = {}
-    for node in tree.walk(root):
-        if isinstance(node, tree.Context):
-            names.setdefault(node.name, (node.start, node.end))
-        elif isinstance(node, tree.FunctionCall) and f"{node.name}()" in contexts.SPECIAL_FUNCTIONS:
-            names.setdefault(f"{node.name}()", (node.start, node.end))
-    return names, list(tree.references(root))
+@lru_cache(maxsize=4096)  # Most expressions occur many times.
+def _uses(text: str, is_condition: bool) -> list[tree.Reference]:
+    """Returns the references and the special functions in a condition or in one `${{ }}`."""
+    root = parse_condition(text).written if is_condition else parse(text, 3, len(text) - 2)
+    uses = list(tree.references(root))
+    for name, _, start, end in tree.calls(root) if "(" in text else ():
+        if f"{name}()" in contexts.SPECIAL_FUNCTIONS:
+            uses.append((tree.Name(f"{name}()", start, end),))
+    return uses
 
 
 def _merge(node: Scalar) -> Fix | None:
@@ -94,19 +103,31 @@ def _chomp(node: Scalar) -> Fix | None:
 
 
 class _ExpressionChecker:
+    """Checks the expressions of one job, or those outside of the jobs."""
+
     def __init__(self, job_id: str | None) -> None:
         self._job_id = job_id
-        self.reads: list[NeedsRead] = []
-        self.local_reads: list[NeedsRead] = []
+        self.reads: list[Read] = []
+        self.local_reads: list[Read] = []
         self.diagnostics: list[Diagnostic] = []
+        self.has_errors = False
 
     def visit(self, node: Node, availability: Availability, prefix: str) -> None:
+        """Checks the expressions in a node. `prefix` is the name of its field, with a dot."""
         if isinstance(availability, frozenset):
-            for scalar in scalars_in(node):
-                if "${{" in scalar.text:
-                    self.check(scalar, availability, prefix[:-1])
+            if isinstance(node, Scalar):
+                if "${{" in node.text:
+                    self.check(node, availability, prefix[:-1])
+            elif isinstance(node, Sequence):
+                for item in node.items:
+                    self.visit(item, availability, prefix)
+            else:
+                for _, value in node.all_entries():
+                    self.visit(value, availability, prefix)
         elif isinstance(node, Mapping):
             for name, (_, value) in node.entries.items():
+                if isinstance(value, Scalar) and "${{" not in value.text:
+                    continue
                 if below := availability.get(name) or availability.get("*"):
                     self.visit(value, below, f"{prefix}{name}.")
         elif "*" in availability:
@@ -115,66 +136,55 @@ class _ExpressionChecker:
     def check(
         self, node: Scalar, offered: frozenset[str], field: str, is_condition: bool = False
     ) -> None:
+        text, offset = node.text, 0
+        uses: list[tuple[int, tree.Reference]] = []
         try:
-            first_uses, references = _uses(node.text, is_condition)
+            for offset, end in [(0, len(text))] if is_condition else list(placeholders(text)):
+                for names in _uses(text[offset:end], is_condition):
+                    uses.append((offset, names))
         except ExpressionError as error:
+            at = locate(node, offset + error.start, offset + error.end)
             advice = "GitHub refuses the whole workflow until this is mended"
-            self._report(node, (error.start, error.end), field, str(error), advice)
+            self._report(at, field, str(error), advice)
             return
-        for name, offsets in first_uses.items():
-            if name in offered:
-                continue
-            available = sorted(offered & contexts.CONTEXTS)
-            advice = f"the contexts here are {join(available)}"
-            if name in contexts.SPECIAL_FUNCTIONS:
-                where = "a step" if name == "hashfiles()" else 'an "if"'
-                problem = "this function is not available here"
-                self._report(node, offsets, field, problem, f"call it in {where}")
-            elif name in contexts.CONTEXTS:
-                self._report(node, offsets, field, f'"{name}" is not available here', advice)
-            else:
-                advice = f"put text in single quotes; {advice}"
-                meant = Speller(available).closest(name)
-                self._report(node, offsets, field, "there is no such context", advice, meant)
-        for names in references:
-            if (context := names[0].text) == "needs" and context in offered:
-                self.reads.append(NeedsRead(node, names))
-            elif (
-                context in ("steps", "inputs", "matrix", "jobs")
-                and context in offered
-                and names[1:]
-            ):
-                self.local_reads.append(NeedsRead(node, names))
+        reported = set()
+        for offset, names in uses:
+            context = names[0].text or ""
+            if context not in offered:
+                if context not in reported:
+                    reported.add(context)
+                    self._unavailable(context, Read(node, offset, names).span(0), offered, field)
+            elif context == "needs":
+                self.reads.append(Read(node, offset, names))
+            elif context in ("steps", "inputs", "matrix", "jobs"):
+                self.local_reads.append(Read(node, offset, names))
         if not is_condition or self._job_id is None:
             return
-        condition = parse_condition(node.text)
-        if condition.form == "mixed":
+        form = parse_condition(text).form
+        if form == "mixed":
             self.diagnostics.append(AlwaysTrueWarning(self._job_id, at=node, fix=_merge(node)))
-        elif condition.form == "unconfirmed" and node.text.endswith("\n"):
+        elif form == "unconfirmed" and text.endswith("\n"):
             self.diagnostics.append(TrailingNewlineWarning(self._job_id, at=node, fix=_chomp(node)))
 
+    def _unavailable(self, name: str, at: Span, offered: frozenset[str], field: str) -> None:
+        available = sorted(offered & contexts.CONTEXTS)
+        advice = f"the contexts here are {join(available)}"
+        if name in contexts.SPECIAL_FUNCTIONS:
+            where = "a step" if name == "hashfiles()" else 'an "if"'
+            self._report(at, field, "this function is not available here", f"call it in {where}")
+        elif name in contexts.CONTEXTS:
+            self._report(at, field, f'"{name}" is not available here', advice)
+        else:
+            advice = f"put text in single quotes; {advice}"
+            meant = Speller(available).closest(name)
+            self._report(at, field, "there is no such context", advice, meant)
+
     def _report(
-        self,
-        node: Scalar,
-        offsets: tuple[int, int],
-        field: str,
-        problem: str,
-        advice: str,
-        meant: str | None = None,
+        self, at: Span, field: str, problem: str, advice: str, meant: str | None = None
     ) -> None:
-        at = locate(node, *offsets)
         found, suggestion = Excerpt(at.written, at), Excerpt(meant, at) if meant else None
-        fix = guess(at, meant)
-        self.diagnostics.append(
-            BadExpressionError(
-                self._job_id,
-                field,
-                "body",
-                found,
-                suggestion,
-                _problem=problem,
-                _advice=advice,
-                at=at,
-                fix=fix,
-            )
+        error = BadExpressionError(
+            self._job_id, field, "body", found, suggestion, _problem=problem, _advice=advice, at=at
         )
+        self.diagnostics.append(error.replace(fix=guess(at, meant)))
+        self.has_errors = True

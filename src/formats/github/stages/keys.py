@@ -25,6 +25,11 @@ STEP = (
 STRATEGY = ("matrix", "fail-fast", "max-parallel")
 CONCURRENCY = ("group", "cancel-in-progress", "queue")
 CONTAINER = ("image", "credentials", "env", "ports", "volumes", "options")
+FILTERS = ("branches", "branches-ignore", "tags", "tags-ignore", "paths", "paths-ignore", "types")
+INPUT_TYPES = {
+    "workflow_call": ("string", "boolean", "number"),
+    "workflow_dispatch": ("string", "boolean", "number", "choice", "environment"),
+}
 # The fields of each entry in the sections of `workflow_call`.
 DECLARATIONS: Mapping[str, tuple[str, ...]] = {
     "inputs": ("description", "type", "required", "default"),
@@ -36,6 +41,7 @@ PERMISSIONS = (
     *("actions", "checks", "contents", "deployments", "discussions", "issues", "packages"),
     *("pages", "pull-requests", "security-events", "statuses"),
 )
+SCOPES = (*PERMISSIONS, "id-token")
 
 # Where a key belongs, for the error that it gets anywhere else.
 HOMES: Mapping[str, str] = {
@@ -44,7 +50,7 @@ HOMES: Mapping[str, str] = {
     **dict.fromkeys(JOB, "in a job"),
     **dict.fromkeys(STRATEGY, 'under "strategy"'),
     **dict.fromkeys(CONCURRENCY, 'under "concurrency"'),
-    **dict.fromkeys((*PERMISSIONS, "id-token"), 'under "permissions"'),
+    **dict.fromkeys(SCOPES, 'under "permissions"'),
     **dict.fromkeys(("include", "exclude"), 'under "matrix"'),
     **dict.fromkeys(("branches", "tags", "paths", "types"), 'under an event of "on"'),
     **dict.fromkeys(

@@ -12,7 +12,7 @@ def _record(names: tuple[str, ...], **nested: Shape) -> Record:
 
 _SETTINGS: dict[str, Shape] = {
     "env": _FREE,
-    "permissions": _record((*keys.PERMISSIONS, "id-token")),
+    "permissions": _record(keys.SCOPES),
     "concurrency": _record(keys.CONCURRENCY),
 }
 _STEP = _record(keys.STEP, **{"with": _FREE, "env": _FREE})

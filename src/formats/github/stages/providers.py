@@ -8,11 +8,10 @@ from typing import NamedTuple
 from .... import dag
 from ....diagnostics import Diagnostic, has_errors
 from ....diagnostics.limits import Limit
-from ....pipeline.loader import LoadedFile, NotLoaded
 from ....syntax.yaml import nodes
 from ....syntax.yaml.nodes import Scalar, descend, text_of
 from ..codes import CallCycleError, UnknownWorkflowError
-from ..model import DeclaredInput, Interface, Job, ParsedWorkflow
+from ..model import Interface, Job, ParsedWorkflow, entries_of
 from .parse import parse
 from .repository import Repository
 from .structure import JOB_LIMIT, read_structure
@@ -25,7 +24,7 @@ class Providers(NamedTuple):
     """The local workflows and actions that could be loaded, by their path in the repository."""
 
     workflows: Mapping[str, ParsedWorkflow]  # called directly or indirectly
-    actions: Mapping[str, Mapping[str, DeclaredInput]]  # each action's inputs, by lower-case name
+    actions: Mapping[str, Mapping[str, str]]  # each action's inputs, by lower-case name
 
     def interface(self, job: Job) -> Interface | None:
         """Returns the interface of the local workflow that a job calls, or None."""
@@ -42,20 +41,21 @@ def local_path(uses: Scalar | None) -> str | None:
 
 
 def load_providers(
-    workflow: ParsedWorkflow, repository: Repository | None
+    workflow: ParsedWorkflow, repository: Repository
 ) -> tuple[Providers, list[Diagnostic]]:
     """Loads the local workflows and actions, and checks the calls between workflows.
 
     Errors inside a called file are not reported here. An unreadable file is treated as unknown.
     """
     used = {local_path(step.uses) for job in workflow.jobs for step in job.steps if step.uses}
-    if repository is None:
-        return Providers({}, {}), []
-    path = repository.own_path
-    inputs = {
-        directory: _load_action(directory, repository) for directory in sorted(filter(None, used))
-    }
-    actions = {directory: each for directory, each in inputs.items() if each is not None}
+    actions = {}
+    for directory in filter(None, used):
+        find = repository.file
+        file = find(f"{directory}/action.yml") or find(f"{directory}/action.yaml")
+        if file and (inputs := _action_inputs(file.content)) is not None:
+            actions[directory] = inputs
+    if not _calls(workflow) or not (path := repository.own_path):
+        return Providers({}, actions), []
     calls = _Calls(workflow, path, repository)
     diagnostics = list(calls.check())
     workflows = {name: each for name, each in calls.files.items() if each and name != path}
@@ -64,30 +64,22 @@ def load_providers(
 
 def with_outputs(workflow: ParsedWorkflow, providers: Providers) -> ParsedWorkflow:
     """Adds each called workflow's outputs to the calling job, for stage 4 to check."""
-
-    def completed(job: Job) -> Job:
+    jobs = []
+    for job in workflow.jobs:
         interface = providers.interface(job)
-        return job._replace(outputs=interface.outputs) if interface else job
-
-    return workflow._replace(jobs=tuple(map(completed, workflow.jobs)))
-
-
-def _load_action(directory: str, repository: Repository) -> Mapping[str, DeclaredInput] | None:
-    for name in ("action.yml", "action.yaml"):
-        if isinstance(file := repository.load(f"{directory}/{name}"), LoadedFile):
-            return _action_inputs(file.content)
-    return None
+        jobs.append(job._replace(outputs=interface.outputs) if interface else job)
+    return workflow._replace(jobs=tuple(jobs))
 
 
 @lru_cache(maxsize=64)
-def _action_inputs(content: bytes) -> Mapping[str, DeclaredInput] | None:
+def _action_inputs(content: bytes) -> Mapping[str, str] | None:
     document, diagnostics = parse(content)
     if diagnostics or not isinstance(root := document.root, nodes.Mapping):
         return None
-    names = list(table.entries) if isinstance(table := root.get("inputs"), nodes.Mapping) else []
+    names = list(entries_of(root, "inputs"))
     if text_of(descend(root, ["runs", "using"])) == "docker":
         names += ["args", "entrypoint"]
-    return {name.lower(): DeclaredInput(name) for name in names}
+    return {name.lower(): name for name in names}
 
 
 @lru_cache(maxsize=64)
@@ -145,13 +137,12 @@ class _Calls:
         while pending:
             if (path := pending.pop()) in self.files:
                 continue
-            if (file := self._repository.load(path)) == NotLoaded("missing"):
+            if self._repository.is_missing(path):
                 self._missing.add(path)
             elif len(self.files) - len(self._missing) > FILE_LIMIT.maximum:
                 return False
-            self.files[path] = (
-                _read_workflow(file.content, file.name) if isinstance(file, LoadedFile) else None
-            )
+            file = self._repository.file(path)
+            self.files[path] = file and _read_workflow(file.content, file.name)
             self._edges[path] = [callee for _, _, callee in _calls(self.files[path])]
             pending += self._edges[path]
         return True

@@ -1,7 +1,8 @@
-"""The files of the repository that a workflow is in."""
+"""The files of the repository that a workflow is in. Each is read only when it is needed."""
 
 import posixpath
 import re
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from ....pipeline.loader import LoadedFile, Loader, NotLoaded
@@ -13,63 +14,80 @@ _ROOT = "../.."
 
 
 class Repository:
-    """Reads files by their path from the repository's root."""
+    """Reads files by their path from the repository's root.
 
-    def __init__(self, loader: Loader, own_path: str) -> None:
-        self._loader, self.own_path = loader, own_path
+    It tells nothing about a workflow that is not in `.github/workflows`.
+    """
 
-    @staticmethod
-    def around(loader: Loader | None) -> "Repository | None":
-        """Returns the repository, or None if the workflow is not in `.github/workflows`."""
-        directory, name = posixpath.split(loader.identity.replace("\\", "/") if loader else "")
-        if loader is None or not directory.endswith(f"/{WORKFLOWS}"):
+    def __init__(self, loader: Loader | None) -> None:
+        self._loader = loader
+        self._files: dict[str, LoadedFile | NotLoaded] = {}
+
+    @cached_property
+    def own_path(self) -> str | None:
+        """The path of the workflow, or None if it is not in a repository."""
+        identity = self._loader.identity if self._loader else ""
+        directory, name = posixpath.split(identity.replace("\\", "/"))
+        return f"{WORKFLOWS}/{name}" if directory.endswith(f"/{WORKFLOWS}") else None
+
+    def _load(self, path: str) -> LoadedFile | NotLoaded:
+        if not self._loader or not self.own_path:
+            return NotLoaded("outside")
+        if path not in self._files:
+            self._files[path] = self._loader.load(f"{_ROOT}/{path}", within=_ROOT)
+        return self._files[path]
+
+    def _list(self, path: str) -> list[str] | None:
+        if not self._loader or not self.own_path:
             return None
-        repository = Repository(loader, f"{WORKFLOWS}/{name}")
-        return None if repository.is_missing(WORKFLOWS) else repository
+        return self._loader.list_directory(f"{_ROOT}/{path}", within=_ROOT)
 
-    def load(self, path: str) -> LoadedFile | NotLoaded:
-        return self._loader.load(f"{_ROOT}/{path}", within=_ROOT)
+    def file(self, path: str) -> LoadedFile | None:
+        return file if isinstance(file := self._load(path), LoadedFile) else None
 
     def is_missing(self, path: str) -> bool:
-        return self.load(path) == NotLoaded("missing")
+        """Whether there is no such file. An unsaved workflow may have no repository at all."""
+        return self._load(path) == NotLoaded("missing") != self._load(WORKFLOWS)
 
     def is_directory(self, path: str) -> bool:
         """Whether git sees a directory there. It lists a link or a submodule as it does a file."""
-        if self._loader.list_directory(f"{_ROOT}/{path}", within=_ROOT) is None:
+        if self._list(path) is None:
             return False
-        modules = self.load(".gitmodules")
-        listed = modules.content.decode(errors="replace") if isinstance(modules, LoadedFile) else ""
+        modules = self.file(".gitmodules")
+        listed = modules.content.decode(errors="replace") if modules else ""
         return not re.search(rf"(?m)=\s*{re.escape(path)}\s*$", listed)
 
     @cached_property
-    def workflow_paths(self) -> list[str]:
-        names = self._loader.list_directory(f"{_ROOT}/{WORKFLOWS}", within=_ROOT) or ()
-        return [f"{WORKFLOWS}/{name}" for name in names if name.endswith((".yml", ".yaml"))]
+    def workflow_files(self) -> list[str]:
+        """The names of the files in `.github/workflows`."""
+        return [name for name in self._list(WORKFLOWS) or () if name.endswith((".yml", ".yaml"))]
+
+    def _contents(self, files: list[str]) -> Iterator[bytes | None]:
+        for name in files:
+            file = self.file(f"{WORKFLOWS}/{name}")
+            yield file.content if file else None
 
     @cached_property
-    def _workflows(self) -> list[bytes | None]:
-        files = map(self.load, self.workflow_paths)
-        return [file.content if isinstance(file, LoadedFile) else None for file in files]
-
-    def workflow_names(self) -> list[str]:
-        return [name for content in self._workflows if content and (name := _name_in(content))]
+    def workflow_names(self) -> list[str | None]:
+        """The `name` of each workflow: empty if it has none, and None if it cannot be read."""
+        contents = self._contents(self.workflow_files)
+        return [None if content is None else _name_in(content) for content in contents]
 
     def may_have_workflow(self, name: str) -> bool:
         """Whether a workflow has this name or path, or cannot be read."""
-        if None in self._workflows or not self._workflows:
+        files, lower = self.workflow_files, name.lower()
+        if not files or any(f"/{WORKFLOWS}/{file}".endswith(f"/{name}") for file in files):
             return True
-        if any(path == name or path.endswith(f"/{name}") for path in self.workflow_paths):
-            return True
-        # Parsing is slow, so start with the files that are likely to have the name.
-        line = f"name: {name}".encode(errors="replace")
-        contents = sorted(filter(None, self._workflows), key=lambda content: line not in content)
-        names = map(_name_in, contents)
-        return any(each is None or each.lower() == name.lower() for each in names)
+        # Reading and parsing every file is slow, so first look for the usual way to write a name.
+        lines = [f"\nname: {mark}{name}{mark}\n".encode(errors="replace") for mark in ("", *"'\"")]
+        for content in self._contents(sorted(files, key=lambda file: file[:2] != lower[:2])):
+            if content is None or any(line in b"\n" + content for line in lines):
+                return True
+        return any(each is None or each.lower() == lower for each in self.workflow_names)
 
 
 @lru_cache(maxsize=256)
 def _name_in(content: bytes) -> str | None:
-    """Returns a workflow's `name`, which is empty if it has none. None if the YAML is broken."""
     document, diagnostics = parse(content)
     if isinstance(document.root, Mapping):
         return text_of(document.root.get("name")) or ""
