@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from ...diagnostics.frozen import FrozenJson
@@ -44,6 +45,11 @@ class GateStep(NamedTuple):
     arguments: tuple[str, ...]
     decisions: tuple[ScriptDecision, ...] = ()  # for `script`. Evaluation starts at the last.
 
+    @property
+    def texts(self) -> list[str]:
+        """The condition, and then all that may contain a `${{ }}`."""
+        return [self.condition, *self.arguments, *(each.expression for each in self.decisions)]
+
 
 class JobData(NamedTuple):
     id: str
@@ -65,13 +71,18 @@ class JobData(NamedTuple):
         """Whether the job is a gate whose result can be computed from the results of its needs."""
         return self.gate is not None and all(step.form != "unread" for step in self.gate)
 
+    @property
+    def gate_reads_event(self) -> bool:
+        """Whether the gate's steps may read the `github` or the `inputs` context."""
+        text = " ".join(text for step in self.gate or () for text in step.texts).lower()
+        return "github" in text or "inputs" in text
+
     def expressions(self, inputs: Iterable[Scalar]) -> list[Node]:
         """Parses the job's expressions and those in `inputs`. Raises ExpressionError."""
         steps = self.gate or ()
         conditions = [self.condition, *(step.condition for step in steps)]
         values = [self.continue_on_error, self.fail_fast, *self.matrix, *inputs]
-        values += [text for step in steps for text in step.arguments]
-        values += [each.expression for step in steps for each in step.decisions]
+        values += [text for step in steps for text in step.texts[1:]]
         texts = [value for value in values if isinstance(value, str) and value != UNKNOWN_VALUE]
         return [
             *(parse_condition(text).written for text in conditions),
@@ -210,9 +221,10 @@ def job_scope(job: JobData, jobs: Jobs, ancestors: Results, event: TriggerEvent)
     return scope
 
 
-def need_value(job: JobData, result: VisibleResult) -> Value:
-    """Returns a job's entry in the `needs` context."""
-    path, names = f"needs.{job.id}", job.outputs
+@lru_cache(maxsize=4096)
+def need_value(job_id: str, names: tuple[str, ...] | None, result: VisibleResult) -> Value:
+    """Returns a job's entry in the `needs` context. `names` are those of its outputs."""
+    path = f"needs.{job_id}"
     outputs: Value = {}
     if result != "skipped" and names is None:
         outputs = unknown(f"{path}.outputs", known={})
@@ -224,7 +236,7 @@ def need_value(job: JobData, result: VisibleResult) -> Value:
 
 
 def needs_context(names: tuple[str, ...], jobs: Jobs, results: Results) -> Value:
-    return {name: need_value(jobs[name], results[name]) for name in names}
+    return {name: need_value(name, jobs[name].outputs, results[name]) for name in names}
 
 
 def why_unknown(paths: tuple[str, ...], ancestors: Results) -> GateResult:

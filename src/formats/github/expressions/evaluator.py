@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import TypeAlias
 
 from .functions import EvaluationError, apply
@@ -33,15 +34,12 @@ def evaluate(node: Node, scope: Scope, assumed: Mapping[str, Value] | None = Non
     `assumed` gives values to unknowns, by lower-case path. The result is valid for all values of
     the remaining unknowns, except those that make GitHub's evaluation fail.
     """
-    return _Evaluator(scope, assumed or {}).value(node)
+    return Evaluator(scope, assumed).value(node)
 
 
 def value_or_unknown(node: Node, scope: Scope, assumed: Mapping[str, Value] | None = None) -> Value:
     """Returns the value of a tree, which is unknown if GitHub would fail to evaluate it."""
-    try:
-        return evaluate(node, scope, assumed)
-    except EvaluationError:
-        return Unknown(())
+    return Evaluator(scope, assumed).value_or_unknown(node)
 
 
 def is_false(node: Node, scope: Scope) -> bool:
@@ -53,10 +51,16 @@ class _Filtered(list[Value]):
     """The result of `.*`: a further access applies to each item."""
 
 
-class _Evaluator:
-    def __init__(self, scope: Scope, assumed: Mapping[str, Value]) -> None:
+class Evaluator:
+    def __init__(self, scope: Scope, assumed: Mapping[str, Value] | None = None) -> None:
         self._scope = scope
-        self._assumed = assumed
+        self._assumed = assumed or {}
+
+    def value_or_unknown(self, node: Node) -> Value:
+        try:
+            return self.value(node)
+        except EvaluationError:
+            return Unknown(())
 
     def value(self, node: Node) -> Value:
         if isinstance(node, Access):
@@ -88,12 +92,12 @@ class _Evaluator:
 
     def _access(self, node: Access) -> Value:
         target = self.value(node.target)
-        key = None if node.key is None else self.value(node.key)
+        key = node.key and self.value(node.key)
         if isinstance(key, Unknown):
             return Unknown(unknown_paths(key, target))
         if not isinstance(target, _Filtered):
             if node.key is not None:
-                return next(iter(lookup(target, key)), None)
+                return found[0] if (found := lookup(target, key)) else None
             if isinstance(target, Unknown):
                 return _below(target, None)
             return _Filtered(map(self._resolve, members(target)))
@@ -194,6 +198,8 @@ def _either(outcomes: list[Value]) -> Value:
 
 def lookup(target: Value, key: Value) -> list[Value]:
     """Returns a list of the member that a known key selects. It is empty if there is none."""
+    if isinstance(target, dict) and isinstance(key, str) and key in target:
+        return [target[key]]
     if isinstance(target, Unknown):
         if target.prefix is not None or target.choices:
             return []
@@ -215,8 +221,11 @@ def lookup(target: Value, key: Value) -> list[Value]:
 
 def _below(parent: Unknown, key: str | None) -> Unknown:
     """Returns a property of an unknown value. A key of None stands for `.*`."""
-    if (path := parent.path) is None:
-        return Unknown(parent.paths)
+    return Unknown(parent.paths) if parent.path is None else _unknown_at(parent.path, key)
+
+
+@lru_cache(maxsize=1024)
+def _unknown_at(path: str, key: str | None) -> Unknown:
     if key is None:
         return unknown(f"{path}.*")
     return unknown(f"{path}.{key}" if re.fullmatch(r"[\w-]+", key) else f"{path}[{key!r}]")

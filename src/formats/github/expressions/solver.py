@@ -11,19 +11,9 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import islice, product
 from typing import NamedTuple
 
-from .evaluator import Scope, value_or_unknown
-from .tree import Constant, FunctionCall, Node, Operation, children, walk
-from .values import (
-    Scalar,
-    Unknown,
-    Value,
-    fold,
-    members,
-    to_number,
-    to_text,
-    truth,
-    unknown,
-)
+from .evaluator import Evaluator, Scope, value_or_unknown
+from .tree import Constant, FunctionCall, Node, Operation, children
+from .values import Scalar, Unknown, Value, fold, members, to_number, to_text, truth, unknown
 
 _MAX_COMBINATIONS = 64
 
@@ -88,13 +78,32 @@ class _Test(NamedTuple):
     holds: bool = True
 
 
+class _RecordingEvaluator(Evaluator):
+    """Evaluates each node once, and adds the unknowns that it reads to `unknowns`, by path."""
+
+    def __init__(self, scope: Scope, unknowns: dict[str, Unknown]) -> None:
+        super().__init__(scope)
+        self._unknowns = unknowns
+        self._values: dict[int, Value] = {}  # by id(); the goals keep the nodes alive
+
+    def value(self, node: Node) -> Value:
+        if isinstance(node, Constant):
+            return node.value
+        if id(node) not in self._values:
+            value = self._values[id(node)] = super().value(node)
+            if isinstance(value, Unknown) and value.path:
+                self._unknowns[value.path] = value
+        return self._values[id(node)]
+
+
 class _Search:
     def __init__(self, goals: list[Goal], max_steps: int, budget: SearchBudget | None) -> None:
         self._goals = goals
         self._own, self._shared = SearchBudget(max_steps), budget
         self._unknowns: dict[str, Unknown] = {}
-        # Keyed by id(); the goals keep the objects alive.
-        self._values: dict[tuple[int, int], Value] = {}
+        self._evaluators = {
+            id(goal.scope): _RecordingEvaluator(goal.scope, self._unknowns) for goal in goals
+        }
 
     def open_branches(self) -> Iterator[list[_Test]]:
         """Yields each set of tests that would meet the goals, and that is not refuted."""
@@ -118,9 +127,7 @@ class _Search:
             raise _OutOfSteps
         if assumed:
             return value_or_unknown(node, scope, assumed)
-        if (key := (id(node), id(scope))) not in self._values:
-            self._values[key] = value_or_unknown(node, scope)
-        return self._values[key]
+        return self._evaluators[id(scope)].value_or_unknown(node)
 
     def _holds(self, goal: Goal, assumed: Mapping[str, Value]) -> bool | None:
         answer = truth(self._value(goal.node, goal.scope, assumed))
@@ -160,11 +167,6 @@ class _Search:
 
     def _test(self, goal: Goal, value: Unknown) -> _Test:
         node, scope, wanted = goal
-        for part in walk(node):
-            if not isinstance(part, Constant):
-                inner = self._value(part, scope, {})
-                if isinstance(inner, Unknown) and inner.path:
-                    self._unknowns[inner.path] = inner
         if value.path:
             return _Test(goal, value.paths, value, "truth", None, wanted)
         name = node.operator if isinstance(node, Operation) else ""

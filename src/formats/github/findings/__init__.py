@@ -53,5 +53,5 @@ def _search(checked: CheckedWorkflow) -> list[Diagnostic]:
     if valid.triggers and has_needs:
         diagnostics += faulty_gates(valid)
     if valid.triggers and has_condition:
-        diagnostics += dead_jobs(valid, checked.workflow)
+        diagnostics += dead_jobs(valid)
     return diagnostics

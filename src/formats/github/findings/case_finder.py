@@ -10,6 +10,7 @@ from ..expressions.templates import parse_condition
 from ..expressions.values import Value
 from ..gates.verdict import verdict
 from ..job_rules import JobData, Result, Results, decide, job_scope, visible_result
+from ..planning.extraction import job_data
 from ..triggers.events import TriggerEvent
 from ..triggers.kinds import kind_of
 from ..triggers.settings import DEFAULT_BRANCH, event_settings, well_typed, write_setting
@@ -31,24 +32,29 @@ class CaseFinder:
     def __init__(self, valid: ValidJobs) -> None:
         self._valid = valid
         self._budget = SearchBudget(_BUDGET)
-        self._lenient: dict[tuple[str, str, Result], bool] = {}  # for gates that ignore the event
+        self._jobs: dict[str, JobData] = {}
+        self._accepted: dict[tuple[str, str, Result], bool] = {}  # for gates that ignore the event
 
-    def is_lenient(
-        self, gate: JobData, need: str, event: TriggerEvent, result: Result = "skipped"
-    ) -> bool:
-        """Whether the gate fails if the dependency fails, but may pass if it has `result`.
+    def job(self, name: str) -> JobData:
+        """Returns all of a job's data. It is slow to extract, because a gate's script is read."""
+        if name not in self._jobs:
+            graph = self._valid.graph
+            self._jobs[name] = job_data(graph, graph.indexes[name.lower()])
+        return self._jobs[name]
 
-        The event must be an example, without values that the solver chose.
-        """
-        jobs = self._valid.jobs
-        is_possible = jobs[need].needs or result != "skipped"
-        if not is_possible or not self._budget.spend(1 + len(gate.needs) // 4):
-            return False
+    def accepts(self, gate: JobData, need: str, event: TriggerEvent, result: Result) -> bool | None:
+        """Whether the gate may pass if one need has this result. None if the budget is used up."""
         key = gate.id, need, result
-        if key not in self._lenient or _reads_event(gate):
-            may_pass = not self.fails_on(gate, need, event, result)
-            self._lenient[key] = may_pass and self.fails_on(gate, need, event)
-        return self._lenient[key]
+        if key not in self._accepted or gate.gate_reads_event:
+            if not self._budget.spend(1 + len(gate.needs) // 4):
+                return None
+            self._accepted[key] = not self.fails_on(gate, need, event, result)
+        return self._accepted[key]
+
+    def is_lenient(self, gate: JobData, need: str, event: TriggerEvent, result: Result) -> bool:
+        """Whether the gate fails if the dependency fails, but may pass if it has `result`."""
+        may_pass = self.accepts(gate, need, event, result)
+        return bool(may_pass) and self.accepts(gate, need, event, "failed") is False
 
     def fails_on(
         self, gate: JobData, need: str, event: TriggerEvent, result: Result = "failed"
@@ -69,7 +75,7 @@ class CaseFinder:
         first = [*valid.ancestors(failing), failing] if failing else []
         results: dict[str, Result] = {}
         for name in dict.fromkeys([*first, *valid.ancestors(gate.id), gate.id]):
-            job, earlier = jobs[name], valid.ancestors(name)
+            job, earlier = self.job(name), valid.ancestors(name)
             if not self._budget.spend(1 + len(earlier) // 20 + len(job.condition) // 25):
                 return None
             ancestors = {each: results[each] for each in earlier}
@@ -96,15 +102,6 @@ class CaseFinder:
             if witness and (chosen := _with_values(event, witness)):
                 return chosen
         return event
-
-
-def _reads_event(gate: JobData) -> bool:
-    """Whether a gate's steps may read the contexts that differ between the example events."""
-    return any(
-        "github" in text.lower() or "inputs" in text.lower()
-        for step in gate.gate or ()
-        for text in (step.condition, *step.arguments, *(each.expression for each in step.decisions))
-    )
 
 
 def _with_values(event: TriggerEvent, witness: Mapping[str, Value]) -> TriggerEvent | None:

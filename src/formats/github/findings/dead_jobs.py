@@ -13,8 +13,8 @@ from ..expressions.solver import Goal, SearchBudget, refutes
 from ..expressions.templates import parse_condition
 from ..expressions.tree import Constant, Operation, children, logical_parts, path_of, references
 from ..expressions.values import Value, truth, unknown_paths
-from ..job_rules import JobData, is_parsed_again, need_value
-from ..model import ParsedWorkflow
+from ..job_rules import JobData, VisibleResult, is_parsed_again, needs_context
+from ..stages.references import may_have_output
 from ..triggers.events import PULL_REQUEST_EVENTS, TriggerEvent, event_scope, scopes_of
 from .case_finder import CaseFinder
 from .codes import DeadTriggerWarning, JobNeverRunsWarning
@@ -32,7 +32,7 @@ class _Skip(NamedTuple):
     is_conflict: bool = False  # whether the ancestors can run, but never together with this job
 
 
-def dead_jobs(valid: ValidJobs, workflow: ParsedWorkflow) -> Iterator[Diagnostic]:
+def dead_jobs(valid: ValidJobs) -> Iterator[Diagnostic]:
     """Yields a warning for the first job of each chain that never runs, and for idle triggers."""
     budget, finder = SearchBudget(_BUDGET), CaseFinder(valid)
     runs = [
@@ -53,8 +53,8 @@ def dead_jobs(valid: ValidJobs, workflow: ParsedWorkflow) -> Iterator[Diagnostic
                     yield _warning(valid, finder, job, [(event, skip)], event)
                     dead.add(job.id)
                     break
-    if not dead and len(valid.jobs) == len(workflow.jobs) > 0:
-        yield from _idle_triggers(valid, workflow, runs)
+    if not dead and len(valid.jobs) == len(valid.workflow.jobs) > 0:
+        yield from _idle_triggers(valid, runs)
 
 
 def _named_events(job: JobData) -> Iterator[str]:
@@ -67,7 +67,7 @@ def _named_events(job: JobData) -> Iterator[str]:
 
 
 def _idle_triggers(
-    valid: ValidJobs, workflow: ParsedWorkflow, runs: list[tuple[str, "_SkipAnalysis"]]
+    valid: ValidJobs, runs: list[tuple[str, "_SkipAnalysis"]]
 ) -> Iterator[Diagnostic]:
     """Yields a warning for each trigger on which every job is skipped."""
     for event in valid.triggers:
@@ -75,7 +75,7 @@ def _idle_triggers(
         # Skipped jobs satisfy required checks, so a workflow may start for that alone.
         if event in PULL_REQUEST_EVENTS or not all(r.skip(n) for r in own for n in valid.jobs):
             continue
-        at = on = descend(workflow.root, ["on"])
+        at = on = descend(valid.workflow.root, ["on"])
         if isinstance(on, Mapping):
             at = on.entries[event][0]
         elif isinstance(on, Sequence):
@@ -206,9 +206,12 @@ class _SkipAnalysis:
         """Whether a job with a status function certainly runs only when `success()` is true."""
         if not self._is_provable(job):
             return False
-        jobs, skips = self._valid.jobs, self._skips
-        needs = {n: need_value(jobs[n], "skipped" if skips[n] else "unknown") for n in job.needs}
-        scope = {**self._scope, "needs": needs, "success()": False}
+        skips = self._skips
+        results: dict[str, VisibleResult] = {
+            n: "skipped" if skips[n] else "unknown" for n in job.needs
+        }
+        scope = {**self._scope, "success()": False}
+        scope["needs"] = needs_context(job.needs, self._valid.jobs, results)
         if all(skips[name] for name in ancestors):
             scope["failure()"] = False
         goal = Goal(parse_condition(job.condition).written, scope)
@@ -219,7 +222,8 @@ class _SkipAnalysis:
         if job.id not in self._goals:
             scope, jobs = self._success_scope, self._valid.jobs
             if "needs" in job.condition.lower():
-                scope = {**scope, "needs": {n: need_value(jobs[n], "succeeded") for n in job.needs}}
+                needs = needs_context(job.needs, jobs, dict.fromkeys(job.needs, "succeeded"))
+                scope = {**scope, "needs": needs}
             self._goals[job.id] = None
             if job.condition and self._is_provable(job):
                 goal = self._goals[job.id] = Goal(parse_condition(job.condition).written, scope)
@@ -240,8 +244,7 @@ class _SkipAnalysis:
                 continue
             if need not in needs or member not in (None, "result", "outputs"):
                 return False
-            outputs = needs[need].outputs
-            if output and outputs is not None and output not in map(str.lower, outputs):
+            if output and not may_have_output(needs[need].outputs, output):
                 return False
         return condition.form == "expression"
 

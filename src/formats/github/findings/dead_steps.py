@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Container, Iterator
+from functools import cache
 
 from ....diagnostics import Diagnostic
 from ....diagnostics.wording import join, printable, quote
+from ....syntax.yaml.nodes import Document, scalars_in, to_data
 from ..expressions.evaluator import is_false, lookup, value_or_unknown
 from ..expressions.solver import SearchBudget
 from ..expressions.templates import parse_condition
 from ..expressions.tree import Constant, Node, Operation, logical_parts, path_of, paths_read, walk
 from ..expressions.values import Scalar, Value, to_text, unknown
 from ..matrix import Leg
-from ..model import Job
+from ..model import Job, ParsedWorkflow
 from .codes import JobNeverRunsWarning
 from .valid_jobs import ValidJobs
 
@@ -22,6 +24,7 @@ _NOT_SET = "not set"
 def dead_steps(valid: ValidJobs) -> Iterator[Diagnostic]:
     """Yields a warning for each step that runs in no leg of a fixed matrix."""
     budget = SearchBudget(_BUDGET)
+    hidden = cache(lambda: _hidden_values(valid.workflow))
     for job in valid.written.values():
         running: set[str] = set()  # the conditions that may hold in some leg
         for node in (step.condition for step in job.steps if step.condition):
@@ -39,7 +42,7 @@ def dead_steps(valid: ValidJobs) -> Iterator[Diagnostic]:
             elif _is_mistaken(condition.written, job.legs) and not _is_switched_off(
                 job, condition.written
             ):
-                axes = _axes(condition.written, job.legs, valid.hidden_in_matrices)
+                axes = _axes(condition.written, job.legs, hidden())
                 case = f"its condition is false in every leg{axes}"
                 advice = "test for a value that the matrix has, or remove the step"
                 if "'true'" in node.text and " true" in case:
@@ -93,6 +96,17 @@ def _is_switched_off(job: Job, condition: Node) -> bool:
         re.search(rf"(?m)^[ #]*(?:- |[\w-]+:).*{re.escape(text)}", comments)
         for text in texts - read - {"", "true", "false"}
     )
+
+
+def _hidden_values(workflow: ParsedWorkflow) -> set[str]:
+    """Returns the matrix values that reports mask in the source. No message may repeat them."""
+    from ..secrecy import find_masks  # Imported here because few checks need it.
+
+    source = workflow.root.source
+    masks = find_masks(Document(source, workflow.root, end=len(source.text)))
+    strategies = filter(None, (job.node.get("strategy") for job in workflow.jobs))
+    scalars = (node for strategy in strategies for node in scalars_in(strategy))
+    return {to_text(to_data(node)) for node in scalars if masks.hides(node)}
 
 
 def _axes(condition: Node, legs: tuple[Leg, ...], hidden: Container[str]) -> str:

@@ -31,9 +31,10 @@ def verdict(job: JobData, jobs: Jobs, ancestors: Results, event: TriggerEvent) -
     if not job.gate:
         return GateResult("succeeded")
     needs = {name: ancestors[name] for name in job.needs}
-    scope: dict[str, Value] = {**event_scope(event), "cancelled()": False}
-    if "cancelled" in needs.values():  # The job may have timed out, or the whole run be cancelled.
-        del scope["cancelled()"]
+    scope = event_scope(event) if job.gate_reads_event else {}
+    # A cancelled need may have timed out, or the whole run may be cancelled.
+    if "cancelled" not in needs.values():
+        scope["cancelled()"] = False
     scope |= {"needs": needs_context(job.needs, jobs, needs), "success()": True, "failure()": False}
     doubt = None
     for step in job.gate:
@@ -69,6 +70,7 @@ def _evaluate_step(step: GateStep, needs: Results, scope: Scope, event: TriggerE
     answers = {
         name: shared(_accepts(name, result, *lists) for lists in (least, most))
         for name, result in needs.items()
+        if result != "succeeded"
     }
     for name, accepted in answers.items():
         if accepted is False:
@@ -123,7 +125,7 @@ def _evaluate_unread(needs: Results) -> GateResult:
 
 def _accepts(name: str, result: VisibleResult, skips: set[str], failures: set[str]) -> bool | None:
     """Whether alls-green accepts a result. None if that is unknown, or the job is in both lists."""
-    if result == "succeeded" or (result in ("skipped", "unfailed") and name in skips):
+    if result in ("skipped", "unfailed") and name in skips:
         return True
     if name in failures:
         return None if name in skips else True
