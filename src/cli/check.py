@@ -6,6 +6,7 @@ import click
 
 from ..diagnostics import Diagnostic, InputError, Severity
 from ..diagnostics.wording import count
+from ..project.tree import CachedTree
 from ..project.workspace import Workspace
 from ..report.diagnostics import REPORT_FORMATS, ReportFormat
 from ..report.diagnostics.text import total
@@ -55,7 +56,7 @@ def command(
     A PATH is a file, a folder to search for workflows (by default the current one), or - for
     standard input. A catalogue, a scenario or a plan that is named is checked as that.
     """
-    workspace = Workspace(providers)
+    workspace = Workspace(providers, CachedTree())
     if pre_commit:
         from ..project.commit import affected_files
 

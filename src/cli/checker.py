@@ -16,7 +16,7 @@ from ..pipeline.run import rerun
 from ..project.failures import FAILURES
 from ..project.files import read_file, write_file
 from ..project.kinds import OtherKind, is_workflow, other_kind
-from ..project.paths import identity, is_yaml, report_name
+from ..project.paths import is_yaml
 from ..project.workspace import Workspace
 from .console import report_failure, write, write_bytes, write_verbatim
 from .inputs import STDIN, read_input
@@ -41,7 +41,6 @@ class Checker:
         self._workspace = workspace
         self._ignore, self._fail_on = ignore, fail_on
         self._action, self._only_workflows = action, only_workflows
-        self._seen: set[str] = set()
         self._progress = _Progress()
 
     @property
@@ -85,9 +84,8 @@ class Checker:
         path = stdin_filename or path
         if only_workflows and not is_workflow(path, content):
             return
-        if (real := identity(path)) in self._seen:
+        if self._identity(path) in self._results:
             return
-        self._seen.add(real)
         kind = None if only_workflows else other_kind(path, content, self._workspace.catalogues)
         if kind:
             self._check_other(kind, argument, path, content)
@@ -101,12 +99,12 @@ class Checker:
         if kind == "plan" and len(content) > SIZE_LIMIT.maximum:
             rest = read_input(argument, MAX_PLAN_BYTES)[1]
             content = content + rest if argument == STDIN else rest
-        diagnostics = check_other(kind, content, report_name(path))
+        diagnostics = check_other(kind, content, self._workspace.tree.name(path))
         is_whole = kind == "plan" or len(content) <= SIZE_LIMIT.maximum
         if self._action == "fix" and argument == STDIN and is_whole:
             write_bytes([content], sys.stdout)
         # Any diagnostic, even a warning, makes such a file unusable.
-        self._results[identity(path)] = diagnostics, bool(diagnostics)
+        self._results[self._identity(path)] = diagnostics, bool(diagnostics)
 
     def _check_manifest(self, argument: str, path: str, content: bytes) -> None:
         compilation = self._workspace.compile(path, content)
@@ -127,7 +125,6 @@ class Checker:
             for each in previous
         ):
             return
-        self._seen.add(path)
         if self._action and may_fix and not self._workspace.excludes(path):
             content = read_file(path)
             self._report(os.path.relpath(path), path, content, rerun(file, content, file.formats))
@@ -146,7 +143,7 @@ class Checker:
             counted = diagnostics if self._action == "fix" else counted
         only_errors = (self._fail_on or settings.fail_on) == "error"
         failed = has_errors(counted) if only_errors else bool(counted)
-        self._results[identity(path)] = diagnostics, failed
+        self._results[self._identity(path)] = diagnostics, failed
 
     def _fix(
         self,
@@ -161,12 +158,8 @@ class Checker:
 
         result = fix(Fixed(content, compilation, diagnostics, 0), ignore)
         if self._action == "fix" and path == STDIN:
-            if any(
-                each.code == "limit-exceeded" and each.data["limit"] == "size"
-                for each in diagnostics
-            ):
-                return diagnostics  # Only a part of it was read.
-            write_bytes([result.content], sys.stdout)
+            if len(content) <= SIZE_LIMIT.maximum:  # Otherwise only a part of it was read.
+                write_bytes([result.content], sys.stdout)
         elif result.applied and self._action == "diff":
             from ..report import patch
 
@@ -182,6 +175,9 @@ class Checker:
                 return diagnostics
         self.fixed += result.applied
         return result.diagnostics
+
+    def _identity(self, path: str) -> str:
+        return self._workspace.loader(path).identity
 
     def _fail(self, error: Exception) -> None:
         if str(error) not in self.failures:

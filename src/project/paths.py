@@ -1,7 +1,7 @@
 """Path helpers: resolving links, finding a file's repository, and naming it in reports."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 
 def identity(path: str) -> str:
@@ -47,14 +47,18 @@ def repository_root(directory: str) -> str | None:
     return next(filter(is_checkout, ancestors(directory)), None)
 
 
-def report_name(path: str) -> str:
+def report_name(
+    path: str,
+    resolve: Callable[[str], str] = os.path.realpath,
+    root_of: Callable[[str], str | None] = repository_root,
+) -> str:
     """Returns the real path, relative to the current repository or else to the file's own.
 
     Outside any repository, the path stays as it was given, unless it is a link to a file.
     """
-    real = os.path.realpath(path)
+    real = resolve(path)
     for directory in (os.getcwd(), os.path.dirname(real)):
-        root = repository_root(directory)
+        root = root_of(directory)
         if root and (name := relative_to(real, root)):
             return name
     if os.path.islink(path) and os.path.isfile(real):

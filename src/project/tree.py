@@ -1,10 +1,12 @@
 """Where manifests, settings and catalogues are read from: the working tree, or a revision."""
 
 import os
+from collections.abc import Callable
+from functools import lru_cache
 
 from ..diagnostics.limits import SIZE_LIMIT
 from .files import read_file
-from .paths import report_name
+from .paths import report_name, repository_root
 
 
 class Tree:
@@ -35,6 +37,20 @@ class Tree:
     def name(self, path: str) -> str:
         """Returns the file's name as shown in reports."""
         return report_name(path)
+
+
+class CachedTree(Tree):
+    """The files on disk, for one command that changes no link. It resolves each path once."""
+
+    def __init__(self) -> None:
+        self._resolve: Callable[[str], str] = lru_cache(maxsize=1024)(os.path.realpath)
+        self._root_of = lru_cache(maxsize=1024)(repository_root)
+
+    def real(self, path: str) -> str:
+        return self._resolve(path)
+
+    def name(self, path: str) -> str:
+        return report_name(path, self._resolve, self._root_of)
 
 
 WORKING_TREE = Tree()
