@@ -33,6 +33,7 @@ from .scalars import NULL_WORDS
 # An anchor and a tag, with the white space and comments after each.
 _PROPERTIES = r"(?:(?:&[\w-]+|![^\s]*)(?:\s+#.*)*\s*)+"
 _MERGE_TAGS = (None, "tag:yaml.org,2002:merge")
+_allocate = object.__new__
 _REPEAT_LIMIT = Limit("findings", 10_000, "repeated keys", "give each key of a mapping once")
 
 
@@ -48,7 +49,7 @@ class Builder:
         self.end = len(source.text)
         self._source = source
         self._dialect = dialect
-        self._scalar_type = CoreScalar if dialect.yaml_1_2 else Scalar
+        self._scalar_type: type[Scalar] = CoreScalar if dialect.yaml_1_2 else Scalar
         self._refuses = dialect.go_refusals and not dialect.yaml_1_2
         self._has_question_mark = self._refuses and "?" in source.text
         self._events = events_of(source.text, dialect.json_escapes, dialect.yaml_1_2)
@@ -77,14 +78,16 @@ class Builder:
 
     def _node(self, event: Any, path: Path, depth: int) -> Node:
         kind = type(event)
-        start, end, anchor = event.start_mark.index, event.end_mark.index, event.anchor
         if kind is ScalarEvent:
-            scalar = self._scalar_type(
-                self._source, start, end, path, event.value, event.style or ""
-            )
-            if scalar.style or anchor or event.tag:
+            # Most nodes are scalars, so this does the constructor's work without the slow call.
+            scalar = _allocate(self._scalar_type)
+            scalar.start, scalar.end = event.start_mark.index, event.end_mark.index
+            scalar.source, scalar.path, scalar.via = self._source, path, None
+            scalar.text, scalar.style, scalar.tag = event.value, event.style or "", None
+            if event.style or event.anchor or event.tag:
                 self._finish_scalar(scalar, event)
             return scalar
+        start, end, anchor = event.start_mark.index, event.end_mark.index, event.anchor
         if kind is AliasEvent:
             return self._alias(anchor, Span(self._source, start, end, path, None))
         if depth > DEPTH_LIMIT.maximum:
@@ -115,17 +118,13 @@ class Builder:
         node.end = event.end_mark.index if node.flow else items[-1].end
 
     def _fill_mapping(self, node: Mapping, depth: int) -> None:
-        entries, events, scalar_type = node.entries, self._events, self._scalar_type
+        entries, events = node.entries, self._events
         for event in events:
-            kind = type(event)
-            if kind is MappingEndEvent:
+            if type(event) is MappingEndEvent:
                 break
-            is_plain = kind is ScalarEvent and not (event.style or event.anchor or event.tag)
-            if is_plain and event.value not in NULL_WORDS:  # Most keys are; save the calls.
-                start, end = event.start_mark.index, event.end_mark.index
-                key = scalar_type(self._source, start, end, None, event.value, "")
-            else:
-                key = _as_key(self._node(event, node.path, depth), node)
+            key = self._node(event, node.path, depth)
+            if type(key) is not self._scalar_type or key.tag or key.text in NULL_WORDS:
+                key = _as_key(key, node)
             name = key.text
             key.path = path = (node.path, name)
             if " " in name:
@@ -188,6 +187,7 @@ def _is_merge(key: Scalar) -> bool:
 
 
 def _as_key(key: Node, mapping: Mapping) -> Scalar:
+    """Returns a key that is an alias as its text. Refuses a collection or a null."""
     if isinstance(key, Alias) and isinstance(key.target, Scalar):
         key = Scalar(key.source, key.start, key.end, None, key.target.text, key.target.style)
         key.style = "'" if key.style else ""

@@ -1,4 +1,7 @@
-"""YAML nodes. Each node is also its span in the source, and is not changed after reading."""
+"""YAML nodes. Each node is also its span in the source, and is not changed after reading.
+
+The constructors set the span's fields themselves, because a second call for each node is slow.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,6 @@ class Scalar(Span):
     def __init__(
         self, source: Source, start: int, end: int, path: Path, text: str, style: Style
     ) -> None:
-        # Most nodes are scalars, and a call of Span's constructor for each is slow.
         self.source, self.start, self.end = source, start, end
         self.path, self.via = path, None
         self.text = text
@@ -53,7 +55,8 @@ class Sequence(Span):
     kind = "array"
 
     def __init__(self, source: Source, start: int, end: int, path: Path, flow: bool) -> None:
-        Span.__init__(self, source, start, end, path, None)
+        self.source, self.start, self.end = source, start, end
+        self.path, self.via = path, None
         self.flow = flow
         self.items: list[Node] = []
 
@@ -69,7 +72,8 @@ class Mapping(Span):
     kind = "object"
 
     def __init__(self, source: Source, start: int, end: int, path: Path, flow: bool) -> None:
-        Span.__init__(self, source, start, end, path, None)
+        self.source, self.start, self.end = source, start, end
+        self.path, self.via = path, None
         self.flow = flow
         self.entries: dict[str, Entry] = {}
         self.repeated: list[Entry] | tuple[()] = ()
@@ -113,14 +117,20 @@ def value_or_key(entry: Entry) -> Node:
 
 
 def walk(root: Node) -> Iterator[Node]:
-    """Yields the node and every value below it, in the order of the text."""
-    pending = [root]
-    while pending:
-        yield (node := pending.pop())
-        if isinstance(node, Sequence):
-            pending.extend(reversed(node.items))
-        elif isinstance(node, Mapping):
-            pending.extend(value for _, value in reversed(node.all_entries()))
+    """Returns the node and every value below it, in the order of the text."""
+    nodes: list[Node] = []
+    _gather(root, nodes)
+    return iter(nodes)
+
+
+def _gather(node: Node, nodes: list[Node]) -> None:
+    nodes.append(node)
+    if isinstance(node, Sequence):
+        for item in node.items:
+            _gather(item, nodes)
+    elif isinstance(node, Mapping):
+        for _, value in node.all_entries():
+            _gather(value, nodes)
 
 
 def scalars_in(root: Node) -> list[Scalar]:
