@@ -20,13 +20,13 @@ _JSON_ESCAPES = f"{_APOSTROPHE}|{SURROGATE_PAIR}"
 # go-yaml reads `[a:]` as a list with the text `a:`.
 _LAST_COLON = r":(?=[,\]}])"
 _MOST_BRACKETS = 3_000
-_NESTING = {"[": 1, "{": 1, "]": -1, "}": -1}
 
 
 class WrittenScalar(NamedTuple):
     start: int
     end: int
     style: str
+    is_flow_key: bool  # whether it begins an entry inside { }
 
 
 def events_of(text: str, json_escapes: bool = False, yaml_1_2: bool = False) -> Iterator[Any]:
@@ -37,9 +37,7 @@ def events_of(text: str, json_escapes: bool = False, yaml_1_2: bool = False) -> 
     # Scripts often hold these characters, where libyaml reads them as YAML 1.2 does.
     if not is_doubtful or (yaml_1_2 and _is_shallow(text) and is_yaml(text)):
         return iter(CParser(text).get_event, None)
-    if yaml_1_2:  # `{a:}` has the key `a`, as `{a }` does.
-        text = _hide_colons(text, " ")
-    return _events_with_stand_ins(text, escapes)
+    return _events_with_stand_ins(text, escapes, yaml_1_2)
 
 
 def _is_shallow(text: str) -> bool:
@@ -48,12 +46,17 @@ def _is_shallow(text: str) -> bool:
 
 
 def is_yaml(text: str) -> bool:
-    """Whether libyaml parses the text as it is. This makes no events, and so is quick."""
+    return error_offset(text) is None
+
+
+def error_offset(text: str) -> int | None:
+    """Returns where libyaml refuses the text, or None. This makes no events, and so is quick."""
     try:
         CParser(text).raw_parse()
-    except YAMLError:
-        return False
-    return True
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        return mark.index if mark else 0
+    return None
 
 
 def scalars_of(text: str) -> Iterator[WrittenScalar]:
@@ -61,14 +64,20 @@ def scalars_of(text: str) -> Iterator[WrittenScalar]:
     # Neither replacement moves the end of a scalar, and libyaml takes both.
     text = _hide_escapes(_untab_comments(text), _JSON_ESCAPES, "_")
     text = re.sub(r"(?<!:):++(?=[,\]}])", lambda run: "?" * len(run[0]), text)
-    depth = 0
+    brackets: list[str] = []
+    begins_entry = False
     with suppress(YAMLError):
         for token in iter(CParser(text).get_token, None):
+            sign = getattr(token, "id", "")
             if type(token) is ScalarToken:
-                yield WrittenScalar(*marks_of(token), token.style or "")
-            depth = max(0, depth + _NESTING.get(getattr(token, "id", ""), 0))
+                yield WrittenScalar(*marks_of(token), token.style or "", begins_entry)
+            elif sign in ("[", "{"):
+                brackets.append(sign)
+            elif sign in ("]", "}"):
+                del brackets[-1:]
+            begins_entry = sign in ("{", ",") and brackets[-1:] == ["{"]
             # The scanner's time for each token grows with the depth.
-            if depth > DEPTH_LIMIT.maximum:
+            if len(brackets) > DEPTH_LIMIT.maximum:
                 return
 
 
@@ -89,9 +98,9 @@ def _spaces(match: re.Match[str]) -> str:
     return match.group().replace("\t", " ")
 
 
-def _events_with_stand_ins(text: str, escapes: str) -> Iterator[Any]:
+def _events_with_stand_ins(text: str, escapes: str, yaml_1_2: bool) -> Iterator[Any]:
     backslash, colon = _unused_characters(text)
-    text = _hide_colons(_hide_escapes(text, escapes, backslash), colon)
+    text = _hide_colons(_hide_escapes(text, escapes, backslash), colon, yaml_1_2)
     hidden_escape = re.compile(f"{backslash}(?:'|u(.{{4}}){backslash}u(.{{4}}))")
     for event in iter(CParser(text).get_event, None):
         if type(event) is ScalarEvent:
@@ -119,13 +128,17 @@ def _unescape(match: re.Match[str]) -> str:
     return bytes.fromhex(match[1] + match[2]).decode("utf-16-be") if match[1] else "'"
 
 
-def _hide_colons(text: str, stand_in: str) -> str:
-    """Replaces each colon that ends a plain scalar, but not the one in `{"a":}`."""
+def _hide_colons(text: str, stand_in: str, yaml_1_2: bool) -> str:
+    """Replaces each colon that ends a plain scalar, but not the one in `{"a":}`.
+
+    In YAML 1.2, `{a:}` has the key `a`, as `{a }` does. The colon of `[a:]` is left for libyaml to
+    refuse, as GitHub's runner does; other parsers disagree on what it means.
+    """
     if not re.search(_LAST_COLON, text):
         return text
     characters, colons = list(text), re.compile(_LAST_COLON)
-    for start, end, style in scalars_of(text):
-        if not style:
+    for start, end, style, is_flow_key in scalars_of(text):
+        if not style and (is_flow_key or not yaml_1_2):
             for match in colons.finditer(text, start, end + 1):
-                characters[match.start()] = stand_in
+                characters[match.start()] = " " if yaml_1_2 else stand_in
     return "".join(characters)

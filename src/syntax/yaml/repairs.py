@@ -14,6 +14,17 @@ from .strays import CURLY, INVISIBLE, invisible_at
 
 _NAME = r"""(?:[A-Za-z_][\w./-]*+|"[\w./-]++")"""
 _ENTRY = r"(?:^[ -]*+|[{,] *+)"
+_JOINED_COLON = ("this colon has no space after it", "put a space after the colon")
+_JOINED_DASH = ("this dash has no space after it", "put a space after the dash")
+_JOINED_COMMENT = ("this comment has no space before it", 'put a space before the "#"')
+_NO_COLON = ("a colon is missing after this name", "add the colon")
+# Where a character is missing: a pattern, the replacement for its group, and the message.
+_INSERTIONS = [
+    (rf"{_ENTRY}{_NAME}(:)(?!//)\S", "{} ", _JOINED_COLON),
+    (r"^ *(-)[^\s-]", "{} ", _JOINED_DASH),
+    (rf"{_ENTRY}({_NAME})(?= |$)", "{}:", _NO_COLON),
+    (r"""[\w"'\]}](#) """, " {}", _JOINED_COMMENT),
+]
 _FARTHEST_SHIFT = 4
 _MOST_IN_A_LINE = 12
 
@@ -105,29 +116,9 @@ def character_repairs(source: Source, line: Line) -> Iterator[Repair]:
     if curly := spans(rf"((?<!\w)[{CURLY}]|[{CURLY}](?!\w))"):
         problem, advice = "curly quotes are no quotes to YAML", 'write straight quotes (")'
         yield Repair("character", problem, advice, curly[0], tuple(Edit(at, '"') for at in curly))
-    for pattern, new, problem, advice in (
-        (
-            rf"{_ENTRY}{_NAME}(:)(?!//)\S",
-            "{} ",
-            "this colon has no space after it",
-            "put a space after the colon",
-        ),
-        (r"^ *(-)[^\s-]", "{} ", "this dash has no space after it", "put a space after the dash"),
-        (
-            rf"{_ENTRY}({_NAME})(?= |$)",
-            "{}:",
-            "a colon is missing after this name",
-            "add the colon",
-        ),
-        (
-            r"""[\w"'\]}](#) """,
-            " {}",
-            "this comment has no space before it",
-            'put a space before the "#"',
-        ),
-    ):
+    for pattern, new, cause in _INSERTIONS:
         for at in spans(pattern):
-            yield Repair("character", problem, advice, at, (Edit(at, new.format(at.written)),))
+            yield Repair("character", *cause, at, (Edit(at, new.format(at.written)),))
     for mark in "\"'":
         if line.text.count(mark) % 2:
             for at in spans(rf"(?:: |- |, |\[)(?=([^\s{mark}\[{{])[^{mark}]*{mark})")[::-1]:

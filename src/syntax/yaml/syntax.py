@@ -1,22 +1,34 @@
-"""Turns parser errors into clear diagnostics. Messages never quote the file's text."""
+"""Turns parser errors into clear diagnostics. Messages never quote the file's text.
+
+The parser often stops far from the cause: a quote left open swallows text up to the next quote, and
+a key without its colon is folded into the line below.
+"""
 
 import re
 from contextlib import suppress
+from itertools import takewhile
+from typing import NamedTuple
 
 from yaml import MarkedYAMLError, YAMLError, events
 
 from ...diagnostics import Diagnostic, Fix, Related
 from ...diagnostics.limits import DEPTH_LIMIT
 from ...diagnostics.source import Source, Span
-from . import slips
 from .codes import QUESTION_MARK, QUOTE_IT, YamlSyntaxError
 from .dialect import Dialect
 from .edits import put_in_quotes, uncut_end
-from .events import SURROGATE_PAIR, events_of, marks_of
+from .events import SURROGATE_PAIR, WrittenScalar, error_offset, events_of, marks_of, scalars_of
+from .slips import FIELD, LOST_COLON, NAME, special_indentation
 
 _FORBIDDEN = "[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
+# A name that begins an entry, without a colon and a space. A list item of one word is no key.
+_ENTRY_START = rf"(?<![^\r\n]) *+(?:(?:- ++)++(?!{NAME} *+(?:#|$)))?+(?!-)|(?<!\{{)[{{,] *+"
+_BROKEN_KEY = rf"""(?:{_ENTRY_START})({NAME}|"{NAME}")(?:(:)(?!//|[ \t]|$)|(?=[ \t]|$))"""
+_LOOKAHEAD = 2_000  # how many characters past an error a trial parses
 _ALIGN = "line it up with the entries around it, using spaces"
 _FENCE = ("a Markdown code fence is no part of YAML", "remove this line, and the closing one")
+_NO_SPACE = ("this colon has no space after it", f"add the space; {QUOTE_IT}")
+_OPEN_QUOTE = ("this quote is never closed", "add the closing quote")
 _TAB = ("a tab cannot be used for indentation", "write spaces in its place")
 
 # Pairs of a pattern for libyaml's message and our wording. The first match wins.
@@ -26,8 +38,8 @@ _CAUSES = [
         "this backslash begins no escape that YAML knows",
         "double the backslash, or use single quotes; write other characters as they are",
     ),
-    ("unexpected ':'", "this colon has no space after it", f"add the space; {QUOTE_IT}"),
-    ("quoted scalar", *slips.OPEN_QUOTE),
+    ("unexpected ':'", *_NO_SPACE),
+    ("quoted scalar", *_OPEN_QUOTE),
     (
         "directive",
         'the engine cannot read this "%" directive',
@@ -69,6 +81,15 @@ _CAUSES = [
 ]
 
 
+class _Stop(NamedTuple):
+    """Where the parser stopped, and why."""
+
+    source: Source
+    offset: int
+    opened: int  # where the construct that it was reading begins
+    complaint: str
+
+
 def explain(error: YAMLError, source: Source, dialect: Dialect) -> Diagnostic:
     """Returns the diagnostic for a parser's error, at its likeliest cause."""
     if not isinstance(error, MarkedYAMLError) or error.problem_mark is None:
@@ -80,25 +101,68 @@ def explain(error: YAMLError, source: Source, dialect: Dialect) -> Diagnostic:
     complaint = f"{error.context} {error.problem}"
     if "nesting depth" in complaint:  # The scanner looks ahead, so its own limit can come first.
         return DEPTH_LIMIT.exceeded(source.span(offset, offset + 1))
-    stop = slips.ParserStop(source, offset, opened, complaint)
+    stop = _Stop(source, offset, opened, complaint)
+    scalars = list(takewhile(lambda scalar: scalar.start < offset, scalars_of(source.text)))
     return (
-        slips.open_quote(stop)
-        or slips.special_indentation(source, offset, stop)
-        or _bad_code_point(source, offset, complaint)
-        or _by_character(source, offset, complaint)
-        or slips.lost_colon(stop)
+        _open_quote(stop, scalars)
+        or special_indentation(source, offset, (opened, offset))
+        or _bad_code_point(stop)
+        or _by_character(stop)
+        or _lost_colon(stop, scalars)
         or _unquoted_placeholders(source, offset, dialect.placeholder_example)
-        or _by_complaint(source, offset, opened, complaint)
+        or _by_complaint(stop)
     )
 
 
 def is_vague(error: YamlSyntaxError) -> bool:
     """Whether the error is a generic one, because no specific typo was found."""
-    return any(error.advice == advice for _, _, advice in _CAUSES if advice != slips.OPEN_QUOTE[1])
+    return any(error.advice == advice for _, _, advice in _CAUSES if advice != _OPEN_QUOTE[1])
 
 
-def _bad_code_point(source: Source, offset: int, complaint: str) -> YamlSyntaxError | None:
+def _open_quote(stop: _Stop, scalars: list[WrittenScalar]) -> YamlSyntaxError | None:
+    """Reports an unclosed quote that the next value's opening quote closes by accident."""
+    text = stop.source.text
+    starts = [s.start for s in scalars if s.style in ("'", '"') and _is_unclosed(text, s)]
+    if not starts and "quoted scalar" in stop.complaint:
+        # If fields lie between the quote and a bad escape, the unclosed quote is the real cause.
+        swallowed = re.compile(rf"[\r\n][ -]*+{FIELD}").search(text, stop.opened, stop.offset)
+        starts = [stop.opened] if swallowed else []
+    if not starts:
+        return None
+    return YamlSyntaxError(*_OPEN_QUOTE, at=stop.source.span(starts[0], starts[0] + 1))
+
+
+def _is_unclosed(text: str, scalar: WrittenScalar) -> bool:
+    """Whether a quoted scalar seems to end at the opening quote of another."""
+    inside = text[scalar.start + 1 : scalar.end - 1]
+    ends_well = re.compile(r"[ \t]*+(?:[\r\n,\]}]|:\s|$)|[ \t]++#").match(text, scalar.end)
+    opens_a_value = inside.rstrip(" ").endswith((":", ",", "[", "{", " -"))
+    if "\n" in inside or "\r" in inside:
+        return not ends_well or (opens_a_value and inside.endswith((" ", "[", "{")))
+    return opens_a_value and not ends_well and text[scalar.end] != ":"
+
+
+def _lost_colon(stop: _Stop, scalars: list[WrittenScalar]) -> YamlSyntaxError | None:
+    """Reports a name near the error, if ": " after it takes the parser past the failing line."""
+    source, text = stop.source, stop.source.text
+    starts = [scalar.start for scalar in scalars[-1:]]
+    if "scanning" in stop.complaint:  # The scanner had not finished the scalar that begins here.
+        starts.append(stop.opened)
+    goal = min(source.line_around(stop.offset)[1], stop.offset + _LOOKAHEAD) + len(": ")
+    for start in reversed(starts):
+        matches = re.compile(_BROKEN_KEY).finditer(text, *source.line_around(start))
+        if keys := [match for match in matches if match.start(1) <= start]:
+            key = keys[-1]
+            offset = error_offset(f"{text[: key.end(1)]}: {text[key.end() : goal + _LOOKAHEAD]}")
+            if offset is None or offset > goal:
+                cause, part = (_NO_SPACE, 2) if key[2] else (LOST_COLON, 1)
+                return YamlSyntaxError(*cause, at=source.span(*key.span(part)))
+    return None
+
+
+def _bad_code_point(stop: _Stop) -> YamlSyntaxError | None:
     """Explains an escape whose number is a surrogate, or past the end of Unicode."""
+    source, offset, _, complaint = stop
     if "invalid Unicode" not in complaint:
         return None
     start = offset - len("\\u")
@@ -111,8 +175,9 @@ def _bad_code_point(source: Source, offset: int, complaint: str) -> YamlSyntaxEr
     return YamlSyntaxError(problem, advice, at=source.span(start, end))
 
 
-def _by_character(source: Source, offset: int, complaint: str) -> YamlSyntaxError | None:
+def _by_character(stop: _Stop) -> YamlSyntaxError | None:
     """Looks in the failing line for a cause that the parser's message does not name."""
+    source, offset, _, complaint = stop
     text, (start, end) = source.text, source.line_around(offset)
     lead = re.compile(r"[ \t-]*").match(text, start, end)
     if "quoted scalar" in complaint or lead is None:
@@ -135,7 +200,8 @@ def _by_character(source: Source, offset: int, complaint: str) -> YamlSyntaxErro
     return None
 
 
-def _by_complaint(source: Source, offset: int, opened: int, complaint: str) -> YamlSyntaxError:
+def _by_complaint(stop: _Stop) -> YamlSyntaxError:
+    source, offset, opened, complaint = stop
     pattern, problem, advice = next(cause for cause in _CAUSES if re.search(cause[0], complaint))
     at, related = _word(source, offset), []
     before = source.text[source.line_around(offset)[0] : offset]

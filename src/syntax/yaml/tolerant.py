@@ -115,7 +115,8 @@ class _Reader:
         if key:
             if self._levels[-1][2] is self._filled:  # A key that has its value holds no other.
                 self._levels.pop()
-            self._key(self._parent_at(column, is_item=False), key[1])
+            mapping = self._parent_at(column, is_item=False)
+            self._find_cursor(mapping, key[1], is_key=True, has_colon=True)
             self._open(column, _unquoted(key[1]))
         node = self._levels[-1][2] if key else self._parent_at(column, is_item=False)
         column = self._skip_properties(line, key.end() if key else column, node)
@@ -169,13 +170,10 @@ class _Reader:
         elif scalar and not rest.startswith(":"):
             self._scalar(self._brackets[-1][1], scalar, is_key=True)
         elif scalar:
-            self._key(self._brackets[-1][1], scalar)
+            self._find_cursor(self._brackets[-1][1], scalar, is_key=True, has_colon=True)
             self._value = self._brackets[-1][1].child(_unquoted(scalar))
         if sign and sign != ":":
             self._value = None
-
-    def _key(self, mapping: RoughNode, written: str) -> None:
-        self._find_cursor(mapping, written, is_key=True, has_colon=True)
 
     def _scalar(self, node: RoughNode, written: str, is_key: bool = False) -> None:
         self._find_cursor(node, written, is_key, has_colon=False)

@@ -38,10 +38,11 @@ KNOWN_DIFFERENCES = [
     ("[&a.b x]", REFUSED, ["x"]),
     ("k: |\n \ta\n", REFUSED, {"k": "\ta\n"}),
     ("k: a\u2028b", REFUSED, {"k": "a\u2028b"}),
-    # libyaml ends an anchor's name at ":" or "?", and YAML 1.2 does not.
+    # go-yaml and the parser of GitHub's runner end an anchor's name at ":", and YAML 1.2 does not.
     ("k: &a:b x", {"k": ":b x"}, {"k": "x"}),
-    # We drop this colon. In YAML 1.2, the item is the mapping `{a: null}`.
-    ("[a:]", ["a"], ["a:"]),
+    # GitHub's runner refuses these. In YAML 1.2, the first item is the mapping `{a: null}`.
+    ("[a:]", REFUSED, ["a:"]),
+    ("{k: a:}", REFUSED, {"k": "a:"}),
 ]
 
 

@@ -55,6 +55,8 @@ def test_slip_is_named_at_its_own_line(cases, message, newline):
         ("a:\n  - << *b\n    c: d", "<<", "colon is missing"),
         ('{"a": 1,\n "b" 2}', '"b"', "colon is missing"),
         ('with: {ref "${{ variables.a }}"}', "ref", "colon is missing"),
+        ("a:\n  - name:x\n    run: y", ":", "no space after it"),
+        ("a\n  b: c\nd: e: f", "a", "colon is missing"),
         ("a: |\n\xa0\xa0text\nb: 1", "\xa0", "no-break space"),
         ("{a: !!null, b: 1}", ",", "part of the tag"),
         # What stands before another mistake is not blamed for it.
