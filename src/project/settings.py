@@ -3,9 +3,9 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Literal, NamedTuple, TypeAlias, TypedDict, cast
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..diagnostics import InputError, Severity
 from ..diagnostics.ci_logs import defuse
@@ -22,26 +22,18 @@ from .tree import WORKING_TREE, Tree
 StoreMatch: TypeAlias = Literal["all", "workspace"]
 
 FILE_NAMES = ("waveplan.toml", "pyproject.toml")
-_LISTS = ("providers", "ignore", "exclude", "tool-caches")
-_NAMES = (*_LISTS, "fail-on", "store", "store-read-only", "store-match")
+# Tells whether a broken pyproject.toml has our settings, in any of TOML's ways to write a table.
 _OUR_TABLE = (
-    r"""(?m)^[ \t]*+(\[?[ \t"']*+tool[ .\t"']+waveplan\b|["']?waveplan["' \t]*[.=]"""
-    r"""|["']?tool["' \t]*=.*\bwaveplan\b)"""
+    r"""(?<![^\r\n])[^\S\r\n]*+(\[?[ \t"']*+tool[ .\t"']+waveplan\b|["']?waveplan["' \t]*[.=]"""
+    r"""|["']?tool["' \t]*=[^\r\n]*\bwaveplan\b)"""
 )
-_Table = TypedDict(
-    "_Table",
-    {
-        "providers": list[str],
-        "ignore": list[str],
-        "exclude": list[str],
-        "fail-on": Severity,
-        "store": str,
-        "store-read-only": bool,
-        "store-match": StoreMatch,
-        "tool-caches": list[str],
-    },
-    total=False,
-)
+# Advice for the character at which the TOML parser stops, where its own message does not help.
+_ADVICE = {
+    "\r": "save the file with LF or CRLF line endings",
+    "\xa0": "write a plain space in place of the no-break space",
+    "`": "remove the Markdown code fence",
+    **dict.fromkeys("\u2018\u201c", "write straight quotes in place of the curly ones"),
+}
 
 
 class SettingsError(InputError):
@@ -152,11 +144,17 @@ def _parse(path: str, content: bytes) -> dict[str, object]:
     if len(content) > SIZE_LIMIT.maximum:
         raise SettingsError(path, f"past the limit of {SIZE_LIMIT.maximum:,} bytes in a file")
     try:
-        return tomllib.loads(content.decode(encoding_of(content)).removeprefix("\ufeff"))
+        text = content.decode(encoding_of(content)).removeprefix("\ufeff")
+        return tomllib.loads(text)
     except UnicodeDecodeError:
         raise SettingsError(path, "this is not UTF-8 text; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
-        raise SettingsError(path, f"this is not valid TOML: {printable(str(error))}") from None
+        problem = f"this is not valid TOML: {printable(str(error))}"
+    if position := re.search(r"line (\d+), column (\d+)\)$", problem):
+        line = text.replace("\r\n", "\n").split("\n")[int(position[1]) - 1]
+        if advice := _ADVICE.get(line[int(position[2]) - 1 :][:1]):
+            problem += f"; {advice}"
+    raise SettingsError(path, problem)
 
 
 def _settings(path: str, data: object) -> Settings:
@@ -183,26 +181,38 @@ def _absolute(directory: str, entry: str) -> str:
     return entry if "://" in entry else os.path.normpath(os.path.join(directory, entry))
 
 
-def _validated(table: object) -> _Table:
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and value != "" and "\0" not in value
+
+
+def _is_text_list(value: object) -> bool:
+    return isinstance(value, list) and all(map(_is_text, value))
+
+
+_LIST_RULE = (_is_text_list, 'a list of text, as in {name} = ["a", "b"]')
+# For each setting, the test of its value and the words that complete "it must be".
+_RULES: dict[str, tuple[Callable[[object], bool], str]] = {
+    **dict.fromkeys(("providers", "ignore", "exclude", "tool-caches"), _LIST_RULE),
+    "fail-on": (lambda value: value in ("warning", "error"), '"warning" or "error"'),
+    "store": (_is_text, "a folder or an s3:// URL, in quotes"),
+    "store-read-only": (lambda value: isinstance(value, bool), "true or false"),
+    "store-match": (lambda value: value in ("all", "workspace"), '"all" or "workspace"'),
+}
+
+
+def _validated(table: object) -> dict[str, Any]:
     """Returns the table. Raises InputError for its first mistake."""
     if not isinstance(table, dict):
         raise InputError("the settings must be a table, [tool.waveplan]")
     for name, value in table.items():
         if name in ("tool", "waveplan"):
             raise InputError("in waveplan.toml, settings stand under no [heading]; remove it")
-        if name not in _NAMES:
-            advice = did_you_mean(Speller(_NAMES).closest(name), f"the settings are {join(_NAMES)}")
+        if name not in _RULES:
+            advice = did_you_mean(Speller(_RULES).closest(name), f"the settings are {join(_RULES)}")
             raise InputError(f"unknown setting {quote(name)}; {advice}")
-        if name in _LISTS and not (isinstance(value, list) and all(map(_is_text, value))):
-            raise InputError(f'{quote(name)} must be a list of text, as in {name} = ["a", "b"]')
-    if table.get("fail-on", "error") not in ("warning", "error"):
-        raise InputError('"fail-on" must be "warning" or "error"')
-    if "store" in table and not _is_text(table["store"]):
-        raise InputError('"store" must be a folder or an s3:// URL, in quotes')
-    if not isinstance(table.get("store-read-only", False), bool):
-        raise InputError('"store-read-only" must be true or false')
-    if table.get("store-match", "all") not in ("all", "workspace"):
-        raise InputError('"store-match" must be "all" or "workspace"')
+        is_valid, wanted = _RULES[name]
+        if not is_valid(value):
+            raise InputError(f"{quote(name)} must be {wanted.format(name=name)}")
     for entry in table.get("tool-caches", ()):
         if not _is_plain_relative_path(entry):
             raise InputError(
@@ -213,13 +223,9 @@ def _validated(table: object) -> _Table:
         from ..formats.codes import require_warnings
 
         require_warnings(table["ignore"])
-    return cast(_Table, table)
+    return table
 
 
 def _is_plain_relative_path(path: str) -> bool:
     leaves = path.startswith(("/", "~")) or ".." in path.split("/")
     return not leaves and posixpath.normpath(path) != "." and set(path).isdisjoint("*?")
-
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str) and value != "" and "\0" not in value

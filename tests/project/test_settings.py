@@ -62,6 +62,10 @@ def test_nearest_settings_apply_and_flags_win(files, flags, status, cli, write):
         ('providers = ["gone.yaml"]', "gone.yaml: no such file"),
         ("[tool.waveplan]", "no [heading]"),
         ("ignore = [", "not valid TOML"),
+        ('ignore = []\r\nfail-on =\xa0"error"', "no-break space"),
+        ("fail-on = \u201cerror\u201d", "straight quotes"),
+        ("```toml\nignore = []\n```", "code fence"),
+        ("ignore = []\rexclude = []\r", "line endings"),
     ],
 )
 def test_bad_settings(settings, words, cli, write):
@@ -69,6 +73,14 @@ def test_bad_settings(settings, words, cli, write):
     result = cli("check", write("w.yaml", UNUSED))
     assert result.exit_code == 2
     assert words in result.stderr
+
+
+@pytest.mark.parametrize("text", ["[project]\r[tool.waveplan]\r", "\xa0[tool.waveplan]\n"])
+def test_our_table_in_a_broken_pyproject_is_not_skipped(text, cli, write):
+    write("pyproject.toml", text.encode())
+    result = cli("check", write("w.yaml", UNUSED))
+    assert result.exit_code == 2
+    assert "pyproject.toml: this is not valid TOML" in result.stderr
 
 
 def test_providers_are_relative_to_the_settings(cli, write):
