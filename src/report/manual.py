@@ -6,9 +6,11 @@ from textwrap import dedent, indent
 from typing import NamedTuple
 
 from ..diagnostics import Diagnostic
+from ..formats import MANIFEST_FORMATS
 from ..formats.codes import CODES
+from ..manifest.fields import KIND
+from ..syntax.shapes.declarations import shape_at
 
-_HEAD = "apiVersion: shipwright.dev/v1\nkind: Workflow\nmetadata: {name: example}\nspec:\n"
 _INTRODUCTION = """\
 # Rules
 
@@ -35,12 +37,17 @@ def page(rule: type[Diagnostic]) -> RulePage:
     summary, _, explanation = prose.partition("\n\n")
     examples = {}
     for heading, body in zip(parts[::2], parts[1::2], strict=True):
-        text = dedent(body) + "\n"
-        is_whole = (
-            text.startswith(("apiVersion", "#", "providers", "on:")) or rule.stage == "scenario"
-        )
-        examples[heading] = text if is_whole else _HEAD + indent(text, "  ")
+        examples[heading] = _whole_file(dedent(body) + "\n")
     return RulePage(summary, explanation, examples)
+
+
+def _whole_file(example: str) -> str:
+    """Puts an example that begins with a field of `spec` into a manifest of the default format."""
+    format = MANIFEST_FORMATS[0]
+    if shape_at(format.shape, ["spec", example.partition(":")[0]]) is None:
+        return example
+    header = f"apiVersion: {format.api_version}\nkind: {KIND}\nmetadata: {{name: example}}\n"
+    return f"{header}spec:\n{indent(example, '  ')}"
 
 
 def as_text(rule: type[Diagnostic]) -> str:
