@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator
-from difflib import Match, SequenceMatcher
+from collections.abc import Iterable, Iterator
 
 from ..diagnostics.secrecy.sources import masked_text
 from ..pipeline.compilation import Compilation
-from .hunks import differences
+from .hunks import Hunk, differences
+
+_CONTEXT = 3  # unchanged lines shown around a change
 
 
 def render(before: Compilation, after: Compilation, has_bom: bool = False) -> Iterator[str]:
@@ -15,18 +16,29 @@ def render(before: Compilation, after: Compilation, has_bom: bool = False) -> It
     (old, old_shown), (new, new_shown) = _lines(before, has_bom), _lines(after, has_bom)
     name = before.document.source.name.lstrip("/")
     yield f"--- {_label(f'a/{name}')}\n+++ {_label(f'b/{name}')}\n"
-    for hunk in _LocalMatcher(old, new).get_grouped_opcodes():
-        (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
-        yield f"@@ -{old_start + 1},{old_end - old_start} "
-        yield f"+{new_start + 1},{new_end - new_start} @@\n"
-        for change, i, i_end, j, j_end in hunk:
-            old_lines, new_lines = old_shown[i:i_end], new_shown[j:j_end]
-            if change == "equal":
-                # Use the new lines: if the old file did not parse, more of it is masked.
-                yield from (_row(" ", line) for line in new_lines)
-            else:
-                yield from (_row("-", line) for line in old_lines)
-                yield from (_row("+", line) for line in new_lines)
+    for group in _groups(differences(old, new, match_length=1)):
+        first, last = group[0], group[-1]
+        above, below = min(_CONTEXT, first.old_start), min(_CONTEXT, len(old) - last.old_end)
+        old_start, done = first.old_start - above, first.new_start - above
+        yield f"@@ -{old_start + 1},{last.old_end + below - old_start} "
+        yield f"+{done + 1},{last.new_end + below - done} @@\n"
+        # The context comes from the new lines: if the old file did not parse, more of it is masked.
+        for hunk in group:
+            yield from _rows(" ", new_shown[done : hunk.new_start])
+            yield from _rows("-", old_shown[hunk.old_start : hunk.old_end])
+            yield from _rows("+", new_shown[hunk.new_start : hunk.new_end])
+            done = hunk.new_end
+        yield from _rows(" ", new_shown[done : done + below])
+
+
+def _groups(changes: Iterable[Hunk]) -> list[list[Hunk]]:
+    """Groups the changes whose context lines meet."""
+    groups: list[list[Hunk]] = []
+    for hunk in changes:
+        if not groups or hunk.old_start - groups[-1][-1].old_end > 2 * _CONTEXT:
+            groups.append([])
+        groups[-1].append(hunk)
+    return groups
 
 
 def _label(name: str) -> str:
@@ -51,21 +63,6 @@ def _lines(compilation: Compilation, has_bom: bool) -> tuple[list[str], list[str
     return raw, shown
 
 
-def _row(sign: str, line: str) -> str:
-    return sign + line + ("" if line.endswith("\n") else "\n\\ No newline at end of file\n")
-
-
-class _LocalMatcher(SequenceMatcher[str]):
-    """Resumes at the nearest line that both sides share. Unlike difflib, this takes linear time."""
-
-    def __init__(self, old: list[str], new: list[str]) -> None:
-        super().__init__(None, old, new)
-        self._old, self._new = old, new
-
-    def get_matching_blocks(self) -> list[Match]:
-        blocks, i, j = [], 0, 0
-        for hunk in differences(self._old, self._new, match_length=1):
-            blocks.append(Match(i, j, hunk.old_start - i))
-            i, j = hunk.old_end, hunk.new_end
-        blocks.append(Match(i, j, len(self._old) - i))
-        return [*blocks, Match(len(self._old), len(self._new), 0)]
+def _rows(sign: str, lines: list[str]) -> Iterator[str]:
+    for line in lines:
+        yield sign + line + ("" if line.endswith("\n") else "\n\\ No newline at end of file\n")
