@@ -206,12 +206,11 @@ def _key_words(node: "RoughNode") -> set[str]:
 
 def _nodes(root: "RoughNode", depth: int) -> list["RoughNode"]:
     """Returns the nodes down to a depth. A node shared through aliases appears once."""
-    nodes = level = [root]
+    nodes = {id(root.children): root}
     for _ in range(depth):
-        shared = {id(node.children): node.children for node in level}
-        level = [child for children in shared.values() for child in children.values()]
-        nodes = nodes + level
-    return list({id(node.children): node for node in nodes}.values())
+        for node in list(nodes.values()):
+            nodes |= {id(child.children): child for child in node.children.values()}
+    return list(nodes.values())
 
 
 def _keys(node: "RoughNode") -> set[str]:
