@@ -16,7 +16,7 @@ BIN = Path(sys.executable).parent
 WAVEPLAN = str(BIN / "waveplan")
 ACTIONLINT = shutil.which("actionlint")
 LARGE = 6_200  # steps, which come to just under 1 MiB
-FIRST_RELEASE = "57b7412"  # the commit of 0.1
+PREVIOUS_RELEASE = "0b0b210"  # the commit of 0.2
 VERBS = ("check", "compile", "graph", "simulate")
 CHECK_FILE = "import sys, waveplan; waveplan.check_file(sys.argv[1])"
 
@@ -26,10 +26,10 @@ def write(folder, name, text):
     return name
 
 
-def install_first_release(folder):
-    """Returns the command of release 0.1, in an environment of its own."""
-    source, environment = folder / "0.1.tar", folder / "0.1"
-    archive = ["git", "archive", "--prefix=waveplan/", "-o", source, FIRST_RELEASE]
+def install_previous_release(folder):
+    """Returns the command of release 0.2, in an environment of its own."""
+    source, environment = folder / "0.2.tar", folder / "0.2"
+    archive = ["git", "archive", "--prefix=waveplan/", "-o", source, PREVIOUS_RELEASE]
     subprocess.run(archive, cwd=Path(__file__).parents[1], check=True)
     subprocess.run([sys.executable, "-m", "venv", environment], check=True)
     subprocess.run([environment / "bin/pip", "install", "--quiet", source], check=True)
@@ -37,7 +37,7 @@ def install_first_release(folder):
 
 
 def against_peers(folder):
-    first_release = install_first_release(folder)
+    previous_release = install_previous_release(folder)
     printed = subprocess.check_output([WAVEPLAN, "schema", "workflow"], cwd=folder, text=True)
     schema = write(folder, "schema.json", printed)
     # Style is not what is compared, and a finding would end yamllint with another status.
@@ -52,7 +52,7 @@ def against_peers(folder):
         ours = [write(folder, f"m{n}.yaml", inputs.manifest(graph)) for n in range(files)]
         theirs = [write(folder, f"g{n}.yaml", inputs.github_workflow(graph)) for n in range(files)]
         commands = {"waveplan check": [WAVEPLAN, "check", *ours]}
-        commands["waveplan 0.1"] = [first_release, "check", *ours]
+        commands["waveplan 0.2"] = [previous_release, "check", *ours]
         commands["check-jsonschema"] = [
             str(BIN / "check-jsonschema"),
             "--schemafile",
