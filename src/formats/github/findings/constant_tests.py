@@ -21,7 +21,7 @@ from ..expressions.parser import ExpressionError
 from ..expressions.templates import parse_condition, parse_template
 from ..expressions.tree import Constant, Node, Operation, is_boolean, logical_parts, path_of, walk
 from ..expressions.values import to_number
-from ..model import Job, JobStep
+from ..model import Job, JobStep, entries_of
 from ..stages.graph import CheckedWorkflow
 from ..triggers.inputs import inputs_of
 from ..triggers.kinds import EVENTS, kind_of
@@ -241,9 +241,8 @@ def _misspelt(literal: Constant, meant: str | None, reason: str, advice: str) ->
 
 def _entry(owner: nodes.Mapping, field: str, name: str) -> nodes.Node | None:
     """Returns the value of a lower-case name in one of the owner's mappings."""
-    table = owner.get(field)
-    entries = table.entries if isinstance(table, nodes.Mapping) else {}
-    return next((value for key, (_, value) in entries.items() if key.lower() == name), None)
+    entries = entries_of(owner, field).items()
+    return next((value for key, (_, value) in entries if key.lower() == name), None)
 
 
 def _holds_boolean(node: nodes.Node | None) -> bool:

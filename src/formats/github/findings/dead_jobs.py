@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ....diagnostics import Diagnostic, Related
@@ -12,8 +12,8 @@ from ..expressions.evaluator import Scope, is_false, value_or_unknown
 from ..expressions.solver import Goal, SearchBudget, refutes
 from ..expressions.templates import parse_condition
 from ..expressions.tree import Constant, Operation, children, logical_parts, path_of, references
-from ..expressions.values import Value, truth, unknown_paths
-from ..job_rules import JobData, VisibleResult, is_parsed_again, needs_context
+from ..expressions.values import truth, unknown_paths
+from ..job_rules import JobData, Results, is_parsed_again, needs_context
 from ..stages.references import may_have_output
 from ..triggers.events import PULL_REQUEST_EVENTS, TriggerEvent, event_scope, scopes_of
 from .case_finder import CaseFinder
@@ -30,6 +30,14 @@ class _Skip(NamedTuple):
 
     ancestors: tuple[str, ...] = ()
     is_conflict: bool = False  # whether the ancestors can run, but never together with this job
+
+
+class _Requirement(NamedTuple):
+    """A job's condition in one scope."""
+
+    goal: Goal
+    paths: tuple[str, ...]  # of the unknowns on which it depends
+    is_impossible: bool
 
 
 def dead_jobs(valid: ValidJobs) -> Iterator[Diagnostic]:
@@ -151,8 +159,7 @@ class _SkipAnalysis:
     def __init__(self, valid: ValidJobs, scope: Scope, budget: SearchBudget) -> None:
         self._valid, self._scope, self._budget = valid, scope, budget
         self._skips: dict[str, _Skip | None] = {}
-        self._goals: dict[str, Goal | None] = {}
-        self._values: dict[str, Value] = {}  # the value of each job's goal
+        self._requirements: dict[tuple[str, ...], _Requirement | None] = {}
         self._success_scope: Scope = {**scope, "success()": True, "failure()": False}
 
     def skip(self, name: str) -> _Skip | None:
@@ -172,8 +179,7 @@ class _SkipAnalysis:
             condition.has_status_function and not self._needs_success(job, ancestors)
         ):
             return None
-        own = self._goal(job)
-        if own and self._cannot_hold(job, own, self._values[job.id]):
+        if (own := self._after_success(job)) and own.is_impossible:
             return _Skip()
         if skipped:
             return _Skip((skipped[0],))
@@ -185,50 +191,48 @@ class _SkipAnalysis:
         rescued = [n for n in job.needs if parse_condition(jobs[n].condition).has_status_function]
         if not job.needs or not (job.condition or rescued or job.needs[1:]):
             return None  # Its only need has been analysed already.
-        goals = {name: goal for name in (*ancestors, job.id) if (goal := self._goal(jobs[name]))}
-        # Goals conflict only if they differ, and share an unknown.
-        names = list({jobs[name].condition: name for name in reversed(goals)}.values())[::-1]
-        paths = {name: unknown_paths(self._values[name]) for name in names}
-        uses = Counter(path for own in paths.values() for path in own)
-        names = [
-            name
-            for name in names
-            if any(uses[path] > 1 for path in paths[name]) or truth(self._values[name]) is False
-        ]
-        if names in ([], [job.id]) or not self._refuted([goals[name] for name in names]):
+        # Conditions conflict only if they differ, and share an unknown.
+        distinct: dict[str, tuple[str, _Requirement]] = {}
+        for name in reversed([*ancestors, job.id]):
+            if requirement := self._after_success(jobs[name]):
+                distinct[jobs[name].condition] = name, requirement
+        uses = Counter(path for _, each in distinct.values() for path in each.paths)
+        goals = {
+            name: each.goal
+            for name, each in reversed(distinct.values())
+            if each.is_impossible or any(uses[path] > 1 for path in each.paths)
+        }
+        if goals.keys() <= {job.id} or not self._refuted(goals.values()):
             return None
-        for name in list(names) if len(names) <= _MAX_BLAMED else ():
-            if self._refuted([goals[other] for other in names if other != name]):
-                names.remove(name)
-        return _Skip(tuple(name for name in names if name != job.id), True)
+        for name in list(goals) if len(goals) <= _MAX_BLAMED else ():
+            if self._refuted(goal for other, goal in goals.items() if other != name):
+                del goals[name]
+        return _Skip(tuple(name for name in goals if name != job.id), True)
 
     def _needs_success(self, job: JobData, ancestors: list[str]) -> bool:
         """Whether a job with a status function certainly runs only when `success()` is true."""
         if not self._is_provable(job):
             return False
         skips = self._skips
-        results: dict[str, VisibleResult] = {
-            n: "skipped" if skips[n] else "unknown" for n in job.needs
-        }
+        results: Results = {n: "skipped" if skips[n] else "unknown" for n in job.needs}
         scope = {**self._scope, "success()": False}
         scope["needs"] = needs_context(job.needs, self._valid.jobs, results)
         if all(skips[name] for name in ancestors):
             scope["failure()"] = False
-        goal = Goal(parse_condition(job.condition).written, scope)
-        return self._cannot_hold(job, goal, value_or_unknown(goal.node, scope))
+        return self._requirement(job, scope).is_impossible
 
-    def _goal(self, job: JobData) -> Goal | None:
+    def _after_success(self, job: JobData) -> _Requirement | None:
         """Returns what must hold for a job to run once all its ancestors have succeeded."""
-        if job.id not in self._goals:
-            scope, jobs = self._success_scope, self._valid.jobs
-            if "needs" in job.condition.lower():
-                needs = needs_context(job.needs, jobs, dict.fromkeys(job.needs, "succeeded"))
-                scope = {**scope, "needs": needs}
-            self._goals[job.id] = None
+        needs = job.needs if "needs" in job.condition.lower() else ()
+        if (key := (job.condition, *needs)) not in self._requirements:
+            self._requirements[key] = None
             if job.condition and self._is_provable(job):
-                goal = self._goals[job.id] = Goal(parse_condition(job.condition).written, scope)
-                self._values[job.id] = value_or_unknown(goal.node, scope)
-        return self._goals[job.id]
+                scope = self._success_scope
+                if needs:
+                    results: Results = dict.fromkeys(needs, "succeeded")
+                    scope = {**scope, "needs": needs_context(needs, self._valid.jobs, results)}
+                self._requirements[key] = self._requirement(job, scope)
+        return self._requirements[key]
 
     def _is_provable(self, job: JobData) -> bool:
         """Whether a condition avoids GitHub's unconfirmed rules and references that are null."""
@@ -248,15 +252,16 @@ class _SkipAnalysis:
                 return False
         return condition.form == "expression"
 
-    def _cannot_hold(self, job: JobData, goal: Goal, value: Value) -> bool:
-        """Whether a job's condition, which evaluates to `value`, is certainly false."""
+    def _requirement(self, job: JobData, scope: Scope) -> _Requirement:
+        goal = Goal(parse_condition(job.condition).written, scope)
+        value = value_or_unknown(goal.node, scope)
+        paths, text = unknown_paths(value), job.condition.lower()
         if (answer := truth(value)) is not None:
-            return not answer
-        # A condition can contradict itself only if it reads an unknown value twice.
-        text = job.condition.lower()
-        if "&&" not in text and "!" not in text.replace("!=", ""):
-            return False  # Alternatives cannot contradict each other.
-        return any(text.count(path) > 1 for path in unknown_paths(value)) and self._refuted([goal])
+            return _Requirement(goal, paths, not answer)
+        # To contradict itself, it must read an unknown twice, and not only list alternatives.
+        has_conjunction = "&&" in text or "!" in text.replace("!=", "")
+        may_conflict = has_conjunction and any(text.count(path) > 1 for path in paths)
+        return _Requirement(goal, paths, may_conflict and self._refuted([goal]))
 
-    def _refuted(self, goals: list[Goal]) -> bool:
+    def _refuted(self, goals: Iterable[Goal]) -> bool:
         return refutes(goals, _SOLVER_STEPS, self._budget)

@@ -17,6 +17,7 @@ from ..triggers.kinds import kind_of
 from .codes import DeadTriggerWarning
 
 _PLACEHOLDERS = ("$default-branch", "$protected-branches")
+_WORKFLOW_FILE = rf"{re.escape(WORKFLOWS)}/[^/]+\.ya?ml"
 # GitHub runs these itself, without a file in the repository.
 _BUILT_IN = r"(?i)pages.build.deployment|.*codeql.*|.*dependabot.*|.*copilot.*|.*dependency.*"
 
@@ -118,12 +119,14 @@ class _Trigger:
                     meant = sign + path[2:]
                 elif not (exact := _exact_path(path)):
                     continue
+                elif re.fullmatch(_WORKFLOW_FILE, exact):
+                    if name == "paths" and not sign:
+                        yield from self._missing_file(entry, exact, repository)
+                    continue
                 elif repository.is_directory(exact):
                     case = "has a path that matches no file, because it is a directory"
                     meant = f"{entry.text.rstrip('/')}/**"
                 else:
-                    if name == "paths" and not sign:
-                        yield from self._missing_file(entry, exact, repository)
                     continue
                 if meant not in texts:
                     yield self._warning(entry, case, f"write {quote(meant)}", guess(entry, meant))
@@ -131,9 +134,9 @@ class _Trigger:
     def _missing_file(
         self, entry: Scalar, path: str, repository: Repository
     ) -> Iterator[Diagnostic]:
-        is_workflow = re.fullmatch(rf"{re.escape(WORKFLOWS)}/[^/]+\.ya?ml", path)
-        if is_workflow and repository.is_missing(path):
-            name = Speller(repository.workflow_files).closest(path.rpartition("/")[2])
+        file = path.rpartition("/")[2]
+        if file not in repository.workflow_files and repository.is_missing(path):
+            name = Speller(repository.workflow_files).closest(file)
             meant = name and f"{WORKFLOWS}/{name}"
             advice = did_you_mean(meant, "write the file's present name, or remove the entry")
             case = "waits for changes to a workflow file that does not exist"

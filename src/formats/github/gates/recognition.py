@@ -10,7 +10,7 @@ from ..expressions.parser import ExpressionError
 from ..expressions.templates import parse_condition
 from ..expressions.values import Scalar, to_text
 from ..job_rules import GateStep
-from ..model import Job, JobStep
+from ..model import Job, JobStep, entries_of
 
 _EXPRESSION = r"\$\{\{(?:[^'}]++|'[^']*+'|\}(?!\}))*+\}\}"
 _ALL_NEEDS = r"(?i)\$\{\{\s*tojson\(\s*needs\s*\)\s*\}\}"
@@ -27,8 +27,8 @@ _ECHO = (
     r"""(?:>&2|>>\s*"?\$\{?GITHUB_STEP_SUMMARY\}?"?)?|#.*|"""
 )
 _COMMAND = r"exit(?: +(?:[0-9]{1,3}|\0))?|true|false|\0"
-_RESULTS = (
-    r"(?i)needs(?:\.[\w*-]+|\[[^\[\]]*\])\W{1,2}result"
+_RESULTS = (  # in lower case
+    r"needs(?:\.[\w*-]+|\[[^\[\]]*\])\W{1,2}result"
     r"|tojson\(\s*needs(?:\.[\w*-]+)?\s*\)|failure\(\)"
 )
 # A line that fails the script. An indented line does not match, as it may be inside an `if`.
@@ -96,10 +96,12 @@ def _roles(
 ) -> Iterator[GateStep | _Role]:
     """Yields each step as a check of the results, or else what it does instead."""
     carriers = _RESULTS  # matches whatever may carry a result into a step
+    job_reacts = re.search(_RESULTS, _texts(job.condition).lower())
     for step, form in zip(job.steps, plain, strict=True):
         condition, given = _condition(job, step), _given(job, step)
-        is_given, reacts = re.search(carriers, given), re.search(carriers, condition)
-        is_guarded = reacts or re.search(_RESULTS, text_of(job.condition) or "")
+        is_given = re.search(carriers, given.lower())
+        reacts = re.search(carriers, condition.lower())
+        is_guarded = reacts or job_reacts
         if _continues(step) == "true" or (form and not form.arguments):
             yield "harmless"
         elif form:
@@ -164,14 +166,8 @@ def _runs_bash(job: Job, workflow: Mapping, step: JobStep) -> bool:
 
 
 def _env(owner: Mapping) -> dict[str, str]:
-    env = owner.get("env")
-    entries = env.entries if isinstance(env, Mapping) else {}
-    return {name: _env_text(value) for name, (_, value) in entries.items()}
-
-
-def _env_text(node: Node) -> str:
-    value = to_data(node)
-    return to_text(value) if isinstance(value, Scalar) else ""
+    values = {name: to_data(node) for name, (_, node) in entries_of(owner, "env").items()}
+    return {name: to_text(v) if isinstance(v, Scalar) else "" for name, v in values.items()}
 
 
 def _writes_env(job: Job, step: JobStep) -> bool:
@@ -189,7 +185,7 @@ def _condition(job: Job, step: JobStep) -> str:
 
     def expression(match: re.Match[str]) -> str:
         value = env.get(match[1], "")
-        is_result = re.fullmatch(_EXPRESSION, value) and re.search(_RESULTS, value)
+        is_result = re.fullmatch(_EXPRESSION, value) and re.search(_RESULTS, value.lower())
         return f"format('{{0}}', {value[3:-2].strip()})" if is_result else match[0]
 
     inlined = re.sub(r"'[^']*'|(?<![\w.-])env\.([\w-]+)", expression, condition)
@@ -220,16 +216,13 @@ def _continues(step: JobStep) -> str:
     return (text_of(step.node.get("continue-on-error")) or "false").lower()
 
 
-def _is_alls_green(step: JobStep) -> bool:
-    return step.uses is not None and step.uses.text.lower().startswith("re-actors/alls-green@")
-
-
 def _plain_step(job: Job, workflow: Mapping, step: JobStep) -> GateStep | None:
     """Reads a step that needs no shell parser. It has no arguments if it only prints text."""
     condition = _condition(job, step)
     if _continues(step) != "false":
         return None
-    if _is_alls_green(step) and isinstance(given := step.node.get("with"), Mapping):
+    is_alls_green = _texts(step.uses).lower().startswith("re-actors/alls-green@")
+    if is_alls_green and isinstance(given := step.node.get("with"), Mapping):
         jobs, skips, failures = (
             text_of(given.get(name)) or "" for name in ("jobs", "allowed-skips", "allowed-failures")
         )

@@ -54,11 +54,22 @@ def load_providers(
         file = find(f"{directory}/action.yml") or find(f"{directory}/action.yaml")
         if file and (inputs := _action_inputs(file.content)) is not None:
             actions[directory] = inputs
-    if not _calls(workflow) or not (path := repository.own_path):
+    calls = _calls(workflow)
+    if not calls or not (path := repository.own_path):
         return Providers({}, actions), []
-    calls = _Calls(workflow, path, repository)
-    diagnostics = list(calls.check())
-    workflows = {name: each for name, each in calls.files.items() if each and name != path}
+    files: dict[str, ParsedWorkflow | None] = {path: workflow}
+    diagnostics: list[Diagnostic] = []
+    for job, uses, called in calls:
+        if not _load_calls(called, files, repository):
+            diagnostics.append(FILE_LIMIT.exceeded(uses))
+            break
+        callee = files.get(called)
+        if called not in files or (callee and callee.interface is None):
+            error = UnknownWorkflowError(job.id, uses.text, "provider", at=uses)
+            diagnostics.append(error.replace(_exists=bool(callee)))
+    else:
+        diagnostics += _check_nesting(path, files)
+    workflows = {name: each for name, each in files.items() if each and name != path}
     return Providers(workflows, actions), diagnostics
 
 
@@ -93,56 +104,43 @@ def _calls(workflow: ParsedWorkflow | None) -> list[tuple[Job, Scalar, str]]:
     return [(job, job.uses, path) for job in jobs if job.uses and (path := local_path(job.uses))]
 
 
-class _Calls:
-    """The graph of files that call each other. Each file is read once."""
+def _load_calls(
+    start: str, files: dict[str, ParsedWorkflow | None], repository: Repository
+) -> bool:
+    """Adds a workflow and all that it calls to `files`. Returns False if that exceeds FILE_LIMIT.
 
-    def __init__(self, workflow: ParsedWorkflow, path: str, repository: Repository) -> None:
-        self._workflow, self._path, self._repository = workflow, path, repository
-        self.files: dict[str, ParsedWorkflow | None] = {path: workflow}
-        self._missing: set[str] = set()
-        self._edges: dict[str, list[str]] = {}
+    A missing file is left out, and one that cannot be read is None.
+    """
+    pending = [start]
+    while pending:
+        if (path := pending.pop()) in files or repository.is_missing(path):
+            continue
+        if len(files) > FILE_LIMIT.maximum:
+            return False
+        file = repository.file(path)
+        files[path] = file and _read_workflow(file.content, file.name)
+        pending += (called for _, _, called in _calls(files[path]))
+    return True
 
-    def check(self) -> Iterator[Diagnostic]:
-        calls = _calls(self._workflow)
-        for job, uses, path in calls:
-            if not self._follow(path):
-                yield FILE_LIMIT.exceeded(uses)
-                return
-            callee = self.files[path]
-            if path in self._missing or (callee and callee.interface is None):
-                yield UnknownWorkflowError(
-                    job.id, uses.text, "provider", _exists=bool(callee), at=uses
-                )
-        edges = self._edges
-        edges[self._path] = [path for _, _, path in calls]
-        for group in dag.cyclic_groups(edges):
-            start = self._path if self._path in group else group[0]
-            chain = dag.shortest_path(edges, start, start, group)
-            at = next(uses for _, uses, path in calls if start in dag.ancestors(edges, [path]))
-            yield CallCycleError(tuple(group), (), tuple(chain), at=at)
-        depths: dict[str, int] = {}
-        sizes: dict[str, int] = {}  # in jobs, with each call counted in full
-        for depth, wave in enumerate(dag.waves(edges)):
-            for path in wave:
-                own = len(file.jobs) if (file := self.files[path]) else 0
-                depths[path], sizes[path] = depth, own + sum(sizes[each] for each in edges[path])
-        if depths.get(self._path, 0) > DEPTH_LIMIT.maximum:
-            yield DEPTH_LIMIT.exceeded(max(calls, key=lambda call: depths[call[2]])[1])
-        elif sizes.get(self._path, 0) > JOB_LIMIT.maximum:
-            yield JOB_LIMIT.exceeded(max(calls, key=lambda call: sizes[call[2]])[1])
 
-    def _follow(self, start: str) -> bool:
-        """Loads a workflow and all that it calls. Returns False if that exceeds FILE_LIMIT."""
-        pending = [start]
-        while pending:
-            if (path := pending.pop()) in self.files:
-                continue
-            if self._repository.is_missing(path):
-                self._missing.add(path)
-            elif len(self.files) - len(self._missing) > FILE_LIMIT.maximum:
-                return False
-            file = self._repository.file(path)
-            self.files[path] = file and _read_workflow(file.content, file.name)
-            self._edges[path] = [callee for _, _, callee in _calls(self.files[path])]
-            pending += self._edges[path]
-        return True
+def _check_nesting(own: str, files: Mapping[str, ParsedWorkflow | None]) -> Iterator[Diagnostic]:
+    """Yields the errors for calls that form a cycle, go too deep or add too many jobs."""
+    paths = (*(path for path in files if path != own), own)
+    edges = {path: [called for _, _, called in _calls(files[path])] for path in paths}
+    edges |= {called: [] for each in edges.values() for called in each if called not in files}
+    calls = _calls(files[own])
+    for group in dag.cyclic_groups(edges):
+        start = own if own in group else group[0]
+        chain = dag.shortest_path(edges, start, start, group)
+        at = next(uses for _, uses, path in calls if start in dag.ancestors(edges, [path]))
+        yield CallCycleError(tuple(group), (), tuple(chain), at=at)
+    depths: dict[str, int] = {}
+    sizes: dict[str, int] = {}  # in jobs, with each call counted in full
+    for depth, wave in enumerate(dag.waves(edges)):
+        for path in wave:
+            jobs = len(file.jobs) if (file := files.get(path)) else 0
+            depths[path], sizes[path] = depth, jobs + sum(sizes[each] for each in edges[path])
+    if depths.get(own, 0) > DEPTH_LIMIT.maximum:
+        yield DEPTH_LIMIT.exceeded(max(calls, key=lambda call: depths[call[2]])[1])
+    elif sizes.get(own, 0) > JOB_LIMIT.maximum:
+        yield JOB_LIMIT.exceeded(max(calls, key=lambda call: sizes[call[2]])[1])
