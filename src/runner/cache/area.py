@@ -1,4 +1,4 @@
-"""The files that a list of places selects, by the rules of `plan/places.py`.
+"""The files that a list of paths and globs selects, by the rules of `plan/effects`.
 
 A path is matched one segment at a time, so a walk can skip directories that cannot match.
 """
@@ -30,12 +30,12 @@ EVERYTHING: Cursor = frozenset([(-1, 0)])
 NOTHING: Cursor = frozenset()
 
 _MAX_ALTERNATIVES = 10_000
-_NOT_PLAIN = re.compile(rf"\A!|\A\.(/|\Z)|{re.escape(HOME_NAME)}")
-_SPACED_ALTERNATIVE = re.compile(r"\{[^}]*(, | ,)|\{ | \}")
-_WILDCARD = re.compile(r"[*?\[(]")
-_NAME = re.compile(rf"(?:{BRACKET}|[^/])+")
-_BRACKET = re.compile(BRACKET)
-_PLAIN_PARENTHESES = re.compile(rf"({BRACKET})|\(([^()|]*)\)")
+# These are compiled on first use, as most steps have no glob.
+_NOT_PLAIN = rf"\A!|\A\.(/|\Z)|{re.escape(HOME_NAME)}"
+_SPACED_ALTERNATIVE = r"\{[^}]*(, | ,)|\{ | \}"
+_WILDCARD = r"[*?\[(]"
+_NAME = rf"(?:{BRACKET}|[^/])+"
+_PLAIN_PARENTHESES = rf"({BRACKET})|\(([^()|]*)\)"
 
 
 class _Name(NamedTuple):
@@ -62,7 +62,7 @@ class Area:
         named = [(place.form, place.text + "/" * place.folders) for place in places]
         self.digest = sha256(ascii(named).encode()).hexdigest()
         self.is_plain = all(
-            form != "glob" and text.isascii() and not _NOT_PLAIN.search(text)
+            form != "glob" and text.isascii() and not re.search(_NOT_PLAIN, text)
             for form, text in named
         )
 
@@ -90,7 +90,7 @@ class Area:
         texts = []
         for place in self.places:
             # An alternative may match nothing, but one with a leading space is likely a typo.
-            spaced = place.form == "glob" and _SPACED_ALTERNATIVE.search(place.text)
+            spaced = place.form == "glob" and re.search(_SPACED_ALTERNATIVE, place.text)
             for text in _expanded(place.text)[:-1] if spaced else [place.text]:
                 area = Area((place._replace(text=text),))
                 if not is_exclusion(text) and not any(area.covers(p, True) for p in paths):
@@ -265,9 +265,8 @@ def _choices(glob: str, excludes: bool = False) -> tuple[tuple[str, ...], ...]:
     for text in pending:  # The list grows meanwhile.
         if not (group := group_with_slash(text)):
             # A `/` in brackets may be in a class, as in `[^/]`, or between two literal brackets.
-            choices[tuple(_NAME.findall(text))] = choices[tuple(filter(None, text.split("/")))] = (
-                None
-            )
+            for names in (re.findall(_NAME, text), filter(None, text.split("/"))):
+                choices[tuple(names)] = None
             continue
         if group.operator in "@?":
             middles = group.choices + [""] * (group.operator == "?")
@@ -297,7 +296,7 @@ def _too_many(glob: str) -> InputError:
 def _pattern(text: str) -> _Name:
     if text == "**":
         return _ANY_FOLDERS
-    if not _WILDCARD.search(text):
+    if not re.search(_WILDCARD, text):
         return _Name(text)
     from wcmatch import fnmatch
 
@@ -307,8 +306,8 @@ def _pattern(text: str) -> _Name:
         return literal if "[..." in bracket[0] else f"@({bracket[0]}|{literal})"
 
     # Brackets and parentheses may be meant as they are written, as in `[id]*.ts` and `*(1).png`.
-    plain = _PLAIN_PARENTHESES.sub(lambda match: match[1] or rf"\({match[2]}\)", text)
-    readings = [_BRACKET.sub(literal_too, each) for each in dict.fromkeys([text, plain])]
+    plain = re.sub(_PLAIN_PARENTHESES, lambda match: match[1] or rf"\({match[2]}\)", text)
+    readings = [re.sub(BRACKET, literal_too, each) for each in dict.fromkeys([text, plain])]
     flags = fnmatch.DOTMATCH | fnmatch.EXTMATCH | fnmatch.CASE | fnmatch.FORCEUNIX
     return _Name(text, fnmatch.compile(readings, flags=flags).match)
 

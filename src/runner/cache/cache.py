@@ -11,20 +11,20 @@ from ..binding import Bindings
 from ..masking import Secrets
 from . import states
 from .area import Area
+from .attempt import Lookup, Work
 from .dependencies import missing_dependencies
 from .entry import Usage
 from .fallback import Fallback, listing_of
 from .footprints import Footprints, StepAreas
 from .index import Index, LastRun
-from .keys import Keys, digest_of, key_of
+from .keys import Keys, digest_of
 from .matching import Comparison, Difference, differences_between, summary
 from .ownership import InTheWayError, changes_for, own_after, own_files
 from .pruning import cache_folder, cache_lock, prune, size_of
-from .recording import Lookup, Recorder, Work
 from .results import Found, Results
 from .scanner import Scanner
 from .shared import SharedStore, cause
-from .states import Files
+from .states import Files, listing_digest
 from .store import MAX_BYTES, MAX_ENTRIES_PER_KEY, DamagedError
 from .tool_caches import tool_cache_test
 
@@ -66,7 +66,7 @@ class Cache:
         python: str = "python3",
         dry_run: bool = False,
     ) -> None:
-        self._workspace, self._plan, self._options = workspace, plan, options
+        self._workspace, self._options, self._python = workspace, options, python
         self._warn, self._secrets, self._dry_run = warn, secrets, dry_run
         self.mask = secrets.path_mask()
         shared = (
@@ -76,17 +76,8 @@ class Cache:
         self._index = Index(cache_folder(workspace))
         self.scanner = Scanner(workspace, self._index.digests, tool_cache_test(options.tool_caches))
         self.footprints = Footprints(plan, bindings.value)
-        self._keys = Keys(workspace, bindings.value, environ)
-        self._fallback = Fallback(plan, self.scanner, self.footprints, bindings, self._last)
-        self._recorder = Recorder(
-            self.scanner,
-            self._keys,
-            self._fallback,
-            self._results,
-            secrets,
-            python,
-            options.max_bytes,
-        )
+        self._keys = Keys(self.scanner, bindings.value, environ)
+        self._fallback = Fallback(self.scanner, self.footprints, bindings, self._last)
         self._running: dict[str, Lookup | None] = {}
         self.used: dict[str, Usage] = {}  # by cached step, the files of its latest attempt or hit
         self._declared_writes: dict[str, Area] = {}  # of the other steps that have started
@@ -100,7 +91,7 @@ class Cache:
         if self._dry_run:
             return
         facts = self.used, self._declared_writes, self._workspace, self._started_ns
-        for warning in missing_dependencies(self._plan, *facts):
+        for warning in missing_dependencies(self.footprints.plan, *facts):
             self._warn(warning)
         limit = self._options.max_bytes
         if self._results.has_grown and size_of(cache_folder(self._workspace)) > limit:
@@ -110,7 +101,6 @@ class Cache:
                 self._index.save_digests(self.scanner.current_digests(self.mask))
 
     def grow(self, plan: Plan) -> None:
-        self._plan = self._fallback.plan = plan
         self.footprints.grow(plan)
 
     def environment(self, step: PlanStep) -> dict[str, str]:
@@ -158,19 +148,20 @@ class Cache:
             return None
         if work.output is None:
             lookup.last = self._without(lookup.last, lookup.matching)
+        from .recording import Recorder  # A run of hits does not need it.
+
+        parts = self.scanner, self._keys, self._fallback, self._results
+        recorder = Recorder(*parts, self._secrets, self._python, self._options.max_bytes)
         with self._in_use():
-            usage, entry_id, fallback, problem = self._recorder.record(lookup, work)
+            usage, entry_id, fallback, problem = recorder.record(lookup, work)
             problem = problem and self._secrets.masked(problem)
-            self._remember(lookup, usage, entry_id, fallback and digest_of(fallback), problem)
+            self._remember(lookup, usage, entry_id, fallback and listing_digest(fallback), problem)
         return None if work.output is None else problem
 
     def may_change(self, step: PlanStep, writer: PlanStep) -> bool:
         """Whether running `writer` may change an input of a step that a dry run found cached."""
-        usage, own, areas = (
-            self.used[step.id],
-            self._last(writer).own,
-            self.footprints.if_known(writer),
-        )
+        usage, own = self.used[step.id], self._last(writer).own
+        areas = self.footprints.if_known(writer)
         entry = self._results.entry(self._last(step).entry)
         if entry and entry.fallback:
             return True
@@ -180,7 +171,7 @@ class Cache:
     def _prepare(self, step: PlanStep, areas: StepAreas) -> Lookup:
         last = self._last(step, reload=not self._dry_run)  # Another run may have executed it.
         own = own_files(last.own, self.scanner)
-        declared, digest = self._recorder.declared_inputs(areas.reads, own)
+        declared, digest = self._keys.declared_inputs(areas.reads, own)
         hint = '; paths start at the workspace, not at "dir"' if step.dir else ""
         paths = self.scanner.read(areas.reads).files if areas.reads.places else {}
         for text in areas.reads.unmatched(paths):
@@ -190,7 +181,7 @@ class Cache:
         fields = self._keys.fields(step, areas)
         if last.fields != fields | self._keys.machine_fields:
             last = last._replace(cleared=())  # They were learned from another command.
-        return Lookup(step, areas, last, own, fields, declared, key_of(fields, digest), digest)
+        return Lookup(step, areas, last, own, fields, declared, digest)
 
     def _look_up(self, lookup: Lookup, log: str) -> Hit | Miss:
         if not self._options.use_hits:
@@ -199,7 +190,7 @@ class Cache:
                 self._results.withdraw(lookup.key, found)
             lookup.last = self._without(lookup.last, overruled)
             return Miss("the cache is off")
-        if path := next((p for p, s in lookup.declared.items() if s == states.UNREADABLE), None):
+        if path := states.first_unreadable(lookup.declared):
             return Miss(f"{quote(path)} cannot be read")
         obstacles = []
         for found, leftovers, fallback in self._matching(lookup):
@@ -221,15 +212,16 @@ class Cache:
             entry, loosely = found.entry, found.is_shared and self._options.workspace_only
             if found.id in lookup.last.rejected or entry.workspace not in (None, self._workspace):
                 continue
+            if entry.machine != self._keys.machine and not loosely:
+                continue
             comparison = Comparison(entry.usage, self.scanner, lookup.last.cleared, loosely)
-            if (loosely or entry.machine == self._keys.machine) and not any(
-                comparison.differences()
-            ):
-                fallback = None
-                if entry.fallback:
-                    fallback = self._fallback.listing(lookup.step, entry.usage.outputs)
-                if fallback is None or digest_of(fallback) == entry.fallback:
-                    yield found, comparison.leftovers, fallback
+            if any(comparison.differences(lookup.declared)):
+                continue
+            fallback = None
+            if entry.fallback:
+                fallback = self._fallback.listing(lookup.step, entry.usage.outputs)
+            if fallback is None or listing_digest(fallback) == entry.fallback:
+                yield found, comparison.leftovers, fallback
 
     def _restore(
         self, lookup: Lookup, found: Found, leftovers: list[str], fallback: Files | None, log: str
@@ -295,10 +287,13 @@ class Cache:
             unsettled={path: each for path, each in last.unsettled.items() if mask(path) == path},
         )
         with self._warning_if_unwritable():
-            self._index.update(f"{self._plan.name} {lookup.step.id}", record, not self._dry_run)
+            self._index.update(self._name(lookup.step), record, not self._dry_run)
 
     def _last(self, step: PlanStep, reload: bool = False) -> LastRun:
-        return self._index.last_run(f"{self._plan.name} {step.id}", reload)
+        return self._index.last_run(self._name(step), reload)
+
+    def _name(self, step: PlanStep) -> str:
+        return f"{self.footprints.plan.name} {step.id}"
 
     def _in_use(self) -> AbstractContextManager[None]:
         """Keeps `prune` waiting."""

@@ -13,11 +13,10 @@ from .states import Files
 from .store import DamagedError, entry_name
 
 _DIGEST = re.compile(r"[0-9a-f]{64}")
-_TEXT = r"[^\0\ud800-\udc7f\udd00-\udfff]+"  # what a file system can take
-_STATE = re.compile(rf"file [0-7]{{3}} {_DIGEST.pattern}|folder [0-7]{{3}}|link {_TEXT}|missing")
-_PATH = re.compile(_TEXT)
+_OUTPUT_STATE = re.compile(
+    rf"file [0-7]{{3}} {_DIGEST.pattern}|folder [0-7]{{3}}|link [^\0]+|missing"
+)
 _BAD_NAMES = frozenset(["", ".", "..", HOME_NAME])
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 class Usage(NamedTuple):
@@ -77,7 +76,7 @@ def _is_sound(entry: CacheEntry) -> bool:
         all({*map(type, each)} <= {str} for each in (*lists, *(t.values() for t in tables)))
         and all(_DIGEST.fullmatch(each) for each in digests)
         and are_restorable(usage.outputs)
-        and not _SURROGATE.search(entry.output)
+        and _can_encode(entry.output, "strict")
     )
 
 
@@ -86,14 +85,21 @@ def are_restorable(files: object) -> TypeGuard[Files]:
     if not isinstance(files, dict):
         return False
     for path, state in files.items():
-        names = path.split("/")
-        if not (_PATH.fullmatch(path) and _BAD_NAMES.isdisjoint(names) and type(state) is str):
+        if "\0" in path or not _BAD_NAMES.isdisjoint(path.split("/")) or type(state) is not str:
             return False
-        if not _STATE.fullmatch(state):
+        if not (_OUTPUT_STATE.fullmatch(state) and _can_encode(path + state, "surrogateescape")):
             return False
         while state != states.MISSING and (path := path.rpartition("/")[0]):
             if not str(files.get(path, states.FOLDER)).startswith(states.FOLDER):
                 return False
+    return True
+
+
+def _can_encode(text: str, errors: str) -> bool:
+    try:
+        text.encode(errors=errors)
+    except UnicodeEncodeError:
+        return False
     return True
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 
 from ...plan.growth import expanders, prerequisites
-from ...plan.model import Plan, PlanStep
+from ...plan.model import PlanStep
 from ..binding import Bindings
 from ..git import unignored_paths
 from . import states
@@ -15,9 +15,7 @@ from .index import LastRun
 from .keys import digest_of
 from .ownership import not_ignored
 from .scanner import Listing, Scanner
-from .states import MISSING, Files
-
-STEP_MARK = "\0"  # In a listing, it starts the name of a step, whose state covers its ancestors.
+from .states import MISSING, STEP_MARK, Files
 
 _WORD = r"[\w./+@-]+"
 
@@ -27,13 +25,11 @@ class Fallback:
 
     def __init__(
         self,
-        plan: Plan,
         scanner: Scanner,
         footprints: Footprints,
         bindings: Bindings,
         last_run: Callable[[PlanStep], LastRun],
     ) -> None:
-        self.plan = plan
         self._scanner, self._footprints, self._bindings = scanner, footprints, bindings
         self._last_run = last_run
         self._ancestors: dict[str, str] = {}  # by step, a digest of it and of all before it
@@ -91,19 +87,20 @@ class Fallback:
 
     def _parents(self, step: PlanStep) -> list[str]:
         """Returns the steps that it waits for, with the steps that those have added."""
+        plan = self._footprints.plan
         added = (
             name
             for need in step.needs
-            if need not in expanders(self.plan, step.id)
+            if need not in expanders(plan, step.id)
             for name in self._footprints.added_by(need)
         )
-        return [*prerequisites(self.plan, step), *step.after, *added]
+        return [*prerequisites(plan, step), *step.after, *added]
 
     def _digest(self, name: str) -> str:
         """Returns a digest of the keys and outputs of a finished step and of its ancestors."""
         pending = [name]
         while name not in self._ancestors:
-            step = self.plan.step(pending[-1])
+            step = self._footprints.plan.step(pending[-1])
             parents = self._parents(step)
             if missing := [each for each in parents if each not in self._ancestors]:
                 pending += missing
@@ -119,7 +116,7 @@ class Fallback:
             files |= listing_of(scanner, areas).files
             files |= {} if step.cache or not areas.reads.places else scanner.read(areas.reads).files
         # Another step's outputs may lie in the same directories, and are not this one's result.
-        for other in self.plan.steps if files else ():
+        for other in self._footprints.plan.steps if files else ():
             if other.cache and other.id != step.id:
                 for path in self._last_run(other).own:
                     files.pop(path, None)

@@ -41,7 +41,7 @@ class Footprints:
         for step in plan.steps[self._size :] if plan.generations else ():
             for name in expanders(plan, step.id):
                 self._added.setdefault(name, []).append(step.id)
-        self._size = len(plan.steps)
+        self.plan, self._size = plan, len(plan.steps)
 
     def of(self, step: PlanStep) -> StepAreas:
         """Returns a step's areas. Raises InputError for a place outside the workspace."""

@@ -1,19 +1,19 @@
 """What a workspace remembers from run to run. Losing it costs misses, and nothing else."""
 
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from ...diagnostics.frozen import FrozenMap
 from .entry import seal, unseal
-from .states import Files
+from .states import Files, pack, unpack
 from .store import Folder
-from .unsettled import Unsettled
 
 _DIGESTS = "digests"
+
+# By path, the second of the file's last edit, and the state that the step read, if that is known.
+Unsettled: TypeAlias = Mapping[str, Sequence[int | str | None]]
 
 
 class LastRun(NamedTuple):
@@ -59,15 +59,13 @@ class Index:
                 self._folder.create(_record_name(name), [seal(last)], replace=True)
 
     def save_digests(self, digests: Mapping[str, str]) -> None:
-        """Writes them as texts between null characters, which load much faster than JSON."""
-        body = os.fsencode("\0".join(chain.from_iterable(digests.items())))
+        body = b"".join(pack(digests))
         self._folder.create(_DIGESTS, [sha256(body).digest(), body], replace=True)
 
     def _load_digests(self) -> dict[str, str]:
-        with suppress(OSError), open(f"{self._folder.path}/{_DIGESTS}", "rb") as file:
+        with suppress(OSError, ValueError), open(f"{self._folder.path}/{_DIGESTS}", "rb") as file:
             if file.read(32) == sha256(body := file.read()).digest():
-                texts = iter(os.fsdecode(body).split("\0"))
-                return dict(zip(texts, texts, strict=False))
+                return unpack(body)
         return {}
 
     def _load(self, name: str) -> Any:

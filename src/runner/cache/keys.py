@@ -4,30 +4,33 @@ import json
 import os
 import sys
 from collections.abc import Callable, Mapping
-from functools import cache
 from hashlib import sha256
 
 from ...formats.waveplan.environment import MACHINE, PASSED, is_keyed
 from ...plan.json_types import Bound
 from ...plan.model import PlanStep
+from .area import Area
 from .footprints import StepAreas
+from .scanner import Scanner
+from .states import Files, listing_digest
 
-_VERSION = "3"  # of keys and entries, so that releases can share a store
+_VERSION = "4"  # of keys and entries, so that releases can share a store
 
-canonical = json.JSONEncoder(check_circular=False, sort_keys=True).encode
+_canonical = json.JSONEncoder(check_circular=False, sort_keys=True).encode
 
 
 def digest_of(value: object) -> str:
-    return sha256(canonical(value).encode()).hexdigest()
+    return sha256(_canonical(value).encode()).hexdigest()
 
 
 class Keys:
     """Works out the keys of one run's steps. `resolve` fills in outputs and parameters."""
 
     def __init__(
-        self, workspace: str, resolve: Callable[[Bound], object], environ: Mapping[str, str]
+        self, scanner: Scanner, resolve: Callable[[Bound], object], environ: Mapping[str, str]
     ) -> None:
-        self._workspace, self._resolve, self._environ = workspace, resolve, environ
+        self._scanner, self._resolve, self._environ = scanner, resolve, environ
+        self._listings: dict[Area, tuple[Files, str]] = {}  # with its digest; steps share them
         self._keyed = self._variables(*filter(is_keyed, environ))
         # These are compared apart from the key, since `store-match = "workspace"` leaves them out.
         self.machine_fields = self._variables(*MACHINE)
@@ -61,11 +64,22 @@ class Keys:
                 fields[json.dumps(f"{field}.{name}")] = digest_of(resolve(bound))
         return fields
 
+    def declared_inputs(self, reads: Area, own: Files) -> tuple[Files, str | None]:
+        """Returns the files in `reads` that are not the step's own outputs, and their digest."""
+        if not reads.places:
+            return {}, None
+        files = self._scanner.read(reads).files
+        if not files.keys().isdisjoint(own):
+            files = {path: state for path, state in files.items() if path not in own}
+        if reads not in self._listings or self._listings[reads][0] is not files:
+            self._listings[reads] = files, listing_digest(files)
+        return self._listings[reads]
+
     def _variables(self, *names: str) -> dict[str, str]:
         """Only digests are kept. The workspace's own path is left out, as in PATH."""
         values = {name: self._environ[name] for name in names if name in self._environ}
         return {
-            f"the variable {name}": digest_of([name, text.split(self._workspace)])
+            f"the variable {name}": digest_of([name, text.split(self._scanner.workspace)])
             for name, text in values.items()
         }
 
@@ -74,6 +88,5 @@ def key_of(fields: Mapping[str, str], declared_inputs: str | None) -> str:
     return digest_of([_VERSION, fields, declared_inputs])
 
 
-@cache
 def _platform() -> str:
     return f"{sys.platform} {os.uname().machine}"

@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator
 from itertools import starmap
 from typing import NamedTuple
 
+from ...diagnostics.frozen import FrozenMap
 from ...diagnostics.wording import count, quote
 from . import states
 from .entry import Usage
-from .fallback import STEP_MARK
 from .ownership import does_clear
 from .scanner import Scanner
-from .states import MISSING, Files
+from .states import MISSING, STEP_MARK, Files
 
+_NO_FILES: Files = FrozenMap()
 _MOST_NAMED = 3
 _LONGEST = 77  # `quote` cuts off the end of a longer text
 
@@ -26,7 +27,7 @@ class Difference(NamedTuple):
 
     def __str__(self) -> str:
         if self.path.startswith(STEP_MARK):
-            return f"step {quote(self.path[1:])}, or one before it, changed"
+            return f"step {quote(self.path.removeprefix(STEP_MARK))}, or one before it, changed"
         # The end of a long path is kept, since that is the file's name.
         name = quote(self.path if len(self.path) <= _LONGEST else f"...{self.path[3 - _LONGEST :]}")
         if MISSING in (self.old, self.new):
@@ -52,10 +53,11 @@ class Comparison:
         self._usage, self._scanner, self._workspace_only = usage, scanner, workspace_only
         self._cleared = {*cleared, *usage.cleared}
 
-    def differences(self) -> Iterator[Difference]:
+    def differences(self, fresh: Files = _NO_FILES) -> Iterator[Difference]:
+        """Yields the differences. `fresh` has the states of files that have just been listed."""
         usage = self._usage
         for files in (self._counted(usage.read), self._counted(usage.probed), usage.external):
-            yield from starmap(Difference, self._scanner.changed_inputs(files))
+            yield from starmap(Difference, self._scanner.changed_inputs(files, fresh))
         for directory in filter(self._counts, dict.fromkeys([*usage.listed, *usage.created])):
             yield from self._in_listing(directory)
 

@@ -3,11 +3,12 @@
 import os
 import stat
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ...diagnostics.wording import quote
 from ...project.paths import ancestors, repository_root
 from ..home import HOME_NAME
+from ..tracer.client import Trace
 from ..tracer.paths import LIST, PROBE, READ, RELATIVE, REMOVE, WRITE, Status, status_of
 from . import states
 from .entry import Usage
@@ -15,9 +16,6 @@ from .footprints import StepAreas
 from .ownership import not_ignored
 from .scanner import Scanner
 from .states import MISSING, Files
-
-if TYPE_CHECKING:
-    from ..tracer.client import Trace
 
 # These say which machine this is, and not what a step computes.
 _IDENTITY = frozenset(
@@ -42,7 +40,7 @@ class TraceReader:
         self._above = set(ancestors(os.path.dirname(scanner.workspace)))
         self._repository = f"{repository_root(scanner.workspace) or scanner.workspace}/"
 
-    def read(self, trace: "Trace", scratch: str, areas: StepAreas, own: Files) -> Observation:
+    def read(self, trace: Trace, scratch: str, areas: StepAreas, own: Files) -> Observation:
         """`own` has the step's own files at its start. What is under `scratch` is ignored."""
         scanner = self._scanner
         read: dict[str, str] = {}
@@ -120,7 +118,7 @@ class TraceReader:
         return None
 
     def _directories(
-        self, trace: "Trace", names: Mapping[str, str | None], written: Files
+        self, trace: Trace, names: Mapping[str, str | None], written: Files
     ) -> tuple[dict[str, list[str]], list[str], list[str]]:
         """Returns the Usage's `listed`, `cleared` and `created`."""
         listed, cleared, created = {}, set[str](), set[str]()
@@ -161,7 +159,7 @@ def _was_written(use: int, before: Status | None, now: Status | None) -> bool:
     return before != now and not (use & READ and before and now and before[:4] == now[:4])
 
 
-def _was_created(trace: "Trace", path: str) -> bool:
+def _was_created(trace: Trace, path: str) -> bool:
     """Whether the step made a path that it found in a listing. It may have deleted it again."""
     return bool(trace.uses.get(path, 0) & WRITE) and trace.before[path] is None
 

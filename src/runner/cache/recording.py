@@ -1,64 +1,26 @@
 """Works out what a finished attempt used, and stores its result if that is safe."""
 
 import os
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ...diagnostics.wording import quote, quote_all
-from ...plan.model import PlanStep
 from ..masking import Secrets
 from . import states, storing
-from .area import Area
+from .attempt import Lookup, Work
 from .entry import CacheEntry, Usage
-from .fallback import STEP_MARK, Fallback, with_declared_outputs
-from .footprints import StepAreas
-from .index import LastRun
-from .keys import Keys, digest_of, key_of
+from .fallback import Fallback, with_declared_outputs
+from .keys import Keys, key_of
 from .matching import Comparison
 from .observed import TraceReader, with_earlier_work
 from .ownership import own_after
-from .results import Found, Results
-from .scanner import Listing, Scanner, digest_of_file
+from .results import Results
+from .scanner import Scanner, digest_of_file
 from .shared import cause
-from .states import Files
+from .states import STEP_MARK, Files
 from .store import DamagedError
-from .unsettled import unsettled_after
-
-if TYPE_CHECKING:
-    from ..tracer.client import Trace
 
 # With these, pytest's own cache, which is otherwise ignored, decides which tests run.
 _RERUN_OPTIONS = {"--lf", "--last-failed", "--sw", "--stepwise", "--sw-skip", "--stepwise-skip"}
-
-
-class Work(NamedTuple):
-    """How an attempt's processes ended."""
-
-    output: str | None  # None unless it succeeded
-    log: str
-    trace: "Trace | None" = None
-    scratch: str = "/dev/null"  # the directory of its TMPDIR and its output file
-    problem: str | None = None  # a reason of the runner's not to store it
-
-
-@dataclass(eq=False, repr=False)  # Generating those methods slows start-up.
-class Lookup:
-    """A cached step, and how things stood when its attempt began."""
-
-    step: PlanStep
-    areas: StepAreas
-    last: LastRun
-    own: Files
-    fields: dict[str, str]
-    declared: Files  # the declared inputs
-    key: str = ""
-    declared_digest: str | None = None
-    matching: list[Found] = field(default_factory=list)  # whose inputs match, though it runs
-    written: Listing | None = None  # the declared outputs
-    possible_inputs: Files | None = None  # if it is known that the step will not be observed
-    gap: str | None = None  # why it is not
-    started_ns: int = 0
-    concurrent_writers: set[str] = field(default_factory=set)
 
 
 class Recording(NamedTuple):
@@ -84,7 +46,6 @@ class Recorder:
         self._scanner, self._keys, self._fallback, self._results = scanner, keys, fallback, results
         self._secrets, self._python, self._max_bytes = secrets, python, max_bytes
         self._traces = TraceReader(scanner)
-        self._listings: dict[Area, tuple[Files, str]] = {}  # shared between steps
 
     def record(self, lookup: Lookup, work: Work) -> Recording:
         usage, problem = self._usage_of(lookup, work)
@@ -104,18 +65,6 @@ class Recorder:
                 problem = f"the cache cannot be written ({cause(error)})"
         return Recording(usage, entry_id, fallback, problem)
 
-    def declared_inputs(self, reads: Area, own: Files) -> tuple[Files, str | None]:
-        """Returns the files in `reads` that are not the step's own outputs, and their digest."""
-        if not reads.places:
-            return {}, None
-        files = self._scanner.read(reads).files
-        if reads not in self._listings or self._listings[reads][0] is not files:
-            self._listings[reads] = files, digest_of(files)
-        if files.keys().isdisjoint(own):
-            return self._listings[reads]
-        files = {path: state for path, state in files.items() if path not in own}
-        return files, digest_of(files)
-
     def _usage_of(self, lookup: Lookup, work: Work) -> tuple[Usage, str | None]:
         """Returns the files that an attempt used, and any reason not to store it."""
         usage, problem = Usage(), None
@@ -129,7 +78,7 @@ class Recorder:
                 seen, lookup.own, earlier, changed - seen.usage.outputs.keys()
             )
             known = lookup.last.unsettled, self._scanner.workspace, lookup.started_ns
-            unsettled, missed = unsettled_after(trace, seen.usage, *known)
+            unsettled, missed = storing.unsettled_after(trace, seen.usage, *known)
             lookup.last = lookup.last._replace(unsettled=unsettled)
             lookup.gap, problem = trace.gap, seen.problem or missed
             problem = "it left a background process running" if trace.has_daemon else problem
@@ -159,7 +108,7 @@ class Recorder:
         step, areas, fallback = lookup.step, lookup.areas, None
         own = own_after(lookup.own, usage, self._scanner)
         before = {path: state for path, state in lookup.declared.items() if path in own}
-        after = self.declared_inputs(areas.reads, own)[0]
+        after = self._keys.declared_inputs(areas.reads, own)[0]
         changed = [*before, *states.differences(lookup.declared, after)]
         problem = None
         if lookup.gap:
@@ -173,7 +122,7 @@ class Recorder:
             problem = storing.problem_with_declarations(step, lookup.gap, areas, self._scanner)
         if option := min(self._fallback.words(step) & _RERUN_OPTIONS, default=None):
             problem = f"{quote(option)} makes it depend on an earlier run"
-        elif path := next((p for p, s in after.items() if s == states.UNREADABLE), None):
+        elif path := states.first_unreadable(after):
             problem = f"{quote(path)} cannot be read"
         elif changed and not problem:
             is_its_work = changed[0] in usage.outputs
@@ -200,21 +149,18 @@ class Recorder:
             raise _NotStoredError(problem)
         if work.scratch in output:
             raise _NotStoredError("its output names a file in its temporary directory")
-        files = [
-            f"{workspace}/{path}" for path, each in usage.outputs.items() if states.is_file(each)
-        ]
+        files = [f"{workspace}/{path}" for path in states.regular_files(usage.outputs)]
         log_size = os.path.getsize(work.log) if os.path.exists(work.log) else 0
         if log_size + sum(map(os.path.getsize, files)) > self._max_bytes:
             raise _NotStoredError("what it wrote is larger than the whole cache")
+        is_tied_to_path = storing.holds_workspace_path(usage, output, workspace)
         entry = CacheEntry(
             key=lookup.key,
             machine=self._keys.machine,
-            workspace=workspace
-            if storing.holds_path(workspace, usage, output, workspace)
-            else None,
+            workspace=workspace if is_tied_to_path else None,
             usage=usage,
             declared=lookup.declared_digest,
-            fallback=None if fallback is None else digest_of(fallback),
+            fallback=None if fallback is None else states.listing_digest(fallback),
             output=output,
             log=digest_of_file(work.log) if log_size else None,
         )

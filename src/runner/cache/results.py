@@ -1,16 +1,13 @@
 """Stores the results of steps in the workspace's cache and the team's, and restores them."""
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from hashlib import sha256
 from typing import NamedTuple
 
 from . import states
 from .area import Area
 from .entry import CacheEntry, decode
-from .keys import canonical
 from .pruning import cache_folder
 from .restore import restore
 from .shared import SharedStore, shareable
@@ -53,9 +50,8 @@ class Results:
 
     def listing(self, digest: str | None) -> Files | None:
         """Returns a listing that was saved with an entry, to explain a miss."""
-        with suppress(DamagedError, OSError):
-            files: Files = json.loads(b"".join(self._local.blob(digest))) if digest else {}
-            return files
+        with suppress(DamagedError, OSError, UnicodeDecodeError):
+            return states.unpack(b"".join(self._local.blob(digest))) if digest else {}
         return None
 
     def bring_back(self, found: Found, old: Files, new: Files, log: str) -> None:
@@ -88,15 +84,13 @@ class Results:
         Raises OSError, or DamagedError if a file is no longer what the entry says.
         """
         self.has_grown = True
-        for path, state in entry.usage.outputs.items():
-            if states.is_file(state):
-                self._local.add_blob(
-                    states.content_of(state), chunks_of(f"{self._workspace}/{path}")
-                )
+        for path in states.regular_files(entry.usage.outputs):
+            digest = states.content_of(entry.usage.outputs[path])
+            self._local.add_blob(digest, chunks_of(f"{self._workspace}/{path}"))
         if entry.log:
             self._local.add_blob(entry.log, chunks_of(log))
-        for content in (canonical(each).encode() for each in listings):
-            self._local.add_blob(sha256(content).hexdigest(), [content])
+        for files in listings:
+            self._local.add_blob(states.listing_digest(files), states.pack(files))
         return self._local.add_entry(entry.key, entry.encode())
 
     def publish(self, entry: CacheEntry, writes: Area) -> None:

@@ -91,11 +91,11 @@ class Scanner:
             state = known[path] = states.as_input(self.output_state(path))
         return state
 
-    def changed_inputs(self, recorded: Files) -> Iterator[tuple[str, str, str]]:
+    def changed_inputs(self, recorded: Files, fresh: Files) -> Iterator[tuple[str, str, str]]:
         """Yields each input that is not as it was recorded, with its old and its new state."""
         known = self._recent_inputs()
         for path, old in recorded.items():
-            if known.get(path) == old:
+            if fresh.get(path) == old or known.get(path) == old:
                 continue
             if old.startswith(states.LARGE):
                 new = self.input_state(path, may_skip_content=True)
@@ -106,25 +106,23 @@ class Scanner:
 
     def names_in(self, directory: str) -> list[str]:
         """Returns the names in a directory as `visible_names` does, or none if it is missing."""
-        names = set()
+        names = []
         with suppress(OSError, ValueError), os.scandir(self._full(directory)) as entries:
-            names = {each.name + "/" * each.is_dir(follow_symlinks=False) for each in entries}
+            names = [f"{e.name}/" if e.is_dir(follow_symlinks=False) else e.name for e in entries]
         for path, state in self._pretended.items():
             if states.child(directory, name := os.path.basename(path)) == path:
-                names -= {name, f"{name}/"}
-                names |= (
-                    set() if state == states.MISSING else {name + "/" * states.is_folder(state)}
-                )
+                names = [each for each in names if each.rstrip("/") != name]
+                if state != states.MISSING:
+                    names.append(f"{name}/" if states.is_folder(state) else name)
         return self.visible_names(directory, names)
 
     def visible_names(self, directory: str, names: Iterable[str]) -> list[str]:
         """Sorts a directory's names, and leaves out caches. A subdirectory's name ends with "/"."""
-        return sorted(
-            name
-            for name in names
-            if not name.endswith("/")
-            or not (name == f"{HOME_NAME}/" or self.is_tool_cache(states.child(directory, name)))
-        )
+
+        def is_cache(name: str) -> bool:
+            return name == f"{HOME_NAME}/" or self.is_tool_cache(states.child(directory, name))
+
+        return sorted([name for name in names if name[-1] != "/" or not is_cache(name)])
 
     def changed_since(self, path: str, time_ns: int) -> bool:
         """Whether a file was written after that time. A new hard link to it does not count."""
@@ -150,11 +148,6 @@ class Scanner:
                     {} if state == states.MISSING else {path: states.as_input(state)}
                 )
         self._listings[area] = listing, time.monotonic() + _REUSE_SECONDS
-        # An observed step has read many of these files, and they need no second look.
-        known_inputs = self._recent_inputs()
-        for path, state in listing.files.items():
-            if states.is_file(state) and path not in self._pretended:
-                known_inputs[path] = state
         return listing
 
     def written(self, area: Area) -> Listing:
@@ -177,7 +170,7 @@ class Scanner:
         """Returns the `digests` of the files that are still the same, and have no secret name."""
         current = {}
         for signature, state in self._digests.items():
-            path = signature.split(" ", 5)[-1]
+            path = signature.partition(" ")[2]
             with suppress(OSError):
                 if _signature(path, os.stat(self._full(path))) == signature and mask(path) == path:
                     current[signature] = state
@@ -209,10 +202,6 @@ class Scanner:
             path, name, outer = pending.pop()
             try:
                 status = os.lstat(self._root + path)
-                if follow and outer is EVERYTHING and stat.S_ISREG(status.st_mode):
-                    if name != HOME_NAME:  # the common case, in few steps
-                        listing.files[path] = states.as_input(self._file_state(path, status))
-                    continue
                 link, to_folder = None, False
                 if stat.S_ISLNK(status.st_mode):
                     link = states.link_state(os.readlink(self._root + path))
@@ -238,7 +227,11 @@ class Scanner:
                         listing.files[path] = link or f"{states.FOLDER} as {first}"
                         continue
                     names = area.only_names(cursor) or sorted(os.listdir(self._root + path))
-                    pending += ((f"{path}/{n}" if path else n, n, cursor) for n in names)
+                    prefix = f"{path}/" if path else ""
+                    rest = names
+                    if follow and cursor is EVERYTHING:
+                        rest = self._read_files(prefix, names, listing.files)
+                    pending += ((prefix + each, each, cursor) for each in rest)
                     if selected and not follow:
                         listing.files[path] = states.folder_state(status.st_mode)
                     elif selected and (link or not names):
@@ -252,6 +245,25 @@ class Scanner:
                 if not _is_absent(path, error):
                     listing.files[path or "."] = states.UNREADABLE
         return listing
+
+    def _read_files(self, prefix: str, names: list[str], files: dict[str, str]) -> list[str]:
+        """Adds the regular files of a directory to `files`, and returns the other names."""
+        others = []
+        directory = os.open(self._root + prefix, os.O_RDONLY)  # It saves resolving each path.
+        try:
+            for name in names:
+                try:
+                    status = os.lstat(name, dir_fd=directory)
+                    if stat.S_ISREG(status.st_mode) and name != HOME_NAME:
+                        path = prefix + name
+                        files[path] = states.as_input(self._file_state(path, status))
+                    else:
+                        others.append(name)
+                except OSError:
+                    others.append(name)
+        finally:
+            os.close(directory)
+        return others
 
     def _state(self, path: str, status: os.stat_result, link: str | None) -> str:
         if not stat.S_ISREG(status.st_mode):
@@ -273,10 +285,8 @@ class Scanner:
 
 def _signature(path: str, status: os.stat_result) -> str:
     """No program can set the ctime, so an edit shows even if its mtime is put back."""
-    return (
-        f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} "
-        f"{status.st_mode} {path}"
-    )
+    facts = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_mode
+    return f"{hash(facts)} {path}"  # Python hashes integers alike in every process.
 
 
 def _is_absent(path: str, error: OSError) -> bool:

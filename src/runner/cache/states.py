@@ -1,6 +1,8 @@
 """The state of a path, as a short text: `file 644 DIGEST`, `folder 755` or `link TARGET`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from hashlib import sha256
+from itertools import chain
 from typing import TypeAlias
 
 Files: TypeAlias = Mapping[str, str]  # the state of each path, which is relative to the workspace
@@ -11,6 +13,11 @@ LARGE = "large"  # starts the state of a large file that is compared by its size
 SPECIAL = "special"  # a pipe, socket or device, which is never opened
 UNREADABLE = "unreadable"
 DETOUR = "detour"  # a link that stands for a folder on the way to what a step writes
+
+# No recorded path starts with this. In a listing, it marks a step that stands for its results.
+STEP_MARK = "./"
+
+_PACKED_AT_ONCE = 1000  # files
 
 
 def file_state(mode: int, digest: str) -> str:
@@ -75,6 +82,16 @@ def target_of(state: str) -> str:
     return state.removeprefix("link ")
 
 
+def first_unreadable(files: Files) -> str | None:
+    if UNREADABLE not in files.values():
+        return None
+    return min(path for path, state in files.items() if state == UNREADABLE)
+
+
+def regular_files(files: Files) -> list[str]:
+    return [path for path, state in files.items() if is_file(state)]
+
+
 def masked(files: Files, mask: Callable[[str], str]) -> dict[str, str]:
     """Returns the files with no secret in a name or a target. Equal names merge."""
     merged: dict[str, str] = {}
@@ -87,3 +104,24 @@ def masked(files: Files, mask: Callable[[str], str]) -> dict[str, str]:
 def differences(old: Files, new: Files) -> list[str]:
     """Returns the names that are not in both with one value, in order."""
     return sorted({name for name, _ in old.items() ^ new.items()})
+
+
+def pack(files: Files) -> Iterator[bytes]:
+    """Yields the stored form of a listing, in chunks. It is much faster than JSON."""
+    paths = sorted(files)
+    for start in range(0, len(paths), _PACKED_AT_ONCE):
+        part = paths[start : start + _PACKED_AT_ONCE]
+        texts = chain.from_iterable(zip(part, map(files.__getitem__, part), strict=True))
+        yield "\0".join(texts).encode(errors="surrogatepass") + b"\0"
+
+
+def unpack(data: bytes) -> dict[str, str]:
+    texts = iter(data.decode(errors="surrogatepass").split("\0"))
+    return dict(zip(texts, texts, strict=False))
+
+
+def listing_digest(files: Files) -> str:
+    digest = sha256()
+    for chunk in pack(files):
+        digest.update(chunk)
+    return digest.hexdigest()
