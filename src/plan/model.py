@@ -1,7 +1,5 @@
 """The immutable Plan, and its conversion to and from JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property

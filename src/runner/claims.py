@@ -190,6 +190,13 @@ class Claims:
 
     def _look(self) -> None:
         """Reads the claims of the other processes. The mutex must be held."""
+        # A process stamps the file before it claims anything, so the stamp also shows a run that
+        # has come and gone since the last look.
+        stamp = self._name.encode()
+        if not self._others and os.pread(self._stamp_descriptor, len(stamp), 0) == stamp:
+            return
+        os.pwrite(self._stamp_descriptor, stamp, 0)
+        self._run.forget()
         others = []
         with suppress(FileNotFoundError):
             for name in sorted(os.listdir(self._folder)):
@@ -199,11 +206,6 @@ class Claims:
                     else:
                         with suppress(FileNotFoundError):
                             os.remove(path)
-        # The stamp shows a run that has come and gone since the last look.
-        stamp = self._name.encode()
-        if others or self._others or os.pread(self._stamp_descriptor, len(stamp), 0) != stamp:
-            os.pwrite(self._stamp_descriptor, stamp, 0)
-            self._run.forget()
         self._has_news |= others != self._others
         self._others = others
 

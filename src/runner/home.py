@@ -176,12 +176,18 @@ def take(descriptor: int, shared: bool, wait: bool = False) -> bool:
 @contextmanager
 def holding(path: str, shared: bool = False) -> Iterator[None]:
     """Waits for a lock file, and holds it. Where its directory is missing, it locks nothing."""
-    with ExitStack() as stack:
-        with suppress(FileNotFoundError):
-            descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
-            stack.callback(os.close, descriptor)
-            take(descriptor, shared, wait=True)
+    try:
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+    except FileNotFoundError:
+        descriptor = None
+    if descriptor is None:
         yield
+        return
+    try:
+        take(descriptor, shared, wait=True)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def read_if_locked(path: str) -> bytes | None:

@@ -1,6 +1,5 @@
 """Validates and records answers to a run's questions, from any process."""
 
-import getpass
 import os
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -145,6 +144,8 @@ def timestamp(moment: datetime) -> str:
 
 
 def _user() -> str:
+    import getpass  # Only an answer needs it.
+
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # as in a container, whose user may have no name

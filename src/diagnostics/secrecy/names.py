@@ -24,7 +24,7 @@ _SHORTEST_GENERATED = 8
 @lru_cache(maxsize=256)
 def sounds_secret(name: str) -> bool:
     """Whether a name, such as `DB_PASSWORD` or `STRIPE_KEY`, may be that of a secret."""
-    return re.search(f"(?i){_CLEAR}|{_AMBIGUOUS}", name) is not None
+    return _has_word(_CLEAR, name) or _has_word(_AMBIGUOUS, name)
 
 
 def is_secret(name: str, value: str) -> bool:
@@ -32,7 +32,11 @@ def is_secret(name: str, value: str) -> bool:
 
     A name such as `password` is enough. With one such as `key`, the value must look generated.
     """
-    return sounds_secret(name) and bool(re.search(f"(?i){_CLEAR}", name) or _looks_generated(value))
+    return sounds_secret(name) and (_has_word(_CLEAR, name) or _looks_generated(value))
+
+
+def _has_word(words: str, name: str) -> bool:
+    return re.search(words, name, re.IGNORECASE | re.ASCII) is not None
 
 
 def _looks_generated(value: str) -> bool:

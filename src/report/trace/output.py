@@ -10,21 +10,21 @@ _LONGEST_LINE = 65_536  # characters; a longer one is shown in parts
 _TALLEST_DISPLAY = 50  # lines
 _RESET, _ERASE_LINE = "\x1b[0m", "\x1b[2K"
 
+# The patterns are compiled on first use, as most output has no escape sequence.
 _SGR = r"\x1b\[[0-9;:]{0,64}m"  # "select graphic rendition": a colour or a style
-_STYLE = re.compile(_SGR)
-_MOVE_UP = re.compile(r"\x1b\[([0-9]{0,3})[AF]")
-_RETURN = re.compile(r"\x1b\[(?:[01]?G|[0-9]{2,}D)")
-_ERASE = re.compile(rf"\r((?:{_SGR})*)\x1b\[0?[JK]|\x1b\[1K")
-_OTHER_SEQUENCE = re.compile(
+_MOVE_UP = r"\x1b\[([0-9]{0,3})[AF]"
+_RETURN = r"\x1b\[(?:[01]?G|[0-9]{2,}D)"
+_ERASE = rf"\r((?:{_SGR})*)\x1b\[0?[JK]|\x1b\[1K"
+_OTHER_SEQUENCE = (
     r"\x1b(?!\[(?:[0-9;:]{0,64}m|2K))"
     r"(?:\[[0-?]*[ -/]*[@-~]|[]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]+[0-~]|(?![][PX^_\\])[0-~])"
 )
-_UNFINISHED_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*|[]PX^_][^\x07\x1b]*\x1b?|[ -/]*)\Z")
-_OVERWRITTEN = re.compile(rf".*(?:\x1b\[2K|\r(?=(?:{_SGR})*[^\r\x1b]))")
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1a\x1c-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_STRAY_ESCAPE = re.compile(r"\x1b(?!\[[0-9;:]{0,64}m)")
+_UNFINISHED_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*|[]PX^_][^\x07\x1b]*\x1b?|[ -/]*)\Z"
+_OVERWRITTEN = rf".*(?:\x1b\[2K|\r(?=(?:{_SGR})*[^\r\x1b]))"
+_CONTROL = "[\x00-\x08\x0b-\x1a\x1c-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+_STRAY_ESCAPE = r"\x1b(?!\[[0-9;:]{0,64}m)"
 
-_PARAMETER = re.compile(r"[345]8;(?:5;\d*|2;\d*;\d*;\d*)|[\d:]+|(?<![\d:])(?=;|$)")
+_PARAMETER = r"[345]8;(?:5;\d*|2;\d*;\d*;\d*)|[\d:]+|(?<![\d:])(?=;|$)"
 # By the code that turns an attribute off, the codes that turn it on.
 _ATTRIBUTES = {
     22: (1, 2),
@@ -61,7 +61,8 @@ class OutputLines:
 
     def feed(self, chunk: bytes) -> list[str]:
         """Returns the lines that the chunk completes."""
-        first, *moves = _MOVE_UP.split(self._rest + self._decoder.decode(chunk))
+        whole = self._rest + self._decoder.decode(chunk)
+        first, *moves = re.split(_MOVE_UP, whole) if "\x1b" in whole else [whole]
         self._add(first)
         for distance, text in zip(moves[::2], moves[1::2], strict=True):
             rise = int(distance or 1) or 1
@@ -79,8 +80,10 @@ class OutputLines:
 
     def unfinished(self) -> str:
         """Returns the text after the last newline, such as a prompt or a progress bar."""
-        line = _inert(_without_moves(_UNFINISHED_SEQUENCE.sub("", self._rest)))
-        return self._styled(line) if _STYLE.sub("", line) else ""
+        if not self._rest:
+            return ""
+        line = _inert(_without_moves(re.sub(_UNFINISHED_SEQUENCE, "", self._rest)))
+        return self._styled(line) if re.sub(_SGR, "", line) else ""
 
     def end(self) -> list[str]:
         """Returns the held lines, and the unfinished one as a line of its own."""
@@ -108,7 +111,7 @@ class OutputLines:
 
     def _last_state(self, line: str) -> str:
         """Drops the text that was drawn over, but follows its changes of style."""
-        if ("\r" in line or _ERASE_LINE in line) and (old := _OVERWRITTEN.match(line)):
+        if ("\r" in line or _ERASE_LINE in line) and (old := re.match(_OVERWRITTEN, line)):
             self._follow(old[0])
             return line[old.end() :]
         return line
@@ -116,13 +119,13 @@ class OutputLines:
     def _follow(self, text: str) -> None:
         _, reset, text = text.rpartition(_RESET)
         style = () if reset else self._style
-        for sequence in _STYLE.findall(text):
+        for sequence in re.findall(_SGR, text):
             style = _style_after(style, sequence)
         self._style = style
 
     def _styled(self, line: str) -> str:
         if not self._in_colour:
-            return _STYLE.sub("", line)
+            return re.sub(_SGR, "", line)
         if self._style:
             line = f"\x1b[{';'.join(self._style)}m{line}"
         return line + _RESET if "\x1b" in line and not line.endswith(_RESET) else line
@@ -137,8 +140,8 @@ def plain_lines(text: str) -> list[str]:
 def _simplified(text: str) -> str:
     """Leaves no complete escape sequence but colours, styles and `_ERASE_LINE`."""
     if "\x1b" in text:
-        text = _ERASE.sub(rf"\1{_ERASE_LINE}", _RETURN.sub("\r", text))
-        text = _OTHER_SEQUENCE.sub("", text)
+        text = re.sub(_ERASE, rf"\1{_ERASE_LINE}", re.sub(_RETURN, "\r", text))
+        text = re.sub(_OTHER_SEQUENCE, "", text)
     for silent in "\a\x0e\x0f":  # the bell, and the switches of the character set
         text = text.replace(silent, "")
     return text.replace("\r\n", "\n")
@@ -162,15 +165,17 @@ def _without_moves(line: str) -> str:
 
 def _inert(text: str) -> str:
     """Escapes the control characters that a terminal would obey, except in colours and styles."""
+    if text.replace("\n", "").isprintable():
+        return text
     for pattern in (_CONTROL, _STRAY_ESCAPE):
-        text = pattern.sub(lambda match: printable(match[0]), text)
+        text = re.sub(pattern, lambda match: printable(match[0]), text)
     return text
 
 
 @lru_cache(maxsize=1024)
 def _style_after(style: tuple[str, ...], sequence: str) -> tuple[str, ...]:
     """Returns the SGR parameters that are in effect after a sequence."""
-    for parameter in _PARAMETER.findall(sequence[2:-1]):
+    for parameter in re.findall(_PARAMETER, sequence[2:-1]):
         code = _code(parameter)
         if code == 0:
             style = ()
