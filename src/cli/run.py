@@ -15,14 +15,14 @@ from ..execution.state import parse_assignments
 from ..plan.model import Plan
 from ..project.discovery import usual_manifest
 from ..project.tree import WORKING_TREE, Tree
-from ..report.terminal import pad, width
+from ..report.diagnostics import REPORT_FORMATS
+from ..report.terminal import pad, plain, width
 from ..report.trace.rows import label
-from ..runner.admission import inputs_for, require_runnable
-from ..runner.invocation import as_invoked
+from ..runner.admission import as_invoked, inputs_for, require_runnable
 from ..runner.plan_cache import Compiled, PlanCache
 from ..runner.stored import RunOrigin
 from .backend import cluster_for
-from .console import paint_for, print_diagnostics, say, write
+from .console import paint_for, write
 from .inputs import STDIN
 from .progress.view import View
 from .running import PreparedRun, RunFlags, run_options, running_backend, running_options, show_run
@@ -117,7 +117,8 @@ def command(
     steps = tuple(dict.fromkeys([*named, *steps]))
     request = RunRequest(file, steps, arguments, interactive, values, branch, digest, providers)
     folder = request.folder
-    plans = PlanCache(folder, [file, steps, providers]) if os.path.isfile(file) else None
+    key = file, steps, providers, paint_for(sys.stderr) is plain  # Warnings are stored as text.
+    plans = PlanCache(folder, key) if os.path.isfile(file) else None
     if lists_steps:
         plan, _ = _plan(request, WORKING_TREE, plans)
         require_runnable(plan)
@@ -174,12 +175,11 @@ def _plan(request: RunRequest, tree: Tree, plans: PlanCache | None) -> tuple[Pla
         plan, notes, diagnostics = plan_to_run(request.file, request.steps, *workspace)
         if notes is None:
             return plan, False
-        print_diagnostics(diagnostics)
-        compiled = Compiled(plan, notes)
-        if plans and not diagnostics:  # A warning is shown on every run.
+        warnings = REPORT_FORMATS["text"](diagnostics, paint_for(sys.stderr))
+        compiled = Compiled(plan, [*warnings, *(f"{note}\n" for note in notes)])
+        if plans:
             plans.keep(compiled)
-    for note in compiled.notes:
-        say(note)
+    write(compiled.messages, sys.stderr)
     return compiled.plan, True
 
 

@@ -1,4 +1,4 @@
-"""Checks a plan's parameters, branch and secrets before any step starts."""
+"""Checks a run's parameters, arguments, branch and secrets before any step starts."""
 
 import os
 from collections.abc import Collection, Mapping
@@ -10,10 +10,12 @@ from ..diagnostics.wording import quote, quote_all
 from ..execution.run_conditions import ruled_out
 from ..execution.state import RunInputs, bind_parameters
 from ..formats import format_of_engine
+from ..formats.waveplan.invocation import invoked
 from ..plan.model import Plan, PlanStep
 from .git import current_branch
 from .home import require_posix
 from .masking import Secrets
+from .stored import RunOrigin
 
 
 class Site(NamedTuple):
@@ -48,6 +50,27 @@ def inputs_for(
         branch = current_branch(os.path.realpath(workspace)) or None
     require_branch(plan, branch)
     return RunInputs(branch, bound)
+
+
+def as_invoked(plan: Plan, origin: RunOrigin) -> Plan:
+    """Returns the plan with the origin's arguments and `interactive` applied to its one step.
+
+    Raises InputError if the step cannot take them, or if an argument holds a secret.
+    """
+    if not (origin.arguments or origin.interactive):
+        return plan
+    if len(origin.steps) != 1:
+        what = 'arguments after "--" need' if origin.arguments else "--interactive needs"
+        raise InputError(f"{what} exactly one named step")
+    secrets = Secrets.of(plan)
+    for argument in origin.arguments:
+        if (name := secrets.name_in(argument)) or password_spans(argument):
+            held = f"the secret {quote(name)}" if name else "a URL with a password or token"
+            raise InputError(
+                f"an argument holds {held}, and arguments are stored in the journal; "
+                'give secrets to a step through "env"'
+            )
+    return invoked(plan, origin.steps[0], origin.arguments, origin.interactive)
 
 
 def _bound_parameters(plan: Plan, given: Mapping[str, str]) -> Mapping[str, str]:

@@ -13,6 +13,7 @@ from ..plan.growth import as_compiled
 from ..plan.model import Plan, PlanStep
 from ..project.failures import FAILURES
 from ..project.files import read_file
+from .admission import as_invoked
 from .binding import Bindings
 from .cache.footprints import Footprints
 from .cache.index import Index
@@ -21,7 +22,6 @@ from .cache.pruning import cache_folder
 from .cache.scanner import Scanner
 from .cache.states import Files, as_input
 from .git import current_branch, current_commit
-from .invocation import as_invoked
 from .masking import Secrets
 from .observer import Observer
 from .questions import answered_questions

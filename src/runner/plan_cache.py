@@ -19,7 +19,7 @@ _PACKAGE = __name__.partition(".")[0]
 
 class Compiled(NamedTuple):
     plan: Plan
-    notes: Sequence[str]  # why steps were selected that nobody named
+    messages: Sequence[str]  # the text of its warnings, and of notes on the selected steps
 
 
 class PlanCache:
@@ -44,10 +44,10 @@ class PlanCache:
             return None
         if stored is None:  # It was cut short, or written by two runs at once.
             return None
-        code, answers, notes, plan = stored
+        code, answers, messages, plan = stored
         if code != _stamps(code) or changed_paths((tuple(q), answer) for q, answer in answers):
             return None
-        return Compiled(decode(plan), notes)
+        return Compiled(decode(plan), messages)
 
     def keep(self, compiled: Compiled) -> None:
         """Notes the compiler's state now, since a step may replace it before `save`."""
@@ -58,12 +58,12 @@ class PlanCache:
         """Writes what was kept, if the workspace has runs. A failure only costs a miss."""
         if self._unsaved is None:
             return
-        code, (plan, notes) = self._unsaved
+        code, (plan, messages) = self._unsaved
         with suppress(OSError):
             with suppress(FileExistsError):
                 os.mkdir(self._directory)
             with open(self._path, "wb") as file:
-                file.write(seal([code, list(self.tree.answers.items()), notes, encode(plan)]))
+                file.write(seal([code, list(self.tree.answers.items()), messages, encode(plan)]))
             paths = [each.path for each in os.scandir(self._directory)]
             for path in sorted(paths, key=os.path.getmtime)[:-_KEPT_PLANS]:
                 os.remove(path)

@@ -61,15 +61,24 @@ def test_another_compiler_or_a_damaged_file_is_a_miss(write, cli, compilations, 
     assert (ran(), len(compilations)) == (["a"] * 3, 3)
 
 
-def test_a_warning_is_shown_on_every_run(write, cli):
+def test_a_warning_is_shown_on_every_run_and_compiled_once(write, cli, compilations):
     write("waveplan.yaml", flow(task("a", "true || set -o pipefail\nset -o pipefail")))
     assert ["pipefail-in-sh" in cli("run").stderr for _ in range(2)] == [True, True]
+    assert len(compilations) == 1
+
+
+def test_a_stored_warning_has_colours_only_where_they_are_wanted(write, cli, monkeypatch):
+    write("waveplan.yaml", flow(task("a", "true || set -o pipefail\nset -o pipefail")))
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    assert "\x1b[" in cli("run").stderr
+    monkeypatch.delenv("FORCE_COLOR")
+    assert "\x1b[" not in cli("run").stderr
 
 
 def test_a_run_of_hits_does_not_import_the_compiler(write, cli):
     write("waveplan.yaml", flow(task("a", cache=True)))
     command = [sys.executable, "-X", "importtime", "-m", "waveplan", "run"]
     first, second = (subprocess.run(command, capture_output=True, text=True) for _ in range(2))
-    for module in ("yaml", "waveplan.pipeline.run", "tempfile"):
+    for module in ("yaml", "waveplan.pipeline.run", "waveplan.runner.cache.recording", "tempfile"):
         assert f" {module}" in first.stderr
         assert f" {module}" not in second.stderr
