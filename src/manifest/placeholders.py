@@ -35,11 +35,17 @@ class Syntax(NamedTuple):
     pattern: re.Pattern[str]  # has the groups of BODY; `each` leaves them all empty
     namespaces: tuple[Namespace, ...]  # all except `each`, which takes no name
     reserves_braces: bool  # whether `}}` is a mistake where it closes no placeholder
+    advice: str  # says which fields are interpolated
 
 
 PLACEHOLDER = placeholder_pattern(BODY)
 # The placeholders that every manifest has.
-BASIC_SYNTAX = Syntax(PLACEHOLDER, ("variables", "secrets", "steps"), reserves_braces=True)
+BASIC_SYNTAX = Syntax(
+    PLACEHOLDER,
+    ("variables", "secrets", "steps"),
+    reserves_braces=True,
+    advice='placeholders are read in "input" and "with" alone',
+)
 
 
 class Reference(NamedTuple):
@@ -58,11 +64,8 @@ class Template(NamedTuple):
     """Text split at its placeholders. `sound` is false if one of them has an error."""
 
     parts: tuple[str | Reference, ...]
+    references: list[Reference]  # the parts that are not text
     sound: bool
-
-    @property
-    def references(self) -> list[Reference]:
-        return [part for part in self.parts if not isinstance(part, str)]
 
     @property
     def only(self) -> Reference | None:

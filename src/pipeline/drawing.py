@@ -47,7 +47,7 @@ class Drawing(NamedTuple):
 def draw(
     name: str,
     edges: Mapping[int, Collection[int]],
-    waves: list[list[int]],
+    waves: Sequence[list[int]],
     box: Callable[[int, bool], Box],
     arrow: Callable[[int, int, bool], Arrow],
 ) -> Drawing:

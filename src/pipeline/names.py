@@ -52,6 +52,6 @@ def in_order(mentions: list[Mention]) -> list[Mention]:
     return sorted(by_start.values(), key=lambda each: each.at.start)
 
 
-def wave_fact(waves: list[list[int]], index: int) -> Fact:
+def wave_fact(waves: Sequence[list[int]], index: int) -> Fact:
     numbers = (f"wave {number}" for number, wave in enumerate(waves) if index in wave)
     return Fact(next(numbers, "in no wave, because of a cycle"))

@@ -1,5 +1,6 @@
 """Stage 2: validates the YAML nodes and builds the typed manifest from them."""
 
+from collections.abc import Callable
 from collections.abc import Mapping as Table
 
 from ..diagnostics import Diagnostic
@@ -11,10 +12,10 @@ from ..manifest.codes.structure import (
 )
 from ..manifest.conditions import branches_of
 from ..manifest.fields import KIND
-from ..manifest.model import Execution, Manifest, ManifestStep, Uses
+from ..manifest.model import Manifest, ManifestStep, Uses
 from ..providers.catalogue import Provider
 from ..syntax.shapes.codes import UnknownFieldError
-from ..syntax.shapes.declarations import Record
+from ..syntax.shapes.declarations import Record, shape_at
 from ..syntax.shapes.validated import Fields
 from ..syntax.shapes.validator import ShapeValidator
 from ..syntax.yaml.nodes import (
@@ -22,56 +23,39 @@ from ..syntax.yaml.nodes import (
     Node,
     Scalar,
     Sequence,
-    descend,
     excerpt,
     is_null,
+    scalars_in,
     text_of,
 )
+from .format import ManifestFormat
 
 
-def validate(validator: ShapeValidator, root: Node, engine: str) -> Fields:
-    """Returns the valid fields. A field written in another CI system's syntax is marked unknown."""
-    top = validator.validate(root)
-    if validator.diagnostics:
+def read_manifest(
+    root: Node,
+    format: ManifestFormat,
+    read_step: Callable[[Fields, list[Diagnostic]], ManifestStep],
+) -> tuple[Manifest | None, list[Diagnostic]]:
+    """Returns the manifest, or None for another kind of file. `read_step` is the format's own."""
+    if unsupported := _unsupported_format(root, format.api_version):
+        return None, [unsupported]
+    validator = ShapeValidator(format.shape, format.syntax.advice)
+    top, diagnostics = validator.validate(root), validator.diagnostics
+    if diagnostics:
         from .habits import allow_for_habits  # Imported here because only errors need it.
 
-        allow_for_habits(top, engine, validator.diagnostics)
-    return top
-
-
-def manifest_of(
-    root: Node,
-    top: Fields,
-    steps: tuple[ManifestStep, ...],
-    placeholders: list[Scalar],
-    step_shape: Record,
-    default_parallel: int | None,
-) -> Manifest:
-    """Returns a manifest with the fields that the formats share."""
-    spec = top.within("spec")
-    execution = spec.within("execution")
-    fail_fast = None if execution.is_unknown("failFast") else bool(execution.flag("failFast"))
-    return Manifest(
-        name=top.within("metadata").text("name"),
-        metadata=top.within("metadata"),
-        source={},
-        variables=spec.within("variables"),
-        secrets=spec.within("secrets"),
-        steps=steps,
-        doubtful_ids=_doubtful_ids(spec, steps),
-        execution=Execution(
-            max_parallel=execution.within("concurrency").integer("maxParallel") or default_parallel,
-            fail_fast=fail_fast,
-            timeout_ns=max(execution.integer("timeout") or 0, 0),
-        ),
-        spec=spec,
-        heading=_heading(root),
-        placeholders=tuple(placeholders),
-        step_fields=step_shape.fields.keys(),
+        allow_for_habits(top, format.engine, diagnostics)
+    spec, step_shape = top.within("spec"), shape_at(format.shape, ("spec", "steps", 0))
+    assert isinstance(step_shape, Record)
+    steps = tuple(read_step(fields, diagnostics) for fields in spec.records("steps"))
+    doubtful_ids, placeholders = _doubtful_ids(spec, steps), validator.placeholders
+    manifest = Manifest(
+        top, spec, steps, doubtful_ids, placeholders, step_shape.fields, format.syntax
     )
+    return manifest, diagnostics
 
 
-def unsupported_format(root: Node, api_version: str) -> Diagnostic | None:
+def _unsupported_format(root: Node, api_version: str) -> Diagnostic | None:
     if isinstance(root, Mapping):
         version, kind = root.get("apiVersion"), root.get("kind")
         if isinstance(version, Scalar) and text_of(version) not in (None, api_version):
@@ -81,34 +65,28 @@ def unsupported_format(root: Node, api_version: str) -> Diagnostic | None:
     return None
 
 
-def _heading(root: Node) -> Scalar | None:
-    """Returns the key `steps`, or else `spec`, or else `kind`."""
-    key = None
-    for parent, name in ((root, "kind"), (root, "spec"), (descend(root, ["spec"]), "steps")):
-        if isinstance(parent, Mapping) and name in parent.entries:
-            key = parent.entries[name][0]
-    return key
-
-
-def step_of(fields: Fields, diagnostics: list[Diagnostic]) -> ManifestStep:
-    """Returns a step with the fields that the formats share."""
+def step_of(
+    fields: Fields, texts: list[tuple[str, Scalar]], diagnostics: list[Diagnostic]
+) -> ManifestStep:
+    """Returns a step. `texts` has its interpolated scalars, and gets those of `with` added."""
     assert fields.node is not None
     unknown, id_node = fields.unknown, fields.scalar("id")
     step_id = id_node.text if id_node else text_of(unknown.get("id")) or None
-    attempts = fields.integer("attempts")
-    if attempts is not None and attempts < 1:
+    if "attempts" in fields.values and (fields.integer("attempts") or 0) < 1:
         diagnostics.append(IgnoredFieldWarning("attempts", step_id, at=fields.written("attempts")))
-    conditions: dict[str, tuple[Scalar, ...]] = {}
-    branches = None
+    conditions = {}
     if "when" in fields.values:
         when = fields.within("when")
         if when.unknown:
             unknown["when"] = when.node
-        conditions = {key: when.scalars(key) for key in when.values}
-        branches = branches_of({key: [n.text for n in names] for key, names in conditions.items()})
-    source, arguments = fields.scalar("input"), fields.within("with")
-    if arguments.unknown:
-        unknown["with"] = arguments.node
+        conditions = {key: tuple(node.text for node in when.scalars(key)) for key in when.values}
+    with_fields = fields.within("with")
+    if with_fields.unknown:
+        unknown["with"] = with_fields.node
+    arguments = with_fields.node.entries if with_fields.node else {}
+    for name, (_, value) in arguments.items():
+        for node in scalars_in(value):
+            texts.append((f"with.{name}", node))
     return ManifestStep(
         node=fields.node,
         id=id_node,
@@ -116,13 +94,12 @@ def step_of(fields: Fields, diagnostics: list[Diagnostic]) -> ManifestStep:
         capability=fields.scalar("capability"),
         uses=_uses(fields.within("uses")),
         needs=fields.scalars("needs"),
-        input=source if source and source.text else None,
-        arguments=arguments.node.entries if arguments.node else {},
+        arguments=arguments,
         when=conditions,
-        branches=branches,
-        attempts=attempts if attempts and attempts > 1 else 1,
+        branches=branches_of(conditions),
         unknown=unknown,
         fields=fields,
+        texts=texts,
     )
 
 

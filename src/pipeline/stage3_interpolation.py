@@ -1,10 +1,9 @@
 """Stage 3: parses the placeholders in `with` and other fields, and checks their names."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache
 from itertools import islice
-from typing import NamedTuple
 
 from ..diagnostics import Diagnostic, Excerpt, Related
 from ..diagnostics.limits import bounded
@@ -18,7 +17,7 @@ from ..manifest.codes.interpolation import (
     UndefinedVariableError,
     takes_secrets,
 )
-from ..manifest.model import Manifest, ManifestStep
+from ..manifest.model import Manifest, ManifestStep, written_steps
 from ..manifest.placeholders import (
     NAME,
     Reference,
@@ -31,7 +30,7 @@ from ..manifest.placeholders import (
 )
 from ..syntax.shapes.codes import InvalidValueError
 from ..syntax.yaml.edits import guess
-from ..syntax.yaml.nodes import Scalar, scalars_in
+from ..syntax.yaml.nodes import Scalar
 from ..syntax.yaml.offsets import locate
 
 _UNDEFINED = {
@@ -41,31 +40,14 @@ _UNDEFINED = {
 _ADD_EACH = "list the items, as in each: [api, web]"
 
 
-class TemplatedStep(NamedTuple):
-    """A step, with the text in it that the engine interpolates."""
-
-    step: ManifestStep
-    texts: list[tuple[str, Scalar]]  # every interpolated scalar, with its field's name
-    templates: Mapping[str, Template]  # by text; text that has no placeholder has none
-
-
-def interpolate(manifest: Manifest) -> tuple[list[TemplatedStep], list[Diagnostic]]:
-    """Returns each step with its templates. All steps share one table of them."""
+def interpolate(manifest: Manifest) -> tuple[dict[str, Template], list[Diagnostic]]:
+    """Returns the template of each text that has placeholders, by that text."""
     scanner = _Scanner(manifest)
-    steps: list[TemplatedStep] = []
-    for step in manifest.steps:
-        if steps and steps[-1].step.fields is step.fields:  # another item of one `each`
-            steps.append(steps[-1]._replace(step=step))
-            continue
-        texts = [("input", step.input)] if step.input else [*step.texts]
-        for name, (_, value) in step.arguments.items():
-            for node in scalars_in(value):
-                texts.append((f"with.{name}", node))
-        for field, node in texts:
+    for step in written_steps(manifest.steps).values():
+        for field, node in step.texts:
             if "}}" in node.text or "${{" in node.text:
                 scanner.scan(node, step, field)
-        steps.append(TemplatedStep(step, texts, scanner.templates))
-    return steps, scanner.diagnostics
+    return scanner.templates, scanner.diagnostics
 
 
 class _Scanner:
@@ -81,7 +63,8 @@ class _Scanner:
         if node.text not in self.templates:
             parts = split(node.text, self._syntax)
             sound = all(self._is_sound(part, alone=len(parts) == 1) for part in parts)
-            self.templates[node.text] = Template(parts, sound)
+            references = [part for part in parts if isinstance(part, Reference)]
+            self.templates[node.text] = Template(parts, references, sound)
         template = self.templates[node.text]
         if not template.sound or not takes_secrets(field) or "each" in node.text:
             # An alias reports only its first mistake, or aliases would multiply the mistakes.

@@ -9,22 +9,19 @@ from ..diagnostics import Diagnostic, Fix, Related
 from ..diagnostics.source import Span
 from ..diagnostics.spelling import Speller
 from ..diagnostics.wording import quote
-from ..manifest.capabilities import INPUT_KINDS, OUTPUTS, OutputKind
+from ..manifest.capabilities import OUTPUTS, OutputKind
 from ..manifest.codes.graph import (
     DuplicateStepIdError,
     InnerNeedError,
-    InvalidInputError,
-    KindMismatchError,
     UndeclaredDataReferenceError,
     UnknownNeedsError,
     UnknownStepReferenceError,
     joined_names,
 )
-from ..manifest.model import ManifestStep
-from ..manifest.placeholders import NAME, Reference, Template, guess_reference, placeholder_for
+from ..manifest.model import Manifest, ManifestStep, written_steps
+from ..manifest.placeholders import NAME, Reference, Template, guess_reference
 from ..syntax.yaml.edits import add_to_list, guess, split_item
-from ..syntax.yaml.nodes import Scalar, excerpt, scalars_in, value_or_key
-from .stage3_interpolation import TemplatedStep
+from ..syntax.yaml.nodes import Scalar, scalars_in, value_or_key
 
 _FIELDS_WITH_CHILDREN = ("workflow", "expand")
 
@@ -47,7 +44,7 @@ class Graph(NamedTuple):
     """The steps and their edges. A node is a step's index in `steps`."""
 
     steps: list[ManifestStep]
-    templated: list[TemplatedStep]
+    templates: Mapping[str, Template]  # by text; text that has no placeholder has none
     indexes: dict[str, int]  # by id
     needs: dict[int, dict[int, Scalar]]  # each edge, with the entry that makes it
     reads: list[Read]
@@ -62,10 +59,15 @@ class Graph(NamedTuple):
         """Returns the steps that an id stands for: one, a group's, or none."""
         return [self.indexes[name]] if name in self.indexes else self.groups.get(name, [])
 
-    def written(self) -> list[int]:
-        """Returns one index for each step in the source. For `each`, that is the first item's."""
-        steps = self.steps
-        return [i for i, s in enumerate(steps) if not i or s.fields is not steps[i - 1].fields]
+    def written(self) -> dict[int, ManifestStep]:
+        return written_steps(self.steps)
+
+    def references(self, step: ManifestStep) -> Iterator[tuple[str, Scalar, Reference]]:
+        """Yields each valid placeholder of a step, with its field and its scalar."""
+        for field, node in step.texts:
+            if template := self.templates.get(node.text):
+                for reference in template.references:
+                    yield field, node, reference
 
     def is_surely_undefined(self, name: str, doubtful_ids: Collection[str] | None) -> bool:
         """Whether an unknown id is really undefined, and not the id of a malformed step or item."""
@@ -81,19 +83,12 @@ class Graph(NamedTuple):
 
 
 def build_graph(
-    steps: Iterable[TemplatedStep], doubtful_ids: Collection[str] | None = ()
+    manifest: Manifest, templates: Mapping[str, Template]
 ) -> tuple[Graph, list[Diagnostic]]:
-    """Returns the graph of the steps, without the edges that name no step.
-
-    `doubtful_ids` may belong to broken steps, so naming one is no error. None stands for any id.
-    """
-    templated = list(steps)
-    graph = Graph([step for step, _, _ in templated], templated, {}, {}, [], {}, set(), {})
-    linker = _Linker(graph, doubtful_ids)
+    """Returns the graph of the steps, without the edges that name no step."""
+    graph = Graph(list(manifest.steps), templates, {}, {}, [], {}, set(), {})
+    linker = _Linker(graph, manifest.doubtful_ids)
     diagnostics = [*linker.index_steps(), *linker.link_needs(), *linker.link_reads()]
-    for step, _, templates in templated:
-        if step.input and (error := _check_input(step, step.input, templates, graph)):
-            diagnostics.append(error)
     return graph, [*diagnostics, *_undeclared_reads(graph, linker.meant)]
 
 
@@ -166,25 +161,22 @@ class _Linker:
 
     def link_reads(self) -> Iterator[Diagnostic]:
         graph, doubtful = self._graph, self._doubtful_ids
-        for index, (step, texts, templates) in enumerate(graph.templated):
-            for field, node in texts:
-                if "steps." not in node.text or node.text not in templates:
+        for index, step in enumerate(graph.steps):
+            for field, node, reference in graph.references(step):
+                if reference.namespace != "steps":
                     continue
-                for reference in templates[node.text].references:
-                    name = reference.name
-                    if reference.namespace != "steps":
-                        continue
-                    if name in graph.indexes:
-                        graph.reads.append(Read(index, graph.indexes[name], field, node, reference))
-                    elif name not in graph.groups and graph.is_surely_undefined(name, doubtful):
-                        at = reference.span(node)
-                        meant = self._speller.closest(name, other_than=step.step_id)
-                        meant = meant if meant and re.fullmatch(NAME, meant) else None
-                        related = self._declaration_note(meant)
-                        fix = guess_reference(at, "steps", meant)
-                        yield UnknownStepReferenceError(
-                            step.step_id, name, field, meant, at=at, related=related, fix=fix
-                        )
+                name = reference.name
+                if name in graph.indexes:
+                    graph.reads.append(Read(index, graph.indexes[name], field, node, reference))
+                elif name not in graph.groups and graph.is_surely_undefined(name, doubtful):
+                    at = reference.span(node)
+                    meant = self._speller.closest(name, other_than=step.step_id)
+                    meant = meant if meant and re.fullmatch(NAME, meant) else None
+                    related = self._declaration_note(meant)
+                    fix = guess_reference(at, "steps", meant)
+                    yield UnknownStepReferenceError(
+                        step.step_id, name, field, meant, at=at, related=related, fix=fix
+                    )
 
     def _parent_of(self, name: str, referrer: ManifestStep) -> str | None:
         """Returns `api` for `api/build`, if `api` is another step with `workflow` or `expand`."""
@@ -200,27 +192,6 @@ class _Linker:
     def _declaration_note(self, name: str | None, note: str = "") -> tuple[Related, ...]:
         at = self._graph.steps[self._graph.members(name)[0]].id if name else None
         return (Related(note or f"{quote(at.text)} is declared here", at.use),) if at else ()
-
-
-def _check_input(
-    step: ManifestStep, node: Scalar, templates: Mapping[str, Template], graph: Graph
-) -> Diagnostic | None:
-    """Returns an error unless `input` is one step's output, of a kind that can be an input."""
-    step_id, template = step.step_id, templates.get(node.text)
-    if template and not template.sound:
-        return None
-    only = template.only if template else None
-    if only is None or only.namespace == "variables":
-        read = [r.name for r in template.references if r.namespace == "steps"] if template else []
-        named = read if read or node.text not in graph.indexes else [node.text]
-        meant = placeholder_for("steps", named[0]) if len(named) == 1 else None
-        return InvalidInputError(step_id, excerpt(node), meant, at=node)
-    if only.namespace == "secrets":
-        return KindMismatchError(step_id, None, "secret", at=only.span(node))
-    output = graph.outputs.get(only.name)
-    if output is None or output in INPUT_KINDS:
-        return None
-    return KindMismatchError(step_id, only.name, output, at=only.span(node))
 
 
 def _undeclared_reads(graph: Graph, meant: dict[int, set[int]]) -> Iterator[Diagnostic]:
@@ -252,12 +223,5 @@ def _undeclared_read(step: ManifestStep, reads: list[Read], closes_cycle: bool) 
         None if closes_cycle else add_to_list(step.node, "needs", name, first.field.split(".")[0])
     )
     fix = Fix(f"add {quote(name)} to needs", True, (edit,)) if edit else None
-    return UndeclaredDataReferenceError(
-        step.step_id,
-        name,
-        first.field,
-        closes_cycle,
-        at=first.span,
-        related=tuple(related),
-        fix=fix,
-    )
+    facts = (step.step_id, name, first.field, closes_cycle)
+    return UndeclaredDataReferenceError(*facts, at=first.span, related=tuple(related), fix=fix)

@@ -12,14 +12,7 @@ from ...manifest.fields import (
     manifest_dialect,
     manifest_shape,
 )
-from ...syntax.shapes.declarations import (
-    Anything,
-    Boolean,
-    ListOf,
-    MapOf,
-    Record,
-    Text,
-)
+from ...syntax.shapes.declarations import Anything, Boolean, ListOf, MapOf, Record, Text
 from . import API_VERSION
 
 STEP = Record(
@@ -96,8 +89,5 @@ _SPEC = Record(
 )
 
 WORKFLOW = manifest_shape(API_VERSION, _SPEC, "A workflow of the Shipwright CI engine.")
-
-PLACEHOLDER_ADVICE = 'placeholders are read in "input" and "with" alone'
-
 
 DIALECT = manifest_dialect(f'"apiVersion: {API_VERSION}"; "waveplan init" writes one')

@@ -1,35 +1,71 @@
-"""What Shipwright adds to the stages of a manifest: `source` in stage 2, and its lint rules."""
+"""What Shipwright adds to the stages of a manifest: `source`, `input` and its lint rules."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from ...diagnostics import Diagnostic, Name
 from ...diagnostics.secrecy.urls import password_spans
+from ...manifest.capabilities import INPUT_KINDS
+from ...manifest.codes.graph import InvalidInputError, KindMismatchError
 from ...manifest.codes.structure import IgnoredFieldWarning
-from ...manifest.model import Manifest
+from ...manifest.model import Manifest, ManifestStep
+from ...manifest.placeholders import placeholder_for
 from ...pipeline.manifests import ManifestStages
-from ...pipeline.stage2_structure import manifest_of, step_of, unsupported_format, validate
+from ...pipeline.planning.checked import CheckedManifest
+from ...pipeline.stage2_structure import read_manifest, step_of
+from ...pipeline.stage4_graph import Graph
 from ...syntax.shapes.validated import Fields
-from ...syntax.shapes.validator import ShapeValidator
-from ...syntax.yaml.nodes import Node
-from . import API_VERSION
-from .fields import PLACEHOLDER_ADVICE, STEP, WORKFLOW
+from ...syntax.yaml.nodes import Node, Scalar, excerpt
 from .rules import RULES
+
+if TYPE_CHECKING:
+    from ...plan.model import Plan
 
 
 class ShipwrightStages(ManifestStages):
     rules = RULES
 
     def structure(self, root: Node) -> tuple[Manifest | None, list[Diagnostic]]:
-        if unsupported := unsupported_format(root, API_VERSION):
-            return None, [unsupported]
-        validator = ShapeValidator(WORKFLOW, PLACEHOLDER_ADVICE)
-        top = validate(validator, root, self.format.engine)
-        diagnostics, spec = validator.diagnostics, top.within("spec")
-        source = spec.within("source")
-        diagnostics += _check_source(source)
-        steps = tuple(step_of(fields, diagnostics) for fields in spec.records("steps"))
-        manifest = manifest_of(root, top, steps, validator.placeholders, STEP, default_parallel=1)
-        return manifest._replace(source=_source(source)), diagnostics
+        manifest, diagnostics = read_manifest(root, self.format, _step)
+        if manifest:
+            diagnostics += _check_source(manifest.spec.within("source"))
+        return manifest, diagnostics
+
+    def build_graph(self) -> None:
+        super().build_graph()
+        for step in self._graph.steps:
+            for field, node in step.texts:
+                if field == "input" and (error := _check_input(step, node, self._graph)):
+                    self.diagnostics.append(error)
+
+    def complete_plan(self, plan: "Plan", workflow: CheckedManifest) -> "Plan":
+        from .plan import complete_plan  # Imported here because `check` does not need it.
+
+        return complete_plan(plan, workflow.manifest.spec)
+
+
+def _step(fields: Fields, diagnostics: list[Diagnostic]) -> ManifestStep:
+    node = fields.scalar("input")
+    return step_of(fields, [("input", node)] if node and node.text else [], diagnostics)
+
+
+def _check_input(step: ManifestStep, node: Scalar, graph: Graph) -> Diagnostic | None:
+    """Returns an error unless `input` is one step's output, of a kind that can be an input."""
+    step_id, template = step.step_id, graph.templates.get(node.text)
+    if template and not template.sound:
+        return None
+    only = template.only if template else None
+    if only is None or only.namespace == "variables":
+        read = [r.name for r in template.references if r.namespace == "steps"] if template else []
+        named = read if read or node.text not in graph.indexes else [node.text]
+        meant = placeholder_for("steps", named[0]) if len(named) == 1 else None
+        return InvalidInputError(step_id, excerpt(node), meant, at=node)
+    if only.namespace == "secrets":
+        return KindMismatchError(step_id, None, "secret", at=only.span(node))
+    output = graph.outputs.get(only.name)
+    if output is None or output in INPUT_KINDS:
+        return None
+    return KindMismatchError(step_id, only.name, output, at=only.span(node))
 
 
 class InvalidSourceError(Diagnostic):
@@ -70,12 +106,6 @@ _SOURCE_PROBLEMS = {
         "take the password out of the URL, and change it if it was ever committed",
     ),
 }
-
-
-def _source(source: Fields) -> dict[str, str]:
-    if source.text("repo"):
-        return {"repo": source.text("repo"), "ref": source.text("ref")}
-    return {"path": source.text("path") or "."}
 
 
 def _check_source(source: Fields) -> Iterator[Diagnostic]:

@@ -15,7 +15,6 @@ from ...manifest.fields import (
     manifest_dialect,
     manifest_shape,
 )
-from ...manifest.model import DEFAULT_MAX_GENERATIONS
 from ...manifest.placeholders import NAME, Syntax, placeholder_pattern
 from ...syntax.shapes.declarations import (
     Anything,
@@ -34,16 +33,15 @@ ACTIONS = ("run", "call", "uses", "ask", "workflow")  # a step has exactly one
 COMMAND_FIELDS = ("run", "ready")  # each is a list or a script
 SHELLS = ("sh", "bash")
 ASK_KINDS = ("confirm", "select", "text", "json")
+DEFAULT_MAX_GENERATIONS = 100
 
 BODY = rf"(?:(variables|secrets|parameters)\.({NAME})|steps\.({NAME})\.output|each)"
 SYNTAX = Syntax(
     placeholder_pattern(BODY),
     ("variables", "secrets", "parameters", "steps"),
     reserves_braces=False,
-)
-PLACEHOLDER_ADVICE = (
-    'placeholders are read in a "run" list, "env", "dir", "with", "prompt", "workflow" and effects '
-    "alone"
+    advice='placeholders are read in a "run" list, "env", "dir", "with", "prompt", "workflow" and '
+    "effects alone",
 )
 DIALECT = manifest_dialect(
     f'"apiVersion: {API_VERSION}"; "waveplan init --format waveplan" writes one'

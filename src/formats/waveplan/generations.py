@@ -8,11 +8,10 @@ from ...diagnostics import Diagnostic, InputError, has_errors
 from ...diagnostics.limits import Limit
 from ...diagnostics.wording import count, quote
 from ...manifest.codes.interpolation import UndefinedSecretError
-from ...manifest.model import DEFAULT_MAX_GENERATIONS, Manifest
+from ...manifest.model import Manifest
 from ...pipeline.compilation import Compilation
 from ...pipeline.format import ManifestFormat, Request
-from ...pipeline.manifests import ManifestResult
-from ...pipeline.planning.assembly import groups_of, planned_steps
+from ...pipeline.planning.assembly import planned_steps
 from ...pipeline.planning.checked import CheckedManifest
 from ...pipeline.run import run_stages
 from ...pipeline.stage1_parse import STEP_LIMIT
@@ -28,9 +27,10 @@ from ...syntax.yaml.nodes import Mapping, Node, Sequence, descend
 from ...syntax.yaml.reader import read
 from . import API_VERSION
 from .codes import SecretNotGivenError
-from .includes.splicing import Part, passed_secrets, splice
+from .fields import DEFAULT_MAX_GENERATIONS
+from .includes.splicing import passed_secrets, splice
 from .manifest_stages import WaveplanStages
-from .stages.structure import structure
+from .plan import groups_of, with_commands
 
 _SIZE_LIMIT = Limit("plan", MAX_PLAN_BYTES, "bytes in a plan", "add fewer or smaller steps")
 _GROWN_STEP_LIMIT = STEP_LIMIT._replace(unit="steps in the whole plan", advice="add fewer steps")
@@ -56,7 +56,38 @@ class _OutputStages(WaveplanStages):
         self._plan, self._expander = plan, expander
 
     def structure(self, root: Node) -> tuple[Manifest | None, list[Diagnostic]]:
-        return _structure(self._plan, self._expander, root)
+        """Runs stage 2 on a manifest built from the scope's declarations and the listed steps."""
+        plan, expander = self._plan, self._expander
+        if not isinstance(root, Sequence):
+            advice = 'write a list of steps, or "[]" for none'
+            return None, [WrongTypeError("output", None, "array", root.kind, None, advice, at=root)]
+        scope = expander.expand
+        assert scope is not None
+        spec = {
+            "execution": {"shell": expander.shell},
+            "variables": dict(scope["variables"]),
+            "parameters": {
+                name: {"options": list(each["options"])} if each["options"] else {}
+                for name, each in scope["parameters"].items()
+            },
+            "secrets": {name: dict(plan.secrets[real]) for name, real in scope["secrets"].items()},
+            "steps": None,
+        }
+        head = {
+            "apiVersion": API_VERSION,
+            "kind": "Workflow",
+            "metadata": {"name": "_"},
+            "spec": spec,
+        }
+        document, diagnostics = read(
+            safe_dump(head, default_style='"', allow_unicode=True), "<plan>"
+        )
+        if document.root is None:
+            return None, [each.replace(at=root) for each in diagnostics]
+        mapping = descend(document.root, ["spec"])
+        assert isinstance(mapping, Mapping)
+        mapping.entries["steps"] = mapping.entries["steps"][0], root
+        return super().structure(document.root)
 
 
 def grow(
@@ -72,9 +103,9 @@ def grow(
     # The output's final line feed was stripped, which may leave the CR of a CRLF.
     document, diagnostics = format.parse(output.removesuffix("\r"), f"<output of {step_id}>")
     request = Request(document, format, [format], catalogue, None, (), None)
-    compilation = run_stages(_OutputStages(request, format, plan, expander), diagnostics)
-    assert isinstance(compilation.result, ManifestResult)
-    root, workflow = compilation.document.root, compilation.result.workflow
+    stages = _OutputStages(request, format, plan, expander)
+    compilation = run_stages(stages, diagnostics)
+    root, workflow = document.root, stages.workflow
     if [each.code for each in compilation.unmasked] == ["empty-manifest"]:
         return plan
     _raise_errors(compilation, compilation.unmasked, step_id)
@@ -95,48 +126,19 @@ def grow(
         secrets=scope["secrets"],
         priority=expander.priority,
     )
-    moved, diagnostics = splice(Part(workflow), format.engine_rules, (), plan.branch, origin)
+    moved, diagnostics = splice(stages, (), plan.branch, origin)
     _raise_errors(compilation, diagnostics, step_id)
     assert moved is not None
     variables = {name: each["fromEnv"] for name, each in plan.secrets.items()}
     _raise_errors(
         compilation, [*_duplicate_ids(plan, moved), *passed_secrets(moved, variables)], step_id
     )
-    steps = _placed(plan, expander, list(planned_steps(moved)))
+    steps = _placed(plan, expander, list(with_commands(planned_steps(moved), moved)))
     groups = {name: parent for name, parent in groups_of(moved).items() if name != step_id}
     grown = append(plan, step_id, steps, groups, list(moved.graph.indexes))
     if grown.generations[-1]["bytes"] > _SIZE_LIMIT.maximum:
         _raise_errors(compilation, [_SIZE_LIMIT.exceeded(root)], step_id)
     return grown
-
-
-def _structure(
-    plan: Plan, expander: PlanStep, steps: Node
-) -> tuple[Manifest | None, list[Diagnostic]]:
-    """Runs stage 2 on a manifest built from the scope's declarations and these steps."""
-    if not isinstance(steps, Sequence):
-        advice = 'write a list of steps, or "[]" for none'
-        return None, [WrongTypeError("output", None, "array", steps.kind, None, advice, at=steps)]
-    scope = expander.expand
-    assert scope is not None
-    spec = {
-        "execution": {"shell": expander.shell},
-        "variables": dict(scope["variables"]),
-        "parameters": {
-            name: {"options": list(each["options"])} if each["options"] else {}
-            for name, each in scope["parameters"].items()
-        },
-        "secrets": {name: dict(plan.secrets[real]) for name, real in scope["secrets"].items()},
-        "steps": None,
-    }
-    head = {"apiVersion": API_VERSION, "kind": "Workflow", "metadata": {"name": "_"}, "spec": spec}
-    document, diagnostics = read(safe_dump(head, default_style='"', allow_unicode=True), "<plan>")
-    if document.root is None:
-        return None, [each.replace(at=steps) for each in diagnostics]
-    mapping = descend(document.root, ["spec"])
-    assert isinstance(mapping, Mapping)
-    mapping.entries["steps"] = mapping.entries["steps"][0], steps
-    return structure(document.root)
 
 
 def _raise_errors(compilation: Compilation, diagnostics: list[Diagnostic], step_id: str) -> None:

@@ -59,8 +59,8 @@ class LiteralBranchWarning(Diagnostic):
 
 
 def literal_branches(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[Diagnostic]:
-    for step in workflow.manifest.steps:
-        for node in step.when.get("branch", ()):
+    for step in workflow.graph.written().values():
+        for node in step.when_nodes("branch"):
             if not is_branch(node.text) and not looks_interpolated(node.text):
                 short = node.text.removeprefix("refs/heads/")
                 meant = short if is_branch(short) else None

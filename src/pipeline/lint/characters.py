@@ -45,7 +45,9 @@ class SuspiciousTextWarning(FreeTextDiagnostic):
 
 def suspicious_text(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[Diagnostic]:
     candidates: _Candidates = {}
-    for root in filter(None, (workflow.manifest.metadata.node, workflow.manifest.spec.node)):
+    for root in filter(
+        None, (workflow.manifest.top.within("metadata").node, workflow.manifest.spec.node)
+    ):
         _gather(root, candidates)
     if not candidates:
         return

@@ -1,10 +1,14 @@
 """The lint diagnostics that several rules or formats share."""
 
+import re
 from typing import Literal
 
 from ...diagnostics import Diagnostic, Excerpt, FreeTextDiagnostic, Name
 from ...diagnostics.wording import did_you_mean, quote, step_name
 from ...manifest.codes.planning import SkippedOutputError
+from ...manifest.placeholders import placeholder_for, reference_in
+from ...syntax.yaml.edits import guess
+from ...syntax.yaml.nodes import Scalar
 
 
 class NeverRunsWarning(Diagnostic):
@@ -187,6 +191,17 @@ class NotInterpolatedWarning(Diagnostic):
         if self.near_miss:
             return f"did you mean {quote(self.placeholder)}?"
         return 'placeholders are read in "input" and "with" alone; write the value itself'
+
+
+def unread_placeholder(
+    kind: type[NotInterpolatedWarning], step_id: str | None, node: Scalar, match: re.Match[str]
+) -> NotInterpolatedWarning:
+    """Returns the warning for a placeholder that stays text, or for a near miss of one."""
+    reference = reference_in(match)
+    at, meant = reference.span(node), placeholder_for(reference.namespace, reference.name)
+    near_miss = not (match[0].startswith("${{") and match[0].endswith("}}"))
+    fix = guess(at.part(at.start, at.end), meant) if near_miss else None
+    return kind(step_id, Excerpt(match[0], at), Excerpt(meant, at), near_miss, at=at, fix=fix)
 
 
 class UnusedVariableWarning(Diagnostic):

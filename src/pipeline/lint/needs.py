@@ -58,7 +58,7 @@ class NoStepsWarning(Diagnostic):
 
 
 def duplicate_needs(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[Diagnostic]:
-    for step in workflow.graph.steps:
+    for step in workflow.graph.written().values():
         needs = step.needs
         if len(needs) < 2 or len({need.text for need in needs}) == len(needs):
             continue
@@ -79,6 +79,10 @@ def duplicate_needs(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[
 
 
 def no_steps(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[Diagnostic]:
-    manifest = workflow.manifest
-    if manifest.heading and not manifest.steps and not manifest.spec.is_unknown("steps"):
-        yield NoStepsWarning(at=manifest.heading)
+    top, spec = workflow.manifest.top, workflow.manifest.spec
+    if workflow.manifest.steps or spec.is_unknown("steps"):
+        return
+    for parent, name in ((spec, "steps"), (top, "spec"), (top, "kind")):
+        if parent.node and name in parent.node.entries:
+            yield NoStepsWarning(at=parent.key(name))
+            return

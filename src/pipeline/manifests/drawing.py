@@ -17,7 +17,10 @@ def draw_manifest(workflow: CheckedManifest, paths: bool = True) -> Drawing:
     def arrow(start: int, end: int, in_cycle: bool) -> Arrow:
         if start in graph.needs[end]:
             return Arrow(start, end, "data" if (start, end) in data else "order", in_cycle, "")
-        path = schedule.effects.path_behind(end, start) if paths and schedule.effects else ""
+        waiting = schedule.footprints[end]
+        path = (
+            schedule.footprints[start].shared_path(waiting.writes + waiting.reads) if paths else ""
+        )
         return Arrow(start, end, "inferred", in_cycle, label(path))
 
     return draw(workflow.manifest.name, edges, schedule.waves, partial(_box, workflow), arrow)
@@ -31,8 +34,7 @@ def _box(workflow: CheckedManifest, index: int, in_cycle: bool) -> Box:
             (name for name in ("call", "ask", "workflow") if name in step.fields.values), "run"
         )
         provider = resolved.name if (resolved := workflow.providers[index]) else own
-    when = {key: [node.text for node in step.when[key]] for key in sorted(step.when)}
-    words = condition(when, step.branches)
+    words = condition(dict(sorted(step.when.items())), step.branches)
     parents = tuple(map(label, parents_of(step, command))) if command else ()
     is_manual = command and command.manual and index not in workflow.schedule.named
     flags = tuple(f for f in FLAGS if (is_manual if f == "manual" else step.fields.flag(f)))

@@ -29,16 +29,15 @@ def names_in(workflow: CheckedManifest, condition_subjects: Collection[str]) -> 
 
 def _uses(workflow: CheckedManifest, condition_subjects: Collection[str]) -> Iterator[Mention]:
     graph = workflow.graph
-    for step, texts, templates in (graph.templated[index] for index in graph.written()):
+    for step in graph.written().values():
         yield from (_step_mention(graph, entry, entry.text, 0) for entry in step.needs)
         if "status" in condition_subjects:
             yield from _in_conditions(graph, step)
-        for node in (node for _, node in texts if node.text in templates):
-            for namespace, name, opening, _ in templates[node.text].references:
-                if name:
-                    start = node.text.index(".", opening) + 1
-                    at = locate(node, start, start + len(name))
-                    yield Mention(namespace, name, at, in_placeholder=True)
+        for _, node, reference in graph.references(step):
+            if name := reference.name:
+                start = node.text.index(".", reference.start) + 1
+                at = locate(node, start, start + len(name))
+                yield Mention(reference.namespace, name, at, in_placeholder=True)
 
 
 def _in_conditions(graph: Graph, step: ManifestStep) -> Iterator[Mention]:
@@ -63,7 +62,7 @@ def _symbols(workflow: CheckedManifest) -> Iterator[Symbol]:
     for namespace, fields in workflow.manifest.declared.items():
         for name, entry in fields.node.entries.items() if fields.node else ():
             yield Symbol(namespace, name, namespace[:-1], *entry)
-    for step in (workflow.graph.steps[index] for index in workflow.graph.written()):
+    for step in workflow.graph.written().values():
         if step.id:
             provider = step.uses.name.text if step.uses else "step"
             yield Symbol("steps", step.id.text, provider, step.id, step.node)

@@ -1,13 +1,32 @@
 """A manifest together with the results of all stages."""
 
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
+from ...manifest.capabilities import Access
 from ...manifest.model import Manifest, ManifestStep
 from ...providers.actions import Command
 from ...providers.catalogue import Provider
 from ...providers.values import Value
 from ..stage4_graph import Graph
-from .selection import Schedule
+
+if TYPE_CHECKING:  # Many manifests declare no effects.
+    from ...plan.effects.overlaps import Footprint
+    from ...plan.effects.path_patterns import PathPattern
+
+
+class Schedule(NamedTuple):
+    """The selected steps in their final order. The mappings leave out steps with no entries."""
+
+    waves: Sequence[list[int]] = ()
+    branch: str | None = None
+    # The steps that were asked for. False if only their included workflow was named.
+    named: Mapping[int, bool] = {}
+    notes: Sequence[str] = ()  # one for each step that is selected for the files that it writes
+    places: Mapping[int, Mapping[Access, list["PathPattern"]]] = {}  # the declared effects
+    footprints: Mapping[int, "Footprint"] = {}  # the effects that take part in ordering
+    after: Mapping[int, list[int]] = {}
+    conflicts: Mapping[int, list[int]] = {}
 
 
 class CheckedManifest(NamedTuple):
@@ -18,8 +37,8 @@ class CheckedManifest(NamedTuple):
     waves: list[list[int]]  # by `needs` alone
     providers: list[Provider | None]
     arguments: list[dict[str, Value]]
-    schedule: Schedule
     commands: dict[int, Command]  # empty in a format that cannot say what to run
+    schedule: Schedule = Schedule()
 
 
 def parents_of(step: ManifestStep, command: Command) -> tuple[str, ...]:

@@ -3,92 +3,64 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain
 from operator import and_
-from typing import NamedTuple
 
 from ... import dag
 from ...diagnostics import Diagnostic, Related
 from ...diagnostics.limits import TEXT_LIMIT
+from ...diagnostics.wording import quote
 from ...manifest.capabilities import Access
 from ...manifest.codes.planning import OverlapForbiddenError
 from ...manifest.conditions import agreeing, can_run_together
 from ...plan.effects.ordering import OVERLAP_LIMIT, Overlaps, find_overlaps, with_producers
-from ...plan.effects.overlaps import Footprint, Writers
-from ...plan.effects.path_patterns import ANYWHERE, PathPattern, inside, is_exclusion
-from ...providers.actions import Command
-from ...providers.catalogue import Provider
-from ...providers.values import Value
+from ...plan.effects.overlaps import Footprint
+from ...plan.effects.path_patterns import ANYWHERE, PathPattern, is_exclusion
 from ..stage4_graph import Graph
 from ..stage5_cycles import cycle_error
+from .checked import CheckedManifest, Schedule
 from .declarations import on_overlap, path_patterns_of
 
 
-class Order(NamedTuple):
-    """The waves from `needs` and effects together, and the edges and conflicts that effects add."""
-
-    waves: list[list[int]]
-    after: dict[int, list[int]]
-    conflicts: dict[int, list[int]]
-
-
-class Producer(NamedTuple):
-    """A step that is selected because it writes a path that a selected step reads."""
-
-    step: int
-    reader: int
-    path: str
-
-
 class StepEffects:
-    """The paths that each step reads, writes and removes. `diagnostics` has the invalid ones.
+    """The paths that each step reads, writes and removes. `diagnostics` collects their errors."""
 
-    The paths of the steps in `left_out` order nothing.
-    """
-
-    def __init__(
-        self,
-        graph: Graph,
-        waves: list[list[int]],
-        providers: Sequence[Provider | None],
-        arguments: Sequence[Mapping[str, Value]],
-        commands: Mapping[int, Command],
-        left_out: Collection[int],
-    ) -> None:
+    def __init__(self, workflow: CheckedManifest, named: Collection[int]) -> None:
         self.diagnostics: list[Diagnostic] = []
-        self._graph, self._commands = graph, commands
-        self._needs = _needs_in(graph, waves)
-        whens = [
-            {k: [n.text for n in s.when[k]] for k in s.when if k != "branch"} for s in graph.steps
-        ]
+        self._graph = graph = workflow.graph
+        self._commands = workflow.commands
+        self._needs = _needs_in(graph, workflow.waves)
         on_one_branch = can_run_together([step.branches for step in graph.steps])
+        whens = [step.when for step in graph.steps]
         self._can_run_together = list(map(and_, on_one_branch, agreeing(whens)))
+        self._places: dict[int, dict[Access, list[PathPattern]]] = {}
         self._footprints: dict[int, Footprint] = {}
-        self.places: dict[int, dict[Access, list[PathPattern]]] = {}
         # If a step's dependencies or conditions are broken, its overlaps may not be real.
         unsure = dag.ancestors(dag.reverse(graph.needs), graph.incomplete)
-        for index, (step, provider) in enumerate(zip(graph.steps, providers, strict=True)):
-            command = commands.get(index)
+        ordered = self._needs.keys() - unsure - self._left_out(named)
+        for index, (step, provider) in enumerate(zip(graph.steps, workflow.providers, strict=True)):
+            command = workflow.commands.get(index)
             if not (provider and provider.effects) and not (command and command.paths):
                 continue
-            self.places[index], errors = path_patterns_of(step, provider, arguments[index], command)
-            if command and command.origin and (folder := command.origin.folder) != ".":
-                self.places[index] = {
-                    access: [inside(folder, place) for place in places]
-                    for access, places in self.places[index].items()
-                }
+            places, errors = path_patterns_of(step, provider, workflow.arguments[index], command)
+            self._places[index] = places
             self.diagnostics += errors
-            sure = (
-                step.id
+            if (
+                index in ordered
+                and step.id
                 and step.unknown.keys().isdisjoint(("when", "onOverlap"))
-                and index not in unsure
-            )
-            if sure and index in self._needs and index not in left_out:
-                self._footprints[index] = Footprint(self.places[index], on_overlap(step, provider))
+            ):
+                self._footprints[index] = Footprint(places, on_overlap(step, provider))
 
-    def with_producers(self, steps: Collection[int]) -> tuple[set[int], list[Producer]]:
-        """Returns the steps plus everything needed to produce their inputs, and those producers."""
-        footprints = self._footprints
+    def _left_out(self, named: Collection[int]) -> set[int]:
+        """Returns the manual steps that are not named, and that no step which may run needs."""
+        needs = self._graph.needs
+        manual = {index for index, each in self._commands.items() if each.manual}.difference(named)
+        return manual and manual - dag.ancestors(needs, needs.keys() - manual)
+
+    def with_producers(self, steps: Collection[int]) -> tuple[set[int], list[str]]:
+        """Returns the steps plus all that produce their inputs, and `Schedule.notes`."""
+        footprints, name = self._footprints, self._graph.name
         products = {
-            step: Footprint({**self.places[step], "reads": [], "removes": []}, each.on_overlap)
+            step: Footprint({**self._places[step], "reads": [], "removes": []}, each.on_overlap)
             for step, each in footprints.items()
             if self._is_producer(step)
         }
@@ -96,51 +68,40 @@ class StepEffects:
         readers = with_producers(
             outside_cycles, self._needs, footprints, products, self._can_run_together
         )
-        return {*steps, *readers}, [
-            Producer(step, reader, products[step].shared_path(footprints[reader].reads))
-            for step, reader in readers.items()
-            if reader is not None
-        ]
+        notes = []
+        for step, reader in readers.items():
+            if reader is not None:
+                path = quote(products[step].shared_path(footprints[reader].reads))
+                reason = f"it writes {path}, which {quote(name(reader))} reads"
+                notes.append(f"step {quote(name(step))} is included because {reason}")
+        return {*steps, *readers}, notes
 
     def _is_producer(self, step: int) -> bool:
         """Whether the step may be selected for the files that it writes."""
         is_manual = step in self._commands and self._commands[step].manual
         is_service = self._graph.steps[step].fields.flag("service")
-        return not (is_manual or is_service or _edits_in_place(self.places[step]))
+        return not (is_manual or is_service or _edits_in_place(self._places[step]))
 
-    def sources(self, after: Mapping[int, list[int]]) -> dict[int, list[int]]:
-        """Returns, for each step, the steps in its `after` that write a path it reads."""
-        writers, sources = Writers(self._footprints), {}
-        for step, earlier in after.items():
-            written_by = writers.of(self._footprints[step].reads)
-            sources[step] = [index for index in earlier if written_by >> index & 1]
-        return sources
-
-    def path_behind(self, step: int, earlier: int) -> str:
-        """Returns the path that puts a step `after` another."""
-        ours = self._footprints[step]
-        return self._footprints[earlier].shared_path(chain(ours.writes, ours.reads))
-
-    def order(self, waves: list[list[int]]) -> tuple[Order, list[Diagnostic]]:
-        """Returns the order that effects give to the steps of these waves."""
+    def order(self, selected: Schedule) -> Schedule:
+        """Returns the schedule with the edges, conflicts and waves that the effects give it."""
         graph = self._graph
-        needs = _needs_in(graph, waves)
-        footprints = {
-            index: self._footprints[index] for index in self._footprints if index in needs
-        }
+        needs = _needs_in(graph, selected.waves)
+        footprints = {index: each for index, each in self._footprints.items() if index in needs}
+        selected = selected._replace(places=self._places, footprints=footprints)
         overlaps = find_overlaps(needs, footprints, self._can_run_together)
         if overlaps is None or _text_added(graph, overlaps) > TEXT_LIMIT.maximum:
             limit = OVERLAP_LIMIT if overlaps is None else TEXT_LIMIT
-            return Order(waves, {}, {}), [limit.exceeded(graph.span(max(footprints)))]
+            self.diagnostics.append(limit.exceeded(graph.span(max(footprints))))
+            return selected
         after = _grouped(overlaps.serialized + overlaps.reads)
         conflicts = overlaps.serialized + overlaps.side_by_side
         edges = {index: [*needs[index], *after.get(index, ())] for index in needs}
-        waves = dag.waves(edges) if after else waves
-        diagnostics = list(_forbidden(graph, overlaps, footprints))
+        waves = dag.waves(edges) if after else selected.waves
+        self.diagnostics += _forbidden(graph, overlaps, footprints)
         if sum(map(len, waves)) < len(edges):
-            diagnostics += _cycles(graph, edges, overlaps, footprints)
+            self.diagnostics += _cycles(graph, edges, overlaps, footprints)
         both_ways = _grouped(conflicts + [(other, one) for one, other in conflicts])
-        return Order(waves, after, both_ways), diagnostics
+        return selected._replace(waves=waves, after=after, conflicts=both_ways)
 
 
 def _edits_in_place(places: Mapping[Access, list[PathPattern]]) -> bool:
@@ -157,7 +118,7 @@ def _edits_in_place(places: Mapping[Access, list[PathPattern]]) -> bool:
     return not entries("reads").isdisjoint(entries("writes"))
 
 
-def _needs_in(graph: Graph, waves: list[list[int]]) -> dag.Graph[int]:
+def _needs_in(graph: Graph, waves: Sequence[list[int]]) -> dag.Graph[int]:
     return {index: graph.needs[index] for index in sorted(chain.from_iterable(waves))}
 
 

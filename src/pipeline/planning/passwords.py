@@ -34,8 +34,13 @@ def find_passwords(
         if (field := provider.arguments.child(name) if provider else None) or not provider
         for node in _planned_scalars(value, field)
     )
-    texts = (node for step in manifest.steps for _, node in step.texts)
-    name = manifest.metadata.scalar("name")
+    texts = (
+        node
+        for step in manifest.steps
+        for field, node in step.texts
+        if not field.startswith(_SEARCHED_ELSEWHERE)
+    )
+    name = manifest.top.within("metadata").scalar("name")
     written = chain(
         written_in(name) if name else (),
         _in_fields(manifest.spec),

@@ -1,8 +1,7 @@
 """Selects the requested steps and their dependencies, and orders them by their effects."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
 
 from ... import dag
 from ...diagnostics import Diagnostic, InputError
@@ -11,83 +10,51 @@ from ...diagnostics.wording import quote
 from ...execution.rules import EngineRules
 from ...manifest.codes.planning import SkippedOutputError
 from ...manifest.conditions import Branches, runs_on
-from ...providers.actions import Command
-from ...providers.catalogue import Provider
-from ...providers.values import Value
 from ..stage4_graph import Graph, Read
-
-if TYPE_CHECKING:
-    from .effects import Producer, StepEffects
-
-
-class Schedule(NamedTuple):
-    """The selected steps in their final order. The mappings leave out steps with no entries."""
-
-    branch: str | None
-    waves: list[list[int]]
-    effects: "StepEffects | None"  # None if no step or provider declares any
-    after: dict[int, list[int]]
-    conflicts: dict[int, list[int]]
-    producers: Sequence["Producer"] = ()  # the steps that were selected by files
-    # The steps that were asked for. False if only their included workflow was named.
-    named: Mapping[int, bool] = {}
+from .checked import CheckedManifest, Schedule
 
 
 def schedule(
-    graph: Graph,
-    waves: list[list[int]],
-    providers: Sequence[Provider | None],
-    arguments: Sequence[Mapping[str, Value]],
-    commands: Mapping[int, Command],
-    rules: EngineRules,
-    wanted: Collection[str] = (),
-    branch: str | None = None,
-) -> tuple[Schedule, list[Diagnostic]]:
+    workflow: CheckedManifest, rules: EngineRules, wanted: Collection[str], branch: str | None
+) -> tuple[CheckedManifest, list[Diagnostic]]:
     """Schedules the wanted steps and their dependencies, or all steps if `wanted` is empty."""
-    diagnostics: list[Diagnostic] = []
+    graph, named = workflow.graph, _named_steps(workflow.graph, wanted)
+    effects = None
+    if _has_effects(workflow):
+        from .effects import StepEffects  # Imported here because many manifests have none.
+
+        effects = StepEffects(workflow, named)
+    kept: Collection[int] = graph.needs
+    waves, notes = workflow.waves, list[str]()
+    if wanted:
+        kept = dag.ancestors(graph.needs, named)
+        if effects:
+            kept, notes = effects.with_producers(kept)
+        waves = [rest for wave in waves if (rest := [index for index in wave if index in kept])]
+    diagnostics = [] if branch is None else list(_skipped_outputs(graph, kept, branch, rules))
+    selected = Schedule(waves, branch, named, notes)
+    if effects:
+        selected = effects.order(selected)
+        diagnostics += effects.diagnostics
+    return workflow._replace(schedule=selected), diagnostics
+
+
+def _named_steps(graph: Graph, wanted: Collection[str]) -> dict[int, bool]:
+    """Returns `Schedule.named`. Raises InputError for a name that selects no step."""
     named: dict[int, bool] = {}
     for name in wanted:
         require("step", name, graph.groups | graph.indexes)
         if not graph.members(name):
             raise InputError(f"{quote(name)} has only manual steps; name one of them")
         for index in graph.members(name):
-            named[index] = named.get(index) or name in (
-                graph.name(index),
-                graph.steps[index].step_id,
-            )
-    effects = None
-    if any(provider and provider.effects for provider in providers) or any(
-        command.paths for command in commands.values()
-    ):
-        # Imported here because many manifests declare no effects.
-        from .effects import StepEffects
-
-        effects = StepEffects(
-            graph, waves, providers, arguments, commands, _left_out(graph, commands, named)
-        )
-        diagnostics += effects.diagnostics
-    kept: Collection[int] = graph.needs
-    producers: list[Producer] = []
-    if wanted:
-        kept = dag.ancestors(graph.needs, named)
-        if effects:
-            kept, producers = effects.with_producers(kept)
-        waves = [rest for wave in waves if (rest := [index for index in wave if index in kept])]
-    if branch is not None:
-        diagnostics += _skipped_outputs(graph, kept, branch, rules)
-    if effects is None:
-        return Schedule(branch, waves, None, {}, {}, (), named), diagnostics
-    order, errors = effects.order(waves)
-    selected = Schedule(
-        branch, order.waves, effects, order.after, order.conflicts, producers, named
-    )
-    return selected, diagnostics + errors
+            step = graph.steps[index]
+            named[index] = named.get(index) or name in (step.name, step.step_id)
+    return named
 
 
-def _left_out(graph: Graph, commands: Mapping[int, Command], named: Collection[int]) -> set[int]:
-    """Returns the manual steps that are not named, and that no step which may run needs."""
-    manual = {index for index, command in commands.items() if command.manual}.difference(named)
-    return manual and manual - dag.ancestors(graph.needs, graph.needs.keys() - manual)
+def _has_effects(workflow: CheckedManifest) -> bool:
+    inherited = any(provider and provider.effects for provider in workflow.providers)
+    return inherited or any(command.paths for command in workflow.commands.values())
 
 
 def _skipped_outputs(
@@ -96,10 +63,9 @@ def _skipped_outputs(
     for read, _ in skipped_reads(graph, lambda *_: [branch]):
         reader = graph.steps[read.reader]
         awaited = reader.when.get(f"steps.{read.reference.name}.status", ())
-        runs = rules.after_skipped_need == "runs" or any(n.text == "skipped" for n in awaited)
+        runs = rules.after_skipped_need == "runs" or "skipped" in awaited
         if read.reader in kept and runs:
-            step_id = reader.step_id
-            yield SkippedOutputError(step_id, read.reference.name, branch, at=read.span)
+            yield SkippedOutputError(reader.step_id, read.reference.name, branch, at=read.span)
 
 
 def skipped_reads(

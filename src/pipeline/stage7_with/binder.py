@@ -12,12 +12,13 @@ from ...manifest.model import ManifestStep
 from ...manifest.placeholders import Reference, Template
 from ...providers.schema.field import Field
 from ...providers.schema.graph import ANY_KIND, Path
-from ...providers.schema.patterns import Matcher
+from ...providers.schema.patterns import Budget, Matcher
 from ...providers.values import Broken, Output, Parameter, Secret, Value, joined
 from ...syntax.shapes.validated import Fields
 from ...syntax.yaml.edits import make_list, put_in_quotes, uncut_end
 from ...syntax.yaml.nodes import Entry, Mapping, Node, Scalar, Sequence, descend, excerpt
 from ...syntax.yaml.scalars import BOOLEAN_WORDS, kind_of, read_plain
+from ..stage4_graph import Graph
 
 _UNDECLARED = ("string", "number", "integer", "boolean", "secret")
 _KEYWORD = (*ANY_KIND, "null", "secret")  # what a function takes
@@ -40,31 +41,28 @@ class UndeclaredKey(NamedTuple):
 class Binder:
     """Binds the `with` of one file's steps, one at a time, and collects their diagnostics."""
 
-    def __init__(self, variables: Fields, outputs: Table[str, str], matcher: Matcher) -> None:
+    def __init__(self, variables: Fields, graph: Graph) -> None:
         self.diagnostics: list[Diagnostic] = []
+        self.matcher = Matcher(Budget())
         self._variables = {name: variables.text(name) for name in variables.values}
         self._sizes = {name: len(text.encode()) for name, text in self._variables.items()}
-        self._outputs = outputs
+        self._templates, self._outputs = graph.templates, graph.outputs
         self._bytes_left = TEXT_LIMIT.maximum
         self._substituted: dict[tuple[str, str | None], tuple[Value, int]] = {}
-        self._matcher = matcher
         self._filled: dict[Field, dict[str, tuple[Value, int]]] = {}
-        self.begin(None, {})
 
-    def begin(
-        self, step_id: str | None, templates: Table[str, Template], item: str | None = None
-    ) -> None:
-        self._step_id, self._templates, self._item = step_id, templates, item
+    def begin(self, step: ManifestStep) -> None:
+        """Sets the step that the other methods work on."""
+        self._step = step
         self._unconstrained: tuple[str, ...] = ANY_KIND
         self._undeclared: list[UndeclaredKey] = []
 
-    def arguments(
-        self, entries: Table[str, Entry], schema: Field, at: Node
-    ) -> tuple[dict[str, Value], list[UndeclaredKey]]:
+    def arguments(self, schema: Field) -> tuple[dict[str, Value], list[UndeclaredKey]]:
         """Returns the declared values with their defaults, and the undeclared keys."""
-        values = self._defaults(schema, entries, at) if schema.defaults else {}
+        entries = self._step.arguments
+        values = self._defaults(schema, entries, key_at(self._step, ())) if schema.defaults else {}
         for name, entry in entries.items():
-            if field := schema.child(name, self._matcher):
+            if field := schema.child(name, self.matcher):
                 values[name] = self._bind(entry, field.possible_kinds, field, name)
             else:
                 before = len(self.diagnostics)
@@ -74,9 +72,10 @@ class Binder:
                 )
         return values, self._undeclared
 
-    def keywords(self, entries: Table[str, Entry]) -> dict[str, Value]:
+    def keywords(self) -> dict[str, Value]:
         """Returns a function's arguments, which no schema constrains."""
         self._unconstrained = _KEYWORD
+        entries = self._step.arguments
         return {name: self._bind(entry, _KEYWORD, None, name) for name, entry in entries.items()}
 
     def text(self, node: Scalar, takes_secret: bool) -> Value:
@@ -116,9 +115,9 @@ class Binder:
             if name in given:
                 continue
             if name not in filled:
-                value = field.default(name, self._matcher)
+                value = field.default(name, self.matcher)
                 filled[name] = value, len(repr(value))
-            self._matcher.budget.spend(1)
+            self.matcher.budget.spend(1)
             value, size = filled[name]
             defaults[name] = value if self.fits(size, at) else Broken.VALUE
         return defaults
@@ -146,7 +145,7 @@ class Binder:
         return self._defaults(field, node.entries, node) | given if field else given
 
     def _part(self, entry: _Slot, parent: Field | None, at: str | int, name: str) -> Value:
-        field = parent.child(at, self._matcher) if parent else None
+        field = parent.child(at, self.matcher) if parent else None
         return self._bind(
             entry, field.possible_kinds if field else self._unconstrained, field, name
         )
@@ -163,7 +162,7 @@ class Binder:
             if "number" not in kinds:
                 if not value.is_integer():
                     self.diagnostics.append(
-                        WithTruncatedWarning(name, self._step_id, excerpt(node), at=node)
+                        WithTruncatedWarning(name, self._step.step_id, excerpt(node), at=node)
                     )
                 return int(value)
         if kind not in kinds:
@@ -188,7 +187,7 @@ class Binder:
             return Secret(only.name)
         if "steps." in node.text and not self._reads_text(node, template, name):
             return Broken.VALUE
-        if (key := (node.text, self._item)) in self._substituted:
+        if (key := (node.text, self._step.item)) in self._substituted:
             value, size = self._substituted[key]
             return value if self.fits(size, node) else Broken.VALUE
         size = sum(map(self._size, template.parts))
@@ -205,7 +204,7 @@ class Binder:
             if each.namespace == "steps" and output != "string":
                 advice = "only artifact, deploy and runtime-inspect steps output text"
                 advice += "" if output == "file" else '; pass this one as "input"'
-                facts = (self._step_id, name, ("string",), output, None, advice, each.name)
+                facts = (self._step.step_id, name, ("string",), output, None, advice, each.name)
                 self.diagnostics.append(WithKindMismatchError(*facts, at=each.span(node)))
                 sound = False
         return sound
@@ -214,7 +213,7 @@ class Binder:
         if isinstance(part, str):
             return len(part.encode())
         if part.namespace == "each":
-            return len((self._item or "").encode())
+            return len((self._step.item or "").encode())
         return self._sizes[part.name] if part.namespace == "variables" else 0
 
     def fits(self, size: int, node: Node) -> bool:
@@ -229,7 +228,7 @@ class Binder:
         if isinstance(part, str):
             return part
         if part.namespace == "each":
-            return Broken.VALUE if self._item is None else self._item
+            return Broken.VALUE if self._step.item is None else self._step.item
         if part.namespace == "variables":
             return self._variables[part.name]
         return Output(part.name) if part.namespace == "steps" else Parameter(part.name)
@@ -252,7 +251,7 @@ class Binder:
         expected = () if kinds in (_UNDECLARED, ANY_KIND, _KEYWORD) else kinds
         expected = tuple(each for each in expected if each != "integer" or "number" not in kinds)
         at = only.span(node) if only and isinstance(node, Scalar) else node
-        facts = (self._step_id, name, expected, kind, text, advice)
+        facts = (self._step.step_id, name, expected, kind, text, advice)
         self.diagnostics.append(WithKindMismatchError(*facts, at=at, fix=fix))
         return Broken.VALUE
 

@@ -156,7 +156,11 @@ def missing_inputs(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[D
 
 def _lacks_input(step: ManifestStep) -> bool:
     """Whether the step has no `input` at all. A broken, misspelt or misplaced one counts."""
-    return step.input is None and "input" not in step.unknown and "input" not in step.arguments
+    return (
+        not step.fields.text("input")
+        and "input" not in step.unknown
+        and "input" not in step.arguments
+    )
 
 
 def _builds(provider: Provider) -> bool:

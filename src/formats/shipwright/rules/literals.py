@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator
 from functools import cache
-from itertools import chain
 
 from ....diagnostics import Diagnostic, Excerpt
 from ....diagnostics.base import error_regions
@@ -11,7 +10,6 @@ from ....manifest.placeholders import (
     BODY,
     PLACEHOLDER,
     SHELL_EXPANSION,
-    Reference,
     guess_reference,
     placeholder_for,
     reference_in,
@@ -20,6 +18,7 @@ from ....pipeline.lint.codes import (
     NotInterpolatedWarning,
     UnusedSecretWarning,
     UnusedVariableWarning,
+    unread_placeholder,
 )
 from ....pipeline.planning.checked import CheckedManifest
 from ....providers.catalogue import Provider
@@ -35,27 +34,33 @@ def not_interpolated(
     workflow: CheckedManifest, diagnostics: list[Diagnostic]
 ) -> Iterator[Diagnostic]:
     errors = error_regions(diagnostics)
-    for warning in chain(_unread_placeholders(workflow), shell_expansions(workflow)):
+    for warning in _literal_warnings(workflow):
         if not errors.overlap(warning.at.start, warning.at.end):
             yield warning
 
 
-def _unread_placeholders(workflow: CheckedManifest) -> Iterator[Diagnostic]:
-    for step_id, node, reference in unread_references(workflow):
-        text = node.text[reference.start : reference.end]
-        near_miss, at = not text.endswith("}}"), reference.span(node)
-        meant = placeholder_for(reference.namespace, reference.name)
-        fix = guess_reference(at, reference.namespace, reference.name) if near_miss else None
-        yield NotInterpolatedWarning(
-            step_id, Excerpt(text, at), Excerpt(meant, at), near_miss, at=at, fix=fix
-        )
+def _literal_warnings(workflow: CheckedManifest) -> Iterator[NotInterpolatedWarning]:
+    """Yields a warning for each text that looks as if it is replaced. Aliases count once."""
+    manifest = workflow.manifest
+    for node in {node.start: node for node in reversed(manifest.placeholders)}.values():
+        for match in PLACEHOLDER.finditer(node.text):
+            yield unread_placeholder(NotInterpolatedWarning, None, node, match)
+    misses, seen = cache(lambda text: list(_near_misses(text, workflow))), set()
+    for step in manifest.steps:
+        for _, node in step.texts:
+            # Every namespace ends in "s", so text without "s." needs no search.
+            if "s." in node.text and misses(node.text) and node.start not in seen:
+                seen.add(node.start)
+                for match in misses(node.text):
+                    yield unread_placeholder(NotInterpolatedWarning, step.step_id, node, match)
+    yield from _shell_expansions(workflow)
 
 
-def shell_expansions(workflow: CheckedManifest) -> Iterator[NotInterpolatedWarning]:
+def _shell_expansions(workflow: CheckedManifest) -> Iterator[NotInterpolatedWarning]:
     """Yields a warning for shell syntax, such as `$NAME`, that no shell will expand."""
     variables, seen = workflow.manifest.variables.values, set()
     for step_id, node, in_with in _literal_texts(workflow):
-        if node.start in seen:
+        if "$" not in node.text or node.start in seen:
             continue
         seen.add(node.start)
         for match in re.finditer(SHELL_EXPANSION, node.text):
@@ -68,17 +73,16 @@ def shell_expansions(workflow: CheckedManifest) -> Iterator[NotInterpolatedWarni
 
 
 def _literal_texts(workflow: CheckedManifest) -> Iterator[tuple[str | None, Scalar, bool]]:
-    """Yields (step id, scalar, whether it is in `with`) for each `$` that no shell expands."""
-    manifest, steps = workflow.manifest, workflow.graph.templated
+    """Yields (step id, scalar, whether it is in `with`) for text that no shell expands."""
+    manifest, templates = workflow.manifest, workflow.graph.templates
     source, read = manifest.spec.within("source"), set[str]()
-    for name in manifest.source:
-        if (scalar := source.scalar(name)) and "$" in scalar.text:
+    for name in ("repo", "ref") if source.text("repo") else ("path",):
+        if scalar := source.scalar(name):
             yield None, scalar, False
-    for (step, texts, templates), provider in zip(steps, workflow.providers, strict=True):
-        for node in step.when.get("branch", ()):
-            if "$" in node.text:
-                yield step.step_id, node, False
-        for field, node in texts:
+    for step, provider in zip(manifest.steps, workflow.providers, strict=True):
+        for node in step.when_nodes("branch"):
+            yield step.step_id, node, False
+        for field, node in step.texts:
             if "$" not in node.text or provider is None:
                 continue
             has_own = node.text.count("$") > node.text.count("${{")
@@ -87,10 +91,10 @@ def _literal_texts(workflow: CheckedManifest) -> Iterator[tuple[str | None, Scal
                     yield step.step_id, node, True
                 if node.text in templates:
                     read.add(node.text)
-    references = (ref for text in read for ref in steps[0].templates[text].references)
+    references = (ref for text in read for ref in templates[text].references)
     names = {ref.name for ref in references if ref.namespace == "variables"}
-    for name in manifest.variables.values:
-        if name in names and (scalar := manifest.variables.scalar(name)) and "$" in scalar.text:
+    for name in filter(names.__contains__, manifest.variables.values):
+        if scalar := manifest.variables.scalar(name):
             yield None, scalar, False
 
 
@@ -103,27 +107,7 @@ def _is_literal(provider: Provider, field: str) -> bool:
     return declared is not None and not declared.secret
 
 
-def unread_references(workflow: CheckedManifest) -> Iterator[tuple[str | None, Scalar, Reference]]:
-    """Yields each placeholder or near miss that stays text, with its step if it is in a `with`.
-
-    Aliases of one text count once.
-    """
-    seen = set()
-    for node in workflow.manifest.placeholders:
-        if node.start not in seen:
-            seen.add(node.start)
-            yield from ((None, node, reference_in(m)) for m in PLACEHOLDER.finditer(node.text))
-    seen.clear()
-    misses = cache(lambda text: list(_near_misses(text, workflow)))
-    for step, texts, _ in workflow.graph.templated:
-        for _, node in texts:
-            # Every namespace ends in "s", so text without "s." needs no search.
-            if "s." in node.text and node.start not in seen:
-                seen.add(node.start)
-                yield from ((step.step_id, node, miss) for miss in misses(node.text))
-
-
-def _near_misses(text: str, workflow: CheckedManifest) -> Iterator[Reference]:
+def _near_misses(text: str, workflow: CheckedManifest) -> Iterator[re.Match[str]]:
     """Yields mistyped placeholders. `$secrets.txt` counts only if a secret has that name."""
     manifest = workflow.manifest
     declared: dict[str, Collection[str]] = {
@@ -136,7 +120,7 @@ def _near_misses(text: str, workflow: CheckedManifest) -> Iterator[Reference]:
         for miss in re.finditer(pattern, blanked):
             reference = reference_in(miss)
             if miss.group().startswith("${") or reference.name in declared[reference.namespace]:
-                yield reference
+                yield miss
 
 
 def unused_declarations(
@@ -144,28 +128,24 @@ def unused_declarations(
 ) -> Iterator[Diagnostic]:
     if workflow.manifest.spec.is_unknown("steps") or any(map(_may_hide_a_use, diagnostics)):
         return
-    for key in _unused(workflow, "variables"):
-        yield UnusedVariableWarning(key.text, at=key)
-    for key in _unused(workflow, "secrets"):
-        if key.text != workflow.manifest.spec.within("source").text("authSecretRef"):
-            yield UnusedSecretWarning(key.text, at=key)
-
-
-def _unused(workflow: CheckedManifest, namespace: str) -> list[Scalar]:
-    """Returns the keys of the declarations that are never mentioned, even by a mistyped use."""
-    declared, steps = workflow.manifest.spec.within(namespace), workflow.graph.templated
-    if not declared.values:
-        return []
-    templates = steps[0].templates.values() if steps else ()
-    used = {
-        r.name for template in templates for r in template.references if r.namespace == namespace
+    manifest, templates = workflow.manifest, workflow.graph.templates.values()
+    unused = {
+        placeholder_for(namespace, name): (namespace, declared.key(name))
+        for namespace, declared in manifest.declared.items()
+        for name in declared.values
     }
-    if unused := declared.values.keys() - used:
-        # A use that does not work has a diagnostic of its own.
-        unused -= {r.name for _, _, r in unread_references(workflow) if r.namespace == namespace}
-        meant = {warning.placeholder for warning in shell_expansions(workflow)}
-        unused = {name for name in unused if placeholder_for(namespace, name) not in meant}
-    return [declared.key(name) for name in sorted(unused)]
+    unused.pop(
+        placeholder_for("secrets", manifest.spec.within("source").text("authSecretRef")), None
+    )
+    for template in templates:
+        for reference in template.references:
+            unused.pop(placeholder_for(reference.namespace, reference.name), None)
+    # A use that does not work has a diagnostic of its own.
+    for warning in _literal_warnings(workflow) if unused else ():
+        unused.pop(warning.placeholder or "", None)
+    for namespace, key in unused.values():
+        kind = UnusedSecretWarning if namespace == "secrets" else UnusedVariableWarning
+        yield kind(key.text, at=key)
 
 
 def _may_hide_a_use(diagnostic: Diagnostic) -> bool:

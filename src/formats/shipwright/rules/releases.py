@@ -72,7 +72,7 @@ class UngatedReleaseWarning(Diagnostic):
 def ungated_releases(
     workflow: CheckedManifest, diagnostics: list[Diagnostic]
 ) -> Iterator[Diagnostic]:
-    graph, fail_fast = workflow.graph, workflow.manifest.execution.fail_fast
+    graph, execution = workflow.graph, workflow.manifest.execution
     if not any(step.capability and step.capability.text in _RELEASES for step in graph.steps):
         return
     capabilities = _capabilities(workflow, diagnostics)
@@ -80,6 +80,7 @@ def ungated_releases(
     tests = dag.bit_set(index for index, capability in capabilities.items() if capability == "test")
     if not releases or not tests:
         return
+    may_fail_fast = execution.flag("failFast") or execution.is_unknown("failFast")
     waits = _waits(workflow)
     ancestors, descendants = dag.Ancestry(waits), dag.Ancestry(dag.reverse(waits))
     together = can_run_together([step.branches for step in graph.steps])
@@ -88,7 +89,7 @@ def ungated_releases(
     for index in releases:
         relevant = tests & together[index]
         if needed := relevant & ancestors.of(index):
-            ignored_tests = needed if fail_fast is False else 0
+            ignored_tests = 0 if may_fail_fast else needed
         else:
             follows = reported & ancestors.of(index) & together[index]
             ignored_tests = relevant & ~descendants.of(index) if certain and not follows else 0
@@ -96,7 +97,7 @@ def ungated_releases(
         if ignored_tests and (at := graph.steps[index].id):
             last = islice(dag.members(ignored_tests), _MOST_TESTS_NAMED)
             names = tuple(map(graph.name, last))[::-1]
-            yield UngatedReleaseWarning(at.text, names, bool(needed), fail_fast is not False, at=at)
+            yield UngatedReleaseWarning(at.text, names, bool(needed), may_fail_fast, at=at)
 
 
 def _capabilities(workflow: CheckedManifest, diagnostics: list[Diagnostic]) -> dict[int, str]:

@@ -5,25 +5,24 @@ from collections.abc import Collection, Hashable, Iterator, Mapping
 from itertools import chain
 from typing import NamedTuple
 
+from .... import dag
 from ....diagnostics import Diagnostic, Excerpt, ManifestError
 from ....diagnostics.frozen import FrozenMap
 from ....diagnostics.limits import TEXT_LIMIT, Limit
 from ....diagnostics.secrecy.urls import FILLED_IN_LATER, password_spans
 from ....diagnostics.source import Span
-from ....execution.rules import EngineRules
 from ....manifest.codes.graph import DuplicateStepIdError
 from ....manifest.codes.passwords import PasswordInTextError
 from ....manifest.codes.planning import InvalidEffectsError
 from ....manifest.conditions import parse_condition
-from ....manifest.model import ManifestStep, Uses
+from ....manifest.model import Manifest, ManifestStep, Uses
+from ....pipeline.manifests import Includes, ManifestResult
 from ....pipeline.planning.checked import CheckedManifest, secrets_of
 from ....pipeline.planning.selection import schedule
 from ....pipeline.stage1_parse import STEP_LIMIT
 from ....pipeline.stage4_graph import Graph, Read
-from ....pipeline.stage5_cycles import find_waves
 from ....plan.effects.path_patterns import parse_pattern
 from ....providers.actions import Command, Given, Placement
-from ....providers.catalogue import Provider
 from ....providers.values import (
     Output,
     Parameter,
@@ -34,10 +33,11 @@ from ....providers.values import (
     joined,
     replace_pending,
 )
-from ....syntax.yaml.nodes import Scalar, scalars_in
+from ....syntax.yaml.nodes import Scalar
 from ....syntax.yaml.offsets import locate
 from ..codes import InvalidCacheError
 from ..fields import PASS_FIELDS
+from ..stages.structure import branches_in
 
 _STEP_LIMIT = STEP_LIMIT._replace(
     unit="steps, with those of included workflows", advice="include fewer or smaller workflows"
@@ -50,28 +50,23 @@ NEED_LIMIT = Limit(
 )
 
 
-class Part(NamedTuple):
-    """An error-free workflow, with the workflows that it includes."""
-
-    workflow: CheckedManifest
-    includes: Mapping[int, "Include"] = {}  # by the index of the step
-
-
-class Include(NamedTuple):
-    part: Part
-    folder: str  # relative to the including file's directory
-    parameters: Mapping[str, Given]  # the values use the including file's names
-
-
 class _Context(NamedTuple):
     """The settings that a file's steps inherit from the steps that include it."""
 
     origin: Placement | None  # None for the root file
-    when: Mapping[str, tuple[Scalar, ...]] = FrozenMap()
+    when: Mapping[str, tuple[str, ...]] = FrozenMap()
     at: Scalar | None = None  # where their errors are reported in the root file
     manual: bool = False
     # What they all wait for: an ordinary step's id, or the number of an included workflow.
     needs: frozenset[str | int] = frozenset()
+
+    @property
+    def prefix(self) -> str:
+        return self.origin.prefix if self.origin else ""
+
+    def names(self, step: ManifestStep) -> list[str]:
+        """Returns the step's id in the plan, after that of its `each` if it has one."""
+        return [f"{self.prefix}{name}" for name in dict.fromkeys([step.step_id, step.name])]
 
 
 class _Members(NamedTuple):
@@ -82,28 +77,23 @@ class _Members(NamedTuple):
 
 
 def splice(
-    part: Part,
-    rules: EngineRules,
-    wanted: Collection[str] = (),
-    branch: str | None = None,
+    root: ManifestResult,
+    wanted: Collection[str],
+    branch: str | None,
     origin: Placement | None = None,
 ) -> tuple[CheckedManifest | None, list[Diagnostic]]:
-    """Returns the merged workflow, and the errors that appear only after merging.
+    """Returns the merged workflow of error-free files, and the errors that merging uncovers.
 
     All errors point into the root file. `origin` prefixes that file's own steps too.
     """
-    splicer = _Splicer()
+    assert root.workflow is not None
+    splicer = _Splicer(root.workflow.manifest)
     try:
-        splicer.add(part, _Context(origin))
+        splicer.add(root, _Context(origin))
     except ManifestError as error:
         return None, list(error.diagnostics)
-    graph, providers, arguments = splicer.graph, splicer.providers, splicer.arguments
-    waves, _ = find_waves(graph)
-    order, diagnostics = schedule(
-        graph, waves, providers, arguments, splicer.commands, rules, wanted, branch
-    )
-    manifest = part.workflow.manifest
-    whole = CheckedManifest(manifest, graph, waves, providers, arguments, order, splicer.commands)
+    whole = splicer.whole._replace(waves=dag.waves(splicer.graph.needs))
+    whole, diagnostics = schedule(whole, root.format.engine_rules, wanted, branch)
     diagnostics += (PasswordInTextError(at=at) for at in splicer.passwords)
     return whole, [*diagnostics, *passed_secrets(whole, secrets_of(whole))]
 
@@ -122,38 +112,35 @@ def passed_secrets(workflow: CheckedManifest, variables: Mapping[str, str]) -> I
 class _Splicer:
     """Gathers the steps of all files into one graph. Its methods raise ManifestError."""
 
-    def __init__(self) -> None:
-        self.graph = Graph([], [], {}, {}, [], {}, set(), {})
-        self.providers: list[Provider | None] = []
-        self.arguments: list[dict[str, Value]] = []
-        self.commands: dict[int, Command] = {}
+    def __init__(self, manifest: Manifest) -> None:
+        self.graph = Graph([], {}, {}, {}, [], {}, set(), {})
+        self.whole = CheckedManifest(manifest, self.graph, [], [], [], {})
         self.passwords: dict[Span, None] = {}  # passwords that a parameter completes
-        self._step: ManifestStep | None = None  # of the root file
-        self._variables: list[Scalar] = []  # of the root file
+        self._step = manifest.steps[0]  # the step of the root file that is being spliced
         self._text_left, self._needs_left = TEXT_LIMIT.maximum, NEED_LIMIT.maximum
         self._owners: dict[str, tuple[int, str]] = {}  # the source step of each id
         self._numbers: dict[Hashable, int] = {}  # of the included workflows, by their settings
         self._included: dict[int, _Members] = {}  # by that number
 
-    def add(self, part: Part, context: _Context) -> _Members:
-        graph, members = part.workflow.graph, list[_Members]()
-        if context.at is None and (variables := part.workflow.manifest.variables.node):
-            self._variables = list(scalars_in(variables))
-        inner, prefix = self._inner_contexts(part, context), _prefix(context)
+    def add(self, file: ManifestResult, context: _Context) -> _Members:
+        """Adds the steps of a file, and of the files that it includes."""
+        assert file.workflow is not None
+        workflow, graph, members = file.workflow, file.workflow.graph, list[_Members]()
+        inner = self._inner_contexts(workflow, file.includes, context)
         for index, step in enumerate(graph.steps):
-            at, names = self._enter(step, context), _names(step, context)
+            at, names = self._enter(step, context), context.names(step)
             for name in names:
-                owner = id(step.fields), prefix
+                owner = id(step.fields), context.prefix
                 if self._owners.setdefault(name, owner) != owner:
                     raise ManifestError([DuplicateStepIdError(name, at=at)])
             if index in inner:
                 number, inside = inner[index]
                 if number not in self._included:
-                    self._included[number] = self.add(part.includes[index].part, inside)
+                    self._included[number] = self.add(_included(file.includes, index), inside)
                 members.append(self._included[number])
             else:
                 self.graph.indexes[names.pop()] = added = len(self.graph.steps)
-                self._add_step(part.workflow, index, context, at)
+                self._add_step(workflow, index, context, at)
                 members.append(_Members([added], [added]))
             for name in names:
                 self.graph.groups.setdefault(name, []).extend(members[-1].usual)
@@ -169,7 +156,7 @@ class _Splicer:
                 Read(reader, producer, read.field, context.at or read.node, reference)
                 for reader in members[read.reader].every
             )
-        commands = part.workflow.commands
+        commands = workflow.commands
         usual = (each.usual for index, each in enumerate(members) if not commands[index].manual)
         every = (each.every for each in members)
         return _Members(sorted(set(chain(*every))), sorted(set(chain(*usual))))
@@ -182,24 +169,26 @@ class _Splicer:
         assert at is not None
         return at
 
-    def _inner_contexts(self, part: Part, context: _Context) -> dict[int, tuple[int, _Context]]:
+    def _inner_contexts(
+        self, workflow: CheckedManifest, includes: Includes, context: _Context
+    ) -> dict[int, tuple[int, _Context]]:
         """Returns a number and a context for each step that includes a workflow.
 
         Includes that would make the same steps get the same number, and share those steps.
         """
-        graph, inner = part.workflow.graph, dict[int, tuple[int, _Context]]()
+        graph, inner = workflow.graph, dict[int, tuple[int, _Context]]()
         tested = {key for step in graph.steps for key in step.when}
-        for index in filter(part.includes.__contains__, chain.from_iterable(part.workflow.waves)):
-            step, include = graph.steps[index], part.includes[index]
+        for index in filter(includes.files.__contains__, chain.from_iterable(workflow.waves)):
+            step = graph.steps[index]
             needs = context.needs.union(
-                inner[need][0] if need in inner else _prefix(context) + graph.name(need)
+                inner[need][0] if need in inner else context.prefix + graph.name(need)
                 for need in graph.needs[index]
             )
             # A group's status comes from its own steps, so one that is tested shares none.
             if any(f"steps.{name}.status" in tested for name in (step.step_id, step.name)):
-                needs |= {_prefix(context) + step.name}
-            inside = self._inside(step, include, context)._replace(needs=needs)
-            number = self._numbers.setdefault(_settings(include, inside), len(self._numbers))
+                needs |= {context.prefix + step.name}
+            inside = self._inside(workflow, includes, index, context)._replace(needs=needs)
+            number = self._numbers.setdefault(_settings(inside), len(self._numbers))
             inner[index] = number, inside
         return inner
 
@@ -211,14 +200,20 @@ class _Splicer:
         for step in steps:
             self.graph.needs[step].update(dict.fromkeys(needs, at))
 
-    def _inside(self, step: ManifestStep, include: Include, context: _Context) -> _Context:
+    def _inside(
+        self, workflow: CheckedManifest, includes: Includes, index: int, context: _Context
+    ) -> _Context:
         """Returns the context of the workflow that a step includes."""
-        at, groups = self._enter(step, context), _names(step, context)
-        outer, prefix, manifest = context.origin, f"{groups[-1]}/", include.part.workflow.manifest
+        step, included = workflow.graph.steps[index], _included(includes, index).workflow
+        assert included is not None
+        assert includes.parameters is not None
+        at, groups = self._enter(step, context), context.names(step)
+        outer, prefix, manifest = context.origin, f"{groups[-1]}/", included.manifest
+        folder = posixpath.dirname(str(workflow.commands[index].workflow))
         when, given = _conditions(step, context)
         parameters = {
             name: each._replace(value=self._moved(each.value, outer, at))
-            for name, each in include.parameters.items()
+            for name, each in includes.parameters[index].items()
         }
         for name, each in parameters.items():
             if each.options and not isinstance(each.value, str):
@@ -226,13 +221,13 @@ class _Splicer:
         origin = Placement(
             manifest=manifest,
             prefix=prefix,
-            folder=posixpath.normpath(f"{outer.folder if outer else '.'}/{include.folder}"),
+            folder=posixpath.normpath(f"{outer.folder if outer else '.'}/{folder}"),
             groups=(*(outer.groups if outer else ()), *groups),
             parameters=parameters,
             secrets={name: prefix + name for name in manifest.secrets.values},
             given=given,
             priority=(outer.priority if outer else 0) + (step.fields.integer("priority") or 0),
-            timeout_ns=manifest.execution.timeout_ns or (outer.timeout_ns if outer else 0),
+            timeout_ns=manifest.timeout_ns or (outer.timeout_ns if outer else 0),
         )
         return _Context(origin, when, at, context.manual or bool(step.fields.flag("manual")))
 
@@ -241,27 +236,23 @@ class _Splicer:
     ) -> None:
         step, command = workflow.graph.steps[index], workflow.commands[index]
         arguments = workflow.arguments[index]
-        if len(self.commands) == _STEP_LIMIT.maximum:
-            assert self._step
+        added = len(self.graph.steps)
+        if added == _STEP_LIMIT.maximum:
             raise ManifestError([_STEP_LIMIT.exceeded(self._step.fields.scalar("workflow") or at)])
         if origin := context.origin:
             when, given = _conditions(step, context)
-            branches = when.get("branch")
-            step = step._replace(
-                step_id=f"{origin.prefix}{step.step_id}",
-                when=when,
-                branches=None if branches is None else frozenset(n.text for n in branches),
-            )
+            step_id = f"{origin.prefix}{step.step_id}"
+            step = step._replace(step_id=step_id, when=when, branches=branches_in(when))
             if context.at:  # Planning reports its errors at these nodes.
                 step = step._replace(id=at, uses=Uses("provider", at, None), arguments={})
             command = self._command(step, command, origin._replace(given=given), context.at)
             command = command._replace(manual=command.manual or context.manual)
             arguments = {name: self._moved(each, origin, at) for name, each in arguments.items()}
-        self.graph.needs[len(self.commands)] = {}
-        self.commands[len(self.commands)] = command
+        self.graph.needs[added] = {}
+        self.whole.commands[added] = command
         self.graph.steps.append(step)
-        self.providers.append(workflow.providers[index])
-        self.arguments.append(arguments)
+        self.whole.providers.append(workflow.providers[index])
+        self.whole.arguments.append(arguments)
 
     def _command(
         self, step: ManifestStep, command: Command, origin: Placement, stand_in: Scalar | None
@@ -321,13 +312,10 @@ class _Splicer:
 
     def _written(self, password: str, at: Scalar) -> Span:
         """Returns the span of the password or of part of it in the root file. Defaults to `at`."""
-        assert self._step
-        given = [node for _, value in self._step.arguments.values() for node in scalars_in(value)]
-        read = [
-            n
-            for n in self._variables
-            if n.path and any(f"variables.{n.path[1]}" in g.text for g in given)
-        ]
+        given = [node for field, node in self._step.texts if field.startswith("with.")]
+        variables = self.whole.manifest.variables
+        names = [n for n in variables.values if any(f"variables.{n}" in g.text for g in given)]
+        read = list(filter(None, map(variables.scalar, names)))
         for node in (*given, *read):
             if (start := node.text.find(password)) >= 0:
                 return locate(node, start, start + len(password))
@@ -339,21 +327,18 @@ class _Splicer:
             raise ManifestError([TEXT_LIMIT.exceeded(at)])
 
 
-def _prefix(context: _Context) -> str:
-    return context.origin.prefix if context.origin else ""
+def _included(includes: Includes, index: int) -> ManifestResult:
+    result = includes.files[index].result
+    assert isinstance(result, ManifestResult)
+    return result
 
 
-def _names(step: ManifestStep, context: _Context) -> list[str]:
-    """Returns the step's id in the plan, after that of its `each` if it has one."""
-    return [f"{_prefix(context)}{name}" for name in dict.fromkeys([step.step_id, step.name])]
-
-
-def _settings(include: Include, inside: _Context) -> Hashable:
+def _settings(inside: _Context) -> Hashable:
     """Returns all that decides which steps an include makes, apart from their ids."""
     origin = inside.origin
     assert origin is not None
-    when = frozenset((key, frozenset(n.text for n in nodes)) for key, nodes in inside.when.items())
-    file = id(include.part.workflow), origin.folder
+    when = frozenset((key, frozenset(values)) for key, values in inside.when.items())
+    file = id(origin.manifest), origin.folder
     parameters = frozenset(origin.parameters.items())
     return file, parameters, inside.needs, when, inside.manual, origin.timeout_ns
 
@@ -374,7 +359,7 @@ def _piece(part: str | Output | Parameter, origin: Placement) -> str | Output | 
 
 def _conditions(
     step: ManifestStep, context: _Context
-) -> tuple[dict[str, tuple[Scalar, ...]], dict[str, Given]]:
+) -> tuple[dict[str, tuple[str, ...]], dict[str, Given]]:
     """Returns the step's `when` merged with the inherited one, and the parameters it tests."""
     origin = context.origin
     if origin is None:
@@ -393,6 +378,6 @@ def _conditions(
                     given[origin.prefix + name] = parameter
         elif subject != "branch":
             key = f"steps.{origin.prefix}{name}.{subject}"
-        allowed = {node.text for node in when.get(key, values)}
-        when[key] = tuple(node for node in values if node.text in allowed)
+        allowed = set(when.get(key, values))
+        when[key] = tuple(value for value in values if value in allowed)
     return when, given

@@ -49,16 +49,14 @@ def resolve_workflows(
         nested = Nested(nested, {nested.identity: request.document.source.name}, ".", {})
     files: dict[int, Compilation] = {}
     diagnostics: list[Diagnostic] = []
-    outcomes: dict[str | Waiting, Compilation | Diagnostic | None] = {}
+    by_path: dict[str | Waiting, Compilation] = {}
     for index, command in commands.items():
         step, path = graph.steps[index], command.workflow
         if not isinstance(path, str | Waiting) or "\0" in str(path):
             continue
-        outcome = outcomes.get(path)
-        if not isinstance(outcome, Compilation):
-            outcome = outcomes[path] = _resolve(request, nested, step, path)
+        outcome = by_path.get(path) or _resolve(request, nested, step, path)
         if isinstance(outcome, Compilation):
-            files[index] = outcome
+            files[index] = by_path[path] = outcome
         elif outcome:
             diagnostics.append(outcome)
     return files, diagnostics
@@ -103,7 +101,7 @@ def _resolve(
             loaded.content, loaded.name, request.formats, loaded.catalogue, loader=inner
         )
     file = nested.compiled[key]
-    if file is None or file.format.engine == request.format.engine:
+    if file is None or file.format is request.format:
         return file
     # If the file seems meant as waveplan/v1, its own errors explain the problem better.
     is_meant = API_VERSION in file.document.source.text and not file.format.claims_document(

@@ -70,8 +70,8 @@ def never_runs(workflow: CheckedManifest, diagnostics: list[Diagnostic]) -> Iter
     if not any(step.when for step in graph.steps):
         return
     errors = error_regions(diagnostics)
-    written = set(graph.written())
-    asked = {key for index in written for key in graph.steps[index].when}
+    written = graph.written()
+    asked = {key for step in written.values() for key in step.when}
     constraints: dict[int, dict[str, _Constraint]] = {}  # by the `id` of a step's fields
     skippable: set[int] = set()
     for index in filter(written.__contains__, chain.from_iterable(workflow.waves)):
@@ -96,13 +96,9 @@ def never_runs(workflow: CheckedManifest, diagnostics: list[Diagnostic]) -> Iter
             constraints[id(step.fields)] = combined
 
 
-def _values(step: ManifestStep, key: str) -> frozenset[str]:
-    return frozenset(node.text for node in step.when.get(key, ()))
-
-
 def _own_constraints(step: ManifestStep) -> Iterator[tuple[str, _Constraint]]:
-    for key in step.when:
-        yield key, _Constraint(_values(step, key), step.fields.within("when").key(key))
+    for key, values in step.when.items():
+        yield key, _Constraint(frozenset(values), step.fields.within("when").key(key))
 
 
 def _inherited_constraints(
@@ -117,7 +113,7 @@ def _inherited_constraints(
             key = f"steps.{entry.text}.status"
             keys = [k for k in (key, f"steps.{need.step_id}.status") if k in step.when]
             is_watched = bool(keys) or any(k.startswith(f"steps.{entry.text}[") for k in step.when)
-            if not is_watched or any(_values(step, each) <= _RAN for each in keys):
+            if not is_watched or any(_RAN.issuperset(step.when[each]) for each in keys):
                 yield from constraints.get(id(need.fields), {}).items()
             if key in asked and not is_watched and not _may_be_optional(need):
                 yield key, _Constraint(frozenset(["succeeded"]), entry)
@@ -165,7 +161,7 @@ def skipped_producers(
     workflow: CheckedManifest, diagnostics: list[Diagnostic]
 ) -> Iterator[Diagnostic]:
     """Yields a warning for each step that can run without an output that it reads."""
-    steps = workflow.graph.steps
+    steps, written = workflow.graph.steps, workflow.graph.written()
     reported = {error.at for error in diagnostics if isinstance(error, SkippedOutputError)}
     for read in workflow.graph.reads:
         reader, producer, name = steps[read.reader], steps[read.producer], read.reference.name
@@ -173,13 +169,13 @@ def skipped_producers(
         if "when" in reader.unknown or f"steps.{name}.output" in reader.when:
             continue
         if key in reader.when:
-            statuses, cause = _values(reader, key), reader.fields.within("when").key(key)
+            statuses, cause = reader.when[key], reader.fields.within("when").key(key)
         elif producer.fields.flag("optional"):
-            statuses, cause = frozenset(["failed"]), producer.fields.key("optional")
+            statuses, cause = ("failed",), producer.fields.key("optional")
         else:
             continue
         status = next((each for each in STATUSES[1:] if each in statuses), None)
-        if status and read.span not in reported:
+        if status and read.reader in written and read.span not in reported:
             related = (Related("this lets it run", cause.use),)
             yield MissingOutputWarning(
                 reader.step_id, name, "", status, at=read.span, related=related

@@ -48,10 +48,10 @@ class PipefailInShWarning(Diagnostic):
 
 
 def pipefail_in_sh(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[Diagnostic]:
-    is_unsure = workflow.manifest.spec.within("execution").is_unknown("shell")
-    for index in workflow.graph.written():
-        step, command = workflow.graph.steps[index], workflow.commands.get(index)
-        if not command or command.shell != "sh" or is_unsure or step.fields.is_unknown("shell"):
+    is_unsure = workflow.manifest.execution.is_unknown("shell")
+    for index, step in workflow.graph.written().items():
+        command = workflow.commands[index]
+        if command.shell != "sh" or is_unsure or step.fields.is_unknown("shell"):
             continue
         for script in map(step.fields.values.get, COMMAND_FIELDS):
             if isinstance(script, Scalar) and "pipefail" in script.text:

@@ -69,34 +69,28 @@ class ImpossibleAnswerWarning(NeverRunsWarning):
         return f'write "yes"; a "no" fails the question, and is matched by {status}'
 
 
-def impossible_answers(
-    workflow: CheckedManifest, _diagnostics: list[Diagnostic]
-) -> Iterator[Diagnostic]:
+def impossible_answers(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[Diagnostic]:
     graph = workflow.graph
-    for step in (graph.steps[index] for index in graph.written()):
+    for step in graph.written().values():
         for key, values in step.when.items():
             match parse_condition(key):
                 case ("output", name) if values and name in graph.indexes:
                     asked = graph.steps[graph.indexes[name]]
                     options = tuple(n.text for n in asked.fields.within("ask").scalars("options"))
                     outputs = {"confirm": ("yes",), "select": options}.get(_kind(asked))
-                    if outputs and not any(node.text in outputs for node in values):
-                        yield ImpossibleAnswerWarning(
-                            step.step_id, key, None, options, at=values[0]
-                        )
+                    if outputs and set(outputs).isdisjoint(values):
+                        at = step.when_nodes(key)[0]
+                        yield ImpossibleAnswerWarning(step.step_id, key, None, options, at=at)
 
 
-def ignored_answers(
-    workflow: CheckedManifest, _diagnostics: list[Diagnostic]
-) -> Iterator[Diagnostic]:
+def ignored_answers(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[Diagnostic]:
     graph = workflow.graph
     optional_questions = {
         i for i, s in enumerate(graph.steps) if s.fields.flag("optional") and _kind(s) == "confirm"
     }
     # A step that reads the output fails without one, and has a warning of its own.
     reads = {(read.reader, read.producer) for read in graph.reads}
-    for index in graph.written() if optional_questions else ():
-        step = graph.steps[index]
+    for index, step in graph.written().items() if optional_questions else ():
         named = {each.name for each in map(parse_condition, step.when) if each}
         ignored = {
             entry: graph.steps[need]

@@ -7,17 +7,17 @@ from ....diagnostics import Diagnostic, Excerpt, Name
 from ....diagnostics.base import error_regions
 from ....diagnostics.wording import quote, step_name
 from ....manifest.model import ManifestStep
-from ....manifest.placeholders import NAME, placeholder_for, reference_in
+from ....manifest.placeholders import NAME
 from ....pipeline.lint.codes import (
     NotInterpolatedWarning,
     UnusedSecretWarning,
     UnusedVariableWarning,
+    unread_placeholder,
 )
 from ....pipeline.planning.checked import CheckedManifest
-from ....syntax.yaml.edits import guess
 from ....syntax.yaml.nodes import Mapping, Scalar, walk
 from ....syntax.yaml.offsets import locate
-from ..fields import BODY, COMMAND_FIELDS, PLACEHOLDER_ADVICE, SYNTAX
+from ..fields import BODY, COMMAND_FIELDS, SYNTAX
 
 _NEAR_MISS = rf"(?<!\$)\{{\{{ *{BODY} *\}}\}}"
 _ONE_BRACE = rf"\$\{{ *{BODY} *\}}"
@@ -114,7 +114,7 @@ class LiteralTextWarning(NotInterpolatedWarning):
     def help(self) -> str:
         if self.placeholder is None:
             return 'write "run" as a script and use the variable there, or write a placeholder'
-        return super().help if self.near_miss else f"{PLACEHOLDER_ADVICE}; write the value itself"
+        return super().help if self.near_miss else f"{SYNTAX.advice}; write the value itself"
 
 
 def not_interpolated(
@@ -131,31 +131,24 @@ def not_interpolated(
 def _literal_texts(workflow: CheckedManifest) -> Iterator[Diagnostic]:
     for node in workflow.manifest.placeholders:
         for match in SYNTAX.pattern.finditer(node.text):
-            yield _unread(None, node, match, near_miss=False)
-    for index in workflow.graph.written():
-        step, texts, _ = workflow.graph.templated[index]
-        for node in (node for _, node in texts if "{" in node.text):
+            yield unread_placeholder(LiteralTextWarning, None, node, match)
+    for step in workflow.graph.written().values():
+        for node in (node for _, node in step.texts if "{" in node.text):
             for pattern in (_NEAR_MISS, _ONE_BRACE):
                 for match in re.finditer(pattern, node.text):
                     if match[1] or match[3] or step.item is not None:
-                        yield _unread(step.step_id, node, match, near_miss=True)
+                        yield unread_placeholder(LiteralTextWarning, step.step_id, node, match)
         for node, match in _shell_variables(step):
             at = locate(node, *match.span())
             yield LiteralTextWarning(step.step_id, Excerpt(match[0], at), None, False, at=at)
-
-
-def _unread(step_id: str | None, node: Scalar, match: re.Match[str], near_miss: bool) -> Diagnostic:
-    reference = reference_in(match)
-    at, meant = reference.span(node), placeholder_for(reference.namespace, reference.name)
-    fix = guess(at.part(at.start, at.end), meant) if near_miss else None
-    quoted = Excerpt(match[0], at), Excerpt(meant, at)
-    return LiteralTextWarning(step_id, *quoted, near_miss, at=at, fix=fix)
 
 
 def _shell_variables(step: ManifestStep) -> Iterator[tuple[Scalar, re.Match[str]]]:
     """Yields each `$NAME` that begins a value, or that extends the variable which it sets."""
     reaches_shell = False
     for field, node in step.texts:
+        if field.startswith("with."):
+            continue
         if "$" in node.text and not (field in COMMAND_FIELDS and reaches_shell):
             for match in re.finditer(_SHELL_VARIABLE, node.text):
                 name = match[1] or match[2]
@@ -167,7 +160,7 @@ def _shell_variables(step: ManifestStep) -> Iterator[tuple[Scalar, re.Match[str]
 
 def unsplit_commands(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[Diagnostic]:
     """Finds a whole command in place of a program. A path counts only if an option follows it."""
-    for step in map(workflow.graph.steps.__getitem__, workflow.graph.written()):
+    for step in workflow.graph.written().values():
         programs = {name: node for name, node in reversed(step.texts) if name in COMMAND_FIELDS}
         for node in reversed(programs.values()):
             if "${{" not in node.text and re.match(r"[^\s/]+\s+\S|\S+\s+--?\w", node.text):

@@ -67,9 +67,9 @@ class HiddenVariableWarning(Diagnostic):
 
 
 def hidden_variables(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[Diagnostic]:
-    for index in workflow.graph.written():
-        step, command = workflow.graph.steps[index], workflow.commands.get(index)
-        script = step.fields.scalar("run") if command and command.cache and command.script else None
+    for index, step in workflow.graph.written().items():
+        command = workflow.commands[index]
+        script = step.fields.scalar("run") if command.cache and command.script else None
         if script is None or "$" not in script.text or (given := _given(step)) is None:
             continue
         from .shell import expected_variables  # Imported here because its patterns take time.

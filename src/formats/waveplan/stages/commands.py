@@ -28,10 +28,13 @@ def bind_command(
     arguments: dict[str, Value],
 ) -> Command:
     """Returns the step's command. A function's `with` is added to `arguments`."""
+    binder.begin(step)
     fields, diagnostics = step.fields, binder.diagnostics
     command = _of_provider(binder, step, provider, arguments) if provider else Command()
     bound: dict[str, list[tuple[Scalar, Value]]] = {}
     for field, node in step.texts:
+        if field.startswith("with."):
+            continue
         value = binder.text(node, takes_secret=field.startswith("env."))
         if _has_nul(value):
             diagnostics.append(nul_error(field, step.step_id, node))
@@ -40,7 +43,7 @@ def bind_command(
         command = command._replace(script=script)
     elif "call" in fields.values:
         command = command._replace(call=fields.text("call"))
-        arguments |= binder.keywords(step.arguments)
+        arguments |= binder.keywords()
     elif "workflow" in fields.values:
         arguments |= {name: _parameter(binder, step, name) for name in step.arguments}
     own_env = {name: bound[f"env.{name}"][0][1] for name in fields.within("env").values}
@@ -56,7 +59,7 @@ def bind_command(
         cache=command.cache if cache is None else cache,
         declares_files=_declares_files(step, provider),
         ready=_script(binder, step, "ready") or tuple(value for _, value in bound.get("ready", ())),
-        shell=fields.text("shell") or manifest.spec.within("execution").text("shell", "sh"),
+        shell=fields.text("shell") or manifest.execution.text("shell", "sh"),
         manual=bool(fields.flag("manual")),
     )
     diagnostics += _check_passed(step, manifest)

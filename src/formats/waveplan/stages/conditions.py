@@ -1,7 +1,6 @@
 """Stage 4 of `waveplan/v1`: checks the steps and parameters that `when` and placeholders name."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 from ....diagnostics import Diagnostic
 from ....diagnostics.source import Span
@@ -23,35 +22,32 @@ _STATUS_SYNONYMS = {"success": "succeeded", "failure": "failed", "error": "faile
 def check_links(manifest: Manifest, graph: Graph) -> Iterator[Diagnostic]:
     """Yields the mistakes in conditions, and each read of a group's or a service's output."""
     checker = _ConditionChecker(manifest, graph)
-    has_groups = graph.groups or any("workflow" in step.fields.values for step in graph.steps)
-    for read in graph.reads:
-        if graph.steps[read.producer].fields.flag("service"):
-            yield _service_output(graph.steps[read.reader], read.field, read.span)
-    for index in graph.written():
-        step, texts, templates = graph.templated[index]
+    for index, step in graph.written().items():
         for name in step.when:
             yield from checker.mistakes(index, step.fields.within("when").key(name))
-        for _, node in texts if has_groups else ():
-            for reference in templates[node.text].references if node.text in templates else ():
-                if reference.namespace == "steps" and (field := _grouped_by(graph, reference.name)):
-                    at = reference.span(node)
-                    yield GroupOutputError(step.step_id, reference.name, field, at=at)
+        for field, node, reference in graph.references(step):
+            if reference.namespace == "steps":
+                yield from _no_output(graph, step, field, reference.name, reference.span(node))
 
 
-def _service_output(step: ManifestStep, field: str, at: Span) -> Diagnostic:
-    problem = "reads the output of a service, which has none"
-    advice = "let the service write a file, or give both steps one variable"
-    return InvalidValueError(field, step.step_id, problem, None, advice, at=at)
-
-
-def _grouped_by(graph: Graph, name: str) -> Literal["each", "workflow"] | None:
-    """Returns the field that makes an id stand for several steps, or None."""
-    if name in graph.groups:
-        return "each"
-    includes = (
-        name in graph.indexes and "workflow" in graph.steps[graph.indexes[name]].fields.values
-    )
-    return "workflow" if includes else None
+def _no_output(
+    graph: Graph, step: ManifestStep, field: str, name: str, at: Span
+) -> list[Diagnostic]:
+    """Returns an error if the step that an id names has no output to read."""
+    if not (members := graph.members(name)):
+        return []
+    fields = graph.steps[members[0]].fields
+    if name in graph.groups or "workflow" in fields.values:
+        return [
+            GroupOutputError(
+                step.step_id, name, "each" if name in graph.groups else "workflow", at=at
+            )
+        ]
+    if fields.flag("service"):
+        problem = "reads the output of a service, which has none"
+        advice = "let the service write a file, or give both steps one variable"
+        return [InvalidValueError(field, step.step_id, problem, None, advice, at=at)]
+    return []
 
 
 class _ConditionChecker:
@@ -90,7 +86,7 @@ class _ConditionChecker:
             fix = guess(key, meant and f"parameters.{meant}")
             yield UndefinedParameterError(step.step_id, "when", name, meant, at=key, fix=fix)
         parameter = self._parameters.within(name)
-        for value in step.when[key.text]:
+        for value in step.when_nodes(key.text):
             if error := outside_options(parameter, value, f"when.{key.text}", step.step_id):
                 yield error
 
@@ -105,19 +101,19 @@ class _ConditionChecker:
                 yield InvalidConditionError(
                     step.step_id, key.text, "no-step", meant, at=key, fix=guess(key, meant)
                 )
-        elif condition.subject == "output" and (field := _grouped_by(graph, name)):
-            yield GroupOutputError(step.step_id, name, field, at=key)
-        elif condition.subject == "output" and graph.steps[members[0]].fields.flag("service"):
-            yield _service_output(step, "when", key)
+        elif condition.subject == "output" and (
+            errors := _no_output(graph, step, "when", name, key)
+        ):
+            yield from errors
         elif index not in graph.incomplete and not graph.needs[index].keys() >= set(members):
             # If the step also reads that output, stage 4 reports the missing need, with a fix.
-            _, texts, _ = graph.templated[index]
-            if not any(f"steps.{name}.output" in node.text for _, node in texts):
+            is_read = any(f"steps.{name}.output" in node.text for _, node in step.texts)
+            if not is_read:
                 yield InvalidConditionError(step.step_id, key.text, "no-need", name, at=key)
 
 
 def _unknown_statuses(step: ManifestStep, key: str) -> Iterator[Diagnostic]:
-    for node in step.when[key]:
+    for node in step.when_nodes(key):
         if node.text not in STATUSES:
             meant = _STATUS_SYNONYMS.get(node.text) or Speller(STATUSES).closest(node.text)
             problem, advice = f"must be {join(STATUSES, 'or')}", "write one of these"

@@ -3,15 +3,18 @@
 import os
 import re
 from collections.abc import Iterator
+from collections.abc import Mapping as Table
 from typing import cast
 
 from ....diagnostics import Diagnostic
 from ....diagnostics.spelling import Speller
 from ....diagnostics.wording import did_you_mean, join, quote_all
 from ....manifest.capabilities import ACCESSES
+from ....manifest.conditions import Branches
 from ....manifest.model import Manifest, ManifestStep
 from ....manifest.placeholders import NAME, placeholder_for, reference_in
-from ....pipeline.stage2_structure import manifest_of, step_of, unsupported_format, validate
+from ....pipeline.format import ManifestFormat
+from ....pipeline.stage2_structure import read_manifest, step_of
 from ....providers.command import (
     argument_mistakes,
     environment_mistakes,
@@ -22,7 +25,6 @@ from ....providers.command import (
 from ....providers.schema.graph import SchemaObject
 from ....syntax.shapes.codes import InvalidValueError, MissingFieldError, WrongTypeError
 from ....syntax.shapes.validated import Fields
-from ....syntax.shapes.validator import ShapeValidator
 from ....syntax.yaml.edits import guess
 from ....syntax.yaml.nodes import (
     Document,
@@ -39,15 +41,7 @@ from ....syntax.yaml.nodes import (
 from ....syntax.yaml.offsets import locate
 from .. import API_VERSION
 from ..codes import PlaceholderInScriptError
-from ..fields import (
-    ACTIONS,
-    COMMAND_FIELDS,
-    INCOMPATIBLE_FIELDS,
-    PLACEHOLDER_ADVICE,
-    STEP,
-    SYNTAX,
-    WORKFLOW,
-)
+from ..fields import ACTIONS, COMMAND_FIELDS, INCOMPATIBLE_FIELDS, STEP, SYNTAX
 from .each import expand
 
 _VERSION_LINE = rf"""(?m)^["']?apiVersion["']?[ \t]*:?[ \t]*["']?{API_VERSION}\b"""
@@ -86,20 +80,15 @@ def is_waveplan(document: Document) -> bool:
     )
 
 
-def structure(root: Node) -> tuple[Manifest | None, list[Diagnostic]]:
+def structure(root: Node, format: ManifestFormat) -> tuple[Manifest | None, list[Diagnostic]]:
     """Returns the manifest with `each` expanded, or None if a limit is exceeded."""
-    if unsupported := unsupported_format(root, API_VERSION):
-        return None, [unsupported]
-    validator = ShapeValidator(WORKFLOW, PLACEHOLDER_ADVICE)
-    top = validate(validator, root, "waveplan")
-    diagnostics, spec = validator.diagnostics, top.within("spec")
-    diagnostics += _check_parameters(spec.within("parameters"))
-    written = [_step(fields, diagnostics) for fields in spec.records("steps")]
-    steps, excess = expand(written)
+    manifest, diagnostics = read_manifest(root, format, _step)
+    if manifest is None:
+        return None, diagnostics
+    steps, excess = expand(manifest.steps)
     if excess:
         return None, [excess]
-    manifest = manifest_of(root, top, steps, validator.placeholders, STEP, default_parallel=None)
-    return manifest._replace(syntax=SYNTAX), diagnostics
+    return manifest._replace(steps=steps), [*_check_parameters(manifest.parameters), *diagnostics]
 
 
 def _check_parameters(parameters: Fields) -> Iterator[Diagnostic]:
@@ -129,12 +118,16 @@ def outside_options(
     options = options_of(parameter)
     if not options or node.text in options:
         return None
+    advice = 'write one of these, or add it to "options"'
+    return not_an_option(node, options, field, step_id, advice)
+
+
+def not_an_option(
+    node: Scalar, options: tuple[str, ...], field: str, step_id: str | None, advice: str
+) -> Diagnostic:
     meant = Speller(options).closest(node.text)
-    advice = did_you_mean(meant, 'write one of these, or add it to "options"')
-    problem = f"must be {quote_all(options, 'or')}"
-    return InvalidValueError(
-        field, step_id, problem, excerpt(node), advice, at=node, fix=guess(node, meant)
-    )
+    facts = (field, step_id, f"must be {quote_all(options, 'or')}", excerpt(node))
+    return InvalidValueError(*facts, did_you_mean(meant, advice), at=node, fix=guess(node, meant))
 
 
 def _step(fields: Fields, diagnostics: list[Diagnostic]) -> ManifestStep:
@@ -147,7 +140,6 @@ def _step(fields: Fields, diagnostics: list[Diagnostic]) -> ManifestStep:
     diagnostics += question_mistakes(fields.within("ask"), step_id)
     env = fields.within("env")
     diagnostics += environment_mistakes(env, step_id)
-    step = step_of(fields, diagnostics)
     commands = {name: fields.values.get(name) for name in COMMAND_FIELDS}
     lists = [name for name, value in commands.items() if type(value) is tuple]
     texts = [(name, node) for name in lists for node in fields.scalars(name)]
@@ -158,12 +150,14 @@ def _step(fields: Fields, diagnostics: list[Diagnostic]) -> ManifestStep:
     texts += [(access, node) for access in ACCESSES for node in fields.scalars(access)]
     scripts = [(name, value) for name, value in commands.items() if isinstance(value, Scalar)]
     diagnostics += _check_texts([*scripts, *texts], step_id)
-    branches = step.when.get("branch")
-    return step._replace(
-        capability=None,  # only a label in this format; it selects no provider
-        branches=None if branches is None else frozenset(node.text for node in branches),
-        texts=tuple(texts),
-    )
+    step = step_of(fields, texts, diagnostics)
+    # In this format, `capability` is only a label. It selects no provider.
+    return step._replace(capability=None, branches=branches_in(step.when))
+
+
+def branches_in(when: Table[str, tuple[str, ...]]) -> Branches:
+    """Returns the branches that a `when` allows, whatever its other keys ask."""
+    return frozenset(when["branch"]) if "branch" in when else None
 
 
 def _check_texts(texts: list[tuple[str, Scalar]], step_id: str | None) -> Iterator[Diagnostic]:
