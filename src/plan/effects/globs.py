@@ -13,52 +13,70 @@ from typing import NamedTuple, TypeAlias
 _MAX_ALTERNATIVES = 64
 _MAX_NAMES = 32
 _MAX_LENGTH = 1024
-_BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
-_WILDCARDS = re.compile(r"(?:[@+!]\(|[*?\[{(])(?:.*[*?\[\]{}()])?", re.DOTALL)
-_EXTENSION = re.compile(r"\0.*\.[^\W\d]", re.DOTALL)
 _GAP = "\0"  # replaces everything from a name's first wildcard to its last
+
+# These are compiled on first use, as a run whose steps are all cached needs few of them.
+BRACKET = r"\[[!^]?+\]?+(?:\[:\w+:\]|[^\]])*+\]"
+_TOKEN = rf"{BRACKET}|[@?*+!]?\(|[|)/]"
+_BRACES = r"\{([^{},]*,[^{}]*)\}"
+_WILDCARDS = r"(?s)(?:[@+!]\(|[*?\[{(])(?:.*[*?\[\]{}()])?"
 
 # A pattern of fnmatch, or `**`, for each name.
 Exclusion: TypeAlias = tuple[str, ...]
 
 
-class NameEnds(NamedTuple):
-    """A name's known prefix and reversed suffix. A final `/` marks a name with no wildcard."""
-
-    start: str
-    end: str
-
-
 class PathShape(NamedTuple):
-    """The known properties of every path that a path or glob matches."""
+    """What is known of every path that a path or glob matches."""
 
     names: tuple[str, ...]  # with gaps, or `**`
     root: str  # the prefix of every match, once `/` is appended to the match
-    lead: tuple[NameEnds, ...]  # the names before any `**`
-    file: NameEnds | None  # the last name if it is like `*.py`; others may be directories
-    dotted: tuple[NameEnds, ...]  # the directory names that contain a dot
-    depth: int  # the fewest names in a match
-    deep: bool  # whether a match can have more
+    file: str = ""  # the last name if it is like `*.py`; any other may be a directory
 
-
-def _either_is_prefix(one: str, other: str) -> bool:
-    return one.startswith(other) or other.startswith(one)
+    def reaches(self, other: "PathShape") -> bool:
+        """Whether a match can have as many names as the other's shortest match."""
+        if not self.file or "**" in self.names:
+            return True
+        return len(self.names) >= len(other.names) - other.names.count("**")
 
 
 def may_overlap(one: PathShape, other: PathShape) -> bool:
     """Whether a file may match both."""
-    if not _either_is_prefix(one.root, other.root) or not all(
-        map(_may_be_equal, one.lead, other.lead)
-    ):
+    if not _either_is_prefix(one.root, other.root):
         return False
-    for ours, theirs in ((one, other), (other, one)):
-        if ours.file and any(_may_be_equal(ours.file, folder) for folder in theirs.dotted):
+    for ours, theirs in zip(one.names, other.names, strict=False):
+        if "**" in (ours, theirs):
+            break
+        if not _may_be_equal(ours, theirs):
+            return False
+    if _may_be_directory(one.file, other) or _may_be_directory(other.file, one):
+        return True
+    if one.file and other.file and not _may_be_equal(one.file, other.file):
+        return False
+    return one.reaches(other) and other.reaches(one)
+
+
+def _may_be_directory(file: str, shape: PathShape) -> bool:
+    """Whether a name such as `*.app` may be one of the shape's directories that have a dot."""
+    for directory in shape.names[:-1] if file else ():
+        if "." in directory and _may_be_equal(file, directory):
             return True
-    return (
-        (not one.file or not other.file or _may_be_equal(one.file, other.file))
-        and (one.deep or other.depth <= one.depth)
-        and (other.deep or one.depth <= other.depth)
-    )
+    return False
+
+
+def _may_be_equal(one: str, other: str) -> bool:
+    if one == other or (_GAP not in one and _GAP not in other):
+        return one == other
+    starts_agree = _either_is_prefix(known_start(one), known_start(other))
+    return starts_agree and _either_is_prefix(known_start(one[::-1]), known_start(other[::-1]))
+
+
+def known_start(name: str) -> str:
+    """Returns a name up to its first wildcard. If it has none, a `/` marks its end."""
+    return f"{name}/".partition(_GAP)[0]
+
+
+def _either_is_prefix(one: str, other: str) -> bool:
+    return one.startswith(other) or other.startswith(one)
 
 
 def covers(exclusion: Exclusion, shape: PathShape) -> bool:
@@ -81,7 +99,7 @@ def covers(exclusion: Exclusion, shape: PathShape) -> bool:
 def path_shape(path: str) -> PathShape:
     """Returns the shape of a file, or of a directory and its contents."""
     names = path.split("/", _MAX_NAMES)[:_MAX_NAMES] if path else []
-    return _shape(names, root=path and f"{path}/")
+    return PathShape(tuple(names), root=path and f"{path}/")
 
 
 def glob_shapes(glob: str) -> list[PathShape]:
@@ -117,62 +135,53 @@ def _alternatives(glob: str) -> list[list[str]] | None:
         if len(pending) + len(expanded) > most:
             return None
         text = pending.pop()
-        if match := _BRACES.search(text):
+        if "," in text and (match := re.search(_BRACES, text)):
             before, after = text[: match.start()], text[match.end() :]
-            pending += (before + choice + after for choice in match[1].split(","))
+            pending += [before + choice + after for choice in match[1].split(",")]
             continue
-        names = [name for name in text.split("/") if name not in ("", ".")]
-        if len(names) > _MAX_NAMES or ".." in names or not all(map(_balanced, names)):
-            return None
-        if spans_names(text):
+        names = names_of(text)
+        if len(names) > _MAX_NAMES or ".." in names or _spans_names(text):
             return None
         expanded.append(names)
     return expanded
 
 
-@lru_cache(maxsize=256)
-def _balanced(name: str) -> bool:
-    """Whether each bracket that the name opens is closed before the next `/`."""
-    return all(name.rfind(opener) <= name.rfind(closer) for opener, closer in ("[]", "{}", "()"))
+def names_of(path: str) -> list[str]:
+    """Splits a path at each `/`, and drops the empty names and `.`."""
+    return [name for name in path.split("/") if name not in ("", ".")]
+
+
+def _spans_names(glob: str) -> bool:
+    """Whether a bracket, brace or parenthesis is still open at a `/`, or at the end."""
+    if "[" not in glob and "(" not in glob and "{" not in glob:
+        return False
+    for name in glob.split("/"):
+        if any(name.rfind(opener) > name.rfind(closer) for opener, closer in ("[]", "{}", "()")):
+            return True
+    return any("/" in each for each in re.findall(BRACKET, glob)) or bool(group_with_slash(glob))
 
 
 def _glob_shape(written: list[str]) -> PathShape:
-    names = []
+    names: tuple[str, ...] = ()
     for name in written:
-        if "**" in name:  # In some tools, `**.py` matches in subdirectories.
-            names.append("**")
-        if name != "**":
-            gapped = _WILDCARDS.sub(_GAP, name)
-            names.append(gapped[gapped.find(_GAP) :] if "**" in name else gapped)
+        names += _with_gap(name)
     root = "/".join([*names, ""]).partition(_GAP)[0].partition("**")[0]
-    return _shape(names, root)
-
-
-def _shape(names: list[str], root: str) -> PathShape:
-    files = bool(names and _EXTENSION.search(names[-1]))
-    lead = names[: names.index("**")] if "**" in names else names
-    return PathShape(
-        names=tuple(names),
-        root=root,
-        lead=tuple(map(_ends, lead)),
-        file=_ends(names[-1]) if files else None,
-        dotted=tuple(_ends(name) for name in names[:-1] if "." in name),
-        depth=len(names) - names.count("**"),
-        deep=not files or "**" in names,
-    )
+    return PathShape(names, root, names[-1] if names and _is_file(names[-1]) else "")
 
 
 @lru_cache(maxsize=256)
-def _ends(name: str) -> NameEnds:
-    return NameEnds(f"{name}/".partition(_GAP)[0], f"{name[::-1]}/".partition(_GAP)[0])
+def _with_gap(name: str) -> tuple[str, ...]:
+    """Replaces a name's wildcards. `**.py` gives two names, as some tools match it at any depth."""
+    if name == "**":
+        return (name,)
+    gapped = re.sub(_WILDCARDS, _GAP, name)
+    return ("**", gapped[gapped.find(_GAP) :]) if "**" in name else (gapped,)
 
 
-def _may_be_equal(one: NameEnds, other: NameEnds) -> bool:
-    return _either_is_prefix(one.start, other.start) and _either_is_prefix(one.end, other.end)
-
-
-BRACKET = r"\[[!^]?+\]?+(?:\[:\w+:\]|[^\]])*+\]"
-_TOKEN = re.compile(rf"{BRACKET}|[@?*+!]?\(|[|)/]")
+@lru_cache(maxsize=256)
+def _is_file(name: str) -> bool:
+    """Whether the name has an extension after a wildcard."""
+    return bool(re.search(r"(?s)\0.*\.[^\W\d]", name))
 
 
 class ExtglobGroup(NamedTuple):
@@ -184,19 +193,12 @@ class ExtglobGroup(NamedTuple):
     end: int
 
 
-def spans_names(glob: str) -> bool:
-    """Whether a bracket or an extglob group holds a `/`."""
-    if "[" not in glob and "(" not in glob:
-        return False
-    return any("/" in each for each in re.findall(BRACKET, glob)) or bool(group_with_slash(glob))
-
-
 def group_with_slash(glob: str) -> ExtglobGroup | None:
     """Returns the first extglob group to close that holds a `/` outside brackets."""
     # For each open parenthesis: its token, and the offsets of itself and of its `|` signs.
     opened: list[tuple[re.Match[str], list[int]]] = []
     last_slash = -1
-    for token in _TOKEN.finditer(glob):
+    for token in re.finditer(_TOKEN, glob):
         if token[0] == "/":
             last_slash = token.start()
         elif token[0].endswith("("):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial, reduce
 from operator import or_
 from typing import TYPE_CHECKING
 
 from ...manifest.capabilities import Access
-from .globs import PathShape
+from .globs import PathShape, known_start
 from .path_patterns import ANYWHERE, PathPattern, Region, regions
 
 if TYPE_CHECKING:
@@ -19,69 +20,71 @@ MAX_COMPARISONS = 500_000
 _FEW = 8  # up to this many regions are compared without an index
 
 
-def _lead_key(depth: int, side: int, shape: PathShape) -> str:
-    return shape.lead[depth][side] if depth < len(shape.lead) else ""
+def _name_key(depth: int, direction: int, shape: PathShape) -> str:
+    """Returns the known start of a name that is before any `**`, or with -1, its known end."""
+    is_known = depth < len(shape.names) and "**" not in shape.names[: depth + 1]
+    return known_start(shape.names[depth][::direction]) if is_known else ""
 
 
-def _file_key(side: int, shape: PathShape) -> str:
-    return shape.file[side] if shape.file and not shape.dotted else ""
+def _file_key(direction: int, shape: PathShape) -> str:
+    is_known = shape.file and "." not in "".join(shape.names[:-1])
+    return known_start(shape.file[::direction]) if is_known else ""
 
 
-# Sort keys. If two shapes may overlap, then one's key is a prefix of the other's.
+# If two shapes may overlap, then one's key is a prefix of the other's.
 _KEYS: list[Callable[[PathShape], str]] = [
     lambda shape: shape.root,
-    *(partial(_file_key, side) for side in (1, 0)),
-    *(partial(_lead_key, depth, side) for depth in range(6) for side in (0, 1)),
+    *(partial(_file_key, direction) for direction in (-1, 1)),
+    *(partial(_name_key, depth, direction) for depth in range(6) for direction in (1, -1)),
 ]
 
 
 class _Column:
-    """Regions, sorted by one key."""
+    """Regions, grouped by one key."""
 
     def __init__(self, entries: Iterable[Region], key: Callable[[PathShape], str]) -> None:
-        self.regions = sorted(entries, key=lambda region: key(region.shape))
-        self._keys = [key(region.shape) for region in self.regions]
+        self._with_key: dict[str, _Index] = defaultdict(lambda: _Index([]))
+        for region in entries:
+            self._with_key[key(region.shape)].regions.append(region)
+        self._keys = sorted(self._with_key)
         self._lengths = sorted(set(map(len, self._keys)))
-        self._parts: dict[range, _Index] = {}
-        self._rows: dict[str, range] = {}
-        for row, text in enumerate(self._keys):
-            self._rows[text] = range(self._rows.get(text, range(row, row)).start, row + 1)
+        self._with_longer_key: dict[range, _Index] = {}  # by their positions in `_keys`
 
-    def rows(self, text: str) -> list[range]:
-        """Returns the rows whose key starts with the text, or is a prefix of it."""
-        size, first = len(text), bisect_right(self._keys, text)
+    def groups(self, text: str) -> list[_Index]:
+        """Returns the regions whose key is a prefix of the text, or starts with it."""
+        size, keys, first = len(text), self._keys, bisect_right(self._keys, text)
         lengths = self._lengths[: bisect_right(self._lengths, size)]
-        rows = [run for n in lengths if (run := self._rows.get(text[:n]))]
-        if first < len(self._keys) and self._keys[first].startswith(text):
-            rows.append(range(first, bisect_right(self._keys, text, first, key=lambda k: k[:size])))
-        return rows
-
-    def part(self, rows: range) -> _Index:
-        if rows not in self._parts:
-            self._parts[rows] = _Index(self.regions[rows.start : rows.stop])
-        return self._parts[rows]
+        groups = [group for n in lengths if (group := self._with_key.get(text[:n]))]
+        if first < len(keys) and keys[first].startswith(text):
+            rows = range(first, bisect_right(keys, text, first, key=lambda key: key[:size]))
+            if rows not in self._with_longer_key:
+                entries = [each for row in rows for each in self._with_key[keys[row]].regions]
+                self._with_longer_key[rows] = _Index(entries)
+            groups.append(self._with_longer_key[rows])
+        return groups
 
 
 class _Index:
-    """An index of regions. It builds a sorted column for each key on first use."""
+    """An index of regions. It builds the column for each key on first use."""
 
-    def __init__(self, entries: Iterable[Region]) -> None:
-        self.regions = list(entries)
+    def __init__(self, entries: list[Region]) -> None:
+        self.regions = entries
         self._columns: dict[int, _Column] = {}
 
-    def search(self, shape: PathShape, first_key: int = 0) -> Iterator[_Index]:
-        """Yields the groups of regions that no key rules out. Each key narrows those before it."""
-        for number in range(first_key, len(_KEYS) if len(self.regions) > _FEW else 0):
+    def search(self, shape: PathShape, first_key: int = 0) -> list[_Index]:
+        """Returns the groups of regions that no key rules out. Each key narrows those before it."""
+        for number in range(first_key, len(_KEYS)) if len(self.regions) > _FEW else ():
             if text := _KEYS[number](shape):
                 if number not in self._columns:
                     self._columns[number] = _Column(self.regions, _KEYS[number])
-                column = self._columns[number]
-                rows = column.rows(text)
-                if sum(map(len, rows)) < len(self.regions):
-                    for run in rows:
-                        yield from column.part(run).search(shape, number + 1)
-                    return
-        yield self
+                groups = self._columns[number].groups(text)
+                if _size(groups) < len(self.regions):
+                    return [part for each in groups for part in each.search(shape, number + 1)]
+        return [self]
+
+
+def _size(groups: list[_Index]) -> int:
+    return sum([len(group.regions) for group in groups])
 
 
 class Footprint:
@@ -120,7 +123,7 @@ class Writers:
         for step, footprint in footprints.items():
             for region in footprint.writes:
                 self._steps[region] = self._steps.get(region, 0) | 1 << step
-        self._index = _Index(self._steps)
+        self._index = _Index(list(self._steps))
         self._cache: dict[Region, int] = {}
         self._group_writers: dict[_Index, int] = {}
         self._comparisons = 0
@@ -133,8 +136,8 @@ class Writers:
         return steps
 
     def _search(self, region: Region) -> int:
-        groups = list(self._index.search(region.shape))
-        many = sum(len(group.regions) for group in groups) > _FEW
+        groups = self._index.search(region.shape)
+        many = _size(groups) > _FEW
         steps = 0
         for group in groups:
             if many and self._comparisons > MAX_COMPARISONS:

@@ -12,10 +12,11 @@ from . import globs
 PatternKind: TypeAlias = Literal["path", "tree", "glob"]
 
 _MAX_EXCLUSIONS = 100
-_GLOB_SYNTAX = re.compile(r"[*?]|^[^\[]*\[.*\]|^[^{]*\{[^,]*,.*\}|^(?>.*?[@+!]\().*\)")
-_OUTSIDE = re.compile(r"\A/|\A[A-Za-z]:(/|\Z)|(\A|/)\.\.(/|\Z)")
-# The same in a choice of an extglob group, as in `@(../a|b)` or `@(a|/etc)`.
-_OUTSIDE_IN_GROUP = re.compile(r"([@?+]\(|\|)\.\.[/|]|[|/]\.\.[|)]|\A[@?+]\(([^()]*\|)?/")
+
+# These are compiled on first use, as a run whose steps are all cached needs few of them.
+_GLOB_SYNTAX = r"[*?]|^[^\[]*\[.*\]|^[^{]*\{[^,]*,.*\}|^(?>.*?[@+!]\().*\)"
+# A choice of an extglob group that leaves the workspace, as in `@(../a|b)` or `@(a|/etc)`.
+_OUTSIDE_IN_GROUP = r"([@?+]\(|\|)\.\.[/|]|[|/]\.\.[|)]|\A[@?+]\(([^()]*\|)?/"
 
 
 class PathPattern(NamedTuple):
@@ -38,7 +39,7 @@ class Region(NamedTuple):
     text: str  # the pattern that it comes from
 
     def overlaps(self, other: "Region") -> bool:
-        return (
+        return self is other or (
             globs.may_overlap(self.shape, other.shape)
             and not any(globs.covers(ours, other.shape) for ours in self.exclusions)
             and not any(globs.covers(theirs, self.shape) for theirs in other.exclusions)
@@ -52,7 +53,7 @@ def is_exclusion(text: str) -> bool:
 
 def looks_like_glob(text: str) -> bool:
     """Whether the text has a wildcard, a character class, a choice in braces or an extglob."""
-    return bool(_GLOB_SYNTAX.search(text[:4096]))
+    return bool(re.search(_GLOB_SYNTAX, text[:4096]))
 
 
 @lru_cache(maxsize=256)
@@ -63,7 +64,8 @@ def parse_pattern(form: PatternKind, written: str) -> PathPattern | None:
         return None
     normal = _normalise(text)
     # Without its `./`, the text could come to mean an exclusion or an absolute path.
-    if (is_exclusion(normal) and not is_exclusion(text)) or _escapes(form, normal):
+    becomes_exclusion = is_exclusion(normal) and not is_exclusion(text)
+    if normal != text and (becomes_exclusion or _escapes(form, normal)):
         normal = f"./{normal}"
     return PathPattern(form, normal or ".", form == "glob" and text.endswith("/"))
 
@@ -90,20 +92,20 @@ def regions(patterns: Iterable[PathPattern]) -> list[Region]:
     An exclusion applies to the entries before it. An exclusion at the start of the list applies to
     every entry that it does not cover completely.
     """
-    shapes: list[tuple[globs.PathShape, str, int]] = []  # each with how many exclusions precede it
-    exclusions: list[globs.Exclusion] = []
+    entries: list[tuple[PathPattern, int]] = []  # each with how many exclusions precede it
+    exclusions: tuple[globs.Exclusion, ...] = ()
     for pattern in patterns:
         if is_exclusion(pattern.text):
-            exclusions += _exclusions(pattern)
-            del exclusions[_MAX_EXCLUSIONS:]
+            exclusions = (*exclusions, *_exclusions(pattern))[:_MAX_EXCLUSIONS]
         else:
-            shapes += ((shape, pattern.text, len(exclusions)) for shape in _shapes(pattern))
-    opening = exclusions[: shapes[0][2]] if shapes else []
+            entries.append((pattern, len(exclusions)))
     result = []
-    for shape, text, before in shapes:
-        if not any(globs.covers(each, shape) for each in exclusions[before:]):
-            partial = (each for each in opening if not globs.covers(each, shape))
-            result.append(Region(shape, (*partial, *exclusions[before:]), text))
+    for pattern, before in entries:
+        opening, later = exclusions[: entries[0][1]], exclusions[before:]
+        for shape in _shapes(pattern):
+            if not (later and any(globs.covers(each, shape) for each in later)):
+                partial = [each for each in opening if not globs.covers(each, shape)]
+                result.append(Region(shape, (*partial, *later), pattern.text))
     return result
 
 
@@ -129,7 +131,7 @@ def _escapes(form: PatternKind, text: str) -> bool:
 
 
 def _normalise(text: str) -> str:
-    return "/".join(name for name in text.split("/") if name not in ("", "."))
+    return "/".join(globs.names_of(text))
 
 
 def _folded(text: str) -> str:
@@ -138,7 +140,8 @@ def _folded(text: str) -> str:
 
 def path_escapes(path: str) -> bool:
     """Whether the path is absolute, or has a `..`."""
-    return _OUTSIDE.search(path) is not None
+    has_drive = path[1:3] in (":", ":/") and path[0].isascii() and path[0].isalpha()
+    return has_drive or path.startswith("/") or "/../" in f"/{path}/"
 
 
 def glob_escapes(glob: str) -> bool:
@@ -146,7 +149,7 @@ def glob_escapes(glob: str) -> bool:
 
     There can be too many alternatives to list, so equivalent prefixes are merged.
     """
-    if _OUTSIDE_IN_GROUP.search(glob):
+    if re.search(_OUTSIDE_IN_GROUP, glob):
         return True
     tokens = re.findall(r"[{},]|[^{},]+", glob)
     syntax = _brace_syntax(tokens)
