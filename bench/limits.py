@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-import limits_projects
+from limits_projects import Case, project_cases
 
 MIB = 1_048_576
 MAX_SECONDS, MAX_MIB = 3, 300
@@ -81,9 +81,11 @@ def lanes(size):
     return steps(f"id: s{n}, {GO.replace('go', 'lane')}" for n in range(size))
 
 
-def cases():
+def manifests():
     """Each has a title, its text, and the exit status that `check` gives."""
     step = f"{HEAD}  steps:\n  - {{id: a, {GO}, "
+    emit = f"  - {{id: a, {EMIT}, with: {{"
+    second = chain(1) + f"  - {{id: b, {GO}, "
     yield "1 MiB exactly", filled(chain(1), "#", "\n"), 0
     yield "1 MiB and a byte", filled(chain(1), "#", "\n") + "\n", 1
     yield "100 levels", with_data("[" * 95 + "]" * 95), 0
@@ -104,42 +106,27 @@ def cases():
     yield "10,000 writers of one path", writers(10_000, "same"), 0
     yield "10,000 writers of their own paths", writers(10_000, "o/{}"), 0
     yield "10,000 writers of their own globs", writers(10_000, "**/*.e{}"), 0
-    many = f"{HEAD}  steps:\n  - {{id: a, {EMIT}, with: {{out: ["
-    yield "one list of paths", filled(many, "p{},", "]}}"), 0
-    yield "one list of globs with braces", filled(many, "'{}/{a,b,c,d}/*.x',", "]}}"), 0
-    second = steps([f"id: b, {EMIT}, with: {{out: x}}"]) + many.removeprefix(f"{HEAD}  steps:\n")
-    yield "one list of paths, after another writer", filled(second, "p{},", "]}}"), 0
-    yield "one list of globs, after another writer", filled(second, "'{}/{a,b,c,d}/*.x',", "]}}"), 0
+    for name, entry in (("paths", "p{},"), ("globs with braces", "'{}/{a,b,c,d}/*.x',")):
+        yield f"one list of {name}", filled(steps([]) + emit + "out: [", entry, "]}}"), 0
+        text = filled(writers(1, "x") + emit + "out: [", entry, "]}}")
+        yield f"one list of {name}, after another writer", text, 0
+    yield "9,000 writers whose globs all overlap", writers(9000, "**/d{}/**/*.py"), 0
     yield "5,000 cycles", steps(f"id: s{n}, {GO}, needs: [s{n ^ 1}]" for n in range(10_000)), 1
     yield "one cycle of 10,000", chain(10_000).replace("[]", "[s9999]"), 1
     yield "one line of unknown needs", filled(step + "needs: [", "n{},", "]}"), 1
-    yield (
-        "one line of repeated needs",
-        filled(chain(1) + f"  - {{id: b, {GO}, needs: [", "s0,", "]}"),
-        1,
-    )
+    yield "one line of repeated needs", filled(second + "needs: [", "s0,", "]}"), 1
     yield "one line of unknown fields", filled(step, "k{},", "}"), 1
     yield "one line of repeated keys", filled(step, "k,", "}"), 1
     yield "one line of unknown `with` keys", filled(step + "with: {", "k{}: 1,", "}}"), 1
-    yield (
-        "one line of wrong steps",
-        filled(HEAD + "  steps: [" + "a," * 9_999 + "{needs: [", "[],", "]}]"),
-        1,
-    )
-    yield "one text of stray braces", filled(step + 'with: {goVersion: "', "}}", '"}}'), 1
-    yield (
-        "one text of unknown variables",
-        filled(step + 'with: {goVersion: "', "${{variables.v{}}}", '"}}'),
-        1,
-    )
-    yield (
-        "one list against a team's schema",
-        filled(f"{HEAD}  steps:\n  - {{id: a, {EMIT}, with: {{tags: [", "b,", "]}}"),
-        1,
-    )
-    yield "one text of half URLs", filled(step + 'with: {goVersion: "@', "//a:", '"}}'), 0
-    yield "one text of open placeholders", filled(step + 'with: {goVersion: "', "${{ ", '"}}'), 1
-    yield "one text of spaces", filled(step + 'with: {goVersion: "${variables.', " ", '"}}'), 0
+    wrong_steps = HEAD + "  steps: [" + "a," * 9_999
+    yield "one line of wrong steps", filled(wrong_steps + "{needs: [", "[],", "]}]"), 1
+    yield "one list against a team's schema", filled(steps([]) + emit + "tags: [", "b,", "]}}"), 1
+    version = step + 'with: {goVersion: "'
+    yield "one text of stray braces", filled(version, "}}", '"}}'), 1
+    yield "one text of unknown variables", filled(version, "${{variables.v{}}}", '"}}'), 1
+    yield "one text of half URLs", filled(version + "@", "//a:", '"}}'), 0
+    yield "one text of open placeholders", filled(version, "${{ ", '"}}'), 1
+    yield "one text of spaces", filled(version + "${variables.", " ", '"}}'), 0
     yield "one duration of digits", filled(chain(1) + "  execution: {timeout: ", "1", "x}"), 1
     yield "a broken file of half URLs", filled(HEAD + '  steps: "', "//a:"), 1
     yield "a broken file of comments", filled(HEAD + "\t[", "#\n\n"), 1
@@ -150,20 +137,28 @@ def cases():
     yield "secret keys in a broken file", filled(HEAD + "  steps: [", "creds: a, ", '"'), 1
 
 
+def cases():
+    for title, text, status in manifests():
+        other = "check --format json" if status else "compile"
+        yield Case(title, {"w.yaml": text}, {"check": status, other: status})
+    yield Case("an endless input", {"-": ""}, {"check": 1})  # Standard input is /dev/zero.
+    for attempts, status in ((149_997, 0), (149_998, 2), (10**9, 2)):
+        text = steps([f"id: a, {GO}, attempts: {attempts}"])
+        yield Case(f"{attempts:,} attempts", {"w.yaml": text}, {"simulate --fail a": status})
+    yield from project_cases()
+
+
 def cap():
     resource.setrlimit(resource.RLIMIT_AS, (1024 * MIB,) * 2)
     resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
     resource.setrlimit(resource.RLIMIT_FSIZE, (1024 * MIB,) * 2)
 
 
-def run(title, arguments, status, folder, **streams):
-    """Prints a run's row, and returns whether it is sound. A case that is not asked for is."""
-    if any(word not in title for word in sys.argv[1:]):
-        return True
-    (folder / "providers.yaml").write_text(CATALOGUE)
+def run(title, arguments, status, folder):
+    """Runs one command, prints its row, and returns whether it passes."""
     command = [sys.executable, "-m", "waveplan", *arguments, "--providers", "providers.yaml"]
-    with tempfile.TemporaryFile() as errors:
-        streams |= {"stdout": subprocess.DEVNULL, "stderr": errors}
+    with tempfile.TemporaryFile() as errors, open("/dev/zero", "rb") as endless:
+        streams = {"stdin": endless, "stdout": subprocess.DEVNULL, "stderr": errors}
         process = subprocess.Popen(command, cwd=folder, preexec_fn=cap, **streams)
         _, result, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(result)
@@ -178,34 +173,18 @@ def run(title, arguments, status, folder, **streams):
     return sound and is_quick and is_small
 
 
-def run_project(case):
+def run_case(case):
+    """Yields whether each of the case's commands passes."""
     with tempfile.TemporaryDirectory() as scratch:
-        for name, text in case.files.items():
+        for name, text in (case.files | {"providers.yaml": CATALOGUE}).items():
             Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
             Path(scratch, name).write_text(text)
         for command, status in case.statuses.items():
-            yield run(case.title, [*command.split(), next(iter(case.files))], status, Path(scratch))
-
-
-def main(folder):
-    print("| input | command | exit status | CPU s | MiB |\n|---|---|--:|--:|--:|")
-    results = []
-    for title, text, status in cases():
-        (folder / "w.yaml").write_text(text)
-        others = [["compile"]] if status == 0 else [["check", "--format", "json"]]
-        for command in (["check"], *others):
-            results.append(run(title, [*command, "w.yaml"], status, folder))
-    with open("/dev/zero", "rb") as endless:
-        results.append(run("an endless input", ["check", "-"], 1, folder, stdin=endless))
-    for attempts, status in ((149_997, 0), (149_998, 2), (10**9, 2)):
-        (folder / "w.yaml").write_text(steps([f"id: a, {GO}, attempts: {attempts}"]))
-        command = ["simulate", "--fail", "a", "w.yaml"]
-        results.append(run(f"{attempts:,} attempts", command, status, folder))
-    for case in limits_projects.cases():
-        results += run_project(case)
-    return not all(results)
+            yield run(case.title, [*command.split(), next(iter(case.files))], status, scratch)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(main(Path(scratch)))
+    print("| input | command | exit status | CPU s | MiB |\n|---|---|--:|--:|--:|")
+    wanted = (case for case in cases() if all(word in case.title for word in sys.argv[1:]))
+    results = [passes for case in wanted for passes in run_case(case)]
+    sys.exit(not all(results))

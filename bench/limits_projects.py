@@ -118,7 +118,7 @@ def behaviour_cases():
     yield edited("behaviour with 900 unknown values", {WORKFLOW: unknown})
 
 
-def cases():
+def project_cases():
     yield from gate_cases()
     yield from behaviour_cases()
     valid, refused = {"check": 0, "compile": 0, "simulate": 0}, {"check": 1}
