@@ -1,7 +1,8 @@
-"""Checks a catalogue entry's command, and the `with` fields that the entry refers to."""
+"""Checks one entry of a catalogue: its schema, its command, and the fields that it refers to."""
 
 import re
 from collections.abc import Iterator
+from typing import cast
 
 from ..diagnostics import Diagnostic
 from ..diagnostics.source import Span
@@ -13,17 +14,41 @@ from ..manifest.placeholders import placeholder_for
 from ..syntax.shapes.codes import InvalidValueError, MissingFieldError, WrongTypeError
 from ..syntax.shapes.validated import Fields
 from ..syntax.yaml.edits import guess
-from ..syntax.yaml.nodes import Scalar, Sequence, scalars_in
+from ..syntax.yaml.nodes import Scalar, Sequence, scalars_in, to_data
 from ..syntax.yaml.offsets import locate
 from .command import argument_mistakes, environment_mistakes, nul_error, own_tag, tag_error
 from .filling import WITH_PLACEHOLDER
-from .schema.field import Field
+from .schema.defaults import DefaultChecker
+from .schema.field import Field, WithSchema
+from .schema.graph import SchemaObject
+from .schema.mistakes import schema_mistakes
 
 # Text that is clearly meant as a placeholder. `{{name}}` and `${name}` may be directory names.
 _INTENDED_PLACEHOLDER = re.compile(r"\$\{\{[^{}/$]*\}{0,2}|\$?\{\{?\s*with\.[\w-]+\s*\}\}?")
 
 
-def check_behaviour(behaviour: Fields, arguments: Field) -> Iterator[Diagnostic]:
+def check_entry(
+    entry: Fields, seen: set[tuple[str, ...]], defaults: DefaultChecker
+) -> Iterator[Diagnostic]:
+    """Yields the entry's errors, and adds it to the providers in `seen`."""
+    identity = tuple(map(entry.text, ("name", "module", "capability", "version")))
+    if identity in seen and (name := entry.scalar("name") or entry.scalar("module")):
+        problem = "is declared twice with one capability and version"
+        yield InvalidValueError(name.text, None, problem, None, "keep one of them", at=name)
+    seen.add(identity)
+    yield from _check_action(entry)
+    node = entry.written("with") if "with" in entry.values else None
+    schema = cast(SchemaObject, to_data(node) if node else {})  # checked on the next line
+    if node and (mistakes := schema_mistakes(node, schema) or defaults.check(node, schema)):
+        yield from mistakes
+    elif not entry.is_unknown("with"):
+        arguments = WithSchema(schema).arguments
+        yield from _check_effects(entry.within("effects"), arguments)
+        yield from _check_command(entry, arguments)
+        yield from _check_behaviour(entry.within("behaviour"), arguments)
+
+
+def _check_behaviour(behaviour: Fields, arguments: Field) -> Iterator[Diagnostic]:
     """Yields an error for each field that `behaviour` names but `with` does not declare."""
     for name in ("binaryFields", "shellFields"):
         for node in behaviour.scalars(name):
@@ -31,7 +56,7 @@ def check_behaviour(behaviour: Fields, arguments: Field) -> Iterator[Diagnostic]
                 yield from _check_name(name, node.text, node, arguments)
 
 
-def check_effects(effects: Fields, arguments: Field) -> Iterator[Diagnostic]:
+def _check_effects(effects: Fields, arguments: Field) -> Iterator[Diagnostic]:
     """Yields an error for each field or placeholder that cannot supply a path."""
     for place in (place for access in ACCESSES for place in effects.records(access)):
         if (node := place.scalar("field")) and node.text:
@@ -41,7 +66,7 @@ def check_effects(effects: Fields, arguments: Field) -> Iterator[Diagnostic]:
                 yield from _check_placeholders(form, node, arguments)
 
 
-def check_action(entry: Fields) -> Iterator[Diagnostic]:
+def _check_action(entry: Fields) -> Iterator[Diagnostic]:
     """Yields the errors in `run`, `call` and `env`. With no command, a capability is required."""
     assert entry.node is not None
     actions = [name for name in ("run", "call") if name in entry.values or entry.is_unknown(name)]
@@ -66,7 +91,7 @@ def check_action(entry: Fields) -> Iterator[Diagnostic]:
         yield MissingFieldError("capability", "providers[]", None, CAPABILITY.example, at=heading)
 
 
-def check_command(entry: Fields, arguments: Field) -> Iterator[Diagnostic]:
+def _check_command(entry: Fields, arguments: Field) -> Iterator[Diagnostic]:
     """Yields an error for each placeholder in `run` and `env` that cannot supply text."""
     run = scalars_in(entry.written("run")) if "run" in entry.values else []
     env = entry.within("env")

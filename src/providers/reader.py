@@ -3,22 +3,17 @@
 import re
 from collections.abc import Container, Iterator
 from functools import cache
-from typing import cast
 
 from ..diagnostics import CatalogueError, Diagnostic
 from ..diagnostics.source import Span
 from ..diagnostics.spelling import Speller
 from ..manifest.passwords import judge_passwords, written_in
-from ..syntax.shapes.codes import InvalidValueError
 from ..syntax.shapes.loader import load
 from ..syntax.shapes.validated import Fields
-from ..syntax.yaml.nodes import Document, Mapping, Node, Scalar, scalars_in, to_data, walk
+from ..syntax.yaml.nodes import Document, Mapping, Node, Scalar, scalars_in, walk
 from .catalogue import Catalogue, Provider, builtin_catalogue
-from .entry_checks import check_action, check_behaviour, check_command, check_effects
+from .entry_checks import check_entry
 from .schema.defaults import DefaultChecker
-from .schema.field import WithSchema
-from .schema.graph import SchemaObject
-from .schema.mistakes import schema_mistakes
 from .schema.patterns import Budget, Matcher, OverBudgetError
 from .shape import CATALOGUE
 
@@ -45,13 +40,13 @@ def read_catalogue(content: bytes | str, name: str) -> list[Provider]:
     defaults = DefaultChecker(Matcher(Budget()))
     for entry in entries:
         try:
-            diagnostics += _check_entry(entry, seen, defaults)
+            diagnostics += check_entry(entry, seen, defaults)
         except OverBudgetError as error:
             diagnostics.append(error.limit.exceeded(entry.written("with")))
             break
     written = (parts for e in entries for node in _planned_texts(e) for parts in written_in(node))
     passwords, errors = judge_passwords(document, written)
-    hidden = [*hidden_defaults(document, defaults.public), *(each.parts[0] for each in passwords)]
+    hidden = [*_hidden_defaults(document, defaults.public), *(each.parts[0] for each in passwords)]
     if mistakes := loaded.mistakes(diagnostics + errors, hidden):
         raise CatalogueError(mistakes)
     return [Provider.from_entry(entry) for entry in entries]
@@ -68,27 +63,7 @@ def _planned_texts(entry: Fields) -> Iterator[Scalar]:
         yield from scalars_in(node)
 
 
-def _check_entry(
-    entry: Fields, seen: set[tuple[str, ...]], defaults: DefaultChecker
-) -> Iterator[Diagnostic]:
-    identity = tuple(map(entry.text, ("name", "module", "capability", "version")))
-    if identity in seen and (name := entry.scalar("name") or entry.scalar("module")):
-        problem = "is declared twice with one capability and version"
-        yield InvalidValueError(name.text, None, problem, None, "keep one of them", at=name)
-    seen.add(identity)
-    yield from check_action(entry)
-    node = entry.written("with") if "with" in entry.values else None
-    schema = cast(SchemaObject, to_data(node) if node else {})  # checked on the next line
-    if node and (mistakes := schema_mistakes(node, schema) or defaults.check(node, schema)):
-        yield from mistakes
-    elif not entry.is_unknown("with"):
-        arguments = WithSchema(schema).arguments
-        yield from check_effects(entry.within("effects"), arguments)
-        yield from check_command(entry, arguments)
-        yield from check_behaviour(entry.within("behaviour"), arguments)
-
-
-def hidden_defaults(document: Document, public: Container[tuple[int, int]]) -> Iterator[Span]:
+def _hidden_defaults(document: Document, public: Container[tuple[int, int]]) -> Iterator[Span]:
     """Yields the spans of the defaults, if the catalogue marks any field as secret.
 
     Typos of `default` and `x-secret` count too. An invalid schema does not reliably say which

@@ -1,4 +1,4 @@
-"""A fast check that JSON data matches a schema. jsonschema is then needed only for errors.
+"""A fast check that a stored plan matches its schema. jsonschema is then needed only for errors.
 
 All values of one subschema, such as the ids of all steps, are checked together. For a large plan,
 that takes a tenth of jsonschema's time.
@@ -69,9 +69,6 @@ def _holds(
             return all(map(re.compile(rule).search, of("string")))
         case "items":
             return fit(rule, list(chain.from_iterable(of("array"))))
-        case "uniqueItems":  # Compares strings only: 1 and 1.0 would be equal.
-            lists = of("array")
-            return all(len({x for x in each if type(x) is str}) == len(each) for each in lists)
         case "required":
             return all(map(set(rule).issubset, set(map(tuple, of("object")))))
         case "propertyNames":

@@ -6,7 +6,6 @@ This evaluator applies each subschema only once to each distinct value of a file
 
 import operator
 from collections.abc import Callable, Generator, Iterable
-from fractions import Fraction
 from typing import Literal
 
 from ...diagnostics.limits import FINDING_LIMIT
@@ -28,6 +27,8 @@ class Interner:
         self._known: dict[int, tuple[int, object]] = {}  # by id(); storing the value keeps it valid
 
     def number(self, value: object) -> int:
+        if isinstance(value, str):  # by far the most common
+            return self._numbers.setdefault(value, len(self._numbers))
         if known := self._known.get(id(value)):
             return known[0]
         parts: list[int] = []
@@ -52,6 +53,8 @@ class Interner:
 
 def _is_multiple(value: float, divisor: float) -> bool:
     """Divides in decimal, because in binary floating point 0.07 is no multiple of 0.01."""
+    from fractions import Fraction  # slow to import
+
     return Fraction(str(value)) % Fraction(str(divisor)) == 0
 
 

@@ -215,10 +215,10 @@ def every_schema(schema: object) -> Iterator[tuple[Path, SchemaObject]]:
         path, schema = pending.pop()
         if isinstance(schema, dict):
             yield path, (typed := cast(SchemaObject, schema))
-            pending += reversed([((*path, *at), each) for at, each in subschemas(typed)])
+            pending += reversed([((*path, *at), each) for at, each in _subschemas(typed)])
 
 
-def subschemas(schema: SchemaObject) -> Iterator[tuple[Path, object]]:
+def _subschemas(schema: SchemaObject) -> Iterator[tuple[Path, object]]:
     """Yields the direct subschemas with their paths. They may be invalid."""
     for keyword, value in schema.items():
         if keyword in _SINGLE_SUBSCHEMA:

@@ -1,16 +1,11 @@
-"""Finds the errors in a user's JSON Schema itself.
-
-jsonschema is slow to import, so a typical schema is validated without it.
-"""
+"""Finds the errors in a user's JSON Schema itself."""
 
 import re
 from collections.abc import Container, Iterator
-from copy import copy
-from typing import TYPE_CHECKING, cast
+from typing import Any, cast
 
 from ... import dag
 from ...diagnostics import Diagnostic, Fix
-from ...diagnostics.frozen import JsonObject
 from ...diagnostics.limits import DEPTH_LIMIT
 from ...diagnostics.source import Span
 from ...diagnostics.spelling import Speller
@@ -18,89 +13,44 @@ from ...diagnostics.wording import did_you_mean
 from ...syntax.shapes.codes import InvalidValueError
 from ...syntax.yaml.edits import guess
 from ...syntax.yaml.nodes import Mapping, Node, descend
-from .bulk_check import surely_fits
-from .graph import ANY_KIND, Path, Schema, SchemaObject, every_schema, subschemas
+from ..values import Value
+from .evaluator import Evaluator
+from .graph import ANY_KIND, Schema, SchemaObject, every_schema
+from .patterns import Budget, Matcher, OverBudgetError
 from .wording import rule
 
-if TYPE_CHECKING:
-    from jsonschema import ValidationError
-
-_SUBSCHEMA = {"type": "boolean"}  # `_one_level` replaces each subschema with `true`
+# The meta-schema, which every schema must fit. It contains itself, in place of a `$ref`.
+_META: Any = {"type": ["object", "boolean"]}
 _NAMES = {"type": "array", "items": {"type": "string"}, "uniqueItems": True}
-_KIND = {"enum": [*ANY_KIND, "null"]}
+_KIND = {"enum": sorted([*ANY_KIND, "null"])}
+_KINDS = {"items": _KIND, "minItems": 1, "uniqueItems": True}
+_COUNT = {"type": "integer", "minimum": 0}
 _RULES = {
     "const default x-secret patternErrorMessage markdownDescription": True,
-    "$ref $comment title description pattern format": {"type": "string"},
-    "uniqueItems deprecated": {"type": "boolean"},
+    "$schema $ref $dynamicRef $comment title description pattern format": {"type": "string"},
+    "contentMediaType contentEncoding": {"type": "string"},
+    "$id": {"type": "string", "pattern": "^[^#]*#?$"},
+    "$anchor": {"type": "string", "pattern": "^[A-Za-z_][-A-Za-z0-9._]*$"},
+    "uniqueItems deprecated readOnly writeOnly": {"type": "boolean"},
     "enum examples": {"type": "array"},
     "minimum maximum exclusiveMinimum exclusiveMaximum": {"type": "number"},
     "multipleOf": {"type": "number", "exclusiveMinimum": 0},
-    "minLength maxLength minItems maxItems minProperties maxProperties": {
-        "type": "integer",
-        "minimum": 0,
-    },
-    "type": {"anyOf": [_KIND, {**_NAMES, "items": _KIND, "minItems": 1}]},
+    "minLength maxLength minProperties maxProperties": _COUNT,
+    "minItems maxItems minContains maxContains": _COUNT,
+    "type": {"if": {"type": "array"}, "then": _KINDS, "else": _KIND},
     "required": _NAMES,
     "dependentRequired": {"type": "object", "additionalProperties": _NAMES},
-    "additionalProperties propertyNames items contains not if then else": _SUBSCHEMA,
-    "allOf anyOf oneOf prefixItems": {"type": "array", "items": _SUBSCHEMA, "minItems": 1},
-    "properties patternProperties dependentSchemas $defs": {
+    "additionalProperties unevaluatedProperties propertyNames contentSchema": _META,
+    "items unevaluatedItems contains not if then else": _META,
+    "allOf anyOf oneOf prefixItems": {"type": "array", "items": _META, "minItems": 1},
+    "properties patternProperties dependentSchemas $defs definitions": {
         "type": "object",
-        "additionalProperties": _SUBSCHEMA,
+        "additionalProperties": _META,
     },
 }
-# A stricter form of the meta-schema, which `surely_fits` can check.
-USUAL_LEVEL = {
-    "properties": {keyword: rule for names, rule in _RULES.items() for keyword in names.split()},
-    "additionalProperties": False,
-}
+KEYWORDS = {keyword: rule for names, rule in _RULES.items() for keyword in names.split()}
+_META["properties"] = KEYWORDS
 
-
-def meta_errors(root: SchemaObject) -> Iterator[tuple[Path, "ValidationError"]]:
-    """Yields the meta-schema's errors with their paths. Skips repeats of a valid subschema."""
-    checked = set()
-    for path, each in every_schema(root):
-        if (text := repr(level := _one_level(each))) not in checked:
-            errors = [] if surely_fits(USUAL_LEVEL, level) else _errors(level)
-            for cause in (error.context[0] if error.context else error for error in errors):
-                yield (*path, *cause.absolute_path), cause
-            if not errors:
-                checked.add(text)
-
-
-def _errors(level: JsonObject) -> list["ValidationError"]:
-    from jsonschema import Draft202012Validator  # slow to import
-
-    return list(Draft202012Validator(Draft202012Validator.META_SCHEMA).iter_errors(level))
-
-
-def _one_level(schema: SchemaObject) -> JsonObject:
-    """Returns the schema with `true` in place of its subschemas."""
-    level = {keyword: copy(value) for keyword, value in cast(JsonObject, schema).items()}
-    for (keyword, *part), subschema in subschemas(schema):
-        if isinstance(subschema, dict):
-            match level[str(keyword)], part:
-                case list(items), [int(index)]:
-                    items[index] = True
-                case dict(entries), [str(name)]:
-                    entries[name] = True
-                case _:
-                    level[str(keyword)] = True
-    return level
-
-
-_KEYWORDS = [
-    *("$dynamicRef", "$ref", "additionalProperties", "allOf", "anyOf", "const", "contains"),
-    *("dependentRequired", "dependentSchemas", "enum", "exclusiveMaximum", "exclusiveMinimum"),
-    *("format", "if", "items", "maxItems", "maxLength", "maxProperties", "maximum", "minItems"),
-    *("minLength", "minProperties", "minimum", "multipleOf", "not", "oneOf", "pattern"),
-    *("patternProperties", "prefixItems", "properties", "propertyNames", "required", "type"),
-    *("unevaluatedItems", "unevaluatedProperties", "uniqueItems"),
-    *("$schema", "$defs", "$anchor", "$comment", "definitions", "then", "else", "title"),
-    *("description", "default", "examples", "deprecated", "minContains", "maxContains"),
-    *("readOnly", "writeOnly", "x-secret", "patternErrorMessage", "markdownDescription"),
-    *("contentMediaType", "contentEncoding", "contentSchema"),
-]
 _IS_SCHEMA = '"{}" is JSON Schema 2020-12'
 
 
@@ -122,20 +72,24 @@ def _invalid(at: Span, field: str, problem: str, advice: str, fix: Fix | None = 
 
 
 def _check_standard(node: Node, schema: SchemaObject, name: str) -> Iterator[Diagnostic]:
-    reported = set()
-    for path, cause in meta_errors(schema):
-        if (at := descend(node, path)) not in reported:
-            reported.add(at)
-            field = next((part for part in reversed(path) if isinstance(part, str)), name)
-            problem = rule(str(cause.validator), cast(SchemaObject, cause.schema))
-            if cause.validator_value == ["object", "boolean"]:
-                problem = "must be a schema, such as {type: string}"
-            yield _invalid(at, field, problem, _IS_SCHEMA.format(name))
+    evaluator = Evaluator(Schema(_META), Matcher(Budget()))
+    try:
+        violations = evaluator.violations(_META, cast(Value, schema))
+    except OverBudgetError as error:
+        yield error.limit.exceeded(node)
+        return
+    # Aliases may lead to one node by several paths.
+    for at, each in {descend(node, each.path): each for each in reversed(violations)}.items():
+        field = next((part for part in reversed(each.path) if isinstance(part, str)), name)
+        problem = rule(each.keyword, each.schema)
+        if each.schema is _META:
+            problem = "must be a schema, such as {type: string}"
+        yield _invalid(at, field, problem, _IS_SCHEMA.format(name))
 
 
 def _check_keywords(node: Node, schema: SchemaObject, name: str) -> Iterator[Diagnostic]:
     """Yields the errors that the meta-schema allows, such as a typo in a keyword."""
-    speller = Speller(_KEYWORDS)
+    speller = Speller(sorted(KEYWORDS.keys() - {"$id"}))
     if name == "with" and schema.get("type", "object") not in ("object", ["object"]):
         yield _invalid(descend(node, ["type"]), "type", 'must be "object" here', "remove it")
     for path, each in every_schema(schema):
@@ -144,7 +98,7 @@ def _check_keywords(node: Node, schema: SchemaObject, name: str) -> Iterator[Dia
         for keyword, (key, value) in mapping.entries.items():
             if keyword == "$dynamicRef" or (keyword in ("$id", "$schema") and path):
                 yield _invalid(key, keyword, "is not supported here", 'use "$ref" and "$defs"')
-            elif keyword not in _KEYWORDS and keyword != "$id":
+            elif keyword not in KEYWORDS:
                 meant = speller.closest(keyword)
                 is_extension = keyword.startswith("x-") and meant != "x-secret"
                 if (meant or not path) and not is_extension:
@@ -171,15 +125,13 @@ def _compiles(pattern: str) -> bool:
 def _check_references(node: Node, schema: SchemaObject, name: str) -> Iterator[Diagnostic]:
     references = Schema(schema)
     schemas = {id(each): (path, each) for path, each in every_schema(schema)}
-    broken = [
-        descend(node, [*path, "$ref"])
-        for path, each in schemas.values()
-        if "$ref" in each and not _leads_to_a_schema(references, each["$ref"], schemas)
-    ]
-    for at in broken:
+    targets = {path: each["$ref"] for path, each in schemas.values() if "$ref" in each}
+    broken = [path for path in targets if not _leads_to_schema(references, targets[path], schemas)]
+    for path in broken:
+        at = descend(node, [*path, "$ref"])
         advice = 'put the schema under "$defs" and write "#/$defs/NAME"; nothing is ever fetched'
         yield _invalid(at, "$ref", f'must point to a schema inside this "{name}"', advice)
-    if broken:
+    if broken or not targets:
         return
     graph = {
         key: [
@@ -198,7 +150,7 @@ def _check_references(node: Node, schema: SchemaObject, name: str) -> Iterator[D
         yield _invalid(node, name, problem, "point each reference at its final schema")
 
 
-def _leads_to_a_schema(schema: Schema, reference: str, schemas: Container[int]) -> bool:
+def _leads_to_schema(schema: Schema, reference: str, schemas: Container[int]) -> bool:
     try:
         target = schema.follow(reference) if reference.startswith("#") else None
     except LookupError:

@@ -1,13 +1,13 @@
 """Checks the few keywords that built-in providers use. A test ensures that they use no others.
 
-The full evaluator would make `check` about 13% slower on a manifest of 1,000 steps.
+The full evaluator would make `check` about a third slower on a manifest of 1,000 steps.
 """
 
 import re
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ..values import Value
-from .graph import SchemaObject, Subschema
+from .graph import SchemaObject
 
 
 class Violation(NamedTuple):
@@ -27,8 +27,8 @@ def violations(schema: SchemaObject, values: dict[str, Value]) -> list[Violation
     fields, dependents = schema.get("properties", {}), schema.get("dependentSchemas", {})
     for name, value in values.items():
         if name in dependents:
-            broken += violations(_as_object(dependents[name]), values)
-        field = _as_object(fields.get(name, {}))
+            broken += violations(cast(SchemaObject, dependents[name]), values)
+        field = cast(SchemaObject, fields.get(name, {}))
         if "maximum" in field and isinstance(value, int | float) and value > field["maximum"]:
             broken.append(Violation((name,), "maximum", field, value))
         if "pattern" in field and isinstance(value, str) and not re.search(field["pattern"], value):
@@ -47,9 +47,3 @@ def missing_keys(schema: SchemaObject, values: dict[str, Value]) -> list[Violati
             if name not in values:
                 missing.append(Violation((), "dependentRequired", schema, values, name, cause))
     return missing
-
-
-def _as_object(schema: Subschema) -> SchemaObject:
-    if isinstance(schema, bool):
-        raise ValueError("a built-in provider cannot use true or false as a schema")
-    return schema

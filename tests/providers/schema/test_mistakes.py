@@ -1,5 +1,6 @@
-"""The quick check of a team's schema agrees with jsonschema, and spares its import."""
+"""The check of a team's schema agrees with jsonschema, and spares its import."""
 
+import json
 import subprocess
 import sys
 
@@ -8,24 +9,32 @@ from jsonschema import Draft202012Validator
 
 import waveplan
 from support import manifest, provider, step
-from waveplan.providers.schema.bulk_check import surely_fits
-from waveplan.providers.schema.mistakes import _KEYWORDS, USUAL_LEVEL
+from waveplan.providers.schema.mistakes import KEYWORDS, schema_mistakes
+from waveplan.syntax.yaml.reader import read
 
 SCALARS = [None, True, 0, -1, 1.5, "x", "string"]
 LISTS = [[], *([each] * size for each in SCALARS for size in (1, 2))]
 VALUES = [*SCALARS, *LISTS, {}, *({"a": each} for each in SCALARS + LISTS)]
 
 
-def test_all_that_passes_quickly_fits_the_meta_schema():
-    levels = [{keyword: value} for keyword in USUAL_LEVEL["properties"] for value in VALUES]
-    passed = [each for each in levels if surely_fits(USUAL_LEVEL, each)]
-    assert {keyword for each in passed for keyword in each} == set(USUAL_LEVEL["properties"])
+@pytest.mark.parametrize("keyword", KEYWORDS)
+def test_keyword_takes_what_the_meta_schema_takes(keyword):
     validator = Draft202012Validator(Draft202012Validator.META_SCHEMA)
-    assert [each for each in passed if not validator.is_valid(each)] == []
+    for value in VALUES:
+        schema = {"items": {keyword: value}}
+        mistakes = schema_mistakes(read(json.dumps(schema), "s")[0].root, schema)
+        is_refused = any("is JSON Schema 2020-12" in each.help for each in mistakes)
+        assert is_refused != validator.is_valid(schema), value
+
+
+def test_misspelt_type_in_a_list_is_reported_at_its_item():
+    schema = {"items": {"type": ["string", "nul"]}}
+    [mistake] = schema_mistakes(read(json.dumps(schema), "s")[0].root, schema)
+    assert mistake.at.written == '"nul"'
 
 
 def test_every_keyword_of_the_standard_is_known():
-    assert set(Draft202012Validator.VALIDATORS) <= set(_KEYWORDS)
+    assert set(Draft202012Validator.VALIDATORS) <= set(KEYWORDS)
 
 
 @pytest.mark.parametrize(
