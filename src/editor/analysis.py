@@ -3,11 +3,12 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal, NamedTuple, TypeAlias
 
-from ..diagnostics import Diagnostic
+from ..diagnostics import CatalogueError, Diagnostic
 from ..diagnostics.limits import SIZE_LIMIT
+from ..diagnostics.source import decode
 from ..execution.simulation.reader import check_scenario
 from ..execution.simulation.shape import SCENARIO
 from ..formats import compile_manifest
@@ -16,18 +17,37 @@ from ..pipeline.lint.check import check_file
 from ..pipeline.names import Names
 from ..project.failures import FAILURES, failure_text
 from ..project.kinds import file_kind
-from ..project.paths import identity
+from ..project.paths import identity, report_name
 from ..project.tree import Tree
 from ..project.workspace import Workspace, merge_catalogues
 from ..providers.catalogue import Catalogue, builtin_catalogue
+from ..providers.reader import read_catalogue
 from ..providers.shape import CATALOGUE
 from ..syntax.shapes.declarations import Record
-from .catalogues import CatalogueFile, catalogue_file
 
 Kind: TypeAlias = Literal["manifest", "catalogue", "scenario"]
 
 # A manifest has the shape of its format.
 SHAPES: Mapping[Kind, Record] = {"catalogue": CATALOGUE, "scenario": SCENARIO}
+
+
+class CatalogueFile(NamedTuple):
+    """One version of a catalogue, saved or not. If it has diagnostics, it has no providers."""
+
+    path: str
+    text: str
+    providers: Catalogue
+    diagnostics: tuple[Diagnostic, ...]
+
+
+@lru_cache(maxsize=32)
+def _catalogue_file(path: str, content: bytes) -> CatalogueFile:
+    """Reads and checks a catalogue. The same content returns the same object."""
+    text = decode(content)
+    try:
+        return CatalogueFile(path, text, Catalogue(read_catalogue(content, report_name(path))), ())
+    except CatalogueError as error:
+        return CatalogueFile(path, text, Catalogue(()), error.diagnostics)
 
 
 class DocumentContext(NamedTuple):
@@ -49,9 +69,10 @@ class Analysis(NamedTuple):
     diagnostics: Sequence[Diagnostic]
     context: DocumentContext
 
-    def names(self) -> Names | None:
+    def names(self) -> Names:
+        """Returns the names in a manifest. Any other or unreadable document has none."""
         result = self.compilation.result if self.compilation else None
-        return result.names() if result and result.is_whole else None
+        return result.names() if result and result.is_whole else Names([], [], lambda _step: [])
 
 
 class OpenTree(Tree):
@@ -98,12 +119,11 @@ def _manifest_context(path: str, workspace: Workspace, tree: Tree) -> DocumentCo
             return None
         ignore = settings.ignore
         paths = workspace.catalogues(path)
-        files = tuple(catalogue_file(os.path.abspath(each), tree.read(each)) for each in paths)
+        files = tuple(_catalogue_file(os.path.abspath(each), tree.read(each)) for each in paths)
     except FAILURES as error:
         return DocumentContext("manifest", ignore=ignore, problem=failure_text(error))
-    return DocumentContext(
-        "manifest", merge_catalogues(each.providers for each in files), files, ignore
-    )
+    catalogue = merge_catalogues(each.providers for each in files)
+    return DocumentContext("manifest", catalogue, files, ignore)
 
 
 def _encoded(text: str) -> bytes:
@@ -120,7 +140,7 @@ def _catalogue_for(workspace: Workspace, path: str) -> Catalogue:
 def analyse(path: str, text: str, context: DocumentContext, tree: Tree) -> Analysis:
     """Checks a document according to its kind. Included files are read from the tree."""
     if context.kind == "catalogue":
-        return Analysis(None, catalogue_file(path, _encoded(text)).diagnostics, context)
+        return Analysis(None, _catalogue_file(path, _encoded(text)).diagnostics, context)
     if context.kind == "scenario":
         return Analysis(None, check_scenario(text, "<editor>"), context)
     workspace = Workspace(tree=tree)

@@ -243,15 +243,9 @@ def complete_catalogue(text: str, offset: int) -> list[Offer]:
     root, cursor = read_at_cursor(text, offset)
     if cursor is None:
         return []
-    match cursor.node.path:
-        case ("providers", index, "effects", _, _, "field") | (
-            "providers",
-            index,
-            "behaviour",
-            "binaryFields" | "shellFields",
-            _,
-        ):
-            names = root.get("providers", index, "with", "properties").children
+    match cursor.node.path[2:]:
+        case ("effects", _, _, "field") | ("behaviour", "binaryFields" | "shellFields", _):
+            names = root.get(*cursor.node.path[:2], "with", "properties").children
             return list(texts(cursor, _undescribed(names)))
     return list(by_shape(cursor, CATALOGUE))
 

@@ -11,8 +11,7 @@ from ..providers.schema.wording import field_facts
 from ..report.markdown import code, prose
 from ..syntax.shapes.declarations import Record, shape_at
 from ..syntax.shapes.validated import Fields
-from ..syntax.yaml.nodes import Mapping, Node, Scalar, Sequence
-from ..syntax.yaml.reader import read
+from ..syntax.yaml.nodes import Mapping, Node, Scalar, Sequence, descend
 from .names import mention_at
 
 
@@ -22,50 +21,36 @@ def hover(compilation: Compilation, offset: int) -> tuple[str, Span] | None:
     if root is None or not compilation.result.is_whole:
         return None
     names = compilation.result.names()
-    if mention := mention_at(names.mentions, offset):
+    if mention := mention_at(names, offset):
         text = _describe_name(names, compilation.masks(), mention)
         return (text, mention.at) if text else None
-    path, ancestors = _path_at(root, offset)
-    if not isinstance(ancestors[-1], Scalar):
-        return None
-    step_node = ancestors[3] if ancestors[3:] else None
+    path, node = _scalar_at(root, offset)
+    step_node = descend(root, path[:3]) if path[3:] else None
     provider = next((each for step, each in names.providers if step.node is step_node), None)
-    if provider and (text := _describe_provider(path, provider)):
-        return text, ancestors[-1]
-    return _describe_field(root, compilation.format.shape or Record({}), offset)
+    if node and provider and (text := _describe_provider(path, provider)):
+        return text, node
+    return describe_field(root, compilation.format.shape or Record({}), offset)
 
 
-def hover_by_shape(text: str, shape: Record, offset: int) -> tuple[str, Span] | None:
-    """Returns the hover text and its span in a catalogue or a scenario, or None."""
-    root = read(text, "<editor>")[0].root
-    return _describe_field(root, shape, offset) if root else None
-
-
-def _describe_field(root: Node, shape: Record, offset: int) -> tuple[str, Span] | None:
-    path, ancestors = _path_at(root, offset)
+def describe_field(root: Node, shape: Record, offset: int) -> tuple[str, Span] | None:
+    """Returns the description of the field at the offset and its span, in a file of any kind."""
+    path, node = _scalar_at(root, offset)
     field = shape_at(shape, path)
-    is_described = field and field.description and isinstance(ancestors[-1], Scalar)
-    return (field.description, ancestors[-1]) if field and is_described else None
+    return (field.description, node) if node and field and field.description else None
 
 
-def _path_at(root: Node, offset: int) -> tuple[list[str | int], list[Node]]:
-    """Returns the keys and indexes that lead to the offset, and the nodes from the root on."""
-    path: list[str | int] = []
-    ancestors = [root]
-    while inner := _child_at(ancestors[-1], offset):
-        path.append(inner[0])
-        ancestors.append(inner[1])
-    return path, ancestors
-
-
-def _child_at(node: Node, offset: int) -> tuple[str | int, Node] | None:
-    """Returns the name or index, and the key or value, of the child at the offset."""
+def _scalar_at(node: Node, offset: int) -> tuple[list[str | int], Scalar | None]:
+    """Returns the keys and indexes that lead to the offset, and the key or value that is there."""
     children: list[tuple[str | int, Node]] = []
     if isinstance(node, Sequence):
         children = list(enumerate(node.items))
     elif isinstance(node, Mapping):
         children = [(name, each) for name, entry in node.entries.items() for each in entry]
-    return next((p for p in children if not p[1].via and p[1].start <= offset <= p[1].end), None)
+    for part, child in children:
+        if not child.via and child.start <= offset <= child.end:
+            path, scalar = _scalar_at(child, offset)
+            return [part, *path], scalar
+    return [], node if isinstance(node, Scalar) else None
 
 
 def _describe_name(names: Names, masks: Masks, mention: Mention) -> str | None:

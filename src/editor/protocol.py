@@ -1,8 +1,8 @@
-"""Converts positions, diagnostics, fixes and symbols to the LSP types that the client supports."""
+"""Converts positions, diagnostics, edits and symbols to the LSP types that the client supports."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from functools import partial, reduce
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from ..diagnostics.source import Source, Span
 from ..diagnostics.wording import printable, quote
 from ..pipeline.names import Names
 from ..project.paths import report_name
-from .analysis import Analysis, DocumentContext
+from .analysis import DocumentContext
 
 _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
 # A client that lists no kinds knows those of the protocol's first version.
@@ -114,25 +114,6 @@ def context_diagnostics(context: DocumentContext, positions: Positions) -> list[
     ]
 
 
-def code_actions(
-    analysis: Analysis,
-    uri: str,
-    positions: Positions,
-    client: ClientFeatures,
-    selection: types.Range,
-) -> Iterator[types.CodeAction]:
-    start, end = positions.offset(selection.start), positions.offset(selection.end)
-    for diagnostic in analysis.diagnostics:
-        if diagnostic.fix and diagnostic.at.start <= end and start <= diagnostic.at.end:
-            yield types.CodeAction(
-                title=diagnostic.fix.title[0].upper() + diagnostic.fix.title[1:],
-                kind=types.CodeActionKind.QuickFix,
-                diagnostics=[protocol_diagnostic(diagnostic, uri, positions, client)],
-                is_preferred=diagnostic.fix.safe if client.preferred_actions else None,
-                edit=workspace_edit(diagnostic.fix.edits, uri, positions),
-            )
-
-
 def workspace_edit(edits: Iterable[Edit], uri: str, positions: Positions) -> types.WorkspaceEdit:
     changes = [types.TextEdit(positions.range(at), text) for at, text in edits]
     return types.WorkspaceEdit(changes={uri: changes})
@@ -146,16 +127,14 @@ def protocol_diagnostic(
         for message, at in diagnostic.related
         if client.related_information
     ]
-    tag = types.DiagnosticTag.Unnecessary
+    tag, is_unused = types.DiagnosticTag.Unnecessary, diagnostic.code.startswith("unused-")
     return types.Diagnostic(
         range=positions.range(diagnostic.at),
         message=f"{diagnostic.message}\nhelp: {diagnostic.help}",
         severity=_SEVERITIES[diagnostic.severity],
         code=diagnostic.code,
         source="waveplan",
-        tags=[tag]
-        if diagnostic.code.startswith("unused-") and tag in client.diagnostic_tags
-        else None,
+        tags=[tag] if is_unused and tag in client.diagnostic_tags else None,
         related_information=related or None,
     )
 
@@ -184,9 +163,3 @@ def outline(
         for namespace, name, detail, label, body in names.symbols
     ]
     return sorted(symbols, key=lambda each: each.range.start)
-
-
-def flat_symbol(symbol: types.DocumentSymbol, uri: str) -> types.SymbolInformation:
-    """Returns the symbol in the protocol's older form."""
-    location = types.Location(uri, symbol.range)
-    return types.SymbolInformation(location=location, name=symbol.name, kind=symbol.kind)

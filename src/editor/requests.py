@@ -8,19 +8,18 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from ..diagnostics import InputError
-from ..diagnostics.source import Span
 from ..diagnostics.wording import printable
 from ..formats import formats_for
 from ..pipeline.names import Mention
 from ..project.collector import collector_paused
 from ..report.markdown import plain_text
-from . import names
+from ..syntax.yaml.reader import read
 from .analysis import SHAPES, Analysis, DocumentContext
-from .catalogues import declaration_of
 from .completion import complete, complete_catalogue, complete_scenario
-from .hover import hover, hover_by_shape
+from .hover import describe_field, hover
+from .names import included_targets, mention_at, occurrences, provider_targets, rename
 from .offers import Offer, shortlist
-from .protocol import ClientFeatures, Positions, code_actions, flat_symbol, outline, workspace_edit
+from .protocol import ClientFeatures, Positions, outline, protocol_diagnostic, workspace_edit
 
 APPLY_FIX = "waveplan.applyFix"
 
@@ -75,10 +74,9 @@ def _offers(opened: OpenDocument, offset: int) -> list[Offer]:
 
 def _hover(opened: OpenDocument, params: types.HoverParams) -> types.Hover | None:
     offset, compilation = opened.positions.offset(params.position), opened.analysis().compilation
-    if compilation:
-        answer = hover(compilation, offset)
-    else:
-        answer = hover_by_shape(opened.positions.source.text, SHAPES[opened.context.kind], offset)
+    answer = hover(compilation, offset) if compilation else None
+    if not compilation and (root := read(opened.positions.source.text, "<editor>")[0].root):
+        answer = describe_field(root, SHAPES[opened.context.kind], offset)
     if answer is None:
         return None
     (markdown, span), kind = answer, opened.client.hover_format
@@ -88,19 +86,30 @@ def _hover(opened: OpenDocument, params: types.HoverParams) -> types.Hover | Non
 
 def _code_actions(
     opened: OpenDocument, params: types.CodeActionParams
-) -> list[types.CodeAction] | list[types.Command]:
-    only, client = params.context.only, opened.client
+) -> list[types.CodeAction | types.Command]:
+    """Returns each fix in the range. An older client gets a command that applies it."""
+    only, client, positions = params.context.only, opened.client, opened.positions
     if only and not {types.CodeActionKind.QuickFix, types.CodeActionKind.Empty} & set(only):
         return []
-    actions = code_actions(opened.analysis(), opened.uri, opened.positions, client, params.range)
-    if client.action_literals:
-        return list(actions)
-    if not client.applies_edits:  # A command has no other way to change the text.
-        return []
-    return [
-        types.Command(title=each.title, command=APPLY_FIX, arguments=[each.edit])
-        for each in actions
-    ]
+    actions: list[types.CodeAction | types.Command] = []
+    start, end = positions.offset(params.range.start), positions.offset(params.range.end)
+    for each in opened.analysis().diagnostics:
+        if each.fix is None or each.at.start > end or each.at.end < start:
+            continue
+        title = each.fix.title[0].upper() + each.fix.title[1:]
+        edit = workspace_edit(each.fix.edits, opened.uri, positions)
+        if client.action_literals:
+            action = types.CodeAction(
+                title=title,
+                kind=types.CodeActionKind.QuickFix,
+                diagnostics=[protocol_diagnostic(each, opened.uri, positions, client)],
+                is_preferred=each.fix.safe if client.preferred_actions else None,
+                edit=edit,
+            )
+            actions.append(action)
+        elif client.applies_edits:
+            actions.append(types.Command(title=title, command=APPLY_FIX, arguments=[edit]))
+    return actions
 
 
 def _outline(
@@ -109,26 +118,23 @@ def _outline(
     compilation = opened.analysis().compilation
     if compilation is None or not compilation.result.is_whole:
         return None
-    known = compilation.result.names()
-    symbols = outline(known, compilation.masks(), opened.positions, opened.client)
+    names = compilation.result.names()
+    symbols = outline(names, compilation.masks(), opened.positions, opened.client)
     if opened.client.hierarchical_symbols:
         return symbols
-    return [flat_symbol(each, opened.uri) for each in symbols]
-
-
-def _mentions(
-    opened: OpenDocument, position: types.Position
-) -> tuple[list[Mention], Mention | None]:
-    """Returns the document's mentions, and the one at the position."""
-    mentions = known.mentions if (known := opened.analysis().names()) else []
-    return mentions, names.mention_at(mentions, opened.positions.offset(position))
+    return [
+        types.SymbolInformation(types.Location(opened.uri, each.range), each.name, each.kind)
+        for each in symbols
+    ]
 
 
 def _locations(
     opened: OpenDocument, position: types.Position, wanted: Callable[[Mention], bool]
 ) -> list[types.Location] | None:
-    mentions, mention = _mentions(opened, position)
-    matches = filter(wanted, names.occurrences(mentions, mention)) if mention else ()
+    """Returns the wanted occurrences of the name at the position."""
+    names = opened.analysis().names()
+    mention = mention_at(names, opened.positions.offset(position))
+    matches = filter(wanted, occurrences(names, mention.namespace, mention.name)) if mention else ()
     return [types.Location(opened.uri, opened.positions.range(each.at)) for each in matches] or None
 
 
@@ -137,27 +143,13 @@ def _definition(
 ) -> list[types.Location] | None:
     if declarations := _locations(opened, params.position, lambda each: each.declares):
         return declarations
-    compilation, offset = opened.analysis().compilation, opened.positions.offset(params.position)
-    targets = list(names.included_targets(compilation, offset)) if compilation else []
+    analysis, offset = opened.analysis(), opened.positions.offset(params.position)
+    targets = list(included_targets(analysis.compilation, offset)) if analysis.compilation else []
     units = opened.positions.units
     return [
         types.Location(Path(path).as_uri(), Positions(at.source.text, units).range(at))
-        for path, at in targets or _provider_targets(opened, offset)
+        for path, at in targets or provider_targets(analysis.names(), opened.context, offset)
     ] or None
-
-
-def _provider_targets(opened: OpenDocument, offset: int) -> list[tuple[str, Span]]:
-    """Returns where the provider at the offset is declared, or all its versions if none matches."""
-    known, context = opened.analysis().names(), opened.context
-    for step, provider in known.providers if known else ():
-        if (uses := step.uses) and uses.name.start <= offset <= uses.name.end:
-            candidates = (
-                [provider] if provider else context.catalogue.named(uses.by, uses.name.text)
-            )
-            return [
-                target for each in candidates if (target := declaration_of(each, context.files))
-            ]
-    return []
 
 
 def _references(opened: OpenDocument, params: types.ReferenceParams) -> list[types.Location] | None:
@@ -168,19 +160,18 @@ def _references(opened: OpenDocument, params: types.ReferenceParams) -> list[typ
 def _prepare_rename(
     opened: OpenDocument, params: types.PrepareRenameParams
 ) -> types.PrepareRenamePlaceholder | None:
-    mention = _mentions(opened, params.position)[1]
+    mention = mention_at(opened.analysis().names(), opened.positions.offset(params.position))
     if mention is None:
         return None
     return types.PrepareRenamePlaceholder(opened.positions.range(mention.at), mention.name)
 
 
 def _rename(opened: OpenDocument, params: types.RenameParams) -> types.WorkspaceEdit | None:
-    known, offset = opened.analysis().names(), opened.positions.offset(params.position)
-    if known is None or (mention := names.mention_at(known.mentions, offset)) is None:
+    names = opened.analysis().names()
+    if (mention := mention_at(names, opened.positions.offset(params.position))) is None:
         return None
     try:
-        known.require_renamable(mention.name, params.new_name)
-        edits = names.rename(known.mentions, mention, params.new_name)
+        edits = rename(names, mention, params.new_name)
     except InputError as error:
         raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
     return workspace_edit(edits, opened.uri, opened.positions)

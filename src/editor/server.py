@@ -13,8 +13,7 @@ from ..project.collector import collector_paused
 from ..project.paths import identity
 from ..project.recording import RecordingTree, changed_paths
 from ..project.settings import FILE_NAMES
-from .analysis import Analysis, DocumentContext, OpenTree, analyse, context_of
-from .catalogues import CatalogueFile
+from .analysis import Analysis, CatalogueFile, DocumentContext, OpenTree, analyse, context_of
 from .completion import read_manifest_at
 from .protocol import Positions, client_of, context_diagnostics, protocol_diagnostic
 from .requests import APPLY_FIX, OpenDocument, features
