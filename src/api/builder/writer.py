@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import takewhile
 from types import CodeType
 from typing import NamedTuple
@@ -22,23 +22,10 @@ class BuilderCall(NamedTuple):
     instruction: int  # an offset in the bytecode
 
 
-class CallSite(NamedTuple):
-    line: int
-    end: tuple[int | None, int | None]  # its line and byte column, if Python kept them
-
-
 def caller() -> BuilderCall:
     """Returns the place in the script from which the current builder method was called."""
     frame = sys._getframe(2)
     return BuilderCall(frame.f_code, frame.f_lasti)
-
-
-def call_sites(origins: Sequence[BuilderCall]) -> list[CallSite]:
-    # Keyed by id(), because hashing a code object takes as long as reading its positions.
-    codes = {id(code): code for code, _ in origins}
-    tables = {key: list(code.co_positions()) for key, code in codes.items()}
-    positions = (tables[id(code)][instruction // 2] for code, instruction in origins)
-    return [CallSite(line or 1, (end_line, end)) for line, end_line, _, end in positions]
 
 
 class WrittenItem(NamedTuple):
