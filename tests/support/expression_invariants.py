@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 
-from waveplan.formats.github.expressions.evaluator import evaluate, value_or_unknown
+from support.expressions import evaluate
+from waveplan.formats.github.expressions.evaluator import value_or_unknown
 from waveplan.formats.github.expressions.functions import EvaluationError
 from waveplan.formats.github.expressions.parser import ExpressionError
 from waveplan.formats.github.expressions.solver import Goal, find_witness, refutes

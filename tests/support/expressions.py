@@ -1,5 +1,6 @@
 """Random GitHub expressions over partly unknown contexts, and the contexts that they stand for."""
 
+from waveplan.formats.github.expressions.evaluator import Evaluator
 from waveplan.formats.github.expressions.values import unknown
 
 RESULTS = ("success", "failure", "skipped")
@@ -49,3 +50,7 @@ def world(rng):
         {"k": "a", "rest": rng.choice(VALUES)},
     )
     return {"c": context, "x": rng.choice(VALUES), "y": rng.choice(VALUES)}
+
+
+def evaluate(tree, scope, assumed=None):
+    return Evaluator(scope, assumed).value(tree)

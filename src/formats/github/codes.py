@@ -13,6 +13,16 @@ Missing: TypeAlias = Literal[
 ]
 
 
+class Advised:
+    """Makes a diagnostic's field `_advice` its help."""
+
+    _advice: Wording
+
+    @property
+    def help(self) -> str:
+        return self._advice
+
+
 class _JobWording:
     """Makes the message of a shared code say "job" where it says "step"."""
 
@@ -150,7 +160,7 @@ class ActionInputUnknownWarning(_JobWording, binding.WithUnknownWarning):
         return did_you_mean(self.suggestion, 'remove it, or declare it in the action\'s "inputs"')
 
 
-class CallRefusedError(Diagnostic):
+class CallRefusedError(Advised, Diagnostic):
     """GitHub refuses to run a job's call of a local workflow.
 
     A called workflow can keep or reduce the `permissions` that its caller sets, but not add to
@@ -195,10 +205,6 @@ class CallRefusedError(Diagnostic):
     @property
     def message(self) -> str:
         return f"GitHub refuses the call in job {quote(self.step_id)}: {self._case}"
-
-    @property
-    def help(self) -> str:
-        return self._advice
 
 
 class AlwaysTrueWarning(Diagnostic):

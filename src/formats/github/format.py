@@ -72,7 +72,7 @@ class GitHubFormat(Format):
 
     @property
     def outline(self) -> Record:
-        from .stages.outline import OUTLINE
+        from .stages.keys import OUTLINE
 
         return OUTLINE
 

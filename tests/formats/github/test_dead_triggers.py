@@ -66,6 +66,17 @@ def test_an_unreadable_workflow_may_have_any_name(dead, write):
     assert dead("workflow_run: {workflows: [Deploy]}") == []
 
 
+@pytest.mark.parametrize("line", ["name: Deploy", 'name: "Deploy"', "name:  deploy\r"])
+def test_a_name_is_found_however_it_is_written(dead, write, line):
+    write(".github/workflows/other.yml", f"{line}\non: push\n")
+    assert dead("workflow_run: {workflows: [Deploy]}") == []
+
+
+def test_the_name_of_a_job_is_not_that_of_its_workflow(dead, write):
+    write(".github/workflows/other.yml", "on: push\njobs:\n  a:\n    name: Deploy\n")
+    assert dead("workflow_run: {workflows: [Deploy]}") == [("Deploy", None)]
+
+
 def test_the_replay_shows_that_nothing_starts(write, cli):
     text = "on: {push: {branches: ['!gh-pages']}}\njobs: {a: {}}\n"
     [warning] = check(text).diagnostics

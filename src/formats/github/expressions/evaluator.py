@@ -28,15 +28,6 @@ Scope: TypeAlias = Mapping[str, Value]
 `cancelled()` and `hashfiles()`. What is absent is unknown, but `always()` is true."""
 
 
-def evaluate(node: Node, scope: Scope, assumed: Mapping[str, Value] | None = None) -> Value:
-    """Returns the value of a tree, or raises EvaluationError.
-
-    `assumed` gives values to unknowns, by lower-case path. The result is valid for all values of
-    the remaining unknowns, except those that make GitHub's evaluation fail.
-    """
-    return Evaluator(scope, assumed).value(node)
-
-
 def value_or_unknown(node: Node, scope: Scope, assumed: Mapping[str, Value] | None = None) -> Value:
     """Returns the value of a tree, which is unknown if GitHub would fail to evaluate it."""
     return Evaluator(scope, assumed).value_or_unknown(node)
@@ -52,6 +43,11 @@ class _Filtered(list[Value]):
 
 
 class Evaluator:
+    """Evaluates trees in one scope. `assumed` gives values to unknowns, by lower-case path.
+
+    A result holds for all values of the other unknowns, except those on which GitHub would fail.
+    """
+
     def __init__(self, scope: Scope, assumed: Mapping[str, Value] | None = None) -> None:
         self._scope = scope
         self._assumed = assumed or {}
@@ -63,6 +59,7 @@ class Evaluator:
             return Unknown(())
 
     def value(self, node: Node) -> Value:
+        """Returns the value of a tree, or raises EvaluationError."""
         if isinstance(node, Access):
             return self._resolve(self._access(node))
         if isinstance(node, Constant):

@@ -3,10 +3,10 @@
 from ....diagnostics import Diagnostic, Name, Wording
 from ....diagnostics.wording import printable, quote
 from ....pipeline.lint.codes import NeverRunsWarning
-from ..codes import AlwaysTrueWarning
+from ..codes import Advised, AlwaysTrueWarning
 
 
-class JobNeverRunsWarning(NeverRunsWarning):
+class JobNeverRunsWarning(Advised, NeverRunsWarning):
     _case: Wording = ""
     _advice: Wording = ""
     _subject: Wording = ""  # the part of the job that never runs, if not all of it
@@ -17,12 +17,8 @@ class JobNeverRunsWarning(NeverRunsWarning):
         when = f" on {printable(self._event)}" if self._event else ""
         return f"{self._subject}job {quote(self.step_id or '')} never runs{when}: {self._case}"
 
-    @property
-    def help(self) -> str:
-        return self._advice
 
-
-class ConstantTestWarning(AlwaysTrueWarning):
+class ConstantTestWarning(Advised, AlwaysTrueWarning):
     _case: Wording = ""
     _advice: Wording = ""
 
@@ -30,12 +26,8 @@ class ConstantTestWarning(AlwaysTrueWarning):
     def message(self) -> str:
         return f"this test in job {quote(self.step_id)} {self._case}"
 
-    @property
-    def help(self) -> str:
-        return self._advice
 
-
-class DeadTriggerWarning(Diagnostic):
+class DeadTriggerWarning(Advised, Diagnostic):
     """A trigger of a GitHub workflow, or an entry in one of its filters, can never match.
 
     GitHub gives no error: the workflow just does not start. These are reported:
@@ -77,10 +69,6 @@ class DeadTriggerWarning(Diagnostic):
     @property
     def message(self) -> str:
         return f"the trigger {quote(self.event)} {self._case}"
-
-    @property
-    def help(self) -> str:
-        return self._advice
 
 
 class SharedConcurrencyWarning(Diagnostic):

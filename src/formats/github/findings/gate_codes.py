@@ -2,9 +2,10 @@
 
 from ....diagnostics import Diagnostic, Name, Wording
 from ....diagnostics.wording import quote, quote_all
+from ..codes import Advised
 
 
-class GateSkippedWarning(Diagnostic):
+class GateSkippedWarning(Advised, Diagnostic):
     """A gate in a GitHub workflow is skipped when a job that it needs fails.
 
     A gate is a job that only sums up its needs, so that a branch can require one check. Without a
@@ -43,12 +44,8 @@ class GateSkippedWarning(Diagnostic):
         skipped = f"gate {quote(self.step_id)} is skipped, which satisfies a required check"
         return f"{self._case}, {skipped}"
 
-    @property
-    def help(self) -> str:
-        return self._advice
 
-
-class GatePassesWarning(Diagnostic):
+class GatePassesWarning(Advised, Diagnostic):
     """A gate in a GitHub workflow succeeds although a job before it failed or was cancelled.
 
     The gate accepts `skipped`, and sees only the jobs that it needs itself. Below, if `build` fails
@@ -99,7 +96,3 @@ class GatePassesWarning(Diagnostic):
     def message(self) -> str:
         gate, failed = quote(self.step_id), quote_all(self.failed, "or")
         return f"gate {gate} passes although {failed} {self._ending}: {self._case}"
-
-    @property
-    def help(self) -> str:
-        return self._advice

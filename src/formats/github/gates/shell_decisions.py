@@ -6,6 +6,7 @@ checks its needs one by one takes linear work.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias, get_args
 from weakref import WeakKeyDictionary
@@ -58,23 +59,18 @@ def decide_script(script: str, env: _Env, needs: tuple[str, ...], file: Source) 
 @lru_cache(maxsize=64)  # The editor and the search for typos read many versions of a file.
 def _reading_and_work(script: str, env: _Env, needs: tuple[str, ...]) -> tuple[_Reading, int]:
     inputs = ScriptInputs(needs)
-    return _read(script, env, inputs), _WORK_OF_PARSING + inputs.work
-
-
-def _read(script: str, env: _Env, inputs: ScriptInputs) -> _Reading:
     values: dict[str, str] = {}
-    try:
+    reading = None
+    with suppress(UnsupportedError, ExpressionError):
         for level in env:
             values |= {name: inputs.substitute(text, values) for name, text in level}
         if any(SPECIAL_VARIABLE.fullmatch(name) for name in values):
-            return "unknown"
+            raise UnsupportedError
         entry = parse_script(inputs.substitute(script, values))
-        variables = {ERREXIT: (), **{name: (text,) for name, text in values.items()}}
-        start = _at(entry, variables)
+        start = _at(entry, {ERREXIT: (), **{name: (text,) for name, text in values.items()}})
         # A script that collects the names of failed jobs has a state for each set of them.
-        return _decisions(start, inputs, False) or _decisions(start, inputs, True) or "unknown"
-    except (UnsupportedError, ExpressionError):
-        return "unknown"
+        reading = _decisions(start, inputs, False) or _decisions(start, inputs, True)
+    return reading or "unknown", _WORK_OF_PARSING + inputs.work
 
 
 def _at(target: Target, variables: Mapping[str, tuple[str, ...]]) -> _Successor:

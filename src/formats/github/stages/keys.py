@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from ....syntax.shapes.declarations import Anything, ListOf, MapOf, Record, Shape
 from ..triggers.kinds import EVENTS
 
 ON = tuple(EVENTS)
@@ -57,3 +58,28 @@ HOMES: Mapping[str, str] = {
         ("push", "pull_request", "schedule", "workflow_call", "workflow_dispatch"), 'under "on"'
     ),
 }
+
+
+def _record(names: tuple[str, ...], **nested: Shape) -> Record:
+    return Record({**dict.fromkeys(names, Anything()), **nested})
+
+
+_FREE = MapOf(Anything())
+_SETTINGS: dict[str, Shape] = {
+    "env": _FREE,
+    "permissions": _record(SCOPES),
+    "concurrency": _record(CONCURRENCY),
+}
+_STEP = _record(STEP, **{"with": _FREE, "env": _FREE})
+_JOB = _record(
+    JOB,
+    **_SETTINGS,
+    steps=ListOf(_STEP),
+    needs=ListOf(Anything()),
+    outputs=_FREE,
+    strategy=_record(STRATEGY, matrix=_FREE),
+)
+_EVENT = _record(("tags", "paths", "types"), branches=ListOf(Anything()))
+_ON = _record(("pull_request", "schedule", "workflow_call", "workflow_dispatch"), push=_EVENT)
+# How the parts of a workflow nest, so that the search for a slip can guess a lost line.
+OUTLINE = _record(WORKFLOW, **_SETTINGS, on=_ON, jobs=MapOf(_JOB))

@@ -80,7 +80,8 @@ class Repository:
             return True
         # Reading and parsing every file is slow, so first look for the usual way to write a name.
         lines = [f"\nname: {mark}{name}{mark}\n".encode(errors="replace") for mark in ("", *"'\"")]
-        for content in self._contents(sorted(files, key=lambda file: file[:2] != lower[:2])):
+        likely_first = sorted(files, key=lambda file: not file.startswith(lower[:2]))
+        for content in self._contents(likely_first):
             if content is None or any(line in b"\n" + content for line in lines):
                 return True
         return any(each is None or each.lower() == lower for each in self.workflow_names)

@@ -2,8 +2,7 @@ import random
 
 import pytest
 
-from support.expressions import PARTIAL, expression, world
-from waveplan.formats.github.expressions.evaluator import evaluate
+from support.expressions import PARTIAL, evaluate, expression, world
 from waveplan.formats.github.expressions.functions import EvaluationError
 from waveplan.formats.github.expressions.parser import parse
 from waveplan.formats.github.expressions.values import Unknown, truth, unknown

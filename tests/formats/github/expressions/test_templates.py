@@ -1,6 +1,6 @@
 import pytest
 
-from waveplan.formats.github.expressions.evaluator import evaluate
+from support.expressions import evaluate
 from waveplan.formats.github.expressions.parser import ExpressionError
 from waveplan.formats.github.expressions.templates import parse_condition, parse_template
 from waveplan.formats.github.expressions.values import truth
