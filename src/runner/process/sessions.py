@@ -9,7 +9,7 @@ import signal
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -105,37 +105,33 @@ def live_groups(session: int, started: float) -> set[int]:
 
     `started` is the monotonic time at which the session began.
     """
+    groups = set()
     try:
-        groups, checked = set[int](), set[int]()
-        # A process may start another and end between the listing and the look at it.
-        for _ in range(_PASSES):
-            candidates = set(_ids_since(session, started)) - checked
-            checked |= candidates
-            if not candidates or (groups := _groups_among(candidates, session)):
-                break
+        for pid in _repeated(lambda: _ids_since(session, started)):
+            with suppress(OSError):
+                if os.getsid(pid) == session and (stat := _stat(pid)):
+                    groups.add(stat.group)
     except OSError:
         return {session}
     return groups
 
 
-def _groups_among(candidates: Iterable[int], session: int) -> set[int]:
-    groups = set()
-    for pid in candidates:
-        with suppress(OSError):
-            if os.getsid(pid) == session and (stat := _stat(pid)):
-                groups.add(stat.group)
-    return groups
-
-
-def _all_stats() -> Iterator[_Stat]:
-    """Yields the live processes. Raises OSError if there is no /proc like that of Linux."""
+def _all_stats() -> list[_Stat]:
+    """Returns the live processes. Raises OSError if there is no /proc like that of Linux."""
     _read("/proc/self/stat")
-    checked = set[int]()
+    stats = map(_stat, _repeated(_all_ids))
+    # The id 0 stands for what is outside this namespace, and to `killpg` for our own group.
+    return [stat for stat in stats if stat and stat.session and stat.group]
+
+
+def _repeated(list_ids: Callable[[], Iterable[int]]) -> Iterator[int]:
+    """Yields the ids of several listings, since a process may start another and end meanwhile."""
+    seen = set[int]()
     for _ in range(_PASSES):
-        candidates = set(_all_ids()) - checked
-        checked |= candidates
-        # The id 0 stands for what is outside this namespace, and to `killpg` for our own group.
-        yield from (stat for stat in map(_stat, candidates) if stat and stat.session and stat.group)
+        if not (new := set(list_ids()) - seen):
+            return
+        seen |= new
+        yield from new
 
 
 def _stat(pid: int) -> _Stat | None:

@@ -6,51 +6,14 @@ import os
 import stat
 import struct
 
-from .paths import PATH_MAX, PROBE, READ, WRITE, PathLog, status_of
-from .syscalls import AT_FDCWD
+from .paths import EDIT, PATH_MAX, PROBE, READ, WRITE, PathLog, status_of
+from .syscalls import AT_FDCWD, PATH_CALLS
 
 _AT_SYMLINK_NOFOLLOW, _AT_SYMLINK_FOLLOW, _RENAME_EXCHANGE = 0x100, 0x400, 2
 _AF_UNSPEC, _AF_UNIX, _AF_INET, _AF_INET6, _AF_NETLINK = 0, 1, 2, 10, 16
 _PAGE = 4096  # the smallest size of a page of memory
 # These answer for the machine's users and hosts, or only take log lines.
 _SYSTEM_SOCKETS = (b"/run/nscd/", b"/var/run/nscd/", b"/run/systemd/", b"/dev/log")
-
-_EDIT = READ | WRITE
-# The calls that use one path: how, whether a directory descriptor comes first, and whether a link
-# at the end is followed. A number there is the index of the argument that has AT_SYMLINK_NOFOLLOW.
-_SIMPLE: dict[str, tuple[int, bool, bool | int]] = {
-    "access": (PROBE, False, True),
-    "chdir": (PROBE, False, True),
-    "chmod": (_EDIT, False, True),
-    "chown": (_EDIT, False, True),
-    "creat": (WRITE, False, True),
-    "faccessat": (PROBE, True, True),
-    "faccessat2": (PROBE, True, 3),
-    "fchmodat": (_EDIT, True, True),
-    "fchmodat2": (_EDIT, True, 3),
-    "fchownat": (_EDIT, True, 4),
-    "futimesat": (_EDIT, True, True),
-    "getxattr": (PROBE, False, True),
-    "lchown": (_EDIT, False, False),
-    "lgetxattr": (PROBE, False, False),
-    "listxattr": (PROBE, False, True),
-    "llistxattr": (PROBE, False, False),
-    "lstat": (PROBE, False, False),
-    "mkdir": (WRITE, False, False),
-    "mkdirat": (WRITE, True, False),
-    "mknod": (WRITE, False, False),
-    "mknodat": (WRITE, True, False),
-    "newfstatat": (PROBE, True, 3),
-    "readlink": (PROBE, False, False),
-    "readlinkat": (PROBE, True, False),
-    "stat": (PROBE, False, True),
-    "statfs": (PROBE, False, True),
-    "statx": (PROBE, True, 2),
-    "truncate": (_EDIT, False, True),
-    "utime": (_EDIT, False, True),
-    "utimensat": (_EDIT, True, 3),
-    "utimes": (_EDIT, False, True),
-}
 
 
 class CallLog:
@@ -79,8 +42,8 @@ class CallLog:
 
     def _add(self, thread: int, name: str, a: tuple[int, ...]) -> bool:
         paths = self.paths
-        if simple := _SIMPLE.get(name):
-            use, has_directory, flags = simple
+        if simple := PATH_CALLS.get(name):
+            _, _, use, has_directory, flags = simple
             follow = flags if isinstance(flags, bool) else not a[flags] & _AT_SYMLINK_NOFOLLOW
             path = self._path(thread, a[0], a[1]) if has_directory else self._here(thread, a[0])
             paths.add(path, use, follow)
@@ -153,7 +116,7 @@ class CallLog:
             self.paths.add(path, WRITE, follow)
         else:
             writes = flags & (os.O_WRONLY | os.O_RDWR | os.O_CREAT)
-            self.paths.add(path, _EDIT if writes else READ, follow)
+            self.paths.add(path, EDIT if writes else READ, follow)
 
     def _socket(self, thread: int, call: str, pointer: int, size: int) -> None:
         """Notes a gap for a connection to anything but the command's own servers."""

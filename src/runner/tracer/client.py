@@ -2,6 +2,7 @@
 
 import marshal
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -37,6 +38,8 @@ class _Supervisor:
         self.channel, theirs = socket.socketpair()
         theirs.setblocking(True)  # whatever `socket.setdefaulttimeout` was given
         self.channel.setblocking(True)
+        self._poll = select.poll()
+        self._poll.register(self.channel, select.POLLIN)
         package_parent = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
         with theirs, open(os.devnull, "rb") as nothing:
             self.process = subprocess.Popen(
@@ -62,18 +65,13 @@ class _Supervisor:
 
     def receive(self, seconds: float | None) -> tuple[str, Any] | None:
         """Returns the next message, or None if there is none in that time."""
-        self.channel.settimeout(seconds)
-        try:
-            self.channel.recv(1, socket.MSG_PEEK)
-            self.channel.settimeout(None)
-            size = int.from_bytes(self.channel.recv(8, socket.MSG_WAITALL))
-            message: tuple[str, Any] = marshal.loads(self._exactly(size))
-        except (BlockingIOError, TimeoutError):
+        if not self._poll.poll(seconds and seconds * 1000):
             return None
+        try:
+            size = int.from_bytes(self._exactly(8))
+            message: tuple[str, Any] = marshal.loads(self._exactly(size))
         except (OSError, EOFError):
             return _DIED
-        finally:
-            self.channel.settimeout(None)
         return message
 
     def _exactly(self, size: int) -> bytes:

@@ -16,6 +16,7 @@ LIST = 4
 WRITE = 8
 REMOVE = 16  # deleted or replaced; it comes with WRITE
 RELATIVE = 32  # reached by ".." from the directory where the command started
+EDIT = READ | WRITE
 
 # Mode, inode, size, mtime, ctime and number of links.
 Status = tuple[int, int, int, int, int, int]

@@ -2,55 +2,69 @@
 
 import struct
 
+from .paths import EDIT, PROBE, WRITE
+
 X86_64, AARCH64 = 0xC000003E, 0xC00000B7  # the kernel's AUDIT_ARCH values
 ARCHITECTURES = {"x86_64": X86_64, "aarch64": AARCH64}
 
-# Each call's number on x86-64 and on aarch64, which lacks the older calls.
-_NUMBERS: dict[str, tuple[int, int | None]] = {
-    "access": (21, None),
+# The calls that only use one path. Each has its number on x86-64 and on aarch64, which lacks the
+# older calls; how it uses the path; whether a directory descriptor comes first; and whether a link
+# at the end is followed. A number there is the index of the argument that has AT_SYMLINK_NOFOLLOW.
+PATH_CALLS: dict[str, tuple[int, int | None, int, bool, bool | int]] = {
+    "access": (21, None, PROBE, False, True),
+    "chdir": (80, 49, PROBE, False, True),
+    "chmod": (90, None, EDIT, False, True),
+    "chown": (92, None, EDIT, False, True),
+    "creat": (85, None, WRITE, False, True),
+    "faccessat": (269, 48, PROBE, True, True),
+    "faccessat2": (439, 439, PROBE, True, 3),
+    "fchmodat": (268, 53, EDIT, True, True),
+    "fchmodat2": (452, 452, EDIT, True, 3),
+    "fchownat": (260, 54, EDIT, True, 4),
+    "futimesat": (261, None, EDIT, True, True),
+    "getxattr": (191, 8, PROBE, False, True),
+    "lchown": (94, None, EDIT, False, False),
+    "lgetxattr": (192, 9, PROBE, False, False),
+    "listxattr": (194, 11, PROBE, False, True),
+    "llistxattr": (195, 12, PROBE, False, False),
+    "lstat": (6, None, PROBE, False, False),
+    "mkdir": (83, None, WRITE, False, False),
+    "mkdirat": (258, 34, WRITE, True, False),
+    "mknod": (133, None, WRITE, False, False),
+    "mknodat": (259, 33, WRITE, True, False),
+    "newfstatat": (262, 79, PROBE, True, 3),
+    "readlink": (89, None, PROBE, False, False),
+    "readlinkat": (267, 78, PROBE, True, False),
+    "stat": (4, None, PROBE, False, True),
+    "statfs": (137, 43, PROBE, False, True),
+    "statx": (332, 291, PROBE, True, 2),
+    "truncate": (76, 45, EDIT, False, True),
+    "utime": (132, None, EDIT, False, True),
+    "utimensat": (280, 88, EDIT, True, 3),
+    "utimes": (235, None, EDIT, False, True),
+}
+# The numbers of the other calls, each of which `calls.py` decodes in its own way.
+_OTHER_CALLS: dict[str, tuple[int, int | None]] = {
     "bind": (49, 200),
-    "chdir": (80, 49),
-    "chmod": (90, None),
-    "chown": (92, None),
     "chroot": (161, 51),
     "connect": (42, 203),
-    "creat": (85, None),
     "execve": (59, 221),
     "execveat": (322, 281),
-    "faccessat": (269, 48),
-    "faccessat2": (439, 439),
-    "fchmodat": (268, 53),
-    "fchmodat2": (452, 452),
-    "fchownat": (260, 54),
-    "futimesat": (261, None),
     "getdents": (78, None),
     "getdents64": (217, 61),
-    "getxattr": (191, 8),
     "inotify_add_watch": (254, 27),
     "io_uring_setup": (425, 425),
-    "lchown": (94, None),
-    "lgetxattr": (192, 9),
     "link": (86, None),
     "linkat": (265, 37),
     "listen": (50, 201),
-    "listxattr": (194, 11),
-    "llistxattr": (195, 12),
-    "lstat": (6, None),
-    "mkdir": (83, None),
-    "mkdirat": (258, 34),
-    "mknod": (133, None),
-    "mknodat": (259, 33),
     "mount": (165, 40),
     "move_mount": (429, 429),
-    "newfstatat": (262, 79),
     "open": (2, None),
     "open_by_handle_at": (304, 265),
     "openat": (257, 56),
     "openat2": (437, 437),
     "pivot_root": (155, 41),
     "ptrace": (101, 117),
-    "readlink": (89, None),
-    "readlinkat": (267, 78),
     "rename": (82, None),
     "renameat": (264, 38),
     "renameat2": (316, 276),
@@ -61,18 +75,11 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "sendto": (44, 206),
     "setns": (308, 268),
     "setsid": (112, 157),
-    "stat": (4, None),
-    "statfs": (137, 43),
-    "statx": (332, 291),
     "symlink": (88, None),
     "symlinkat": (266, 36),
-    "truncate": (76, 45),
     "umount2": (166, 39),
     "unlink": (87, None),
     "unlinkat": (263, 35),
-    "utime": (132, None),
-    "utimensat": (280, 88),
-    "utimes": (235, None),
 }
 
 AT_FDCWD = -100 & 0xFFFFFFFF
@@ -88,8 +95,9 @@ _ENOSYS = 38
 
 def numbers(architecture: int) -> dict[str, int]:
     """Returns the number of each call that the architecture has."""
-    column = 0 if architecture == X86_64 else 1
-    return {name: each for name, row in _NUMBERS.items() if (each := row[column]) is not None}
+    rows = [*PATH_CALLS.items(), *_OTHER_CALLS.items()]
+    found = {name: row[0] if architecture == X86_64 else row[1] for name, row in rows}
+    return {name: number for name, number in found.items() if number is not None}
 
 
 def instruction(code: int, value: int, if_true: int = 0, if_false: int = 0) -> bytes:
