@@ -1,4 +1,4 @@
-"""The events that a run is made of."""
+"""The events that a run is made of, and the log that numbers them."""
 
 from __future__ import annotations
 
@@ -137,3 +137,45 @@ class Event(NamedTuple):
 def attempt_id(step: str, number: int) -> str:
     """Returns the `id` of an attempt's events."""
     return f"attempt:{number}:{step}"
+
+
+class EventLog:
+    """Numbers a run's events, gives each its id and parent, and holds them until they are taken.
+
+    `parents` has the group of each step. A step without one belongs to the open wave, or the run.
+    """
+
+    def __init__(self, first_seq: int, parents: Mapping[str, str | None]) -> None:
+        self.now_ns = 0
+        self.count = first_seq
+        self._parents = parents
+        self._events: list[Event] = []
+        self._wave = "run"
+
+    def add(
+        self,
+        kind: EventType,
+        step: str | None = None,
+        attempt: int | None = None,
+        status: Status | RunStatus | None = None,
+        reason: str | None = None,
+        facts: Details = NO_DETAILS,
+    ) -> None:
+        if step is None and "wave" in facts:
+            self._wave = f"wave:{facts['wave']}"
+            own, parent = self._wave, "run"
+        elif step is None:
+            own, parent = "run", None
+        elif attempt is None:
+            group = self._parents[step]
+            own, parent = f"step:{step}", self._wave if group is None else f"step:{group}"
+        else:
+            own, parent = attempt_id(step, attempt), f"step:{step}"
+        self._events.append(
+            Event(self.count, self.now_ns, kind, own, parent, step, attempt, status, reason, facts)
+        )
+        self.count += 1
+
+    def take(self) -> list[Event]:
+        events, self._events = self._events, []
+        return events

@@ -1,12 +1,19 @@
-"""The state needed to resume a run, as plain data."""
+"""Resuming a run: its history as plain data, and which of its results are still valid."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeAlias, cast
 
 from ..diagnostics.frozen import FrozenMap
+from ..plan.model import PlanStep
 from .events import Event, Status
+from .rules import EngineRules, StepResult
+from .run_conditions import refusal, subjects_of
+from .state import RunState
 
 INTERRUPTION = "the run was interrupted"
+
+# For a set of steps: when a result last changed, and when an attempt last started.
+_Latest: TypeAlias = tuple[int, int]
 
 
 class History(NamedTuple):
@@ -40,30 +47,32 @@ def history_of(events: Sequence[Event], again: bool) -> History:
     results: dict[str, tuple[str, str, int]] = {}
     expanded: set[str] = set()  # Their outputs are kept, however their added steps end.
     for event in events:
-        if event.step and "digest" in event.details:
-            expanded.add(event.step)
-            record_result(results, event.step, "succeeded", "", event.seq)
         if event.type == "run-started" and not event.details.get("continued"):
             ended.clear()
-        elif event.step and event.attempt and event.status is None:
-            attempts[event.step], last_starts[event.step] = event.attempt, event.seq
-            outputs.pop(event.step, None)
-        elif event.step and event.status in ("skipped", "not-run") and event.step not in expanded:
-            outputs.pop(event.step, None)
-        if event.step and event.status == "succeeded" and "output" in event.details:
-            outputs[event.step] = event.details["output"]
-        elif event.step and event.type == "step-finished":
-            is_final = event.status != "waiting" and event.reason != INTERRUPTION
-            ended |= {event.step: cast(Status, event.status)} if is_final else {}
-        if event.step and event.type == "step-finished" and event.step not in expanded:
+        if (step := event.step) is None:
+            continue
+        if "digest" in event.details:
+            expanded.add(step)
+            _record_result(results, step, "succeeded", "", event.seq)
+        if event.type == "attempt-started":
+            attempts[step], last_starts[step] = event.attempt or 0, event.seq
+            outputs.pop(step, None)
+        elif event.status == "succeeded" and "output" in event.details:
+            outputs[step] = event.details["output"]
+        elif event.type == "step-finished":
+            if event.status in ("skipped", "not-run") and step not in expanded:
+                outputs.pop(step, None)
+            if event.status != "waiting" and event.reason != INTERRUPTION:
+                ended[step] = cast(Status, event.status)
+        if event.type == "step-finished" and step not in expanded:
             output = event.details.get("output", "")
-            record_result(results, event.step, str(event.status), output, event.seq)
+            _record_result(results, step, str(event.status), output, event.seq)
     questions = dict.fromkeys(open_questions(events))
     kept = None if again else ended
     return History(len(events), outputs, attempts, questions, last_starts, kept, results)
 
 
-def record_result(
+def _record_result(
     results: dict[str, tuple[str, str, int]], step: str, status: str, output: str, seq: int
 ) -> None:
     """Records a step's result in a History's `results`, if it has changed."""
@@ -80,3 +89,93 @@ def open_questions(events: Sequence[Event]) -> dict[str, Event]:
         elif event.step and event.status not in (None, "waiting"):
             questions.pop(event.step, None)
     return questions
+
+
+class PreviousResults:
+    """Tracks attempts, to find the results that later ones invalidate. Times are event `seq`s."""
+
+    def __init__(self, history: History, state: RunState, rules: EngineRules) -> None:
+        self._history, self._state, self._rules = history, state, rules
+        self.last_starts: dict[str, int] = {}  # as in a History
+        self._starts_within: dict[str, int] = {}  # the last start in each step or group
+        self.results = dict(history.results)
+        self._latest: dict[str, _Latest] = {}  # for each step and its transitive dependencies
+        self._latest_within: dict[str, _Latest] = {}  # the same, for the steps that it added
+        self._unapproved: set[str] = set()  # unapproved questions, and the steps they block
+        self._blocked: dict[str, StepResult] = {}  # by expanding step, why its steps do not run
+        for name, seq in history.last_starts.items():
+            self.record_start(name, seq)
+
+    def record_start(self, name: str, seq: int) -> None:
+        self.last_starts[name] = seq
+        for each in (name, *self._state.groups_of(name)):
+            self._starts_within[each] = max(seq, self._starts_within.get(each, 0))
+
+    def record_result(self, step: PlanStep, status: Status, output: str, seq: int) -> None:
+        _record_result(self.results, step.id, status, output, seq)
+
+    def record_end(self, step: PlanStep) -> None:
+        """Records that a step's own work has ended, now or before the run was resumed."""
+        if self._history.events:  # Only a question of an earlier process can be invalidated.
+            self._record_latest(step)
+        if self._state.statuses[step.id] != "succeeded":
+            if step.ask or self.approval_block(step):
+                self._unapproved.update([step.id, *self._state.expanders_of(step.id)])
+        elif step.expand and (approval_block := self.approval_block(step)):
+            self._blocked[step.id] = StepResult("not-run", approval_block.reason)
+
+    def can_reuse(self, step: PlanStep) -> bool:
+        """Whether the step's earlier result is reused, so that it does not run again."""
+        history, state = self._history, self._state
+        if step.id not in history.outputs:
+            return step.id in (history.ended or ())
+        start = self.last_starts.get(step.id, history.events)
+        if any(self._starts_within.get(name, 0) > start for name in subjects_of(step)):
+            return False
+        if (step.ask and self.is_invalidated(step)) or self.approval_block(step):
+            return False
+        refused = refusal(step, state, self._rules)
+        return refused is None or refused.status != "skipped"
+
+    def is_invalidated(self, question: PlanStep) -> bool:
+        """Whether any transitive dependency has changed since the question was asked."""
+        changed, start = self._latest_before(question)
+        # Any step may have changed the files that it asks about.
+        latest = max(changed, start) if question.effects["reads"] else changed
+        return latest > self.last_starts.get(question.id, self._history.events)
+
+    def approval_block(self, step: PlanStep) -> StepResult | None:
+        """Returns why an unapproved question blocks the step, even if it has run before."""
+        if not self._unapproved:
+            return None
+        expanders = self._state.expanders_of(step.id)
+        if expanders and expanders[0] in self._blocked:
+            return self._blocked[expanders[0]]
+        if self._unapproved.isdisjoint(step.needs + step.reads_from):
+            return None
+        return refusal(step, self._state, self._rules)
+
+    def _record_latest(self, step: PlanStep) -> None:
+        start = self.last_starts.get(step.id, 0)
+        changed = self.results[step.id][2] if step.id in self.results else 0
+        # Output files are part of the result, and may differ on each attempt.
+        if step.effects["writes"] or step.effects["removes"]:
+            changed = max(changed, start)
+        # Starting a service again changes nothing that was approved.
+        own = (0, 0) if step.service else (changed, start)
+        latest = self._latest[step.id] = _merged(own, self._latest_before(step))
+        for name in self._state.expanders_of(step.id):
+            self._latest_within[name] = _merged(latest, self._latest_within.get(name, latest))
+
+    def _latest_before(self, step: PlanStep) -> _Latest:
+        expanders, waits = self._state.expanders_of(step.id), step.needs + step.after
+        own, added = self._latest, self._latest_within
+        return _merged(
+            *(own[name] for name in (*waits, *expanders[:1]) if name in own),
+            *(added[name] for name in waits if name in added and name not in expanders),
+        )
+
+
+def _merged(*parts: _Latest) -> _Latest:
+    changes, starts = zip((0, 0), *parts, strict=True)
+    return max(changes), max(starts)

@@ -26,8 +26,10 @@ class ReadyQueue:
 
     def pop(self, has_slot: bool) -> PlanStep | None:
         """Returns the next step, or None. Deferred steps count only if a slot is free."""
-        heaps = [heap for heap in (self._heap, self._deferred if has_slot else []) if heap]
-        return self._steps[heappop(min(heaps, key=lambda heap: heap[0]))[1]] if heaps else None
+        heap = self._heap
+        if has_slot and self._deferred and (not heap or self._deferred[0] < heap[0]):
+            heap = self._deferred
+        return self._steps[heappop(heap)[1]] if heap else None
 
     def reconsider(self) -> None:
         """Requeues the deferred steps, whether or not a slot is free."""
@@ -81,50 +83,38 @@ class ReadyQueue:
 
 
 class ActiveAttempts:
-    """An attempt in `running` is live in the runtime, has just ended, or awaits its retry."""
+    """An attempt in `running` is live in the runtime, has just ended, or awaits its retry.
+
+    Each has at most one timer: for its timeout while it is live, and for its retry afterwards.
+    """
 
     def __init__(self) -> None:
         self.running: dict[str, Attempt] = {}  # by step; the scheduler adds and removes them
-        self.awaiting_retry: set[str] = set()  # the steps that are waiting for a retry
+        self.live: set[str] = set()
+        self.timers: dict[str, int] = {}
         self.to_start: list[Attempt] = []
         self.to_cancel: list[Attempt] = []
-        self._live: set[str] = set()
-        self._ready: set[str] = set()  # the live services whose timeouts no longer apply
-        self._timers: list[tuple[int, str, int, bool]] = []  # a heap: time, step, attempt, is retry
+        self._heap: list[tuple[int, str]] = []  # the timers, and some that no longer apply
 
     def start(self, attempt: Attempt, deadline_ns: int | None) -> None:
-        self._live.add(attempt.step.id)
-        self._ready.discard(attempt.step.id)
+        self.live.add(attempt.step.id)
         self.to_start.append(attempt)
         if deadline_ns is not None:
-            heappush(self._timers, (deadline_ns, attempt.step.id, attempt.number, False))
+            self.set_timer(attempt.step.id, deadline_ns)
+
+    def is_live(self, attempt: Attempt) -> bool:
+        step, number = attempt
+        return step.id in self.live and self.running[step.id].number == number
+
+    def end(self, name: str) -> None:
+        self.live.discard(name)
+        self.timers.pop(name, None)
 
     def stop(self, attempt: Attempt) -> None:
         """Cancels a live attempt, or withdraws it if the runtime has not heard of it yet."""
-        if attempt.step.id in self._live:
-            self._live.remove(attempt.step.id)
+        if attempt.step.id in self.live:
             (self.to_start.remove if attempt in self.to_start else self.to_cancel.append)(attempt)
-
-    def end(self, attempt: Attempt) -> bool:
-        """Notes that the runtime has ended an attempt. Returns whether it was still live."""
-        if is_live := self._is_live(attempt):
-            self._live.remove(attempt.step.id)
-        return is_live
-
-    def mark_ready(self, attempt: Attempt) -> bool:
-        """Notes that a service is ready. Returns whether it is live, and was not ready before."""
-        if is_new := self._is_live(attempt) and attempt.step.id not in self._ready:
-            self._ready.add(attempt.step.id)
-        return is_new
-
-    def _is_live(self, attempt: Attempt) -> bool:
-        step, number = attempt
-        return step.id in self._live and self.running[step.id].number == number
-
-    def schedule_retry(self, name: str, number: int, until_ns: int) -> None:
-        """Schedules the retry that follows attempt `number`."""
-        self.awaiting_retry.add(name)
-        heappush(self._timers, (until_ns, name, number, True))
+        self.end(attempt.step.id)
 
     def take_requests(self) -> tuple[list[Attempt], list[Attempt]]:
         """Returns the attempts to start and those to cancel, since the last call."""
@@ -132,19 +122,22 @@ class ActiveAttempts:
         self.to_start, self.to_cancel = [], []
         return requests
 
+    def set_timer(self, name: str, time_ns: int) -> None:
+        self.timers[name] = time_ns
+        heappush(self._heap, (time_ns, name))
+
     def next_timer_ns(self) -> int | None:
-        """Returns the time of the first timer that still applies, or None."""
-        while self._timers:
-            time_ns, name, number, is_retry = self._timers[0]
-            waiting = self.awaiting_retry if is_retry else self._live
-            if name in waiting and name not in self._ready and self.running[name].number == number:
+        while self._heap:
+            time_ns, name = self._heap[0]
+            if self.timers.get(name) == time_ns:
                 return time_ns
-            heappop(self._timers)
+            heappop(self._heap)
         return None
 
-    def pop_due(self, now_ns: int) -> tuple[Attempt, bool] | None:
-        """Returns an attempt whose timer is due and whether the timer is for a retry, or None."""
+    def pop_due(self, now_ns: int) -> Attempt | None:
+        """Returns an attempt whose timer is due, or None."""
         if (time_ns := self.next_timer_ns()) is None or time_ns > now_ns:
             return None
-        _, name, _, is_retry = heappop(self._timers)
-        return self.running[name], is_retry
+        _, name = heappop(self._heap)
+        del self.timers[name]
+        return self.running[name]

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from ..plan.model import PlanStep
+from ..plan.model import Plan, PlanStep
+from ..syntax.shapes.durations import SECOND
 from .events import NO_DETAILS, Details, Event
 
 
@@ -55,3 +56,17 @@ def carry_out(decision: Decision, runtime: Executor) -> None:
         runtime.cancel(attempt)
     for attempt in decision.start:
         runtime.start(attempt)
+
+
+def timeout_ns(plan: Plan, step: PlanStep) -> int:
+    """Returns the timeout of each attempt, or 0. Questions ignore the workflow's default."""
+    seconds = step.timeout_seconds
+    if seconds is None and not step.ask:
+        seconds = plan.execution["timeoutSeconds"]
+    return round((seconds or 0) * SECOND)
+
+
+def service_failure(how: str | None, was_ready: bool) -> str:
+    """Returns why a service fails that has exited by itself. `how` is None for exit code 0."""
+    moment = "while it was still needed" if was_ready else "before it was ready"
+    return f"{how or 'the service exited'} {moment}"

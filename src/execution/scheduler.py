@@ -5,20 +5,18 @@ from heapq import heappop, heappush
 from typing import TypeAlias
 
 from ..diagnostics import InputError
+from ..diagnostics.frozen import FrozenMap
 from ..diagnostics.wording import quote, quote_all
 from ..plan.model import Plan, PlanStep
 from ..syntax.shapes.durations import SECOND, duration_text
-from .events import NO_DETAILS, Details, Event, Status, details, merged
-from .groups import Groups
-from .history import INTERRUPTION, History
-from .log import EventLog
-from .previous_results import PreviousResults
+from .events import NO_DETAILS, Details, Event, EventLog, RunStatus, Status, details, merged
+from .history import INTERRUPTION, History, PreviousResults
 from .queue import ActiveAttempts, ReadyQueue
 from .rules import EngineRules, StepResult
 from .run_conditions import MANUAL, missing_output, refusal, ruled_out
-from .runtime import Attempt, Decision, Ending, Runtime, carry_out
+from .runtime import Attempt, Decision, Ending, Runtime, carry_out, service_failure, timeout_ns
 from .services import Services
-from .state import RunInputs, RunState
+from .state import Groups, RunInputs, RunState
 
 # Adds the steps that a step's output lists. Raises InputError to fail the attempt.
 Grow: TypeAlias = Callable[[Plan, PlanStep, str], Plan]
@@ -44,15 +42,15 @@ class Scheduler:
         self.finished = False
         self.state = RunState(plan, inputs)
         self._rules, self._history, self._grow = rules, history or History(), grow
-        self._execution = plan.execution
         self._slots = inputs.slots or plan.execution["maxParallel"]
+        self._in_slots: set[str] = set()  # the running steps that take a slot
         self._ready = ReadyQueue()
         self._groups = Groups(self.state)
         self._services = Services(self.state)
         self._generations: dict[str | None, list[PlanStep]] = {}  # by the step that added them
         for step in plan.steps:
-            origin = next(self.state.expanders_of(step.id), None)
-            self._generations.setdefault(origin.id if origin else None, []).append(step)
+            origin = next(iter(self.state.expanders_of(step.id)), None)
+            self._generations.setdefault(origin, []).append(step)
         self._attempts = dict(self._history.attempts)
         self._previous = PreviousResults(self._history, self.state, rules)
         self._questions: dict[str, int | None] = {}  # the open ones, with their deadlines
@@ -62,7 +60,7 @@ class Scheduler:
         self._wave = -1
         self._active = ActiveAttempts()
         self._ended: list[tuple[bool, int, Ending]] = []  # a heap, in the order of handling
-        self._log = EventLog(self._history.events)
+        self._log = EventLog(self._history.events, self.state.parents)
 
     @property
     def is_idle(self) -> bool:
@@ -102,7 +100,7 @@ class Scheduler:
 
         Only successful endings count, because the interruption itself may have caused a failure.
         """
-        self._log.now_ns, self.finished = now_ns, True
+        self._log.now_ns = now_ns
         self._ended.clear()
         self._accept(
             each for each in endings if each.failure is None and not each.attempt.step.service
@@ -111,18 +109,18 @@ class Scheduler:
             self._handle_endings()
         self._leave_questions()
         self._cancel_all(self._active.running, INTERRUPTION)
-        self._log.run_finished("interrupted", None)
+        self._end_run("interrupted")
         return self._decision(None)
 
     def park(self, now_ns: int) -> Decision:
         """Suspends a run that `is_waiting`. It can resume once a question is answered."""
-        self._log.now_ns, self.finished = now_ns, True
+        self._log.now_ns = now_ns
         self._leave_questions()
         for name in sorted(self._services.ready, key=self.state.indexes.__getitem__, reverse=True):
             self._stop_service(name, "stopped while the run waits for an answer")
         for group in reversed(self._groups.opened):
-            self._log.step_finished(group, self.state.parent_of(group), "waiting", None)
-        self._log.run_finished("waiting", None)
+            self._log.add("step-finished", group, status="waiting")
+        self._end_run("waiting")
         return self._decision(None)
 
     def pause(self) -> None:
@@ -146,7 +144,19 @@ class Scheduler:
 
     def _begin(self) -> None:
         state, history = self.state, self._history
-        self._log.run_started(state.plan, state.inputs, self._slots, history.ended is not None)
+        facts = details(
+            workflow=state.plan.name,
+            scenario=state.inputs.scenario,
+            branch=state.inputs.branch,
+            maxParallel=self._slots,
+            failFast=state.plan.execution["failFast"],
+            timeoutSeconds=state.plan.execution["timeoutSeconds"],
+        )
+        if state.inputs.parameters:
+            facts = merged(facts, details(parameters=FrozenMap(state.inputs.parameters)))
+        if history.ended is not None:
+            facts = merged(facts, details(continued=True))
+        self._log.add("run-started", facts=merged(facts, state.inputs.trigger))
         for name, status in (history.ended or {}).items():
             if status == "failed" and name in state.indexes and name not in history.outputs:
                 self._count_failure(state.plan.step(name))
@@ -171,25 +181,35 @@ class Scheduler:
 
     def _leave_questions(self) -> None:
         for name in self._questions:
-            step, number = self._active.running.pop(name)
-            self._log.attempt_finished(name, number, "waiting", None)
-            self._log.step_finished(name, step.parent, "waiting", None)
+            attempt = self._active.running.pop(name)
+            self._log.add("attempt-finished", name, attempt.number, "waiting")
+            self._log.add("step-finished", name, status="waiting")
         self._questions.clear()
 
     def _accept(self, endings: Iterable[Ending]) -> None:
         for ending in endings:
             step = ending.attempt.step
-            if ending.details.get("ready"):
-                if self._active.mark_ready(ending.attempt):
-                    self._services.mark_ready(step.id)
-                    self._log.step_ready(step)
-                    self._settle(step, "succeeded", "")
-            elif self._active.end(ending.attempt):
-                if step.service and ending.failure is None:
-                    is_ready = step.id in self._services.ready
-                    moment = "while it was still needed" if is_ready else "before it was ready"
-                    ending = Ending(ending.attempt, f"the service exited {moment}")
-                self._queue_ending(_failed_if_declined(ending))
+            if not self._active.is_live(ending.attempt):
+                continue
+            if not ending.details.get("ready"):
+                self._active.end(step.id)
+                self._queue_ending(self._judged(ending))
+            elif step.id not in self._services.ready:
+                self._active.timers.pop(step.id, None)
+                self._services.mark_ready(step.id)
+                self._log.add("step-ready", step.id)
+                self._settle(step, "succeeded", "")
+
+    def _judged(self, ending: Ending) -> Ending:
+        """Turns a success into a failure if a service exited, or a confirmation was declined."""
+        step, answer = ending.attempt.step, ending.details.get("output", "")
+        if ending.failure is not None:
+            return ending
+        if step.service:
+            return Ending(ending.attempt, service_failure(None, step.id in self._services.ready))
+        if step.ask and step.ask["kind"] == "confirm" and answer != "yes":
+            return ending._replace(failure=f"the answer was {quote(answer)}")
+        return ending
 
     def _unneeded(self) -> list[str]:
         """Returns the services to stop now."""
@@ -232,7 +252,7 @@ class Scheduler:
             if self._active.running or self._ready or self._unneeded():
                 return
             if self._rules.waits_for != "wave" or not self._open_next_wave():
-                self._finish_run()
+                self._end_run(*self._run_result())
 
     def _can_reuse(self, step: PlanStep) -> bool:
         if step.id in self._history.outputs and self._services.must_restart(step):
@@ -242,7 +262,9 @@ class Scheduler:
     def _start_if_allowed(self, step: PlanStep) -> None:
         if step.ask or self.may_start is None or self.may_start(step):
             self._open_groups(step)
-            self._log.step_started(step)
+            needs = step.needs + step.after
+            facts = details(provider=step.provider, needs=needs, secrets=step.secrets)
+            self._log.add("step-started", step.id, facts=facts)
             self._start_attempt(self._next_attempt(step))
         else:
             self._ready.hold(step)
@@ -257,46 +279,42 @@ class Scheduler:
         number = self._attempts.get(step.id, 0)
         if step.id in self._left_open and self._previous.is_invalidated(step):
             del self._left_open[step.id]
-            self._log.attempt_finished(step.id, number, "cancelled", "what it asks about changed")
+            reason = "what it asks about changed"
+            self._log.add("attempt-finished", step.id, number, "cancelled", reason)
         return Attempt(step, number + (step.id not in self._left_open))
 
     def _has_slot(self) -> bool:
-        taken = len(self._active.running) - len(self._questions) - len(self._services.running)
-        return self._slots is None or taken < self._slots
+        return self._slots is None or len(self._in_slots) < self._slots
 
     def _start_attempt(self, attempt: Attempt) -> None:
         step, number = self._active.running[attempt.step.id] = attempt
         self._attempts[step.id] = number
         self._previous.record_start(step.id, self._log.count)
-        self._log.attempt_started(step, number)
-        timeout_ns = self.timeout_ns(step)
-        deadline_ns = self._log.now_ns + timeout_ns if timeout_ns else None
-        if step.service:
-            self._services.running.add(step.id)
+        facts = details(kind=step.ask["kind"]) if step.ask else NO_DETAILS
+        self._log.add("attempt-started", step.id, number, facts=facts)
+        limit_ns = timeout_ns(self.state.plan, step)
+        deadline_ns = self._log.now_ns + limit_ns if limit_ns else None
         if step.ask:
-            deadline_ns = self._left_open.pop(step.id, deadline_ns)
-            self._questions[step.id] = deadline_ns
+            deadline_ns = self._questions[step.id] = self._left_open.pop(step.id, deadline_ns)
+        elif self.state.inputs.runtime_times_attempts:
+            deadline_ns = None
+        if not (step.ask or step.service):
+            self._in_slots.add(step.id)
         if reason := missing_output(step, self.state):
             self._queue_ending(Ending(attempt, reason))
         else:
             self._active.start(attempt, deadline_ns)
 
-    def timeout_ns(self, step: PlanStep) -> int:
-        """Returns the timeout of each attempt, or 0. Questions ignore the workflow's default."""
-        own, general = step.timeout_seconds, self._execution["timeoutSeconds"]
-        return round(((general if own is None and not step.ask else own) or 0) * SECOND)
-
     def _fire_timers(self, now_ns: int) -> None:
-        while due := self._active.pop_due(now_ns):
-            attempt, is_retry = due
-            if is_retry:
-                self._active.awaiting_retry.remove(attempt.step.id)
-                self._start_attempt(Attempt(attempt.step, attempt.number + 1))
-            else:
+        while attempt := self._active.pop_due(now_ns):
+            step, number = attempt
+            if step.id in self._active.live:
                 self._active.stop(attempt)
-                limit = duration_text(self.timeout_ns(attempt.step))
-                problem = "was not ready" if attempt.step.service else "timed out"
+                limit = duration_text(timeout_ns(self.state.plan, step))
+                problem = "was not ready" if step.service else "timed out"
                 self._queue_ending(Ending(attempt, f"{problem} after {limit}"))
+            else:
+                self._start_attempt(Attempt(step, number + 1))
 
     def _queue_ending(self, ending: Ending) -> None:
         # Without waves, successes come first, so that failFast cancels no work that is done.
@@ -317,21 +335,19 @@ class Scheduler:
                         continue
                 except InputError as error:
                     failure, facts = str(error), NO_DETAILS
-            if facts.get("cancelled"):
-                self._log.attempt_finished(step.id, number, "cancelled", failure)
-                self._free_slot(step.id)
-                self._finish(step, "cancelled", failure)
-                self._fail_run(step.id, "was cancelled")
-                continue
             status: Status = "succeeded" if failure is None else "failed"
-            self._log.attempt_finished(step.id, number, status, failure)
+            if facts.get("cancelled"):
+                status, facts = "cancelled", NO_DETAILS
+            self._log.add("attempt-finished", step.id, number, status, failure)
             is_last = number - self._history.attempts.get(step.id, 0) == step.attempts
             # Once a service is ready, its dependants may have used it, so it is not tried again.
-            if failure is None or is_last or step.ask or step.id in self._services.ready:
+            if status != "failed" or is_last or step.ask or step.id in self._services.ready:
                 self._free_slot(step.id)
                 self._finish(step, status, failure, facts)
+                if status == "cancelled":
+                    self._fail_run(step.id, "was cancelled")
             elif delay_ns := round(step.retry_delay_seconds * SECOND):
-                self._active.schedule_retry(step.id, number, self._log.now_ns + delay_ns)
+                self._active.set_timer(step.id, self._log.now_ns + delay_ns)
             else:
                 self._start_attempt(Attempt(step, number + 1))
                 return True
@@ -351,7 +367,7 @@ class Scheduler:
         self._services.read_plan()
         facts = merged(facts, details(digest=plan.digest, steps=len(plan.steps)))
         self._previous.record_result(step, "succeeded", "", self._log.count)
-        self._log.attempt_finished(step.id, number, "succeeded", None, facts)
+        self._log.add("attempt-finished", step.id, number, "succeeded", facts=facts)
         self._free_slot(step.id)
         self._open_generation(step, output, added)
         return True
@@ -365,26 +381,28 @@ class Scheduler:
 
     def _free_slot(self, name: str) -> Attempt:
         self._questions.pop(name, None)
-        self._services.running.discard(name)
+        self._in_slots.discard(name)
         return self._active.running.pop(name)
 
     def _finish(
         self, step: PlanStep, status: Status, reason: str | None, facts: Details = NO_DETAILS
     ) -> None:
-        self._previous.record_result(step, status, facts.get("output", ""), self._log.count)
-        self._log.step_finished(step.id, step.parent, status, reason, facts)
-        self._record(step, status, facts.get("output", ""))
+        output = facts.get("output", "")
+        self._previous.record_result(step, status, output, self._log.count)
+        self._log.add("step-finished", step.id, None, status, reason, facts)
+        self._record(step, status, output)
         if status == "failed":
             self._count_failure(step)
 
     def _count_failure(self, step: PlanStep) -> None:
-        if not any(each.optional for each in (step, *self.state.expanders_of(step.id))):
+        expanders = map(self.state.plan.step, self.state.expanders_of(step.id))
+        if not any(each.optional for each in (step, *expanders)):
             self._fail_run(step.id, "failed")
 
     def _fail_run(self, name: str, ending: str) -> None:
         self.state.failed.append(name)
         # Steps that start after the first failure are clean-up, so later failures cancel nothing.
-        if self._execution["failFast"] and not self.state.halt:
+        if self.state.plan.execution["failFast"] and not self.state.halt:
             self.state.halt = f"{quote(name)} {ending}, and failFast is set"
             # Clean-up steps may still need the services that are ready.
             self._cancel_all(self._active.running.keys() - self._services.ready, self.state.halt)
@@ -400,7 +418,7 @@ class Scheduler:
             self._services.mark_dormant(step.id)
             self._settle(step, "succeeded", "")
         elif added := self._generations.pop(step.id, None):
-            self._log.group_started(step.id, step.parent)
+            self._log.add("step-started", step.id)
             self._open_generation(step, outputs[step.id], added)
         else:
             self._record(step, "succeeded", outputs[step.id])
@@ -430,13 +448,15 @@ class Scheduler:
             state.statuses[group] = ending
             has_output = ending == "succeeded" and group in state.outputs
             facts = details(output=state.outputs[group]) if has_output else NO_DETAILS
-            self._log.step_finished(group, state.parent_of(group), ending, reason, facts)
+            self._log.add("step-finished", group, None, ending, reason, facts)
         for name, result in stopped.items():
             self._cancel(name, result)
 
     def _open_groups(self, step: PlanStep) -> None:
-        for group in self._groups.open(step.id):
-            self._log.group_started(group, self.state.parent_of(group))
+        for group in reversed(self.state.groups_of(step.id)):
+            if group not in self._groups.opened:
+                self._groups.opened[group] = None
+                self._log.add("step-started", group)
 
     def _cancel_all(self, names: Iterable[str], reason: str) -> None:
         for name in sorted(names, key=self.state.indexes.__getitem__):
@@ -446,10 +466,10 @@ class Scheduler:
 
     def _cancel(self, name: str, result: StepResult, facts: Details = NO_DETAILS) -> None:
         if name in self._active.running:
+            awaits_retry = name in self._active.timers and name not in self._active.live
             self._active.stop(attempt := self._free_slot(name))
-            if name not in self._active.awaiting_retry:
-                self._log.attempt_finished(name, attempt.number, *result)
-            self._active.awaiting_retry.discard(name)
+            if not awaits_retry:
+                self._log.add("attempt-finished", name, attempt.number, *result)
             self._finish(attempt.step, *result, facts)
 
     def _open_next_wave(self) -> bool:
@@ -458,29 +478,32 @@ class Scheduler:
         if self._wave >= 0 and plan.waves:
             statuses = {self.state.statuses[name] for name in plan.waves[self._wave]}
             unharmed: Status = "not-run" if self.state.halt else "succeeded"
-            self._log.wave_finished(self._wave, "failed" if "failed" in statuses else unharmed)
+            status: Status = "failed" if "failed" in statuses else unharmed
+            self._log.add("wave-finished", status=status, facts=details(wave=self._wave))
         self._wave += 1
         if self._wave >= len(plan.waves):
             return False
-        self._log.wave_started(self._wave)
+        self._log.add("wave-started", facts=details(wave=self._wave))
         self._ready.open_wave(map(plan.step, plan.waves[self._wave]))
         return True
 
-    def _finish_run(self) -> None:
-        self.finished = True
+    def _run_result(self) -> tuple[RunStatus, str | None]:
+        """Returns how a run ends in which nothing more can start, and why."""
         state = self.state
         if self._rules.policy:
-            self._log.run_finished(*self._rules.policy.run_end())
-        elif state.failed:
-            failed = [name for name in state.failed if state.statuses.get(name) != "cancelled"]
-            cancelled = f"{quote(state.failed[0])} was cancelled"
-            self._log.run_finished("failed", f"{quote_all(failed)} failed" if failed else cancelled)
-        elif stuck := [name for name in state.indexes if name not in state.statuses]:
+            return self._rules.policy.run_end()
+        if failed := [name for name in state.failed if state.statuses.get(name) != "cancelled"]:
+            return "failed", f"{quote_all(failed)} failed"
+        if state.failed:
+            return "failed", f"{quote(state.failed[0])} was cancelled"
+        if stuck := [name for name in state.indexes if name not in state.statuses]:
             state.failed += stuck
-            reason = f"{quote_all(stuck)} cannot start: they wait in a circle"
-            self._log.run_finished("failed", reason)
-        else:
-            self._log.run_finished("succeeded", None)
+            return "failed", f"{quote_all(stuck)} cannot start: they wait in a circle"
+        return "succeeded", None
+
+    def _end_run(self, status: RunStatus, reason: str | None = None) -> None:
+        self.finished = True
+        self._log.add("run-finished", status=status, reason=reason)
 
 
 def drive(scheduler: Scheduler, runtime: Runtime) -> list[Event]:
@@ -491,11 +514,3 @@ def drive(scheduler: Scheduler, runtime: Runtime) -> list[Event]:
         carry_out(decision := scheduler.advance(*runtime.wait(decision.wake_ns)), runtime)
         events += decision.events
     return events
-
-
-def _failed_if_declined(ending: Ending) -> Ending:
-    """Turns the ending into a failure if a confirmation was not answered "yes"."""
-    ask, answer = ending.attempt.step.ask, ending.details.get("output", "")
-    if ending.failure is None and ask and ask["kind"] == "confirm" and answer != "yes":
-        return ending._replace(failure=f"the answer was {quote(answer)}")
-    return ending

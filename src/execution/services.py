@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 from .. import dag
-from ..plan.growth import expanders, prerequisites
 from ..plan.model import PlanStep
 from .state import RunState
 
@@ -17,7 +16,6 @@ class Services:
 
     def __init__(self, state: RunState) -> None:
         self._state = state
-        self.running: set[str] = set()  # ready or not
         self.ready: set[str] = set()
         self._dormant: set[str] = set()
         self._waking: set[str] = set()  # no longer dormant, and not yet ready
@@ -27,18 +25,20 @@ class Services:
 
     def read_plan(self) -> None:
         """Works out the dependants. It is called again whenever the plan grows."""
-        plan, indexes = self._state.plan, self._state.indexes
+        state, plan, indexes = self._state, self._state.plan, self._state.indexes
         added: defaultdict[str, list[str]] = defaultdict(list)  # the services, by expanding step
         services = [step.id for step in plan.steps if step.service]
         if not services:
             return
         for name in services:
-            for expander in expanders(plan, name):
+            for expander in state.expanders_of(name):
                 added[expander].append(name)
         graph = {}
         for step in plan.steps:
-            outside = set(step.needs).difference(expanders(plan, step.id))
-            names = [*prerequisites(plan, step), *(s for need in outside for s in added[need])]
+            expanders = state.expanders_of(step.id)
+            names = [*step.needs, *expanders[:1]]
+            for need in set(step.needs).difference(expanders):
+                names += added[need]
             graph[indexes[step.id]] = [indexes[name] for name in names]
         self._order = dag.PartialOrder(graph)
 
@@ -68,6 +68,8 @@ class Services:
 
     def unneeded(self) -> list[str]:
         """Returns the ready or dormant services that have nothing left to serve, in plan order."""
+        if not (self.ready or self._dormant):
+            return []
         names = (
             name
             for name in self.ready | self._dormant
@@ -77,7 +79,8 @@ class Services:
 
     def is_missing_for(self, step: PlanStep) -> bool:
         """Whether the step needs a service that has yet to be started again."""
-        return bool(self._needed_by(step, self._dormant | self._waking))
+        stopped = self._dormant | self._waking
+        return bool(stopped and self._needed_by(step, stopped))
 
     def wake_for(self, step: PlanStep) -> list[PlanStep]:
         """Returns the dormant services that the step needs, which are then dormant no more."""

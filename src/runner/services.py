@@ -9,7 +9,7 @@ from itertools import count
 from ..diagnostics import InputError
 from ..diagnostics.wording import quote
 from ..execution.events import details
-from ..execution.runtime import Attempt, Ending
+from ..execution.runtime import Attempt, Ending, service_failure
 from ..project.failures import failure_text
 from .launch import Launch, failure_of
 from .logs import LogWriter
@@ -187,8 +187,9 @@ class ServiceProcesses:
                 f"the service {quote(name)} {failure or 'exited'}; the next run starts it again"
             )
         else:
-            moment = "before it was ready" if service.ready else "while it was still needed"
-            self._endings.append(Ending(service.attempt, failure and f"{failure} {moment}"))
+            self._endings.append(
+                Ending(service.attempt, service_failure(failure, not service.ready))
+            )
 
     def _new_output(self) -> str:
         return f"{self.processes.scratch}/service-{next(self._numbers)}"

@@ -35,14 +35,13 @@ from ..process.resources import cpu_count
 from ..process.signals import noting_signals
 from ..questions import answered_questions, submit, verdict
 from ..stored import RunOrigin, RunOutcome, StoredRun
-from .checkout import Checkout, portable
-from .connection import store_for
+from .checkout import Checkout
 from .following import Follower
 from .journal import QueueRuns, RunHeader, RunJournal
 from .messages import Answer, RunContext, WorkflowInput, require_supported
 from .server import TemporalServer
-from .tracked import TrackedState, take_snapshot
-from .tree import WorkspaceFiles
+from .store import store_for
+from .tree import TrackedState, WorkspaceFiles, portable
 
 _MAX_SLOTS = 500  # Temporal lets a workflow have only so many activities at once.
 
@@ -77,7 +76,7 @@ class TemporalBackend(Backend[QueueRuns]):
         if run.id in self.live_runs():
             self._server.require_same_version()
         elif will_continue:
-            self._require_worker()
+            self._server.require_ready()
 
     def _offer_answers(self, run: StoredRun) -> bool:
         return all(map(self._server.offer, _untaken(run)))
@@ -89,20 +88,21 @@ class TemporalBackend(Backend[QueueRuns]):
         require_supported(plan)
         # Only the workers need the secrets, but no parameter may hold one that is known here.
         site_for(plan, inputs, workspace, self._options.python, plan.steps_by_id)
-        self._require_worker()
+        self._server.require_ready()
         with suppress(BusyError), self._home.locked(shared=True):
             pass  # The folder marks the workspace, for the commands that follow.
+        checkout = Checkout(workspace, store, inputs.parameters)
         header = RunHeader(
             workflow=plan.name,
             digest=plan.digest,
             started=time.time(),
             origin=self._origin,
             plan=store.put(plan.to_json().encode()),
-            sources=store.put_json(Checkout(workspace, store, inputs.parameters).sources(plan)),
+            sources=store.put_json(checkout.sources(plan)),
             branch=inputs.branch,
             parameters=inputs.parameters,
             slots=inputs.slots,
-            snapshot=self._put_snapshot(),
+            snapshot=store.put_json(checkout.tree.snapshot()),
             source=origin,
             commit=current_commit(workspace),
         )
@@ -130,16 +130,6 @@ class TemporalBackend(Backend[QueueRuns]):
             raise InputError("that attempt has not ended, and its log comes with its end")
         return journal.log(name)
 
-    def _put_snapshot(self) -> str:
-        """Stores the state of this machine's tracked files, and returns its digest."""
-        workspace, store = self._home.workspace, self._store
-        tree = WorkspaceFiles(workspace, store.location)
-        return store.put_json(take_snapshot(tree, Checkout(workspace, store, {})))
-
-    def _require_worker(self) -> None:
-        self._server.require_free()
-        self._server.require_worker()
-
     def _changes(self, run: StoredRun, question: str | None) -> Iterator[Change]:
         """Yields changes on the starting machine. Workers check their own files at each step."""
         journal, workspace = self._runs.opened[run.id], self._home.workspace
@@ -150,11 +140,11 @@ class TemporalBackend(Backend[QueueRuns]):
         yield from manifest_changes(run, workspace)
         checkout = Checkout(workspace, self._store, run.inputs.parameters)
         old, new, obstacles = checkout.delivery(run.plan, journal.layers())
-        outputs, sources = history_of(run.events, True).outputs, journal.sources()
+        outputs = history_of(run.events, True).outputs
+        sources = self._store.get_json(header.sources)
         footprints = Footprints(run.plan, Bindings(outputs, run.inputs.parameters, {}).value)
         paths = set(obstacles)
         paths.update(checkout.differences(map(run.plan.step, outputs), footprints, sources))
-        tree = WorkspaceFiles(workspace, self._store.location)
         if is_answered and header.snapshot and run.origin.git_branch is not None:
             yield from commit_changes(workspace, header.commit)
             tracked = TrackedState(*self._store.get_json(header.snapshot)).files
@@ -162,11 +152,11 @@ class TemporalBackend(Backend[QueueRuns]):
             paths.update(
                 path
                 for path, state in tracked.items()
-                if portable(tree.state(path)) != portable(state)
+                if portable(checkout.tree.state(path)) != portable(state)
                 and not any(each.changes(path) for each in own)
             )
         for path in sorted(paths - {*old, *new}):
-            yield file_change(path, "", tree.state(path))
+            yield file_change(path, "", checkout.tree.state(path))
 
     def _launch(
         self, journal: RunJournal, continuation: Continuation, observer: Observer
@@ -175,16 +165,18 @@ class TemporalBackend(Backend[QueueRuns]):
         run, header, options = journal.run, journal.header, self._options
         slots = options.jobs or header.slots or run.plan.execution["maxParallel"]
         slots = slots or (self._server.workers() or 1) * cpu_count()
+        snapshot = header.snapshot
         # With changes allowed, the workers must match the starting machine as it is now.
-        is_stale = options.allow_changes and header.origin == self._origin
-        snapshot = None if is_stale else header.snapshot
+        if not snapshot or (options.allow_changes and header.origin == self._origin):
+            tree = WorkspaceFiles(self._home.workspace, self._store.location)
+            snapshot = self._store.put_json(tree.snapshot())
         context = RunContext(
             book=journal.name,
             run=run.id,
             token=os.urandom(8).hex(),
             plan=journal.plan_blob,
             sources=header.sources,
-            snapshot=snapshot or self._put_snapshot(),
+            snapshot=snapshot,
             branch=header.branch,
             parameters=dict(header.parameters),
             cache=options.cache.use_hits,

@@ -1,8 +1,7 @@
 """One machine's files in a run. It fetches other machines' layers, and publishes its own."""
 
 import os
-import re
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import filterfalse
 from typing import Any, NamedTuple
@@ -18,19 +17,19 @@ from ..cache.area import Area
 from ..cache.entry import are_restorable, seal, unseal
 from ..cache.fallback import listing_of, written_between
 from ..cache.footprints import Footprints, StepAreas
-from ..cache.index import Index
-from ..cache.pruning import cache_folder
 from ..cache.restore import restore
-from ..cache.scanner import Listing, Scanner
+from ..cache.scanner import Listing
 from ..cache.states import Files
 from ..cache.store import blob_name, chunks_of
 from ..cache.tool_caches import is_tool_cache
 from ..masking import Secrets
-from .owned import Owned
 from .store import RunStore
+from .tree import WorkspaceFiles, portable
 
 
 class Layer(NamedTuple):
+    """What one attempt changed in its step's `writes` and `removes`."""
+
     step: str
     parents: Sequence[str]  # digests
     outputs: Mapping[str, str]  # the step outputs that its paths refer to
@@ -70,7 +69,6 @@ def _get(store: RunStore, digest: str) -> Layer:
 
 
 _EVERYTHING = Area((PathPattern("glob", "**"), PathPattern("glob", "!.git")))
-_FILE = re.compile(r"file (?P<mode>[0-7]{3}) (?P<digest>[0-9a-f]{64})\Z")  # perhaps behind a link
 
 
 class Checkout:
@@ -81,10 +79,7 @@ class Checkout:
 
     def __init__(self, workspace: str, store: RunStore, parameters: Mapping[str, str]) -> None:
         self._workspace, self._store, self._parameters = workspace, store, parameters
-        self._folder = cache_folder(workspace)
-        index = Index(self._folder)
-        self._scanner = Scanner(workspace, index.digests)
-        self._owned = Owned(self._folder, index)
+        self.tree = WorkspaceFiles(workspace, store.location)
         self._layers: set[str] = set()  # that are in place here
         self._written: dict[str, str | None] = {}  # by those layers; None is a file that went
         self._others: set[str] = set()  # that their steps found, and left alone
@@ -100,10 +95,6 @@ class Checkout:
             except (KeyError, InputError):
                 areas.add(_EVERYTHING)
         return {path: state for area in areas for path, state in self._read(area).items()}
-
-    def owns(self, path: str, state: str) -> bool:
-        """Whether a step wrote this content at this path, in this run or an earlier one."""
-        return self._owned.has(path, state)
 
     def is_output(self, path: str) -> bool:
         """Whether the path is in the writes or removes of a step whose layer is in place here."""
@@ -125,13 +116,13 @@ class Checkout:
             changed.update(old, new)
         return changed
 
-    def revert(self, paths: Iterable[str], is_tracked: Callable[[str], bool], aside: str) -> None:
+    def revert(self, paths: Iterable[str], tracked: Container[str], aside: str) -> None:
         """Undoes a step's undeclared changes, so that no later step takes them for its input.
 
         Each file moves to the directory `aside`, and what this run had written there comes back.
         A tracked file has no copy to come back, so it stays, and later steps refuse it.
         """
-        paths = [path for path in paths if path in self._written or not is_tracked(path)]
+        paths = [path for path in paths if path in self._written or path not in tracked]
         for path in paths:
             file = f"{self._workspace}/{path}"
             if os.path.islink(file) or (os.path.exists(file) and not os.path.isdir(file)):
@@ -156,9 +147,9 @@ class Checkout:
         # A directory to be deleted may hold files that are not the run's.
         emptied = [p for p, state in old.items() if states.is_folder(state) and p not in new]
         files = {path: old[path] for path in old.keys() - emptied}
-        self._owned.add({path: state for path, state in new.items() if path not in old})
-        restore(self._workspace, new, files, self._store.chunks, self._folder)
-        self._owned.add({path: state for path, state in new.items() if path in old})
+        self.tree.mark_owned({path: state for path, state in new.items() if path not in old})
+        restore(self._workspace, new, files, self._store.chunks, self.tree.cache)
+        self.tree.mark_owned({path: state for path, state in new.items() if path in old})
         for path in reversed(emptied):
             with suppress(OSError):
                 os.rmdir(f"{self._workspace}/{path}")
@@ -167,7 +158,7 @@ class Checkout:
         self, steps: Iterable[PlanStep], footprints: Footprints, sources: Files
     ) -> list[str]:
         """Returns the files that the steps read, and that are not the run's sources or layers."""
-        self._scanner.forget()
+        self.tree.scanner.forget()
         paths: set[str] = set()
         for area in {area for step in steps for area in self._read_by(step, footprints)}:
             ours, prefixes = self._read(area), tuple(area.prefixes())
@@ -179,7 +170,7 @@ class Checkout:
 
     def listing(self, footprint: StepAreas) -> Listing:
         """Returns the files that are now in a step's writes and removes."""
-        return listing_of(self._scanner, footprint)
+        return listing_of(self.tree.scanner, footprint)
 
     def publish(
         self,
@@ -195,8 +186,8 @@ class Checkout:
             return parents
         after = self.listing(footprint)
         work = written_between(before, after, footprint)
-        self._owned.add(work)
-        kept = {p: s for p, s in after.files.items() if p not in work and self._owned.has(p, s)}
+        self.tree.mark_owned(work)
+        kept = {p: s for p, s in after.files.items() if p not in work and self.tree.owns(p, s)}
         replaced = {p: s for p, s in before.files.items() if p in work or p not in after.files}
         for path, state in after.files.items():
             if path in work or path in kept or state == states.DETOUR:
@@ -233,7 +224,7 @@ class Checkout:
     ) -> tuple[Files, Files, list[str]]:
         """Returns what to replace, with what, and what is in the way. Earlier runs' files go."""
         unknown = present.keys() - self._written.keys() - self._others
-        stale = (path for path in unknown if self._owned.has(path, present[path]))
+        stale = (path for path in unknown if self.tree.owns(path, present[path]))
         old: dict[str, str] = {}
         new: dict[str, str] = {}
         obstacles: list[str] = []
@@ -241,7 +232,7 @@ class Checkout:
             state, wanted = present.get(path), self._written.get(path)
             if state and wanted and portable(state) == portable(wanted):
                 continue
-            if state and not (path in forced or self._owned.has(path, state)):
+            if state and not (path in forced or self.tree.owns(path, state)):
                 obstacles.append(path)
             elif not obstacles or not path.startswith(tuple(f"{each}/" for each in obstacles)):
                 old |= {path: state} if state else {}
@@ -273,7 +264,7 @@ class Checkout:
                 'goes to the store; take that file out of "writes"'
             )
         if states.is_file(state):
-            self._store.put_file(states.content_of(state), file)
+            self._store.put_file(file, states.content_of(state))
 
     def _read_by(self, step: PlanStep, footprints: Footprints) -> list[Area]:
         areas = (footprints.of(step).reads, *footprints.of_code(step, self._workspace))
@@ -281,12 +272,5 @@ class Checkout:
 
     def _read(self, area: Area) -> dict[str, str]:
         """Returns the files of an area. Empty directories and tools' caches do not count."""
-        files = self._scanner.read(area).files
+        files = self.tree.scanner.read(area).files
         return {p: s for p, s in files.items() if not (states.is_folder(s) or is_tool_cache(p))}
-
-
-def portable(state: str | None) -> object:
-    """Returns the part of a file's state that does not depend on the umask or the path."""
-    if file := _FILE.search(state or ""):
-        return file["digest"], int(file["mode"], 8) & 0o100
-    return state and states.content_of(state)

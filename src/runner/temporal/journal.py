@@ -18,10 +18,9 @@ from ...execution.state import RunInputs
 from ...plan.model import Plan, decode
 from ..cache.entry import seal, unseal
 from ..cache.keys import digest_of
-from ..cache.states import Files
 from ..questions import open_attempts
 from ..stored import RunOrigin, StoredRun, Summary, decode_events, end_status, no_such_run
-from .messages import Digest, Page
+from .messages import Digest, JsonText
 from .store import LostError, RunStore
 
 _HEADER = "cover"  # its name in the store
@@ -39,7 +38,7 @@ class RunHeader(NamedTuple):
     parameters: Mapping[str, str]
     slots: int | None
     snapshot: Digest | None = None  # of the tracked files; release 0.2 took none
-    source: Sequence[Any] = ()  # the fields of an `RunOrigin`
+    source: Sequence[Any] = ()  # the fields of a `RunOrigin`
     commit: str | None = None
 
 
@@ -53,15 +52,15 @@ class PageContent(NamedTuple):
     plan: Digest
 
 
-def write_page(store: RunStore, page: Page) -> bool:
-    """Returns False if the journal has another page of that name."""
+def write_page(store: RunStore, book: str, number: int, text: JsonText) -> bool:
+    """Adds a page to the journal `book`. Returns False if it has another page of that number."""
     # A worker with another store must leave the page to one whose store has the run.
-    if not store.has(header := f"{page.name.rpartition('/')[0]}/{_HEADER}"):
+    if not store.has(header := f"{book}/{_HEADER}"):
         raise store.damage(header)
-    content = json.loads(page.content)
-    if not store.create(page.name, seal(content)):
+    name, content = f"{book}/{number}", json.loads(text)
+    if not store.create(name, seal(content)):
         return False
-    return not end_status(decode_events(content[0])) or store.create(page.name + _END, b"end")
+    return not end_status(decode_events(content[0])) or store.create(name + _END, b"end")
 
 
 class RunJournal:
@@ -103,10 +102,6 @@ class RunJournal:
             origin=RunOrigin(*header.source),
         )
 
-    def summary(self) -> Summary:
-        header, status = self.header, end_status(self.events)
-        return Summary(self.number, header.workflow, header.digest, header.started, status)
-
     def read_page(self) -> PageContent | None:
         """Returns the next page, or None if it is not written yet."""
         if not (data := self._read(str(self.pages))):
@@ -130,9 +125,6 @@ class RunJournal:
 
     def layers(self) -> list[Digest]:
         return [digest for each in self.tips.values() for digest in each]
-
-    def sources(self) -> Files:
-        return cast(Files, self._store.get_json(self.header.sources))
 
     def log(self, attempt: str) -> Iterator[bytes]:
         return self._store.chunks(self.logs[attempt]) if attempt in self.logs else iter(())
@@ -182,7 +174,8 @@ class QueueRuns:
             with suppress(LostError):
                 journal = RunJournal(self._store, f"{self._name}/{number}", number)
                 journal.read_on()
-                summaries.append(journal.summary())
+                head, status = journal.header, end_status(journal.events)
+                summaries.append(Summary(number, head.workflow, head.digest, head.started, status))
         return summaries
 
     def exclusive(self) -> AbstractContextManager[None]:

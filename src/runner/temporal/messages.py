@@ -53,7 +53,7 @@ class Answer:
     failure: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass
 class WorkflowInput:
     """The input of the workflow: a run and its progress so far."""
 
@@ -67,9 +67,9 @@ class WorkflowInput:
     asked: dict[str, JsonText]  # by open question, the details that it was asked with
     answers: list[Answer]
     is_attended: bool  # a person can answer, so the workflow waits for answers
+    allowed_changes: dict[str, str]  # by `--allow-changes`, for this start
     epoch_ns: int | None = None  # when the clock stood at 0, if it is already going
     is_interrupted: bool = False
-    allowed_changes: dict[str, str] | None = None  # by `--allow-changes`, for this start
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,6 @@ class AttemptRequest:
     number: int
     outputs: dict[str, str]  # the outputs of other steps that it uses
     layers: list[Digest]
-    timeout_ns: int
 
 
 @dataclass(frozen=True)
@@ -96,25 +95,12 @@ class Report:
 
 
 @dataclass(frozen=True)
-class Expansion:
-    context: RunContext
-    step: str
-    report: Report
-
-
-@dataclass(frozen=True)
 class Growth:
     """A grown plan, or a report that now says why the step failed."""
 
     report: Report
     plan: JsonText | None = None
     blob: Digest | None = None
-
-
-@dataclass(frozen=True)
-class Page:
-    name: str
-    content: JsonText
 
 
 def require_supported(plan: Plan) -> None:

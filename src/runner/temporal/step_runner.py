@@ -1,18 +1,15 @@
 """Executes a run's attempts in a worker's checkout, with the same code as a local run."""
 
 import os
-import socket
 import time
-from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass, field, replace
 
 from ...diagnostics import InputError
 from ...diagnostics.frozen import thaw
-from ...diagnostics.wording import printable, quote, quote_all
-from ...execution.events import details, merged
-from ...execution.runtime import Attempt, Ending
+from ...diagnostics.wording import quote, quote_all
+from ...execution.runtime import Attempt, Ending, timeout_ns
 from ...execution.state import RunInputs
 from ...plan.model import Plan, decode
 from ...project.failures import failure_text
@@ -21,17 +18,16 @@ from ..admission import site_for
 from ..attempts import Attempts
 from ..binding import Bindings
 from ..cache.footprints import Footprints, StepAreas
-from ..cache.scanner import Listing, digest_of_file
+from ..cache.scanner import Listing
 from ..home import Home
 from ..logs import tail
 from ..observer import Observer
 from ..options import Options, open_cache
 from .checkout import Checkout
+from .guard import CheckoutGuard
 from .messages import AttemptRequest, Report, RunContext
 from .store import RunStore
-from .tracked import TrackedFiles, TrackedState
-from .tree import WorkspaceFiles
-from .undeclared import BusyPeriod, UndeclaredChanges
+from .tree import TrackedState
 
 # Steps inherit only these of Temporal's variables. The others are credentials or lead to them.
 _INHERITED = ("TEMPORAL_ADDRESS", "TEMPORAL_NAMESPACE")
@@ -39,17 +35,40 @@ _CHECK_SECONDS = 1
 
 
 @dataclass
-class _RunningActivity:
+class Job:
+    """An attempt that a worker has taken. Another thread may set `stop_reason` at any time."""
+
     order: AttemptRequest
+    stop_reason: str | None = None
+    report: Future[Report] = field(default_factory=Future)
+
+    def refuse(self, reason: str) -> None:
+        """Fails the attempt without starting it."""
+        self.report.set_result(Report(reason, {}, self.order.layers))
+
+
+@dataclass
+class _Started:
+    job: Job
     attempt: Attempt
     log: str
     footprint: StepAreas
     before: Listing
-    deadline_ns: int | None
-    done: Callable[[Report], object]
-    stops: Sequence[str]  # why the worker wants it stopped; another thread adds to it
+    started_ns: int
     stopped: str | None = None  # why
-    log_tail: str = ""  # once it has ended
+
+
+@dataclass
+class _Ended:
+    job: Job
+    report: Report
+    log_tail: str
+
+    def fail(self, reason: str) -> bool:
+        """Turns a success into a failure. Returns whether it was a success."""
+        if is_success := self.report.failure is None:
+            self.report = replace(self.report, failure=reason, details={"logTail": self.log_tail})
+        return is_success
 
 
 class StepRunner(Observer):
@@ -76,17 +95,14 @@ class StepRunner(Observer):
         self._outputs: dict[str, str] = {}
         self._bindings = Bindings(self._outputs, context.parameters, site.secrets.values)
         self._checkout = Checkout(home.workspace, store, context.parameters)
-        tree = WorkspaceFiles(home.workspace, store.location)
         snapshot = TrackedState(*store.get_json(context.snapshot))
-        self._tracked = TrackedFiles(tree, self._checkout, snapshot)
-        self._undeclared = UndeclaredChanges(tree)
-        self._busy = BusyPeriod(tree, f"{home.path}/busy")
+        self._guard = CheckoutGuard(self._checkout, snapshot, site.secrets, self.warn)
         self._next_check = 0.0
-        self._running: dict[str, _RunningActivity] = {}  # by step
+        self._running: dict[str, _Started] = {}  # by step
         # The attempts that have ended, but may have made an undeclared change that is still open.
-        self._held: dict[str, tuple[_RunningActivity, Report]] = {}
+        self._held: dict[str, _Ended] = {}
         self._warnings: list[str] = []
-        self._clear_leftovers(tree)
+        self._guard.clear_leftovers()
         options = options._replace(cache=options.cache._replace(use_hits=context.cache))
         self._stack = stack = ExitStack()
         self._cache = stack.enter_context(open_cache(plan, site, self._bindings, options, self))
@@ -104,31 +120,17 @@ class StepRunner(Observer):
     def close(self) -> None:
         self._stack.close()
 
-    def start(
-        self, order: AttemptRequest, done: Callable[[Report], object], stops: Sequence[str]
-    ) -> None:
-        """Begins an attempt, whose report goes to `done`.
-
-        If `stops` gets a reason while the files are being fetched, no process starts.
-        """
+    def start(self, job: Job) -> None:
+        """Begins an attempt. No process starts if it is stopped while its files are fetched."""
         try:
-            self._start(order, done, stops)
+            self._start(job)
         except (InputError, OSError) as error:
-            done(Report(self._text(error), {}, order.layers))
+            job.refuse(self._text(error))
 
-    def stop(self, order: AttemptRequest, reason: str) -> None:
-        running = self._running.get(order.step)
-        if running and running.order is order and not running.stopped:
-            running.stopped = reason
-            self._attempts.cancel(running.attempt)
-        elif order.step in self._held and self._held[order.step][0].order is order:
-            self._fail_held(order.step, reason)
-            self._release()
-
-    def kill(self, order: AttemptRequest) -> None:
+    def kill(self, job: Job) -> None:
         """Kills an attempt's processes, even while the runner's thread waits for the store."""
-        running, processes = self._running.get(order.step), self._attempts.processes
-        if running and running.order is order and processes:
+        running, processes = self._running.get(job.order.step), self._attempts.processes
+        if running and running.job is job and processes:
             processes.kill(running.attempt)
 
     def poll(self, seconds: float) -> bool:
@@ -137,26 +139,30 @@ class StepRunner(Observer):
             return False
         endings = self._attempts.poll(seconds)
         for running in self._running.values():
-            if running.deadline_ns and running.deadline_ns <= time.monotonic_ns():
-                limit = duration_text(running.order.timeout_ns)
-                self.stop(running.order, f"timed out after {limit}")
+            if not running.stopped and (reason := self._reason_to_stop(running)):
+                running.stopped = reason
+                self._attempts.cancel(running.attempt)
         for ending in endings:
             self._finish(ending)
         if not self._attempts.is_cancelling:
             for running in [each for each in self._running.values() if each.stopped]:
                 self._finish(Ending(running.attempt, running.stopped))
         if self._running and time.monotonic() > self._next_check:
-            self._busy.extend()
+            self._guard.mark_busy()
             if self._held:  # The file that holds a report back may have been a temporary one.
-                self._scan()
-                self._reject_undeclared()
+                self._guard.scan(self._footprints())
                 self._release()
             self._next_check = time.monotonic() + _CHECK_SECONDS
         return bool(self._running)
 
-    def _start(
-        self, order: AttemptRequest, done: Callable[[Report], object], stops: Sequence[str]
-    ) -> None:
+    def _reason_to_stop(self, running: _Started) -> str | None:
+        limit_ns = timeout_ns(self._plan, running.attempt.step)
+        if limit_ns and time.monotonic_ns() - running.started_ns >= limit_ns:
+            return f"timed out after {duration_text(limit_ns)}"
+        return running.job.stop_reason
+
+    def _start(self, job: Job) -> None:
+        order = job.order
         self._mend_home()
         plan = self._plan_of(order.context)
         step = plan.step(order.step)
@@ -170,10 +176,10 @@ class StepRunner(Observer):
         self._outputs |= order.outputs
         footprints = Footprints(plan, self._bindings.value)
         footprint = footprints.of(step)
-        self._scan()
-        self._require_tracked_files(footprints)
+        self._guard.scan(self._footprints())
+        self._guard.require_match(plan, footprints, self._footprints())
         if fetched := self._checkout.fetch(plan, order.layers):
-            self._undeclared.accept(fetched)
+            self._guard.accept(fetched)
             self._cache.scanner.forget()
         if paths := self._checkout.differences([step], footprints, self._sources):
             raise InputError(
@@ -182,39 +188,15 @@ class StepRunner(Observer):
             )
         attempt, before = Attempt(step, order.number), self._checkout.listing(footprint)
         log = f"{self._home.logs(0)}/{os.urandom(8).hex()}.log"
-        deadline_ns = time.monotonic_ns() + order.timeout_ns if order.timeout_ns else None
-        if stops:
-            raise InputError(stops[0])
-        self._busy.extend()
+        if job.stop_reason:
+            raise InputError(job.stop_reason)
+        self._guard.mark_busy()
+        started = _Started(job, attempt, log, footprint, before, time.monotonic_ns())
         self._attempts.start(attempt, log)
-        running = _RunningActivity(order, attempt, log, footprint, before, deadline_ns, done, stops)
-        self._running[step.id] = running
+        self._running[step.id] = started
 
-    def _require_tracked_files(self, footprints: Footprints) -> None:
-        """Raises InputError unless this checkout matches the starting machine's."""
-
-        @cache
-        def declared() -> set[StepAreas]:
-            return set(filter(None, map(footprints.if_known, self._plan.steps)))
-
-        def is_output(path: str) -> bool:
-            return self._checkout.is_output(path) or any(each.changes(path) for each in declared())
-
-        paths = self._tracked.differences(is_output)
-        if paths and self._running:  # What the running steps change is judged when they end.
-            self._scan()
-            busy = [each.footprint for each in self._running.values()]
-            paths = [path for path in paths if not self._undeclared.is_open(path)]
-            paths = [path for path in paths if not any(each.changes(path) for each in busy)]
-        if paths:
-            raise InputError(
-                "its worker's checkout differs from that of the machine that started the run, in "
-                f"{self._names(paths)}; update {printable(self._home.workspace)} on "
-                f"{printable(socket.gethostname())}"
-            )
-
-    def _scan(self) -> None:
-        self._undeclared.scan({name: each.footprint for name, each in self._running.items()})
+    def _footprints(self) -> dict[str, StepAreas]:
+        return {name: each.footprint for name, each in self._running.items()}
 
     def _mend_home(self) -> None:
         """Recreates the worker's directory, which a step or `git clean` may have removed."""
@@ -233,98 +215,46 @@ class StepRunner(Observer):
         return self._plan
 
     def _finish(self, ending: Ending) -> None:
-        (step, _), failure, facts = ending
+        step, failure = ending.attempt.step, ending.failure
         running = self._running[step.id]
-        if failure is not None and running.stops:
-            failure = running.stops[0]
-        order, log, layers = running.order, None, running.order.layers
+        facts = {name: thaw(each) for name, each in ending.details.items()}
+        if failure is not None:
+            failure = running.job.stop_reason or failure
+        order, log, layers = running.job.order, None, running.job.order.layers
         try:
-            self._scan()
+            self._guard.scan(self._footprints())
             self._mend_home()
             if os.path.exists(running.log):
-                self._store.put_file(digest := digest_of_file(running.log), running.log)
-                log = digest
+                log = self._store.put_file(running.log)
             given = (running.footprint, running.before, layers, order.outputs, self._site.secrets)
             layers = list(self._checkout.publish(step, *given))
         except (InputError, OSError) as error:
-            failure, facts = failure or self._text(error), details()
-        running.log_tail = tail(running.log)
+            failure, facts = failure or self._text(error), {}
+        log_tail = tail(running.log)
         if failure is not None:
-            facts = merged(facts, details(logTail=running.log_tail))
+            facts["logTail"] = log_tail
         with suppress(FileNotFoundError):
             os.remove(running.log)
         del self._running[step.id]
-        plain = {name: thaw(each) for name, each in facts.items()}
-        self._held[step.id] = running, Report(failure, plain, layers, log)
-        self._reject_undeclared()
-        if not self._running:
-            self._busy.end()
+        self._held[step.id] = _Ended(running.job, Report(failure, facts, layers, log), log_tail)
         self._release()
-
-    def _clear_leftovers(self, tree: WorkspaceFiles) -> None:
-        """Moves aside what steps had written here when their worker was killed."""
-        paths = [
-            path
-            for path in self._busy.leftovers()
-            if not (self._tracked.has(path) or self._checkout.owns(path, tree.state(path) or "?"))
-        ]
-        if paths:
-            self._checkout.revert(paths, self._tracked.has, aside := self._new_aside())
-            self.warn(
-                f"a killed worker's steps had left {self._names(paths)}, now in {printable(aside)}"
-            )
-        self._busy.end()
-
-    def _new_aside(self) -> str:
-        return f"{self._home.path}/undeclared/{os.urandom(4).hex()}"
-
-    def _reject_undeclared(self) -> None:
-        """Fails the attempts that have left an undeclared change behind, and undoes it."""
-        self._undeclared.dismiss(
-            lambda path: self._tracked.matches(path) and not self._checkout.is_output(path)
-        )
-        if not (changes := self._undeclared.close(self._running)):
-            return
-        aside = self._new_aside()
-        try:
-            self._checkout.revert(changes, self._tracked.has, aside)
-        except (InputError, OSError) as error:
-            self.warn(f"an undeclared change could not be undone: {self._text(error)}")
-        self._undeclared.accept(changes)
-        self._cache.scanner.forget()
-        moved = f" (its worker moved what was written to {printable(aside)})"
-        for step in sorted(set[str]().union(*changes.values())):
-            paths = [path for path, suspects in changes.items() if step in suspects]
-            others = sorted({each for path in paths for each in changes[path]} - {step})
-            who = f"it, or {quote_all(others, 'or')} beside it," if others else "it"
-            reason = (
-                f"{who} changed {self._names(paths)}, which no other machine would see; "
-                f'declare that in "writes" or "removes"{moved * os.path.isdir(aside)}'
-            )
-            if not self._fail_held(step, reason):
-                self.warn(f"step {quote(step)}: {reason}")
-
-    def _fail_held(self, step: str, reason: str) -> bool:
-        """Turns a success that is not yet reported into a failure. Returns whether there is one."""
-        if step not in self._held or self._held[step][1].failure is not None:
-            return False
-        running, report = self._held[step]
-        facts = {"logTail": running.log_tail}
-        self._held[step] = running, replace(report, failure=reason, details=facts)
-        return True
 
     def _release(self) -> None:
         """Reports the ended attempts. A success is held while it may have a stray write."""
-        suspects = self._undeclared.suspects()
-        for step, (running, report) in list(self._held.items()):
-            if report.failure is not None or step not in suspects:
+        for step, reason in self._guard.undo_changes(self._running).items():
+            self._cache.scanner.forget()
+            if not (step in self._held and self._held[step].fail(reason)):
+                self.warn(f"step {quote(step)}: {reason}")
+        if not self._running:
+            self._guard.mark_idle()
+        suspects = self._guard.suspects()
+        for step, ended in list(self._held.items()):
+            if step in suspects and ended.job.stop_reason:
+                ended.fail(ended.job.stop_reason)
+            if ended.report.failure is not None or step not in suspects:
                 del self._held[step]
                 warnings, self._warnings = self._warnings, []
-                running.done(replace(report, warnings=warnings))
-
-    def _names(self, paths: Sequence[str]) -> str:
-        """Masks before it quotes, because quoting may cut a secret short."""
-        return quote_all(map(self._site.secrets.masked, paths))
+                ended.job.report.set_result(replace(ended.report, warnings=warnings))
 
     def _text(self, error: Exception) -> str:
         return self._site.secrets.masked(failure_text(error))

@@ -9,8 +9,10 @@ from typing import Any
 
 from ...diagnostics import InputError
 from ...diagnostics.wording import quote
+from ..cache.scanner import digest_of_file
 from ..cache.shared import cause, open_store
 from ..cache.store import DamagedError, Folder, chunks_of
+from ..options import Options
 
 
 class LostError(InputError):
@@ -40,13 +42,16 @@ class RunStore:
     def put_json(self, value: object) -> str:
         return self.put(json.dumps(value).encode())
 
-    def put_file(self, digest: str, path: str) -> None:
+    def put_file(self, path: str, digest: str | None = None) -> str:
+        """Stores a file's content, and returns its digest, which the caller may know already."""
+        digest = digest or digest_of_file(path)
         with self._writing():
             try:
                 self._store.add_blob(digest, chunks_of(path))
             except DamagedError:
                 problem = "changed while it was being stored, or is past the store's limit"
                 raise InputError(f"{quote(os.path.basename(path))} {problem}") from None
+        return digest
 
     def chunks(self, digest: str) -> Iterator[bytes]:
         with self._explained():
@@ -94,3 +99,12 @@ class RunStore:
         except OSError as error:
             problem = f"cannot be used: {cause(error)}"
             raise InputError(f"the store {quote(self.location)} {problem}") from None
+
+
+def store_for(options: Options) -> RunStore:
+    if not options.cache.store:
+        raise InputError(
+            "a run on Temporal needs a store that all its machines reach: "
+            'give --store FOLDER or --store s3://BUCKET/PREFIX, or the setting "store"'
+        )
+    return RunStore(options.cache.store, options.cache.store_read_only)

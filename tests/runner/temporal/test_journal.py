@@ -9,7 +9,6 @@ import pytest
 from support.runs import plan, task
 from waveplan.diagnostics import InputError
 from waveplan.runner.temporal.journal import PageContent, QueueRuns, RunHeader, write_page
-from waveplan.runner.temporal.messages import Page
 from waveplan.runner.temporal.store import RunStore
 
 PLAN = plan(task("a"))
@@ -27,7 +26,7 @@ def runs(store):
 
 
 def page(journal, warning):
-    return Page(f"{journal.name}/0", json.dumps(PageContent([], {}, {}, [warning], "plan")))
+    return journal.name, 0, json.dumps(PageContent([], {}, {}, [warning], "plan"))
 
 
 def test_runs_are_numbered_from_one(runs):
@@ -37,13 +36,13 @@ def test_runs_are_numbered_from_one(runs):
 
 def test_a_page_may_be_written_again_but_not_changed(store, runs):
     journal = runs.add(COVER, PLAN)
-    assert [write_page(store, page(journal, each)) for each in "aab"] == [True, True, False]
+    assert [write_page(store, *page(journal, each)) for each in "aab"] == [True, True, False]
     assert journal.read_page().warnings == ["a"]
 
 
 def test_a_page_goes_to_no_store_that_lacks_its_run(runs, tmp_path):
     with pytest.raises(InputError, match="has lost or damaged runs/default/queue/1/cover"):
-        write_page(RunStore(str(tmp_path / "other")), page(runs.add(COVER, PLAN), "a"))
+        write_page(RunStore(str(tmp_path / "other")), *page(runs.add(COVER, PLAN), "a"))
 
 
 def test_a_damaged_page_is_named(runs, tmp_path):
@@ -100,8 +99,8 @@ def test_a_run_that_has_lost_any_page_has_no_verdict(released, store, runs):
     earlier, journal = runs.open(1), runs.add(COVER, PLAN)
     for number, event in enumerate(earlier.events):
         content = json.dumps(PageContent([event], {}, {}, [], "plan"))
-        assert write_page(store, Page(f"{journal.name}/{number}", content))
-    assert runs.open(3).summary().status == "succeeded"
+        assert write_page(store, journal.name, number, content)
+    assert runs.summaries()[-1].status == "succeeded"
     for number in range(len(earlier.events)):
         moved = (released / f"3/{number}").rename(released / "moved")
         with pytest.raises(InputError, match=f"has lost or damaged runs/default/queue/3/{number}"):

@@ -12,10 +12,8 @@ from waveplan.runner.home import Home
 from waveplan.runner.options import Options
 from waveplan.runner.temporal.checkout import Checkout
 from waveplan.runner.temporal.messages import AttemptRequest, RunContext
-from waveplan.runner.temporal.step_runner import StepRunner
+from waveplan.runner.temporal.step_runner import Job, StepRunner
 from waveplan.runner.temporal.store import RunStore
-from waveplan.runner.temporal.tracked import take_snapshot
-from waveplan.runner.temporal.tree import WorkspaceFiles
 
 COMMIT = "git add -A; git -c user.name=a -c user.email=a@example.com commit -qm change"
 
@@ -37,7 +35,7 @@ class Pair(ExitStack):
         """Starts a run."""
         home, store, run = str(self.home), self.store, plan(*steps)
         checkout = Checkout(home, store, {})
-        snapshot = take_snapshot(WorkspaceFiles(home, store.location), checkout)
+        snapshot = checkout.tree.snapshot()
         blobs = store.put(run.to_json().encode()), store.put_json(checkout.sources(run))
         self.context = RunContext("runs/1", 1, "", *blobs, store.put_json(snapshot), None, {}, True)
         self.resume()
@@ -50,10 +48,11 @@ class Pair(ExitStack):
         self.runner = StepRunner(self.context, home, self.store, Options())
         self.callback(self.runner.close)
 
-    def start(self, step, layers=(), stops=()):
-        order = AttemptRequest(self.context, step, 1, {}, list(layers), 0)
-        self.runner.start(order, lambda report: self.reports.update({step: report}), stops)
-        return order
+    def start(self, step, layers=(), stop_reason=None):
+        job = Job(AttemptRequest(self.context, step, 1, {}, list(layers)), stop_reason)
+        job.report.add_done_callback(lambda done: self.reports.update({step: done.result()}))
+        self.runner.start(job)
+        return job
 
     def until(self, condition):
         assert eventually(lambda: [self.runner.poll(0)] and condition())
@@ -229,10 +228,10 @@ def test_a_success_waits_while_a_step_beside_it_has_an_undeclared_file(pair, is_
     slow = task("slow", f"{gate('write')}; echo >build; {gate('go')}; {end}")
     pair.begin(slow, task("quick", "touch ../../write; until [ -e build ]; do sleep 0.01; done"))
     pair.start("slow")
-    order = pair.start("quick")
+    job = pair.start("quick")
     pair.until(lambda: "quick" not in pair.runner._running)
     assert pair.reports == {}
-    assert pair.runner.is_in_the_way(order)
+    assert pair.runner.is_in_the_way(job.order)
     (pair.root / "go").touch()
     quick, slow = pair.report("quick").failure, pair.report("slow").failure
     if is_temporary:
@@ -240,6 +239,20 @@ def test_a_success_waits_while_a_step_beside_it_has_an_undeclared_file(pair, is_
     else:
         assert quick.startswith('it, or "slow" beside it, changed "build"')
         assert slow.startswith('it, or "quick" beside it, changed "build"')
+
+
+def test_a_success_that_is_held_back_can_be_stopped(copied):
+    slow = task("slow", f"{gate('write')}; echo >build; sleep 600")
+    copied.begin(slow, task("quick", "touch ../../write; until [ -e build ]; do sleep 0.01; done"))
+    copied.start("slow")
+    job = copied.start("quick")
+    copied.until(lambda: "quick" not in copied.runner._running)
+    job.stop_reason = "it was cancelled"
+    assert copied.report("quick").failure == "it was cancelled"
+
+
+def test_a_worker_enforces_the_timeout(copied):
+    assert copied.run("sleep 600", timeout="50ms") == "timed out after 50ms"
 
 
 def test_what_a_killed_worker_left_is_moved_aside(cloned):
@@ -250,7 +263,7 @@ def test_what_a_killed_worker_left_is_moved_aside(cloned):
     cloned.begin(task("a", "echo 1 >build; sleep 600"), task("b", "test ! -e build -a -e earlier"))
     cloned.start("a")
     written(cloned.one / "build")
-    cloned.runner._busy.extend()
+    cloned.runner._guard.mark_busy()
     cloned.resume()
     cloned.start("b")
     report = cloned.report("b")
@@ -260,17 +273,17 @@ def test_what_a_killed_worker_left_is_moved_aside(cloned):
 
 def test_a_step_is_killed_without_the_runners_thread(copied):
     copied.begin(task("a", "echo $$ >../../pid; sleep 600"))
-    order = copied.start("a", stops=(stops := []))
+    job = copied.start("a")
     pid = written(copied.root / "pid")
-    stops.append("the server is lost")
-    copied.runner.kill(order)
+    job.stop_reason = "the server is lost"
+    copied.runner.kill(job)
     assert eventually(lambda: is_gone(pid))
     assert copied.report("a").failure == "the server is lost"
 
 
 def test_a_step_that_was_stopped_while_it_fetched_does_not_start(copied):
     copied.begin(task("a"))
-    copied.start("a", stops=["the server is lost"])
+    copied.start("a", stop_reason="the server is lost")
     assert copied.reports["a"].failure == "the server is lost"
 
 
