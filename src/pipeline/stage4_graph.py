@@ -44,6 +44,7 @@ class Graph(NamedTuple):
     """The steps and their edges. A node is a step's index in `steps`."""
 
     steps: list[ManifestStep]
+    written: Mapping[int, ManifestStep]  # as `written_steps` gives them
     templates: Mapping[str, Template]  # by text; text that has no placeholder has none
     indexes: dict[str, int]  # by id
     needs: dict[int, dict[int, Scalar]]  # each edge, with the entry that makes it
@@ -58,9 +59,6 @@ class Graph(NamedTuple):
     def members(self, name: str) -> list[int]:
         """Returns the steps that an id stands for: one, a group's, or none."""
         return [self.indexes[name]] if name in self.indexes else self.groups.get(name, [])
-
-    def written(self) -> dict[int, ManifestStep]:
-        return written_steps(self.steps)
 
     def references(self, step: ManifestStep) -> Iterator[tuple[str, Scalar, Reference]]:
         """Yields each valid placeholder of a step, with its field and its scalar."""
@@ -86,7 +84,8 @@ def build_graph(
     manifest: Manifest, templates: Mapping[str, Template]
 ) -> tuple[Graph, list[Diagnostic]]:
     """Returns the graph of the steps, without the edges that name no step."""
-    graph = Graph(list(manifest.steps), templates, {}, {}, [], {}, set(), {})
+    steps = list(manifest.steps)
+    graph = Graph(steps, written_steps(steps), templates, {}, {}, [], {}, set(), {})
     linker = _Linker(graph, manifest.doubtful_ids)
     diagnostics = [*linker.index_steps(), *linker.link_needs(), *linker.link_reads()]
     return graph, [*diagnostics, *_undeclared_reads(graph, linker.meant)]

@@ -1,5 +1,6 @@
 """Takes a `waveplan/v1` manifest through the stages."""
 
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ...diagnostics import Diagnostic
@@ -10,7 +11,6 @@ from ...syntax.yaml.nodes import Node
 from .rules import RULES
 from .stages.commands import bind_command
 from .stages.conditions import check_links
-from .stages.each import once_for_all_items
 from .stages.structure import structure
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class WaveplanStages(ManifestStages):
         else:
             super().schedule()
         if any(step.item is not None for step in self._manifest.steps):
-            self.diagnostics = list(once_for_all_items(self.diagnostics))
+            self.diagnostics = list(_once_for_all_items(self.diagnostics))
 
     def complete_plan(self, plan: "Plan", workflow: CheckedManifest) -> "Plan":
         from .plan import complete_plan  # Imported here because `check` does not need it.
@@ -53,3 +53,15 @@ class WaveplanStages(ManifestStages):
         # Steps are selected only once those of all the files have been spliced in.
         self._schedule((), None if self.request.steps else self.request.branch)
         self.diagnostics += include(self, self.diagnostics)
+
+
+def _once_for_all_items(diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+    """Drops the duplicate diagnostics that the items of one `each` produce."""
+    seen = set()
+    for diagnostic in diagnostics:
+        # Each item may include another file.
+        field = getattr(diagnostic, "field", getattr(diagnostic, "workflow", None))
+        at = diagnostic.at
+        if (key := (diagnostic.code, at.start, at.end, at.use.start, field)) not in seen:
+            seen.add(key)
+            yield diagnostic

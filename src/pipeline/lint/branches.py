@@ -59,7 +59,7 @@ class LiteralBranchWarning(Diagnostic):
 
 
 def literal_branches(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[Diagnostic]:
-    for step in workflow.graph.written().values():
+    for step in workflow.graph.written.values():
         for node in step.when_nodes("branch"):
             if not is_branch(node.text) and not looks_interpolated(node.text):
                 short = node.text.removeprefix("refs/heads/")

@@ -1,13 +1,10 @@
 """The warning for stray characters left by a typo or a paste."""
 
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from itertools import filterfalse
-from operator import itemgetter
+from collections.abc import Iterator
 from typing import TypeAlias
 
 from ...diagnostics import Diagnostic, FreeTextDiagnostic
-from ...syntax.yaml.nodes import Mapping, Node, Scalar, Sequence
+from ...syntax.yaml.nodes import Mapping, Scalar, Sequence
 from ..planning.checked import CheckedManifest
 
 _PROSE_KEYS = ("description", "message", "title", "text", "summary")
@@ -60,24 +57,20 @@ def suspicious_text(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[
 
 
 def _gather(parent: Mapping | Sequence, texts: _Candidates) -> None:
-    """Collects the keys and values below a node that have an unusual character."""
+    """Collects the keys and values below a node that may have a stray character."""
     if isinstance(parent, Sequence):
-        children: Iterable[Node] = parent.items
+        children = parent.items
     else:
-        for name in filterfalse(_is_usual_key, parent.entries):
-            key = parent.entries[name][0]
-            texts[key.start] = key, True
-        children = map(itemgetter(1), parent.all_entries())
+        children = []
+        for key, value in parent.all_entries():
+            children.append(value)
+            if not (key.text.isascii() and key.text.replace("-", "_").isidentifier()):
+                texts[key.start] = key, True
     for child in children:
         if not isinstance(child, Scalar):
             _gather(child, texts)
         elif not (child.text.isascii() and child.text.isalnum()) and _is_unusual(child):
             texts[child.start] = child, False
-
-
-@lru_cache(maxsize=256)
-def _is_usual_key(name: str) -> bool:
-    return name.isascii() and name.replace("-", "_").isidentifier()
 
 
 def _is_unusual(value: Scalar) -> bool:

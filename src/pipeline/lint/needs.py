@@ -58,7 +58,7 @@ class NoStepsWarning(Diagnostic):
 
 
 def duplicate_needs(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[Diagnostic]:
-    for step in workflow.graph.written().values():
+    for step in workflow.graph.written.values():
         needs = step.needs
         if len(needs) < 2 or len({need.text for need in needs}) == len(needs):
             continue

@@ -29,7 +29,7 @@ def names_in(workflow: CheckedManifest, condition_subjects: Collection[str]) -> 
 
 def _uses(workflow: CheckedManifest, condition_subjects: Collection[str]) -> Iterator[Mention]:
     graph = workflow.graph
-    for step in graph.written().values():
+    for step in graph.written.values():
         yield from (_step_mention(graph, entry, entry.text, 0) for entry in step.needs)
         if "status" in condition_subjects:
             yield from _in_conditions(graph, step)
@@ -62,7 +62,7 @@ def _symbols(workflow: CheckedManifest) -> Iterator[Symbol]:
     for namespace, fields in workflow.manifest.declared.items():
         for name, entry in fields.node.entries.items() if fields.node else ():
             yield Symbol(namespace, name, namespace[:-1], *entry)
-    for step in workflow.graph.written().values():
+    for step in workflow.graph.written.values():
         if step.id:
             provider = step.uses.name.text if step.uses else "step"
             yield Symbol("steps", step.id.text, provider, step.id, step.node)

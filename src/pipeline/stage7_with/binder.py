@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping as Table
 from datetime import date
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from ...diagnostics import Diagnostic, Fix
@@ -45,7 +46,7 @@ class Binder:
         self.diagnostics: list[Diagnostic] = []
         self.matcher = Matcher(Budget())
         self._variables = {name: variables.text(name) for name in variables.values}
-        self._sizes = {name: len(text.encode()) for name, text in self._variables.items()}
+        self._size = cache(lambda text: len(text.encode()))  # A long variable may be read often.
         self._templates, self._outputs = graph.templates, graph.outputs
         self._bytes_left = TEXT_LIMIT.maximum
         self._substituted: dict[tuple[str, str | None], tuple[Value, int]] = {}
@@ -190,10 +191,11 @@ class Binder:
         if (key := (node.text, self._step.item)) in self._substituted:
             value, size = self._substituted[key]
             return value if self.fits(size, node) else Broken.VALUE
-        size = sum(map(self._size, template.parts))
+        pieces = list(map(self._piece, template.parts))
+        size = sum(self._size(piece) for piece in pieces if isinstance(piece, str))
         if not self.fits(size, node):
             return Broken.VALUE
-        self._substituted[key] = (value := joined(map(self._piece, template.parts))), size
+        self._substituted[key] = (value := joined(pieces)), size
         return value
 
     def _reads_text(self, node: Scalar, template: Template, name: str) -> bool:
@@ -208,13 +210,6 @@ class Binder:
                 self.diagnostics.append(WithKindMismatchError(*facts, at=each.span(node)))
                 sound = False
         return sound
-
-    def _size(self, part: str | Reference) -> int:
-        if isinstance(part, str):
-            return len(part.encode())
-        if part.namespace == "each":
-            return len((self._step.item or "").encode())
-        return self._sizes[part.name] if part.namespace == "variables" else 0
 
     def fits(self, size: int, node: Node) -> bool:
         """Counts bytes of text against the file's limit, and reports the first excess."""

@@ -113,7 +113,7 @@ class _Splicer:
     """Gathers the steps of all files into one graph. Its methods raise ManifestError."""
 
     def __init__(self, manifest: Manifest) -> None:
-        self.graph = Graph([], {}, {}, {}, [], {}, set(), {})
+        self.graph = Graph([], {}, {}, {}, {}, [], {}, set(), {})
         self.whole = CheckedManifest(manifest, self.graph, [], [], [], {})
         self.passwords: dict[Span, None] = {}  # passwords that a parameter completes
         self._step = manifest.steps[0]  # the step of the root file that is being spliced

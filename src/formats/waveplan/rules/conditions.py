@@ -70,7 +70,7 @@ def never_runs(workflow: CheckedManifest, diagnostics: list[Diagnostic]) -> Iter
     if not any(step.when for step in graph.steps):
         return
     errors = error_regions(diagnostics)
-    written = graph.written()
+    written = graph.written
     asked = {key for step in written.values() for key in step.when}
     constraints: dict[int, dict[str, _Constraint]] = {}  # by the `id` of a step's fields
     skippable: set[int] = set()
@@ -161,7 +161,7 @@ def skipped_producers(
     workflow: CheckedManifest, diagnostics: list[Diagnostic]
 ) -> Iterator[Diagnostic]:
     """Yields a warning for each step that can run without an output that it reads."""
-    steps, written = workflow.graph.steps, workflow.graph.written()
+    steps, written = workflow.graph.steps, workflow.graph.written
     reported = {error.at for error in diagnostics if isinstance(error, SkippedOutputError)}
     for read in workflow.graph.reads:
         reader, producer, name = steps[read.reader], steps[read.producer], read.reference.name

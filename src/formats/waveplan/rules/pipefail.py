@@ -49,7 +49,7 @@ class PipefailInShWarning(Diagnostic):
 
 def pipefail_in_sh(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[Diagnostic]:
     is_unsure = workflow.manifest.execution.is_unknown("shell")
-    for index, step in workflow.graph.written().items():
+    for index, step in workflow.graph.written.items():
         command = workflow.commands[index]
         if command.shell != "sh" or is_unsure or step.fields.is_unknown("shell"):
             continue

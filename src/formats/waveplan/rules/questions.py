@@ -71,7 +71,7 @@ class ImpossibleAnswerWarning(NeverRunsWarning):
 
 def impossible_answers(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[Diagnostic]:
     graph = workflow.graph
-    for step in graph.written().values():
+    for step in graph.written.values():
         for key, values in step.when.items():
             match parse_condition(key):
                 case ("output", name) if values and name in graph.indexes:
@@ -90,7 +90,7 @@ def ignored_answers(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[
     }
     # A step that reads the output fails without one, and has a warning of its own.
     reads = {(read.reader, read.producer) for read in graph.reads}
-    for index, step in graph.written().items() if optional_questions else ():
+    for index, step in graph.written.items() if optional_questions else ():
         named = {each.name for each in map(parse_condition, step.when) if each}
         ignored = {
             entry: graph.steps[need]

@@ -132,7 +132,7 @@ def _literal_texts(workflow: CheckedManifest) -> Iterator[Diagnostic]:
     for node in workflow.manifest.placeholders:
         for match in SYNTAX.pattern.finditer(node.text):
             yield unread_placeholder(LiteralTextWarning, None, node, match)
-    for step in workflow.graph.written().values():
+    for step in workflow.graph.written.values():
         for node in (node for _, node in step.texts if "{" in node.text):
             for pattern in (_NEAR_MISS, _ONE_BRACE):
                 for match in re.finditer(pattern, node.text):
@@ -160,7 +160,7 @@ def _shell_variables(step: ManifestStep) -> Iterator[tuple[Scalar, re.Match[str]
 
 def unsplit_commands(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[Diagnostic]:
     """Finds a whole command in place of a program. A path counts only if an option follows it."""
-    for step in workflow.graph.written().values():
+    for step in workflow.graph.written.values():
         programs = {name: node for name, node in reversed(step.texts) if name in COMMAND_FIELDS}
         for node in reversed(programs.values()):
             if "${{" not in node.text and re.match(r"[^\s/]+\s+\S|\S+\s+--?\w", node.text):

@@ -67,7 +67,7 @@ class HiddenVariableWarning(Diagnostic):
 
 
 def hidden_variables(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[Diagnostic]:
-    for index, step in workflow.graph.written().items():
+    for index, step in workflow.graph.written.items():
         command = workflow.commands[index]
         script = step.fields.scalar("run") if command.cache and command.script else None
         if script is None or "$" not in script.text or (given := _given(step)) is None:

@@ -22,7 +22,7 @@ _STATUS_SYNONYMS = {"success": "succeeded", "failure": "failed", "error": "faile
 def check_links(manifest: Manifest, graph: Graph) -> Iterator[Diagnostic]:
     """Yields the mistakes in conditions, and each read of a group's or a service's output."""
     checker = _ConditionChecker(manifest, graph)
-    for index, step in graph.written().items():
+    for index, step in graph.written.items():
         for name in step.when:
             yield from checker.mistakes(index, step.fields.within("when").key(name))
         for field, node, reference in graph.references(step):

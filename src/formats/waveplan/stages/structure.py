@@ -7,6 +7,7 @@ from collections.abc import Mapping as Table
 from typing import cast
 
 from ....diagnostics import Diagnostic
+from ....diagnostics.limits import Limit
 from ....diagnostics.spelling import Speller
 from ....diagnostics.wording import did_you_mean, join, quote_all
 from ....manifest.capabilities import ACCESSES
@@ -14,6 +15,7 @@ from ....manifest.conditions import Branches
 from ....manifest.model import Manifest, ManifestStep
 from ....manifest.placeholders import NAME, placeholder_for, reference_in
 from ....pipeline.format import ManifestFormat
+from ....pipeline.stage1_parse import STEP_LIMIT
 from ....pipeline.stage2_structure import read_manifest, step_of
 from ....providers.command import (
     argument_mistakes,
@@ -37,12 +39,20 @@ from ....syntax.yaml.nodes import (
     is_null,
     text_of,
     to_data,
+    walk,
 )
 from ....syntax.yaml.offsets import locate
 from .. import API_VERSION
 from ..codes import PlaceholderInScriptError
 from ..fields import ACTIONS, COMMAND_FIELDS, INCOMPATIBLE_FIELDS, STEP, SYNTAX
-from .each import expand
+
+EXPANSION_LIMIT = Limit(
+    "expansion",
+    1_000_000,
+    'values and needs in the steps that "each" makes',
+    "list fewer items, or put one step between two long lists, which needs the first",
+)
+_CHARACTERS_A_NEED = 64  # plans store each dependency's id, so a long id counts as several
 
 _VERSION_LINE = rf"""(?m)^["']?apiVersion["']?[ \t]*:?[ \t]*["']?{API_VERSION}\b"""
 _VERSION_IN_JSON = r'\A\s*\{(?s:.*)"apiVersion"\s*:\s*"waveplan\\?/v1"'
@@ -85,10 +95,37 @@ def structure(root: Node, format: ManifestFormat) -> tuple[Manifest | None, list
     manifest, diagnostics = read_manifest(root, format, _step)
     if manifest is None:
         return None, diagnostics
-    steps, excess = expand(manifest.steps)
+    steps, excess = _expand(manifest.steps)
     if excess:
         return None, [excess]
     return manifest._replace(steps=steps), [*_check_parameters(manifest.parameters), *diagnostics]
+
+
+def _expand(
+    written: tuple[ManifestStep, ...],
+) -> tuple[tuple[ManifestStep, ...], Diagnostic | None]:
+    """Returns one step for each item of an `each`, or no steps and the error of a limit."""
+    weights = {
+        step.step_id: sum(
+            1 + (len(step.name) + len(item.text)) // _CHARACTERS_A_NEED for item in items
+        )
+        for step in written
+        if (items := step.fields.scalars("each"))
+    }
+    steps: list[ManifestStep] = []
+    size = 0
+    for step in written:
+        items = step.fields.scalars("each")
+        at = step.fields.key("each") if items else step.id or step.node
+        if len(steps) + (len(items) or 1) > STEP_LIMIT.maximum:
+            return (), STEP_LIMIT.exceeded(at)
+        needs = sum(weights.get(need.text, 0) for need in step.needs)
+        values = sum(1 for _ in walk(step.node)) - len(items) if items else 0
+        size += (len(items) or 1) * (needs + values)
+        if size > EXPANSION_LIMIT.maximum:
+            return (), EXPANSION_LIMIT.exceeded(at)
+        steps += [step._replace(item=item.text) for item in items] or [step]
+    return tuple(steps), None
 
 
 def _check_parameters(parameters: Fields) -> Iterator[Diagnostic]:
