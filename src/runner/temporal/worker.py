@@ -127,6 +127,7 @@ class Activities:
         self.home, self.store, self.options, self._say = home, store, options, say
         self.jobs: SimpleQueue[Job | None] = SimpleQueue()  # None ends `execute_jobs`
         self._runner: StepRunner | None = None
+        self._has_stopped = False  # whether `execute_jobs` has returned or raised
 
     @activity.defn(name=ATTEMPT)
     async def attempt(self, order: AttemptRequest) -> Report:
@@ -146,6 +147,8 @@ class Activities:
             job.stop_reason = job.stop_reason or reason
             if lease.is_over and (runner := self._runner):
                 runner.kill(job)
+            if self._has_stopped and not job.report.done():
+                job.refuse("its worker failed")
         report = reported.result()
         outcome = "succeeded" if report.failure is None else f"failed: {printable(report.failure)}"
         self._say(f"run {order.context.run}, {step_name(order.step)}: {outcome}")
@@ -187,7 +190,10 @@ class Activities:
                 while self._runner and self._runner.poll(_POLL_SECONDS) and self.jobs.empty():
                     pass
         finally:
-            self._close()
+            try:
+                self._close()
+            finally:
+                self._has_stopped = True
 
     def _start(self, job: Job) -> None:
         context = job.order.context
