@@ -10,7 +10,7 @@ from ..diagnostics import InputError
 from ..diagnostics.frozen import Json, JsonObject
 from ..diagnostics.source import encoding_of
 from ..diagnostics.wording import printable, quote
-from ..providers.schema.bulk_check import surely_fits
+from .bulk_check import surely_fits
 from .keys import digest_of
 from .model import MAX_PLAN_BYTES, NEWEST_FORMAT_VERSION, Plan, decode
 from .verify import inconsistencies

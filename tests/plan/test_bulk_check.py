@@ -6,7 +6,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from support import RELEASE, plan_of, schema
-from waveplan.providers.schema.bulk_check import surely_fits
+from waveplan.plan.bulk_check import surely_fits
 
 RUNNABLE = """\
 apiVersion: waveplan/v1
