@@ -126,7 +126,7 @@ def grow(
         secrets=scope["secrets"],
         priority=expander.priority,
     )
-    moved, diagnostics = splice(stages, (), plan.branch, origin)
+    moved, diagnostics = splice(workflow, {}, request._replace(branch=plan.branch), origin)
     _raise_errors(compilation, diagnostics, step_id)
     assert moved is not None
     variables = {name: each["fromEnv"] for name, each in plan.secrets.items()}

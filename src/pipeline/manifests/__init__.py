@@ -33,11 +33,20 @@ _SIGNS_OF_A_PASSWORD = "@=\\!"  # A backslash or a tag may hide any character.
 LintRule: TypeAlias = Callable[[CheckedManifest, list[Diagnostic]], Iterable[Diagnostic]]
 
 
+class Include(NamedTuple):
+    """An included workflow that has no errors."""
+
+    workflow: CheckedManifest
+    includes: Mapping[int, "Include"]  # the workflows that it includes in turn
+    folder: str  # relative to the including file's directory
+    parameters: Mapping[str, Given]  # the values use the including file's names
+
+
 class Includes(NamedTuple):
-    """The files that a manifest includes, and the arguments that it gives them, by step index."""
+    """The files that a manifest includes, by the index of the step that names each."""
 
     files: Mapping[int, Compilation] = {}
-    parameters: Mapping[int, Mapping[str, Given]] | None = {}  # None if any file has an error
+    workflows: Mapping[int, Include] | None = {}  # None if any file has an error
     spliced: CheckedManifest | None = None  # the steps of all files; only the root file has it
 
 

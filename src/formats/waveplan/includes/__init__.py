@@ -1,5 +1,6 @@
 """Includes other manifests in place of `workflow` steps, and checks the parameters they get."""
 
+import posixpath
 from collections.abc import Mapping
 
 from ....diagnostics import Diagnostic, Excerpt, has_errors
@@ -7,7 +8,7 @@ from ....diagnostics.spelling import Speller
 from ....manifest.codes.passwords import PasswordInTextError
 from ....manifest.model import ManifestStep
 from ....manifest.passwords import judge_passwords
-from ....pipeline.manifests import Includes, ManifestResult
+from ....pipeline.manifests import Include, Includes, ManifestResult
 from ....providers.actions import Given
 from ....providers.values import Parameter, Value, Waiting
 from ....syntax.shapes.validated import Fields
@@ -24,7 +25,7 @@ def include(result: ManifestResult, earlier: list[Diagnostic]) -> list[Diagnosti
     request, workflow = result.request, result.workflow
     assert workflow is not None
     files, diagnostics = resolve_workflows(request, workflow.graph, workflow.commands)
-    parameters: dict[int, dict[str, Given]] = {}  # for the files that have no errors
+    parts: dict[int, Include] = {}
     for index, file in files.items():
         step, inner = workflow.graph.steps[index], file.result
         if not (
@@ -34,19 +35,22 @@ def include(result: ManifestResult, earlier: list[Diagnostic]) -> list[Diagnosti
         values, declared = workflow.arguments[index], inner.workflow.manifest.parameters
         given, mistakes = _bind_parameters(step, values, declared, workflow.manifest.parameters)
         diagnostics += mistakes
-        if inner.includes.parameters is None or has_errors(file.unmasked):
+        if inner.includes.workflows is None or has_errors(file.unmasked):
             continue
+        path, at = str(workflow.commands[index].workflow), step.fields.written("workflow")
         if not inner.workflow.graph.steps:
-            at = step.fields.written("workflow")
-            path = Excerpt(str(workflow.commands[index].workflow), at)
-            diagnostics.append(InvalidWorkflowError(step.step_id, path, "empty", at=at))
-        parameters[index] = given
+            diagnostics.append(
+                InvalidWorkflowError(step.step_id, Excerpt(path, at), "empty", at=at)
+            )
+        parts[index] = Include(
+            inner.workflow, inner.includes.workflows, posixpath.dirname(path), given
+        )
     wanted = sum(command.workflow is not None for command in workflow.commands.values())
-    is_sound = len(parameters) == wanted and not has_errors([*earlier, *diagnostics])
-    result.includes = Includes(files, parameters if is_sound else None)
+    is_sound = len(parts) == wanted and not has_errors([*earlier, *diagnostics])
+    result.includes = Includes(files, parts if is_sound else None)
     if not is_sound or isinstance(request.loader, Nested):
         return diagnostics
-    spliced, mistakes = splice(result, request.steps, request.branch)
+    spliced, mistakes = splice(workflow, parts, request)
     result.includes = result.includes._replace(spliced=spliced)
     joined = [(each.at,) for each in mistakes if isinstance(each, PasswordInTextError)]
     passwords, unlifted = judge_passwords(request.document, joined)

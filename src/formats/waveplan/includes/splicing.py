@@ -1,7 +1,7 @@
 """Merges a file's steps and its included steps into one workflow, prefixing the included ids."""
 
 import posixpath
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from itertools import chain
 from typing import NamedTuple
 
@@ -16,7 +16,8 @@ from ....manifest.codes.passwords import PasswordInTextError
 from ....manifest.codes.planning import InvalidEffectsError
 from ....manifest.conditions import parse_condition
 from ....manifest.model import Manifest, ManifestStep, Uses
-from ....pipeline.manifests import Includes, ManifestResult
+from ....pipeline.format import Request
+from ....pipeline.manifests import Include
 from ....pipeline.planning.checked import CheckedManifest, secrets_of
 from ....pipeline.planning.selection import schedule
 from ....pipeline.stage1_parse import STEP_LIMIT
@@ -77,23 +78,22 @@ class _Members(NamedTuple):
 
 
 def splice(
-    root: ManifestResult,
-    wanted: Collection[str],
-    branch: str | None,
+    root: CheckedManifest,
+    includes: Mapping[int, Include],
+    request: Request,
     origin: Placement | None = None,
 ) -> tuple[CheckedManifest | None, list[Diagnostic]]:
     """Returns the merged workflow of error-free files, and the errors that merging uncovers.
 
     All errors point into the root file. `origin` prefixes that file's own steps too.
     """
-    assert root.workflow is not None
-    splicer = _Splicer(root.workflow.manifest)
+    splicer = _Splicer(root.manifest)
     try:
-        splicer.add(root, _Context(origin))
+        splicer.add(root, includes, _Context(origin))
     except ManifestError as error:
         return None, list(error.diagnostics)
     whole = splicer.whole._replace(waves=dag.waves(splicer.graph.needs))
-    whole, diagnostics = schedule(whole, root.format.engine_rules, wanted, branch)
+    whole, diagnostics = schedule(whole, request.format.engine_rules, request.steps, request.branch)
     diagnostics += (PasswordInTextError(at=at) for at in splicer.passwords)
     return whole, [*diagnostics, *passed_secrets(whole, secrets_of(whole))]
 
@@ -122,11 +122,12 @@ class _Splicer:
         self._numbers: dict[Hashable, int] = {}  # of the included workflows, by their settings
         self._included: dict[int, _Members] = {}  # by that number
 
-    def add(self, file: ManifestResult, context: _Context) -> _Members:
+    def add(
+        self, workflow: CheckedManifest, includes: Mapping[int, Include], context: _Context
+    ) -> _Members:
         """Adds the steps of a file, and of the files that it includes."""
-        assert file.workflow is not None
-        workflow, graph, members = file.workflow, file.workflow.graph, list[_Members]()
-        inner = self._inner_contexts(workflow, file.includes, context)
+        graph, members = workflow.graph, list[_Members]()
+        inner = self._inner_contexts(workflow, includes, context)
         for index, step in enumerate(graph.steps):
             at, names = self._enter(step, context), context.names(step)
             for name in names:
@@ -136,7 +137,8 @@ class _Splicer:
             if index in inner:
                 number, inside = inner[index]
                 if number not in self._included:
-                    self._included[number] = self.add(_included(file.includes, index), inside)
+                    file = includes[index]
+                    self._included[number] = self.add(file.workflow, file.includes, inside)
                 members.append(self._included[number])
             else:
                 self.graph.indexes[names.pop()] = added = len(self.graph.steps)
@@ -170,7 +172,7 @@ class _Splicer:
         return at
 
     def _inner_contexts(
-        self, workflow: CheckedManifest, includes: Includes, context: _Context
+        self, workflow: CheckedManifest, includes: Mapping[int, Include], context: _Context
     ) -> dict[int, tuple[int, _Context]]:
         """Returns a number and a context for each step that includes a workflow.
 
@@ -178,7 +180,7 @@ class _Splicer:
         """
         graph, inner = workflow.graph, dict[int, tuple[int, _Context]]()
         tested = {key for step in graph.steps for key in step.when}
-        for index in filter(includes.files.__contains__, chain.from_iterable(workflow.waves)):
+        for index in filter(includes.__contains__, chain.from_iterable(workflow.waves)):
             step = graph.steps[index]
             needs = context.needs.union(
                 inner[need][0] if need in inner else context.prefix + graph.name(need)
@@ -187,7 +189,7 @@ class _Splicer:
             # A group's status comes from its own steps, so one that is tested shares none.
             if any(f"steps.{name}.status" in tested for name in (step.step_id, step.name)):
                 needs |= {context.prefix + step.name}
-            inside = self._inside(workflow, includes, index, context)._replace(needs=needs)
+            inside = self._inside(step, includes[index], context)._replace(needs=needs)
             number = self._numbers.setdefault(_settings(inside), len(self._numbers))
             inner[index] = number, inside
         return inner
@@ -200,20 +202,14 @@ class _Splicer:
         for step in steps:
             self.graph.needs[step].update(dict.fromkeys(needs, at))
 
-    def _inside(
-        self, workflow: CheckedManifest, includes: Includes, index: int, context: _Context
-    ) -> _Context:
+    def _inside(self, step: ManifestStep, include: Include, context: _Context) -> _Context:
         """Returns the context of the workflow that a step includes."""
-        step, included = workflow.graph.steps[index], _included(includes, index).workflow
-        assert included is not None
-        assert includes.parameters is not None
         at, groups = self._enter(step, context), context.names(step)
-        outer, prefix, manifest = context.origin, f"{groups[-1]}/", included.manifest
-        folder = posixpath.dirname(str(workflow.commands[index].workflow))
+        outer, prefix, manifest = context.origin, f"{groups[-1]}/", include.workflow.manifest
         when, given = _conditions(step, context)
         parameters = {
             name: each._replace(value=self._moved(each.value, outer, at))
-            for name, each in includes.parameters[index].items()
+            for name, each in include.parameters.items()
         }
         for name, each in parameters.items():
             if each.options and not isinstance(each.value, str):
@@ -221,7 +217,7 @@ class _Splicer:
         origin = Placement(
             manifest=manifest,
             prefix=prefix,
-            folder=posixpath.normpath(f"{outer.folder if outer else '.'}/{folder}"),
+            folder=posixpath.normpath(f"{outer.folder if outer else '.'}/{include.folder}"),
             groups=(*(outer.groups if outer else ()), *groups),
             parameters=parameters,
             secrets={name: prefix + name for name in manifest.secrets.values},
@@ -325,12 +321,6 @@ class _Splicer:
         self._text_left -= size
         if self._text_left < 0:
             raise ManifestError([TEXT_LIMIT.exceeded(at)])
-
-
-def _included(includes: Includes, index: int) -> ManifestResult:
-    result = includes.files[index].result
-    assert isinstance(result, ManifestResult)
-    return result
 
 
 def _settings(inside: _Context) -> Hashable:
