@@ -1,11 +1,11 @@
 """Times `simulate --table` and `diff` on GitHub workflows, as whole processes."""
 
 import json
-import resource
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from measure import once
 
 TRIGGERS = {"push": {"branches": ["main"], "tags": ["v*"]}, "pull_request": {}, "merge_group": {}}
 CONDITIONS = {
@@ -29,14 +29,6 @@ def workflow(size: int, edits: dict[str, str]) -> str:
     return json.dumps({"on": TRIGGERS, "jobs": jobs})
 
 
-def cpu_seconds(*arguments: str | Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    result = subprocess.run([sys.executable, "-m", "waveplan", *arguments], capture_output=True)
-    assert result.returncode < 2, result.stderr
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as directory:
         old, new = Path(directory, "old.yml"), Path(directory, "new.yml")
@@ -49,8 +41,11 @@ def main() -> None:
             }
             for name, edits in commands.items():
                 new.write_text(workflow(size, edits or {}))
-                arguments = ("diff", old, new) if edits else ("simulate", old, "--table")
-                seconds = min(cpu_seconds(*arguments) for _ in range(3))
+                arguments = (
+                    ("diff", old.name, new.name) if edits else ("simulate", old.name, "--table")
+                )
+                command, status = [sys.executable, "-m", "waveplan", *arguments], int(bool(edits))
+                seconds = min(once(command, directory, status).seconds for _ in range(3))
                 print(f"| {size} jobs | {name} | {seconds:.2f} s |")
 
 

@@ -7,11 +7,11 @@ from typing import Literal, TypeAlias
 
 from ..diagnostics.secrecy.data import masked_json
 from ..diagnostics.secrecy.urls import without_passwords
-from ..diagnostics.wording import count, printable
+from ..diagnostics.wording import printable
 from ..execution.behaviour.table import BehaviourTable, Cell
 from ..plan.diff.behaviour import RunCase, merged_cases
 from . import Renderer, with_colour, without_colour
-from .markdown import MAX_COMMENT, cell_code
+from .markdown import MAX_COMMENT, cell_code, fitting
 from .terminal import Paint, Style, pad, width
 
 TableFormat: TypeAlias = Literal["text", "markdown", "jsonl"]
@@ -115,14 +115,11 @@ def _text(table: BehaviourTable, paint: Paint) -> Iterator[str]:
     ]
     for row in rows if table.columns else ():
         for texts in zip_longest(*row, fillvalue=""):
-            padded = (pad(text, size) for text, size in zip(texts, widths, strict=True))
-            painted = (
-                each.replace(text, paint(_STYLES[text], text))
-                if index and text in _STYLES
-                else each
-                for index, (text, each) in enumerate(zip(texts, padded, strict=True))
-            )
-            yield "  ".join(painted).rstrip() + "\n"
+            line = pad(texts[0], widths[0])
+            for text, size in zip(texts[1:], widths[1:], strict=True):
+                painted = paint(_STYLES[text], text) if text in _STYLES else text
+                line += f"  {painted}{' ' * (size - width(text))}"
+            yield line.rstrip() + "\n"
     if not table.columns:
         yield f"{_NO_CASE}\n"
     yield from (f"{paint('yellow', 'note')}: {safe(gap)}\n" for gap in table.gaps)
@@ -132,17 +129,11 @@ def _markdown(table: BehaviourTable) -> Iterator[str]:
     head = ["<br>".join(map(cell_code, names)) for names in _headings(table)]
     start = f"| | {' | '.join(head)} |\n|{'---|' * (len(head) + 1)}\n"
     yield start if head else f"{_NO_CASE.capitalize()}.\n"
-    room, missing = MAX_COMMENT - len(start), 0
+    rows = []
     for steps, cells in _rows(table) if head else ():
         texts = (f"{ours} {cell_code(theirs)}" if theirs else ours for ours, theirs in cells)
-        row = f"| {', '.join(map(cell_code, steps))} | {' | '.join(texts)} |\n"
-        if len(row) <= room:
-            room -= len(row)
-            yield row
-        else:
-            missing += 1
-    if missing:
-        yield f"\n**There is no room for {count(missing, 'more row')}.**\n"
+        rows.append((0, f"| {', '.join(map(cell_code, steps))} | {' | '.join(texts)} |\n"))
+    yield from fitting(rows, MAX_COMMENT - len(start))
     yield from (f"\n**Note:** {cell_code(safe(gap))}\n" for gap in table.gaps)
 
 

@@ -1,8 +1,9 @@
-"""Escapes users' text for Markdown."""
+"""Escapes users' text for Markdown, and fits tables into a comment."""
 
 import re
+from collections.abc import Iterator, Sequence
 
-from ..diagnostics.wording import printable
+from ..diagnostics.wording import count, printable
 
 MAX_COMMENT = 60_000  # characters; GitHub refuses a comment of more than 65,536
 
@@ -31,3 +32,15 @@ def plain_text(markdown: str) -> str:
         r"\\(?P<escaped>[^\w\s]|_)|(?P<fence>`++)(?P<pad> ?)(?P<code>.*?)(?P=pad)(?P=fence)(?!`)"
     )
     return re.sub(markup, lambda match: match["escaped"] or match["code"], markdown)
+
+
+def fitting(rows: Sequence[tuple[int, str]], room: int, advice: str = "") -> Iterator[str]:
+    """Yields the rows that fit into `room` characters. Those with a lower rank are kept first."""
+    kept = set()
+    for index in sorted(range(len(rows)), key=lambda index: rows[index][0]):
+        if len(rows[index][1]) <= room:
+            room -= len(rows[index][1])
+            kept.add(index)
+    yield from (rows[index][1] for index in sorted(kept))
+    if missing := len(rows) - len(kept):
+        yield f"\n**There is no room for {count(missing, 'more row')}.**{advice}\n"

@@ -7,31 +7,31 @@ from ..keys import work_of
 from ..model import Plan, PlanStep
 from ..value_codec import renamed
 
-# These fields are not part of a step's key.
-SCHEDULE_FIELDS = (
-    "when",
-    "attempts",
-    "after",
-    "conflicts",
-    "skipped",
-    "retryDelay",
-    "timeout",
-    "optional",
-    "priority",
-    "cache",
-    "observe",
-    "passEnv",
-    "passThroughEnv",
-    "declaresFiles",
-    "description",
-    "manual",
-    "interactive",
-    "service",
-    "named",
-    "parent",
-    "expand",
-    "given",
-)
+# The fields that are not part of a step's key, with their attributes in PlanStep.
+SCHEDULE_FIELDS = {
+    "when": "when",
+    "attempts": "attempts",
+    "after": "after",
+    "conflicts": "conflicts",
+    "skipped": "skipped",
+    "retryDelay": "retry_delay_seconds",
+    "timeout": "timeout_seconds",
+    "optional": "optional",
+    "priority": "priority",
+    "cache": "cache",
+    "observe": "observe",
+    "passEnv": "pass_env",
+    "passThroughEnv": "pass_through_env",
+    "declaresFiles": "declares_files",
+    "description": "description",
+    "manual": "manual",
+    "interactive": "interactive",
+    "service": "service",
+    "named": "named",
+    "parent": "parent",
+    "expand": "expand",
+    "given": "given",
+}
 # These fields are unordered lists of names.
 SET_FIELDS = ("needs", "after", "conflicts", "passEnv", "passThroughEnv")
 
@@ -65,28 +65,12 @@ def fields_of(step: PlanStep, plan: Plan, renames: Mapping[str, str]) -> dict[st
             fields |= _job_fields(step.command["job"])
         else:
             fields[name] = value
+    fields |= {name: getattr(step, attribute) for name, attribute in SCHEDULE_FIELDS.items()}
     return fields | {
         "when": {condition(key): values for key, values in step.when.items()},
-        "attempts": step.attempts,
         "after": sorted(map(new_id, step.after)),
         "conflicts": sorted(map(new_id, step.conflicts)),
-        "skipped": step.skipped,
-        "retryDelay": step.retry_delay_seconds,
-        "timeout": step.timeout_seconds,
-        "optional": step.optional,
-        "priority": step.priority,
-        "cache": step.cache,
-        "observe": step.observe,
-        "passEnv": step.pass_env,
-        "passThroughEnv": step.pass_through_env,
-        "declaresFiles": step.declares_files,
         "description": step.description or None,
-        "manual": step.manual,
-        "interactive": step.interactive,
-        "service": step.service,
-        "named": step.named,
-        "parent": step.parent,
-        "expand": step.expand,
         "given": {
             name: {**each, "value": renamed(each["value"], new_id, str)}
             for name, each in step.given.items()

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from ...plan.diff.compare import Diff, FileDiff
 from .. import Renderer, with_colour, without_colour
-from . import files, json, markdown, text
+from . import json, markdown, text
 
 DiffFormat: TypeAlias = Literal["text", "json", "markdown"]
 
@@ -15,7 +15,7 @@ DIFF_FORMATS: Mapping[DiffFormat, Renderer[Diff]] = {
     "markdown": without_colour(markdown.render),
 }
 FILES_FORMATS: Mapping[DiffFormat, Renderer[Sequence[FileDiff]]] = {
-    "text": with_colour(files.as_text),
-    "json": without_colour(files.as_json),
-    "markdown": without_colour(files.as_markdown),
+    "text": with_colour(text.render_files),
+    "json": without_colour(json.render_files),
+    "markdown": without_colour(markdown.render_files),
 }

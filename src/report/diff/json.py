@@ -1,11 +1,11 @@
 """A plan diff as JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...diagnostics.json_text import json_lines
 from ...diagnostics.secrecy.data import masked_json
 from ...plan.diff.behaviour import BehaviourDiff
-from ...plan.diff.compare import Diff, FieldEdit
+from ...plan.diff.compare import Diff, FieldEdit, FileDiff
 from ..behaviour import case_json
 
 
@@ -36,3 +36,14 @@ def render(diff: Diff) -> Iterator[str]:
 def _edit(name: str | None, edit: FieldEdit) -> dict[str, object]:
     entries = dict(zip(("dropped", "added"), edit.entries or (), strict=False))
     return {"id": name, **edit._asdict(), **entries}
+
+
+def render_files(files: Sequence[FileDiff]) -> Iterator[str]:
+    yield '{"workflows": ['
+    for index, (path, diff, problem) in enumerate(files):
+        yield f'{"," * bool(index)}\n{{"file": {masked_json(path)}, '
+        if diff:
+            yield f'"diff": {"".join(render(diff)).rstrip()}}}'
+        else:
+            yield f'"problem": {masked_json(problem)}}}'
+    yield "\n" * bool(files) + "]}\n"

@@ -1,21 +1,19 @@
 """A plan diff as Markdown, for a pull request's comment."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, TypeAlias
 
 from ...diagnostics.wording import count, join
 from ...plan.diff.behaviour import BehaviourDiff
-from ...plan.diff.compare import Diff
+from ...plan.diff.compare import Diff, FileDiff
 from ..behaviour import safe
-from ..markdown import MAX_COMMENT, cell_code, code
+from ..markdown import MAX_COMMENT, cell_code, code, fitting
 from .behaviour import heading, sentences
 from .changes import affected_groups, changes, step_noun, summary
 from .lines import DiffLine, lines_of, shown
 
 _MAX_NAMES = 200  # in a cell
-
-# A row's priority if space runs out: edits, then steps, their fields, and affected steps.
-_Rank: TypeAlias = Literal[0, 1, 2, 3]
+_MIN_SECTION = 2_000  # characters that a file may have, however many there are
+_ADVICE = " The rest is left out; `waveplan diff` shows it all."
 
 
 def render(diff: Diff, title: str = "Workflow plan", room: int = MAX_COMMENT) -> Iterator[str]:
@@ -26,19 +24,7 @@ def render(diff: Diff, title: str = "Workflow plan", room: int = MAX_COMMENT) ->
     if diff:
         yield f"\n| {step_noun(diff)} | change | field | old | new |\n|---|---|---|---|---|\n"
     rows = [(rank, f"| {' | '.join([*row, '', '', ''][:5])} |\n") for rank, row in _rows(diff)]
-    yield from _fitting(rows, room - len(section))
-
-
-def _fitting(rows: Sequence[tuple[_Rank, str]], room: int) -> Iterator[str]:
-    kept = set()
-    for index in sorted(range(len(rows)), key=lambda index: rows[index][0]):
-        if len(rows[index][1]) <= room:
-            room -= len(rows[index][1])
-            kept.add(index)
-    yield from (rows[index][1] for index in sorted(kept))
-    if missing := len(rows) - len(kept):
-        yield f"\n**There is no room for {count(missing, 'more row')}.** "
-        yield "The rest is left out; `waveplan diff` shows it all.\n"
+    yield from fitting(rows, room - len(section), _ADVICE)
 
 
 def _behaviour(behaviour: BehaviourDiff, room: int) -> Iterator[str]:
@@ -47,15 +33,16 @@ def _behaviour(behaviour: BehaviourDiff, room: int) -> Iterator[str]:
     gaps = "".join(f"\n**Not known:** {code(safe(gap))}\n" for gap in behaviour.gaps)
     if behaviour.changes:
         yield "\n| when | what changes |\n|---|---|\n"
-    rows: list[tuple[_Rank, str]] = [
+    rows = [
         (0, f"| {when} | {f'**{what}**' if ships else what} |\n")
         for when, what, ships in sentences(behaviour, cell_code, cell_code)
     ]
-    yield from _fitting(rows, room - len(gaps))
+    yield from fitting(rows, room - len(gaps), _ADVICE)
     yield gaps
 
 
-def _rows(diff: Diff) -> Iterator[tuple[_Rank, tuple[str, ...]]]:
+def _rows(diff: Diff) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """Yields the rows with their ranks: edits, then steps, their fields, and affected steps."""
     for verb, names in (("added", diff.added), ("removed", diff.removed)):
         for name in names:
             yield 1, (_name(name), verb)
@@ -88,3 +75,25 @@ def _names(names: Sequence[str]) -> str:
 
 def _name(text: str) -> str:
     return cell_code(safe(text))
+
+
+def render_files(files: Sequence[FileDiff]) -> Iterator[str]:
+    """Yields one comment. Files in which something else runs come first."""
+    if not files:
+        yield "### Workflow plans: no changes\n"
+    room = MAX_COMMENT
+    ordered = sorted(files, key=_runs_the_same)
+    for index, (path, diff, problem) in enumerate(ordered):
+        if room < _MIN_SECTION:
+            yield f"\n**There is no room for {count(len(files) - index, 'more file')}.**\n"
+            return
+        title, share = code(safe(path)), max(room // (len(files) - index), _MIN_SECTION)
+        failed = [f"### {title}: not compared\n\n{code(safe(problem))}\n"]
+        section = "".join(render(diff, title, share) if diff else failed)
+        room -= len(section) + 1
+        yield "\n" * bool(index) + section
+
+
+def _runs_the_same(file: FileDiff) -> bool:
+    behaviour = file.diff.behaviour if file.diff else None
+    return bool(behaviour and not behaviour.changes)

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ...diagnostics.secrecy.urls import without_passwords
-from ...diagnostics.wording import printable
 from ...plan.diff.behaviour import BehaviourDiff
-from ...plan.diff.compare import Diff
+from ...plan.diff.compare import Diff, FileDiff
 from ..behaviour import safe
 from ..terminal import Paint, pad, plain, width
 from .behaviour import heading, sentences
@@ -83,4 +81,12 @@ def _lines(lines: Iterable[DiffLine]) -> Iterator[str]:
 
 
 def _field(field: str, text: str) -> str:
-    return f"{_MARGIN}  {printable(without_passwords(field))}: {text}\n"
+    return f"{_MARGIN}  {safe(field)}: {text}\n"
+
+
+def render_files(files: Sequence[FileDiff], paint: Paint) -> Iterator[str]:
+    for index, (path, diff, problem) in enumerate(files):
+        yield "\n" * bool(index) + paint("bold", f"==> {safe(path)}") + "\n"
+        yield from render(diff, paint) if diff else [f"not compared: {safe(problem)}\n"]
+    if not files:
+        yield "no changes\n"
