@@ -1,12 +1,12 @@
 """The cases of a manifest: the branches, parameters and outputs that its `when`s test."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from ...manifest.conditions import parse_condition
 from ...plan.diff.behaviour import Choice, RunCase
 from ...plan.model import Plan, PlanStep
 from ..answers import choices_of
 from ..run_conditions import subjects_of
+from ..simulation.setup import tested_values
 from .cases import CaseSpace, StepWiring, Variable, Wiring, other_than, variable
 
 
@@ -36,8 +36,8 @@ class ManifestCases:
     def space(self, plans: Sequence[Plan], renames: Mapping[str, str]) -> CaseSpace:
         tested: dict[tuple[str, str], dict[str, None]] = {}
         sampled = set()
-        for plan in plans:
-            for subject, name, values, is_exact in (t for s in plan.steps for t in _tests(s)):
+        for step in (step for plan in plans for step in plan.steps):
+            for subject, name, values, is_exact in tested_values(step):
                 own = renames.get(name, name) if subject == "output" else name
                 tested.setdefault((subject, own), {}).update(dict.fromkeys(values))
                 if not is_exact:
@@ -62,28 +62,6 @@ def _wiring(step: PlanStep) -> StepWiring:
     kind = (step.optional, step.manual, step.service, bool(step.expand), step.parent)
     # A dependant can tell `skipped` from `not-run`, which are one result here. So all are links.
     return StepWiring(needs, None, (condition, kind, step.conflicts, step.ask and choices_of(step)))
-
-
-def _tests(step: PlanStep) -> Iterator[tuple[str, str, Sequence[str], bool]]:
-    """Yields each subject and name that a step tests, the values, and whether they are exact."""
-    for key, values in step.when.items():
-        condition = parse_condition(key)
-        if condition is None or condition.subject == "status":
-            continue
-        if condition.subject != "parameter" or condition.name not in step.given:
-            yield condition.subject, condition.name, values, True
-    # An included workflow's parameter may be built from the outer one's parameters and outputs.
-    for name, given in step.given.items():
-        values = (*step.when.get(f"parameters.{name}", ()), *(given["options"] or ()))
-        parts = given["value"].get("parts", [given["value"]])
-        before, after = (str(parts[end].get("value", "")) for end in (0, -1))
-        inner = [each.removeprefix(before).removesuffix(after) for each in values]
-        is_exact = not values or sum("value" not in part for part in parts) == 1
-        for part in parts:
-            if "parameter" in part:
-                yield "parameter", part["parameter"], inner, is_exact
-            elif "step" in part and values:
-                yield "output", part["step"], inner, is_exact
 
 
 def _parameter(name: str, tested: Collection[str], plans: Sequence[Plan]) -> Variable:

@@ -1,8 +1,9 @@
 """Plays the runs that a scenario asks for, until one breaks an expectation."""
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeAlias, cast
 
 from ...diagnostics import InputError
 from ...diagnostics.frozen import FrozenMap
@@ -15,10 +16,7 @@ from ..events import Event, RunStatus, Status
 from ..rules import EngineRules
 from ..scheduler import Scheduler, drive
 from ..state import RunInputs
-from .expectations import Unmet as Unmet
-from .expectations import unmet_expectations
-from .scenario import Outcomes, OutcomeTable, Scenario, as_tuple
-from .selector import Selector
+from .scenario import Outcomes, OutcomeTable, Scenario, Selector, as_tuple
 from .setup import Overrides as Overrides
 from .setup import SimulatedFormat
 from .virtual import VirtualRuntime
@@ -29,6 +27,18 @@ MAX_TOTAL_EVENTS = 10_000_000
 MAX_EXPANSIONS = 500
 
 _EVENTS_OF_A_STEP = 4  # if it has one attempt
+_NEVER_STARTED = ("skipped", "not-run")
+
+_Expected: TypeAlias = Status | RunStatus | tuple[Status, ...]
+
+
+class Unmet(NamedTuple):
+    """An expectation that failed. `step` is None for the run's own status."""
+
+    step: str | None
+    expected: _Expected
+    actual: Status | RunStatus
+    reason: str | None
 
 
 class Run(NamedTuple):
@@ -198,8 +208,32 @@ class Simulation:
             steps=FrozenMap(
                 {name: scheduler.state.statuses.get(name, "not-run") for name in names}
             ),
-            unmet=tuple(unmet_expectations(scenario, self._selector, runtime.events)),
+            unmet=tuple(self._unmet(runtime.events)),
         )
+
+    def _unmet(self, events: Iterable[Event]) -> Iterator[Unmet]:
+        """Yields each expectation that the events of a finished run break."""
+        ends: dict[str | None, tuple[Status | RunStatus, str | None]]
+        ends = defaultdict(lambda: ("not-run", "it was not added"))
+        for event in events:
+            if event.status and event.type in ("step-finished", "run-finished"):
+                ends[event.step] = event.status, event.reason
+
+        def check(subject: str | None, expected: _Expected) -> Iterator[Unmet]:
+            status, reason = ends[subject]
+            if status == "unknown" or status not in as_tuple(expected):
+                yield Unmet(subject, expected, status, reason)
+
+        if self._scenario.expected_run:
+            yield from check(None, self._scenario.expected_run)
+        for name, expected in self._scenario.expected_steps.items():
+            steps = self._selector.named(name)
+            if not self._selector.is_pattern(name):
+                # A group is `not-run` if one of its steps is. That must not hide one that did run.
+                started = [step for step in steps if ends[step][0] not in _NEVER_STARTED]
+                steps = [name, *started] if ends[name][0] in _NEVER_STARTED else [name]
+            for step in steps:
+                yield from check(step, expected)
 
 
 def _listed(value: str | tuple[str, ...] | None) -> tuple[str | None, ...]:

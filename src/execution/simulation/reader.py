@@ -3,21 +3,37 @@
 from collections.abc import Iterator
 from typing import cast
 
-from ...diagnostics import Diagnostic, ScenarioError
+from ...diagnostics import Diagnostic, Related, ScenarioError
 from ...diagnostics.frozen import FrozenMap
+from ...diagnostics.source import Span
+from ...diagnostics.spelling import Speller
 from ...plan.growth import as_compiled
 from ...plan.model import Plan
 from ...syntax.shapes.codes import InvalidValueError
 from ...syntax.shapes.durations import SECOND
 from ...syntax.shapes.loader import load
 from ...syntax.shapes.validated import Fields
-from ...syntax.yaml.nodes import is_null
+from ...syntax.yaml.edits import guess
+from ...syntax.yaml.nodes import Scalar, is_null
 from ...syntax.yaml.scalars import BOOLEAN_WORDS
 from ..events import RunStatus, Status
-from .plan_check import match_of, plan_mistakes
-from .scenario import Outcome, Scenario, ScenarioRule
-from .setup import SimulatedFormat
+from .codes import (
+    EmptyMatchError,
+    EmptyPatternError,
+    ShadowedRuleError,
+    UnknownStepError,
+    UnusedCapabilityError,
+    UnusedProviderError,
+)
+from .scenario import Match, Outcome, Scenario, ScenarioRule, Selector, subsets, traits
+from .setup import SimulatedFormat, Simulator
 from .shape import SCENARIO
+
+_UNKNOWN = {
+    "step": UnknownStepError,
+    "provider": UnusedProviderError,
+    "capability": UnusedCapabilityError,
+}
 
 
 def check_scenario(content: bytes | str, name: str) -> list[Diagnostic]:
@@ -30,7 +46,8 @@ def read_scenario(content: bytes | str, name: str, plan: Plan, format: Simulated
     """Returns a scenario. Raises ScenarioError if it is broken, or does not fit the plan."""
     loaded = load(content, name, "scenario", SCENARIO)
     top, simulator = loaded.fields, format.simulator(as_compiled(plan))
-    if mistakes := loaded.mistakes([*_own_mistakes(top), *plan_mistakes(top, simulator)]):
+    misfits = [*_ScenarioChecker(simulator).mistakes(top), *simulator.mistakes(top)]
+    if mistakes := loaded.mistakes([*_own_mistakes(top), *misfits]):
         raise ScenarioError(mistakes)
     unmatched, parameters = _outcome(top.within("unmatched")), top.within("set")
     expected = top.within("expect").within("steps")
@@ -42,7 +59,7 @@ def read_scenario(content: bytes | str, name: str, plan: Plan, format: Simulated
         unmatched=unmatched,
         expected_run=cast("RunStatus | None", top.within("expect").text("run") or None),
         expected_steps=cast("FrozenMap[Status | tuple[Status, ...]]", FrozenMap(statuses)),
-        fail_each=match_of(top.within("failEach")) if "failEach" in top.values else None,
+        fail_each=_match_of(top.within("failEach")) if "failEach" in top.values else None,
         parameters=FrozenMap({each: parameters.text(each) for each in parameters.values}),
         event=_one_or_several(top, "event") or None,
         default_branch=top.text("defaultBranch") or None,
@@ -84,7 +101,7 @@ def _rule(fields: Fields, unmatched: Outcome) -> ScenarioRule:
         "unmatched": unmatched,
         "fail": Outcome(0, "the scenario has no outcome for this attempt"),
     }[fields.text("exhausted", "repeat-last")]
-    return ScenarioRule(match_of(fields.within("match")), (*outcomes, further))
+    return ScenarioRule(_match_of(fields.within("match")), (*outcomes, further))
 
 
 def _outcome(fields: Fields) -> Outcome:
@@ -104,3 +121,95 @@ def _reason(fields: Fields, name: str) -> str | None:
         return None
     flag = None if node.style else BOOLEAN_WORDS.get(node.text, node.value)
     return None if flag is False else "the scenario says so" if flag is True else node.text
+
+
+def _match_of(fields: Fields) -> Match:
+    return frozenset((name, fields.text(name)) for name in fields.values)
+
+
+def _is_complete(fields: Fields) -> bool:
+    """Whether a match is there, with no broken field."""
+    return fields.node is not None and len(fields.values) == len(fields.node.entries)
+
+
+class _ScenarioChecker:
+    """Checks names and matches against a plan. It remembers the rules, to find shadowed ones."""
+
+    def __init__(self, simulator: Simulator) -> None:
+        plan, self._capabilities = simulator.plan, simulator.capabilities
+        self._plan, self._selector = plan, Selector(plan)
+        self._spellers = {
+            "step": Speller(self._selector.names),
+            "provider": Speller(step.provider for step in plan.steps),
+            "capability": Speller(step.capability or "" for step in plan.steps),
+        }
+        self._by_match: dict[Match, Span] = {}  # the first rule that has the match
+        self._by_step: dict[str, Span] = {}  # the first rule that matches the step
+
+    def mistakes(self, top: Fields) -> Iterator[Diagnostic]:
+        for rule in top.records("rules"):
+            yield from self._rule(rule.within("match"))
+        yield from self._match(top.within("failEach"))
+        expected = top.within("expect").within("steps")
+        for name in expected.values | expected.unknown:
+            yield from self._name("step", expected.key(name))
+
+    def _name(self, field: str, node: Scalar | None) -> list[Diagnostic]:
+        """Returns an error if no step has this value of the field."""
+        if node is None:
+            return []
+        match = frozenset([(field, node.text)])
+        if self._selector.matching(match) or self._selector.may_match_added(match):
+            return []
+        if field == "step" and self._selector.is_pattern(node.text):
+            return [EmptyPatternError(node.text, at=node)]
+        meant = self._spellers[field].closest(node.text)
+        return [_UNKNOWN[field](node.text, meant, at=node, fix=guess(node, meant))]
+
+    def _match(self, fields: Fields) -> list[Diagnostic]:
+        """Returns the errors of a match that fits no step."""
+        errors = [error for field in _UNKNOWN for error in self._name(field, fields.scalar(field))]
+        match, selector = _match_of(fields), self._selector
+        if errors or not _is_complete(fields):
+            return errors
+        if selector.matching(match) or selector.may_match_added(match):
+            return []
+        assert fields.node is not None
+        return [EmptyMatchError(tuple(fields.values), at=fields.node)] if fields.values else []
+
+    def _rule(self, fields: Fields) -> list[Diagnostic]:
+        """Returns the errors of the next rule's match."""
+        # No step has to use a built-in capability.
+        is_general = (
+            list(fields.values) == ["capability"]
+            and fields.text("capability") in self._capabilities
+        )
+        errors = [] if is_general else self._match(fields)
+        if errors or fields.node is None or not _is_complete(fields):
+            return errors
+        match, at = _match_of(fields), fields.node
+        earlier = self._shadows(match)
+        if match not in self._by_match:
+            self._by_match[match] = at
+            for step in self._selector.matching(match):
+                self._by_step.setdefault(step, at)
+        if not earlier:
+            return []
+        first = min(earlier, key=lambda span: span.use.start)
+        return [ShadowedRuleError(at=at.use, related=(Related("this comes first", first.use),))]
+
+    def _shadows(self, match: Match) -> list[Span]:
+        """Returns the earlier rules that shadow a match completely, or none if it can apply."""
+        if match in self._by_match:
+            return [self._by_match[match]]
+        # Steps that a run may add are unknown, so only the match itself can be compared.
+        is_closed = not self._selector.may_match_added(match)
+        fields, steps = dict(match), self._selector.matching(match)
+        if is_closed and "step" in fields:
+            is_covered = all(step in self._by_step for step in steps)
+            return [self._by_step[step] for step in steps] if is_covered else []
+        # A broad rule may be a fallback for future steps, so count only the rules that it implies.
+        if is_closed and "provider" in fields:
+            shared = frozenset.intersection(*(traits(self._plan.step(step)) for step in steps))
+            match |= {trait for trait in shared if trait[0] == "capability"}
+        return [self._by_match[each] for each in subsets(match) if each in self._by_match]

@@ -1,6 +1,6 @@
 """The interface that sets up simulated runs, and its implementation for manifests."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from ...diagnostics import Diagnostic, InputError
@@ -71,7 +71,8 @@ class StepSimulator:
     def __init__(self, plan: Plan, rules: EngineRules, capabilities: Collection[str] = ()) -> None:
         self.plan, self._rules, self.capabilities = plan, rules, capabilities
         # No other parameter can change a simulated run.
-        self._tested = {name for step in plan.steps for name in _tested_by(step)}
+        tests = (test for step in plan.steps for test in tested_values(step))
+        self._tested = {name for subject, name, _, _ in tests if subject == "parameter"}
 
     def applicable(self, parameters: Mapping[str, str], event: str | None) -> Mapping[str, str]:
         return parameters
@@ -91,13 +92,26 @@ class StepSimulator:
         return self._rules, RunInputs(branch, parameters)
 
 
-def _tested_by(step: PlanStep) -> Iterator[str]:
-    for condition in map(parse_condition, step.when):
-        if condition and condition.subject == "parameter" and condition.name not in step.given:
-            yield condition.name
-    for given in step.given.values():
+def tested_values(step: PlanStep) -> Iterator[tuple[str, str, Sequence[str], bool]]:
+    """Yields each subject and name that a step tests, the values, and whether they are exact."""
+    for key, values in step.when.items():
+        condition = parse_condition(key)
+        if condition is None or condition.subject == "status":
+            continue
+        if condition.subject != "parameter" or condition.name not in step.given:
+            yield condition.subject, condition.name, values, True
+    # An included workflow's parameter may be built from the outer one's parameters and outputs.
+    for name, given in step.given.items():
+        values = (*step.when.get(f"parameters.{name}", ()), *(given["options"] or ()))
         parts = given["value"].get("parts", [given["value"]])
-        yield from (part["parameter"] for part in parts if "parameter" in part)
+        before, after = (str(parts[end].get("value", "")) for end in (0, -1))
+        inner = [each.removeprefix(before).removesuffix(after) for each in values]
+        is_exact = not values or sum("value" not in part for part in parts) == 1
+        for part in parts:
+            if "parameter" in part:
+                yield "parameter", part["parameter"], inner, is_exact
+            elif "step" in part and values:
+                yield "output", part["step"], inner, is_exact
 
 
 def _parameter_mistakes(given: Fields, plan: Plan) -> Iterator[Diagnostic]:
