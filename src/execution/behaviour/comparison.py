@@ -5,13 +5,19 @@ Only edited steps and their dependants can differ, so only they and their depend
 
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import islice, product
+from itertools import islice, product, zip_longest
 from typing import NamedTuple
 
 from ... import dag
 from ...diagnostics import InputError
 from ...diagnostics.wording import count, join, quote, quote_all
-from ...plan.diff.behaviour import BehaviourChange, BehaviourDiff, RunCase, StepBehaviour
+from ...plan.diff.behaviour import (
+    BehaviourChange,
+    BehaviourDiff,
+    RunCase,
+    StepBehaviour,
+    without_failure,
+)
 from ...plan.diff.compare import Diff, diff
 from ...plan.model import Plan
 from .cases import TabledFormat, Variable
@@ -70,14 +76,18 @@ class _Comparison:
                 self._needs.setdefault(name, []).extend(needs)
         self._dependants = dag.reverse(self._needs)
         self._edited, self._relinked = self._edits()
-        self._watched = self._downstream(self._edited)
-        self._start_differs = len({repr(each.wiring.start) for each in self._players}) > 1
-        parts = [each.part(each.required(self._watched)) for each in self._players]
+        self._watched = self._in_order(dag.ancestors(self._dependants, self._edited))
+        # While the probes do the same on both sides, so do all the other watched steps.
+        self._probes = self._in_order(
+            self._edited | dag.ancestors(self._dependants, self._relinked)
+        )
+        parts = [each.part(each.required(tuple(self._watched))) for each in self._players]
         self._space = self._source.space(parts, renames)
         self._changes: dict[BehaviourChange, None] = {}
         self._still_skipped: list[BehaviourChange] = []
         self._doubts: dict[str | None, str] = {}
-        self._required: dict[tuple[str | None, ...], list[frozenset[str]]] = {}
+        self._compared: dict[RunCase, _Pair] = {}  # the cases that start either plan
+        self._differing: set[RunCase] = set()  # those in which a step differs, or may
 
     def _edits(self) -> tuple[set[str], set[str]]:
         """Returns the edited steps, and those of them whose dependants can notice the edit."""
@@ -100,59 +110,50 @@ class _Comparison:
             return every, every
         return edited | relinked, relinked
 
-    def _downstream(self, steps: Collection[str]) -> list[str]:
-        reached = dag.ancestors(self._dependants, steps)
-        return [name for name in self._needs if name in reached]
+    def _in_order(self, steps: Collection[str]) -> list[str]:
+        return [name for name in self._needs if name in steps]
 
     def result(self) -> BehaviourDiff:
         was, now = self._players[0].wiring.unplayed, self._players[-1].wiring.unplayed
         unplayed = [words for words in now if words in was and was[words] != now[words]]
         gaps = [f"an edit of {join(unplayed)} is not simulated"] if unplayed else []
-        if not (self._edited or self._start_differs):
+        if not self._edited and self._players[0].wiring.start == self._players[-1].wiring.start:
             return BehaviourDiff(gaps=tuple(gaps))
-        cases = list(islice(self._space.cases(), self._budget.cases + 1))
-        pending = deque(cases[: self._budget.cases])
-        if len(pending) < len(cases):
-            gaps.append(f"only the first {len(pending):,} cases were tried; --thorough tries more")
-        # While the probes do the same on both sides, so do all other steps.
-        probes = self._edited.union(self._downstream(self._relinked))
-        probed = [name for name in self._watched if name in probes]
-        compared: dict[RunCase, _Pair] = {}
-        failures: deque[tuple[RunCase, bool]] = deque()
-        differing: set[RunCase] = set()
-        try:
-            while pending:
-                if any((pair := self._play(pending[0], probed)).starts):
-                    compared[pair.case] = pair
-                if self._compare_case(pair, probed):
-                    differing.add(pair.case)
-                pending.popleft()
-            both = [pair for pair in compared.values() if all(pair.starts)]
-            failures += self._failures(both, probed, differing)
-            while failures:
-                case, is_differing = failures[0]
-                plain = case._replace(fail=(), cancel=())
-                if is_differing:
-                    self._compare(case, self._watched)
-                elif self._compare(case, probed) and probed != self._watched:
-                    self._compare(case, self._watched)
-                    if plain not in differing:  # Now any other failure may make a difference too.
-                        differing.add(plain)
-                        failures += self._failures([compared[plain]], probed, differing)
-                failures.popleft()
-        except BudgetSpent:
-            gaps.append(_left_out(pending, [case for case, _ in failures]))
+        gaps += self._compare_all()
         if not (self._changes or gaps) and self._space.sampled:
             gaps.append(f"only some values of {quote_all(self._space.sampled)} were tried")
         doubts = list(self._doubts.values())
         if doubts[_MAX_DOUBTS + 1 :]:
             doubts[_MAX_DOUBTS:] = [f"{len(doubts) - _MAX_DOUBTS:,} more results are not known"]
         changes, still = tuple(self._changes), tuple(self._still_skipped)
-        return BehaviourDiff(changes, (*gaps, *doubts), still, tuple(compared))
+        return BehaviourDiff(changes, (*gaps, *doubts), still, tuple(self._compared))
 
-    def _compare_case(self, pair: _Pair, probed: list[str]) -> bool:
-        """Records the changes of a case in which nothing fails. Returns whether it may have any."""
-        case, (started, starts) = pair.case, pair.starts
+    def _compare_all(self) -> Iterator[str]:
+        """Compares each case, and then each failure. Yields what the budget does not cover."""
+        pending = deque(islice(self._space.cases(), self._budget.cases + 1))
+        if len(pending) > self._budget.cases:
+            pending.pop()
+            yield f"only the first {len(pending):,} cases were tried; --thorough tries more"
+        try:
+            while pending:
+                self._compare_case(pending[0])
+                pending.popleft()
+            pending += self._failures()
+            while pending:
+                case = pending[0]
+                if without_failure(case) in self._differing or self._compare(case, self._probes):
+                    self._compare(case, self._watched)
+                pending.popleft()
+        except BudgetSpent:
+            missing = _left_out(pending)
+            yield f"{missing} could not be played within the limit; --thorough plays more"
+
+    def _compare_case(self, case: RunCase) -> None:
+        """Records the changes of a case in which nothing fails."""
+        pair = self._play(case, self._probes)
+        started, starts = pair.starts
+        if started or starts:
+            self._compared[case] = pair
         if started != starts:
             if self._old and self._new:
                 words: Mapping[bool, StepBehaviour] = {True: "runs", False: "skipped"}
@@ -160,51 +161,47 @@ class _Comparison:
             whole = self._play(case, list(self._needs))
             for step in filter(whole.differs, self._needs):
                 self._changes[BehaviourChange(case, step, *whole.of(step))] = None
-            return True
-        if not (starts and self._compare(case, probed)):
-            return False
-        self._compare(case, self._watched)
-        return True
+        elif starts and self._compare(case, self._probes):
+            self._differing.add(case)
+            self._compare(case, self._watched)
 
-    def _failures(
-        self, pairs: Sequence[_Pair], probed: list[str], differing: Collection[RunCase]
-    ) -> Iterator[tuple[RunCase, bool]]:
-        """Yields each case with each single failure, and whether the case is known to differ.
+    def _failures(self) -> Iterator[RunCase]:
+        """Yields each case with each single failure that can make a difference.
 
         The budget may not cover them all. So the first are cases that look unlike each other, and
         failures of the steps nearest to an edit.
         """
-        near = [need for name in probed if name in self._edited for need in self._needs[name]]
+        near = [need for name in self._in_order(self._edited) for need in self._needs[name]]
         if self._old and self._new:
             old, new = self._old.needs, self._new.needs
-            near[:0] = (n for s in probed for n in sorted({*old.get(s, ())} ^ {*new.get(s, ())}))
+            rewired = ({*old.get(name, ())} ^ {*new.get(name, ())} for name in self._probes)
+            near[:0] = (need for needs in rewired for need in sorted(needs))
         alike: dict[object, list[RunCase]] = {}
-        for pair in pairs:
-            looks = (*pair.old.results.items(), *pair.new.results.items())
-            alike.setdefault(looks, []).append(pair.case)
-        causes = {False: self._causes(probed, near), True: self._causes(self._watched, near)}
-        for rank in range(max(map(len, alike.values()), default=0)):
-            cases = [group[rank] for group in alike.values() if group[rank:]]
-            steps = list(causes[True])
+        for case, pair in self._compared.items():
+            if all(pair.starts):
+                looks = (*pair.old.results.items(), *pair.new.results.items())
+                alike.setdefault(looks, []).append(case)
+        steps = list(self._causes(self._watched, near))
+        affect_probes = self._causes(self._probes, near)
+        for row in zip_longest(*alike.values()):
+            cases = list(filter(None, row))
             nearest = ((case, step) for step in steps[:_NEAREST] for case in cases)
             for case, step in (*nearest, *product(cases, steps[_NEAREST:])):
-                if step in causes[case in differing]:
-                    yield case._replace(fail=(step,)), case in differing
+                if step in affect_probes or case in self._differing:
+                    yield case._replace(fail=(step,))
                     if self._source.can_cancel:
-                        yield case._replace(cancel=(step,)), case in differing
+                        yield case._replace(cancel=(step,))
 
     def _causes(self, steps: list[str], first: list[str]) -> dict[str, None]:
         """Returns the steps whose failure can affect these."""
         causes = dict.fromkeys(first)
         for player in self._players:
-            required = player.required(steps) if steps else ()
+            required = player.required(tuple(steps)) if steps else ()
             causes |= {name: None for name, owner in player.owners.items() if owner in required}
         return causes
 
     def _play(self, case: RunCase, steps: Sequence[str | None]) -> _Pair:
-        if (key := (*steps, *case.fail, *case.cancel)) not in self._required:
-            self._required[key] = [each.required(key) for each in self._players]
-        runs = [p.play(case, r) for p, r in zip(self._players, self._required[key], strict=True)]
+        runs = [player.play(case, steps) for player in self._players]
         if all(run.refusal for run in runs):
             self._doubts.setdefault(None, f"on {quote(case.name)}: {runs[0].refusal}")
         return _Pair(case, runs[0] if self._old else Played(), runs[-1] if self._new else Played())
@@ -213,7 +210,7 @@ class _Comparison:
         """Records the changes to these steps. Returns whether there are any, or may be."""
         culprit = next(iter(case.fail + case.cancel), None)
         if culprit:
-            plain = self._play(case._replace(fail=(), cancel=()), steps)
+            plain = self._play(without_failure(case), steps)
             if plain.of(culprit) == ("skipped", "skipped"):
                 return False
             # The simulator takes a step that may be skipped for one that is not cancelled.
@@ -265,10 +262,11 @@ class _Comparison:
         return dag.ancestors(self._dependants, origins)
 
     def _asked(self, pair: _Pair, step: str | None) -> Variable | None:
-        runs = (pair.new, pair.old) if step else ()
-        return next(
-            filter(None, (run.asks_for(step, self._space, pair.case) for run in runs)), None
-        )
+        """Returns an open variable on which a step's result depends, on either side."""
+        if step is None:
+            return None
+        space, case = self._space, pair.case
+        return pair.new.asks_for(step, space, case) or pair.old.asks_for(step, space, case)
 
     def _record(self, pair: _Pair, step: str, steps: list[str]) -> None:
         case, results = pair.case, pair.of(step)
@@ -276,7 +274,7 @@ class _Comparison:
             # The change is no news if it also happens without the failure.
             if step in culprits:
                 return
-            plain = self._play(case._replace(fail=(), cancel=()), steps)
+            plain = self._play(without_failure(case), steps)
             if plain.of(step) == results and not self._asked(plain, step):
                 return
         self._changes[BehaviourChange(case, step, *results)] = None
@@ -294,22 +292,17 @@ class _Comparison:
             if old != new:
                 self._changes[BehaviourChange(pair.case, None, old, new)] = None
 
-    def _doubt(self, pair: _Pair, step: str | None) -> None:
+    def _doubt(self, pair: _Pair, step: str) -> None:
         reason = pair.new.reasons.get(step) or pair.old.reasons.get(step)
-        subject = "the run" if step is None else quote(step)
-        self._doubts.setdefault(step, f"{subject} on {quote(pair.case.trigger)}: {reason}")
+        self._doubts.setdefault(step, f"{quote(step)} on {quote(pair.case.trigger)}: {reason}")
 
 
-def _left_out(cases: Collection[RunCase], failures: Collection[RunCase]) -> str:
-    """Returns what the budget did not cover."""
-    if cases:
-        names = [case.name for case in cases]
-        missing = f"{count(len(names), 'case')} ({_some(names)}), and all failures,"
-    else:
-        steps = [step for case in failures for step in case.fail + case.cancel]
-        names = [case.name for case in failures]
-        missing = f"{count(len(steps), 'run')} with a failure (of {_some(steps)} on {_some(names)})"
-    return f"{missing} could not be played within the limit; --thorough plays more"
+def _left_out(cases: Sequence[RunCase]) -> str:
+    """Describes the cases, or the runs with a failure, that the budget did not cover."""
+    names = _some([case.name for case in cases])
+    if steps := [step for case in cases for step in case.fail + case.cancel]:
+        return f"{count(len(steps), 'run')} with a failure (of {_some(steps)} on {names})"
+    return f"{count(len(cases), 'case')} ({names}), and all failures,"
 
 
 def _some(names: list[str]) -> str:

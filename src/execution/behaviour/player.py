@@ -1,6 +1,7 @@
 """Plays cases with the simulator, on as few steps of a plan as are needed, within a budget."""
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache, partial
 from typing import NamedTuple
 
 from ... import dag
@@ -102,47 +103,41 @@ class Player:
         self._costs = dict.fromkeys(self._graph, 0.0)
         for name, owner in self.owners.items():
             self._costs[owner] += self.wiring.steps[owner].cost + len(self.needs[name]) / 8
-        self._parts: dict[frozenset[str], Plan] = {}
         self._simulations: dict[object, Simulation] = {}
         self._played: dict[object, Played] = {}
+        self.required, self.part = cache(self._required), cache(partial(only_steps, self.plan))
 
-    def required(self, steps: Iterable[str | None]) -> frozenset[str]:
+    def _required(self, steps: tuple[str | None, ...]) -> frozenset[str]:
         """Returns the plan's steps that can affect these. None stands for the whole run."""
-        names = list(steps)
-        if self.wiring.is_coupled or None in names:
+        if self.wiring.is_coupled or None in steps:
             return frozenset(self._graph)
-        owners = [self.owners[name] for name in names if name in self.owners]
+        owners = [self.owners[name] for name in steps if name in self.owners]
         # One step is enough to see whether the run starts.
         return frozenset(dag.ancestors(self._graph, owners or list(self._graph)[:1]))
 
-    def part(self, required: frozenset[str]) -> Plan:
-        if required not in self._parts:
-            self._parts[required] = only_steps(self.plan, required)
-        return self._parts[required]
-
-    def play(self, case: RunCase, required: frozenset[str]) -> Played:
-        """Returns the results of a case for a part of the plan. Raises BudgetSpent."""
-        plan = self.part(required)
+    def play(self, case: RunCase, steps: Iterable[str | None]) -> Played:
+        """Returns the results of a case, for these steps at least. Raises BudgetSpent."""
+        required = self.required((*steps, *case.fail, *case.cancel))
         parameters = self._simulator.applicable(case.parameters, case.event)
-        settable = self._source.settable(plan, parameters)
+        settable = self._source.settable(self.part(required), parameters)
         overrides = Overrides(
             branch=case.branch,
             fail=self._own(case.fail, required),
             cancel=self._own(case.cancel, required),
-            parameters=FrozenMap({k: v for k, v in parameters.items() if k in settable}),
+            parameters=FrozenMap({name: parameters[name] for name in settable}),
             event=case.event,
             tag=case.tag,
             changed=case.changed,
         )
-        outputs = tuple(
-            (own, text)
+        rules = tuple(
+            ScenarioRule(frozenset([("step", own)]), (Outcome(output=text),))
             for name, text in case.outputs.items()
             for own in self._own([name], required)
         )
-        if (key := (required, outputs, overrides)) not in self._played:
+        if (key := (required, rules, overrides)) not in self._played:
             self._budget.spend(sum(self._costs[name] for name in required))
             try:
-                self._played[key] = self._run(required, outputs, overrides)
+                self._played[key] = self._run(*key)
             except InputError as error:
                 self._played[key] = Played(refusal=str(error))
         return self._played[key]
@@ -151,15 +146,10 @@ class Player:
         return tuple(self.steps[name] for name in names if self.owners.get(name) in required)
 
     def _run(
-        self, required: frozenset[str], outputs: tuple[tuple[str, str], ...], overrides: Overrides
+        self, required: frozenset[str], rules: tuple[ScenarioRule, ...], overrides: Overrides
     ) -> Played:
-        if (key := (required, outputs)) not in self._simulations:
-            rules = (
-                ScenarioRule(frozenset([("step", name)]), (Outcome(output=text),))
-                for name, text in outputs
-            )
-            scenario = Scenario(rules=tuple(rules))
-            plan = self.part(required)
+        if (key := (required, rules)) not in self._simulations:
+            plan, scenario = self.part(required), Scenario(rules=rules)
             self._simulations[key] = Simulation(plan, self._format, scenario, overrides)
         run = self._simulations[key].play(overrides)
         names = self._names

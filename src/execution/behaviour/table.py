@@ -44,11 +44,11 @@ def behaviour_table(plan: Plan, format: TabledFormat, thorough: bool = False) ->
     budget = PlayBudget(thorough)
     player = Player(plan, format, budget)
     space = format.case_source().space([player.plan], {})
-    cases, whole = list(islice(space.cases(), budget.cases + 1)), player.required([None])
+    cases = list(islice(space.cases(), budget.cases + 1))
     runs: dict[RunCase, Played] = {}
     with suppress(BudgetSpent):
         for case in cases[: budget.cases]:
-            runs[case] = player.play(case, whole)
+            runs[case] = player.play(case, [None])
     if runs and all(run.refusal for run in runs.values()):
         raise InputError(runs[cases[0]].refusal)
     gaps = []
@@ -74,7 +74,11 @@ def _cell(player: Player, space: CaseSpace, case: RunCase, run: Played, step: st
         return Cell(run.of(step))
     with suppress(BudgetSpent):
         ends = dict(islice(_outcomes(player, space, case, run, step), _MAX_BRANCHES + 1))
-        if len(ends) <= _MAX_BRANCHES and set(ends.values()) == {"runs", "skipped"}:
+        results = set(ends.values()) if len(ends) <= _MAX_BRANCHES else None
+        # A gate often passes whether its needs run or not. Mere samples do not prove that.
+        if results == {"runs"} and not any(p in space.sampled for c in ends for p in c.parameters):
+            return Cell("runs")
+        if results == {"runs", "skipped"}:
             running = merged_cases(each for each, result in ends.items() if result == "runs")
             return Cell("unknown", tuple(_added(each, case.choices) for each in running))
     return Cell("unknown", depends_on=asked[0].subject)
@@ -88,8 +92,7 @@ def _outcomes(
         yield case, run.of(step)
     for choice in asked or ():
         narrower = case._replace(choices=(*case.choices, choice))
-        played = player.play(narrower, player.required([step]))
-        yield from _outcomes(player, space, narrower, played, step)
+        yield from _outcomes(player, space, narrower, player.play(narrower, [step]), step)
 
 
 def _added(case: RunCase, known: Sequence[Choice]) -> tuple[Choice, ...]:

@@ -74,6 +74,10 @@ class BehaviourDiff(NamedTuple):
     cases: tuple[RunCase, ...] = ()  # all that were compared, without their failures
 
 
+def without_failure(case: RunCase) -> RunCase:
+    return case._replace(fail=(), cancel=())
+
+
 def merged_cases(cases: Iterable[RunCase]) -> list[RunCase]:
     """Returns the same runs in fewer cases, by dropping each choice that makes no difference."""
     groups: dict[RunCase, list[_Choices]] = {}

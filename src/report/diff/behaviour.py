@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from ...diagnostics.wording import join
-from ...plan.diff.behaviour import BehaviourDiff, RunCase, StepBehaviour
+from ...plan.diff.behaviour import BehaviourDiff, RunCase, StepBehaviour, without_failure
 from ..behaviour import CaseNames, safe
 
 Mark: TypeAlias = Callable[[str], str]  # sets a user's printable text apart from our words
@@ -121,7 +121,7 @@ def _lines(behaviour: BehaviourDiff) -> dict[tuple[tuple[RunCase, ...], _Mishap]
     }
     for case, *effect in (c for c in behaviour.changes if c.step is None or c.case not in whole):
         key = (_Effect._make(effect), _Mishap(case.fail, case.cancel))
-        by_failure.setdefault(key, []).append(case._replace(fail=(), cancel=()))
+        by_failure.setdefault(key, []).append(without_failure(case))
     ordered: dict[frozenset[RunCase], tuple[RunCase, ...]] = {}
     by_effect: dict[tuple[tuple[RunCase, ...], _Effect, bool], _Mishap] = {}
     for (each, mishap), cases in by_failure.items():

@@ -194,3 +194,54 @@ def test_edit_of_a_gate_that_cannot_be_read_is_not_the_same():
     steps = ([{"run": f"./{each} ${{{{ needs.a.result }}}}"}] for each in ("strict", "lax"))
     old, new = (workflow(a=job(), gate=job("always()", ["a"], steps=each)) for each in steps)
     assert section(old, new)[0] == "what runs may have changed"
+
+
+@pytest.mark.parametrize(
+    ("condition", "cell"),
+    [
+        ("github.ref_name == 'main'", "skipped"),
+        ("startsWith(github.ref_name, 'v4')", "skipped"),
+        ("endsWith(github.ref, '/main')", "skipped"),
+        ("startsWith(github.ref_name, 'gh-readonly-queue/')", "runs"),
+    ],
+)
+def test_a_merge_queue_has_only_its_own_refs(condition, cell):
+    assert table(workflow("merge_group", a=job(condition)))[2] == f"| `a` | {cell} |"
+
+
+@pytest.mark.parametrize(
+    ("test", "accepted", "cell"),
+    [
+        (DOCS, "success skipped", "runs"),
+        (DOCS, "success", "depends on `changes.docs`"),
+        (
+            "fromJSON(needs.changes.outputs.docs) > 3",
+            "success skipped",
+            "depends on `changes.docs`",
+        ),
+    ],
+)
+def test_a_gate_that_passes_either_way_runs(test, accepted, cell):
+    failing = " && ".join(f"needs.docs.result != '{each}'" for each in accepted.split())
+    steps = [{"if": failing, "run": "exit 1"}]
+    gate = job("always()", ["docs"], steps=steps)
+    plan = workflow(changes=CHANGES, docs=job(test, ["changes"]), gate=gate)
+    assert next(row for row in table(plan) if "`gate`" in row).endswith(f"| {cell} |")
+
+
+def test_a_value_of_any_type_may_be_the_text_true():
+    old, new = (
+        workflow("repository_dispatch", a=job(each))
+        for each in (None, "github.event.client_payload.skip != 'true'")
+    )
+    assert table(new)[2] == "| `a` | if `not client_payload.skip` |"
+    assert section(old, new)[0] == "what runs"
+
+
+def test_the_output_of_a_step_is_text():
+    failing = "needs.a.result == 'failure' || steps.scan.outputs.found == 'true'"
+    steps = [{"id": "scan", "run": "./scan"}, {"if": failing, "run": "exit 1"}]
+    plan = workflow(a=job(), gate=job("always()", ["a"], steps=steps))
+    assert table(plan)[3] == "| `gate` | depends on `steps.scan.outputs.found` |"
+    run = waveplan.simulate_plan(plan, parameters={"steps.scan.outputs.found": "true"})
+    assert run.steps["gate"] == "failed"

@@ -332,3 +332,12 @@ def test_a_filter_on_another_branch_does_not_name_the_default_branch(event, bran
     job = """production: {if: "github.ref == 'refs/heads/main'", steps: [run: x]}"""
     plan = compile_text(f"{on}\njobs:\n  {job}\n")
     assert simulate_plan(plan, branch=branch).steps == {"production": "succeeded"}
+
+
+@pytest.mark.parametrize("only", [job("vars.X"), matrix({"if": "vars.X"}), call("vars.X", go=True)])
+def test_a_run_has_not_succeeded_if_no_job_is_known_to_run(only):
+    played = run({"only": only, "off": job("false")}, sub=INNER)
+    assert played.status == "unknown"
+    assert "--set vars.x=VALUE" in reason(played)
+    assert run({"only": only}, sub=INNER, scenario="expect: {run: succeeded}").unmet
+    assert run({"only": only, "on": job()}, sub=INNER).status == "succeeded"

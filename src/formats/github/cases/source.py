@@ -16,19 +16,17 @@ from ....plan.json_types import PlanCommand
 from ....plan.model import Plan
 from ..model import Triggers
 from ..planning.codec import StoredWorkflow, decode_workflow
-from ..simulation.assumptions import OWNER, REPOSITORY
+from ..simulation.trigger import OWNER_PATHS, REPOSITORY_PATHS
 from ..triggers.events import activity_types
 from ..triggers.filters import likely_default_branch
 from ..triggers.inputs import TriggerInput, inputs_of
-from ..triggers.settings import DEFAULT_BRANCH, input_name, read_setting
+from ..triggers.settings import DEFAULT_BRANCH, input_name, read_setting, well_typed
 from .triggers import REF_PATHS, changed_paths, covers_refs, triggers
 from .usage import Usages, ValueUsage, usages_of
 
 _START_KEYS = ("branches", "tags", "paths", "types")
 _MAX_COMBINED = 3  # items of a list of which every combination is tried
 _ACTION = "github.event.action"
-_REPOSITORY_PATHS = (REPOSITORY, "github.event.repository.full_name")
-_OWNER_PATHS = (OWNER, "github.event.repository.owner.login")
 # Where the code of a run comes from, if that can be a fork.
 _HEADS = {
     "pull_request": "github.event.pull_request.head.repo",
@@ -41,9 +39,6 @@ class WorkflowCases:
     """The CaseSource of a plan whose runs start with an event."""
 
     can_cancel = True
-
-    def __init__(self) -> None:
-        self._usages = cache(lambda plan, _steps: usages_of(decode_workflow(plan)))
 
     def wiring(self, plan: Plan) -> Wiring:
         workflow = decode_workflow(plan)
@@ -90,7 +85,7 @@ class WorkflowCases:
         )
 
     def settable(self, plan: Plan, names: Iterable[str]) -> Collection[str]:
-        read = self._usages(plan, plan.order)  # The parts of a plan all have its digest.
+        read = usages_of(plan)
         inputs = {input_name(path) for path in read}
         return [
             name
@@ -102,7 +97,7 @@ class WorkflowCases:
         sides = [decode_workflow(plan).triggers for plan in plans]
         new_names = {old.lower(): new.lower() for old, new in renames.items()}
         usages, spellings = Usages(), dict[str, dict[str, None]]()
-        for path, usage in (each for p in plans for each in self._usages(p, p.order).items()):
+        for path, usage in (each for plan in plans for each in usages_of(plan).items()):
             renamed = re.sub(r"(?<=^needs\.)[^.]+", lambda m: new_names.get(m[0], m[0]), path)
             usages.add(renamed, usage)
             spellings.setdefault(renamed, {})[path] = None
@@ -187,21 +182,21 @@ def _origins(event: str, usages: Usages) -> Variable:
     head = next((path for name, path in _HEADS.items() if event.startswith(name)), "")
     base = "github.event.pull_request.base.repo"
     has_head = bool(head) and any(path.startswith(f"{head}.") for path in usages)
-    names = [*usages.combined((*_REPOSITORY_PATHS, f"{head}.full_name")).samples()]
+    names = [*usages.combined((*REPOSITORY_PATHS, f"{head}.full_name")).samples()]
     names = [name for name in names if "/" in name]
-    for owner in usages.combined((*_OWNER_PATHS, f"{head}.owner.login")).samples():
+    for owner in usages.combined((*OWNER_PATHS, f"{head}.owner.login")).samples():
         if not any(name.lower().startswith(f"{owner.lower()}/") for name in names):
             names.append(f"{owner}/repository")
 
     def choice(words: str, name: str, source: str) -> Choice:
-        values = {REPOSITORY: name}
+        values = {"github.repository": name}
         for root, full in ((head, source), (base, name)) if has_head else ():
             owner, is_fork = full.partition("/")[0], str(full != name).lower()
             facts = {"full_name": full, "owner.login": owner, "fork": is_fork}
             values |= {f"{root}.{k}": v for k, v in facts.items() if f"{root}.{k}" in usages}
         return Choice("origin", words, tuple(values.items()), is_suffix=True)
 
-    is_read = any(path in usages for path in (*_REPOSITORY_PATHS, *_OWNER_PATHS))
+    is_read = any(path in usages for path in (*REPOSITORY_PATHS, *OWNER_PATHS))
     is_named = is_read and bool(names)
     choices = []
     for name in names or ["owner/repository"] * (has_head or is_read):
@@ -245,6 +240,11 @@ def _unknown(path: str, usage: ValueUsage, spellings: Collection[str]) -> Variab
     elif not (usage.is_computed and texts.keys() >= {"true", "false"}):  # Others are no JSON.
         texts |= {"": f"{name} is empty"} if usage.is_truth_tested else {}
         texts[usage.other()] = f"another {name}"
+    # If the path has no certain type, `--set` reads `true` as a boolean, which equals no text.
+    if usage.is_text_tested and not is_text and well_typed(path, "true") == "true":
+        for flag in filter(texts.__contains__, ("true", "false")):
+            # A boolean is worth a try too only if something tests for one.
+            texts[f'"{flag}"'] = f"{name}={flag!r}" if usage.is_truth_tested else texts.pop(flag)
     return variable(
         Choice(name, words, tuple((each, text) for each in spellings))
         for text, words in texts.items()
@@ -263,7 +263,7 @@ def _lists(name: str, items: Sequence[str]) -> Iterator[tuple[str, str]]:
 
 def _sampled(sides: Sequence[Triggers], usages: Usages) -> Iterator[str]:
     """Yields what has more kinds of values than the cases are sure to cover."""
-    origins = (*_REPOSITORY_PATHS, *_OWNER_PATHS, DEFAULT_BRANCH)
+    origins = (*REPOSITORY_PATHS, *OWNER_PATHS, DEFAULT_BRANCH)
     for path, usage in usages.items():
         is_origin = path in origins or path.endswith((".full_name", ".owner.login"))
         is_ref = path in REF_PATHS and DEFAULT_BRANCH in usages and not usage.substrings

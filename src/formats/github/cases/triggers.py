@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ....execution.behaviour.cases import Variable, other_than, variable
 from ....plan.diff.behaviour import Choice, RunCase
 from ..model import Triggers
-from ..triggers.filters import starts
+from ..triggers.filters import ref_starts, starts
+from ..triggers.globs import parse_pattern, sample
 from ..triggers.kinds import kind_of
-from .ref_names import NameTest, distinct_names, substring_test
 from .usage import Usages, ValueUsage
 
 _FULL_REFS = ("github.ref", "github.event.ref")
@@ -18,13 +19,20 @@ _BASE_REFS = ("github.base_ref", "github.event.pull_request.base.ref")
 _RUN_REFS = ("github.event.workflow_run.head_branch",)
 REF_PATHS = (*_FULL_REFS, *_SHORT_REFS, *_BASE_REFS, *_RUN_REFS, "github.ref_type")
 _ROOTS = {"branch": "refs/heads/", "tag": "refs/tags/"}
-_WILDCARD = re.compile(r"\*\*/|\*+|\[(.)[^\]]*\]|\\(.)|[+?]")
+_FILTER_KEYS = {"branch": "branches", "tag": "tags"}
+_MOST_STATES = 2000
+_FILLERS = "12x"  # for the wildcards
+_SEPARATORS = "./"  # Git allows none at either end of a name, and no two in a row.
 
 
 class _Ref(NamedTuple):
     kind: str  # `branch` or `tag`
     name: str
     pattern: str = ""  # what it is a sample of; empty if it stands for all other names
+
+    @property
+    def branch_and_tag(self) -> tuple[str | None, str | None]:
+        return (self.name, None) if self.kind == "branch" else (None, self.name)
 
 
 def triggers(event: str, sides: Sequence[Triggers], usages: Usages, default: str) -> list[RunCase]:
@@ -39,7 +47,7 @@ def triggers(event: str, sides: Sequence[Triggers], usages: Usages, default: str
     is_computed = short.is_computed or full.is_computed
 
     def looks(ref: _Ref) -> object:
-        started = [_starts(on, event, ref) for on in sides]
+        started = [ref_starts(on, event, *ref.branch_and_tag).started for on in sides]
         return any(each is not False for each in started) and (
             *started,
             short.answers(ref.name),
@@ -56,14 +64,10 @@ def triggers(event: str, sides: Sequence[Triggers], usages: Usages, default: str
         if look := looks(ref):
             distinct.setdefault(look, ref)
     refs = sorted(distinct.values(), key=lambda ref: (ref.kind, not ref.pattern))
-    return [
-        RunCase(
-            f"{words} {'to ' * has_base}{_label(ref, refs)}" if refs[1:] or ref.pattern else words,
-            event,
-            *((ref.name, None) if ref.kind == "branch" else (None, ref.name)),
-        )
-        for ref in refs
-    ]
+    if len(refs) == 1 and not refs[0].pattern:
+        return [RunCase(words, event, *refs[0].branch_and_tag)]
+    lead = f"{words} to" if has_base else words
+    return [RunCase(f"{lead} {_label(ref, refs)}", event, *ref.branch_and_tag) for ref in refs]
 
 
 def covers_refs(event: str, sides: Sequence[Triggers], usages: Usages) -> bool:
@@ -89,26 +93,66 @@ def _combined_names(
     kind: str, event: str, sides: Sequence[Triggers], short: ValueUsage, full: ValueUsage
 ) -> Sequence[str] | None:
     """Returns names for the combinations of wildcards and substring tests, or None for too many."""
-    samples = _filter_samples("branches" if kind == "branch" else "tags", event, sides)
+    samples = _filter_samples(_FILTER_KEYS[kind], event, sides)
     patterns = dict.fromkeys(pattern for _, pattern in samples)
     tests = [substring_test(*each, "") for each in short.substrings]
     tests += (substring_test(*each, _ROOTS[kind]) for each in full.substrings)
-    if not (tests and any(map(_WILDCARD.search, patterns))):
+    if not (tests and any(sample(pattern) != pattern for pattern in patterns)):
         return ()
     return distinct_names((*map(NameTest, patterns), *tests))
 
 
-def _starts(on: Triggers, event: str, ref: _Ref) -> bool | None:
-    filters = {k: v for k, v in on.get(event, {}).items() if not k.startswith("paths")}
-    branch, tag = (ref.name, None) if ref.kind == "branch" else (None, ref.name)
-    return event in on and starts({event: filters}, event, branch=branch, tag=tag).started
+class NameTest(NamedTuple):
+    pattern: str  # in the syntax of filters
+    is_condition: bool = False  # A condition ignores case.
+    root: str = ""  # what comes before the name, such as `refs/tags/`
+
+
+def substring_test(function: str, text: str, root: str) -> NameTest:
+    """Returns the test of `startswith`, `endswith` or `contains`."""
+    literal = re.sub(r"(?s).", r"\\\g<0>", text.lower())
+    before, after = "**" * (function != "startswith"), "**" * (function != "endswith")
+    return NameTest(before + literal + after, True, root)
+
+
+@lru_cache(maxsize=64)
+def distinct_names(tests: tuple[NameTest, ...]) -> tuple[str, ...] | None:
+    """Returns the shortest name for each way that the tests can turn out, or None for too many.
+
+    The filter `v*.*.*` and the test `startsWith(github.ref_name, 'v4')` need a name such as
+    `v4.1.1`, which is a sample of neither. This searches through their automata for it.
+    """
+    automata = [(each, test) for test in tests if (each := parse_pattern(test.pattern))]
+    used = {
+        each for pattern, _ in automata for state in pattern.states for each in state.characters
+    }
+    alphabet = [*_FILLERS, *sorted(used.difference(_FILLERS))]
+    pending = [("", tuple(pattern.after(test.root) for pattern, test in automata))]
+    seen: set[object] = set()
+    names: dict[tuple[bool, ...], str] = {}
+    for name, states in pending:
+        is_whole = bool(name) and name[-1] not in _SEPARATORS
+        pairs = list(zip(automata, states, strict=True))
+        if is_whole:
+            names.setdefault(tuple(len(each.states) in state for (each, _), state in pairs), name)
+        for character in (each for each in alphabet if is_whole or each not in _SEPARATORS):
+            following = tuple(
+                pattern.after(character.lower() if test.is_condition else character, state)
+                for (pattern, test), state in pairs
+            )
+            if (key := (following, character in _SEPARATORS)) not in seen:
+                seen.add(key)
+                pending.append((name + character, following))
+        if len(seen) > _MOST_STATES:
+            return None
+    return tuple(names.values())
 
 
 def _named_refs(
     kind: str, event: str, sides: Sequence[Triggers], short: ValueUsage, full: ValueUsage
 ) -> Iterator[_Ref]:
     root = _ROOTS[kind]
-    samples = dict(_filter_samples("branches" if kind == "branch" else "tags", event, sides))
+    samples = dict(_filter_samples(_FILTER_KEYS[kind], event, sides))
     tested = short.samples()
     for text, pattern in full.samples().items():
         if text.startswith(root) or pattern.startswith("*"):
@@ -133,13 +177,9 @@ def _filter_samples(key: str, event: str, sides: Sequence[Triggers]) -> Iterator
         filters = on.get(event, {})
         for written in (*filters.get(key, ()), *filters.get(f"{key}-ignore", ())):
             pattern = written.removeprefix("!")
-            yield from ((_sample(pattern, deep), pattern) for deep in ("", "1/"))
-
-
-def _sample(pattern: str, directory: str) -> str:
-    """Returns a text that a pattern matches. `**` stands for the directory."""
-    fills = {"**/": directory, "**": f"{directory}1", "*": "1"}
-    return _WILDCARD.sub(lambda match: match[1] or match[2] or fills.get(match[0], ""), pattern)
+            # `**` may stand for no directory, or for some.
+            yield sample(pattern.replace("**/", "")), pattern
+            yield sample(pattern.replace("**/", "*/").replace("**", "*/*")), pattern
 
 
 def changed_paths(event: str, sides: Sequence[Triggers]) -> Variable:

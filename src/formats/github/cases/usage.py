@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, lru_cache
 
 from ....execution.behaviour.cases import other_than
+from ....plan.model import Plan
 from ..expressions.evaluator import value_or_unknown
 from ..expressions.templates import parse_template
 from ..expressions.tree import Access, Context, FunctionCall, Node, Operation, children, references
-from ..expressions.values import Scalar, Unknown, members, to_text
+from ..expressions.values import Scalar, Unknown, Value, members, to_text
 from ..job_rules import UNKNOWN_VALUE
-from ..planning.codec import DecodedWorkflow, StoredWorkflow
+from ..planning.codec import decode_workflow
 
 _SUBSTRING_TESTS = ("startswith", "endswith", "contains")
 
@@ -20,16 +22,18 @@ _SUBSTRING_TESTS = ("startswith", "endswith", "contains")
 class ValueUsage:
     """The tests of one value."""
 
-    equals: dict[str, None] = field(default_factory=dict)
+    equals: dict[str, str] = field(default_factory=dict)  # the texts, by their lower case
     substrings: dict[tuple[str, str], None] = field(default_factory=dict)  # function and text
     is_truth_tested: bool = False
     is_computed: bool = False  # whether it is also used in a way that these fields do not describe
+    is_text_tested: bool = False  # whether `equals` has a text, and not only booleans or numbers
 
     def add(self, other: ValueUsage) -> None:
         self.equals |= other.equals
         self.substrings |= other.substrings
         self.is_truth_tested |= other.is_truth_tested
         self.is_computed |= other.is_computed
+        self.is_text_tested |= other.is_text_tested
 
     @property
     def is_covered(self) -> bool:
@@ -39,7 +43,7 @@ class ValueUsage:
 
     def samples(self) -> dict[str, str]:
         """Returns texts that pass some test, each with the pattern that it stands for."""
-        samples = {text: text for text in self.equals}
+        samples = {text: text for text in self.equals.values()}
         for function, text in self.substrings:
             before, after = function != "startswith", function != "endswith"
             sample = "x" * before + text + "x" * after
@@ -52,12 +56,12 @@ class ValueUsage:
         """Returns a text that equals none of the samples."""
         return other_than(self.samples())
 
-    def answers(self, text: str) -> tuple[bool, ...]:
+    def answers(self, text: str) -> tuple[object, ...]:
         """Returns how each comparison turns out for a text."""
         text = text.lower()
         tests = {"startswith": text.startswith, "endswith": text.endswith}
         return (
-            *(text == each.lower() for each in self.equals),
+            text if text in self.equals else None,
             *(tests.get(f, text.__contains__)(part.lower()) for f, part in self.substrings),
         )
 
@@ -75,28 +79,28 @@ class Usages(dict[str, ValueUsage]):
         return total
 
 
-def usages_of(workflow: DecodedWorkflow) -> Usages:
-    """Returns how a workflow and those that it calls test the values from outside."""
-    called: dict[str, Usages] = {}
+_TRUTH = ValueUsage(is_truth_tested=True)
 
-    def read(stored: StoredWorkflow) -> Usages:
-        usages = Usages()
+
+@lru_cache(maxsize=32)  # Each run of a part of a plan asks for them.
+def usages_of(plan: Plan) -> Usages:
+    """Returns how a workflow and those that it calls test the values from outside."""
+    workflow = decode_workflow(plan)
+
+    @cache
+    def read(path: str | None) -> Usages:
+        usages, stored = Usages(), workflow.called[path] if path else workflow.main
         for job in stored.jobs.values():
             tests = [test for tree in job.expressions(()) for test in _tests(tree, _TRUTH)]
-            if job.calls in workflow.called and job.calls is not None:
-                callee = workflow.called[job.calls]
-                if job.calls not in called:
-                    called[job.calls] = read(callee)
-                passed = {**callee.defaults, **stored.passes[job.id]}
-                tests += _through_call(called[job.calls], passed)
-            for path, usage in tests:
-                usages.add(path, usage)
+            if callee := workflow.called.get(job.calls or ""):
+                tests += _through_call(
+                    read(job.calls), {**callee.defaults, **stored.passes[job.id]}
+                )
+            for name, usage in tests:
+                usages.add(name, usage)
         return usages
 
-    return read(workflow.main)
-
-
-_TRUTH = ValueUsage(is_truth_tested=True)
+    return read(None)
 
 
 def _through_call(inner: Usages, passed: Mapping[str, Scalar]) -> Iterator[tuple[str, ValueUsage]]:
@@ -124,10 +128,10 @@ def _tests(node: Node, usage: ValueUsage) -> Iterator[tuple[str, ValueUsage]]:
             yield from _tests(one, _compared_with(other))
     elif name in _SUBSTRING_TESTS and isinstance(text := _constant(below[1]), str):
         is_list = "*" in (_path(below[0]) or "")
-        found = ValueUsage({text: None}) if is_list else ValueUsage(substrings={(name, text): None})
+        found = _equal_to([text]) if is_list else ValueUsage(substrings={(name, text): None})
         yield from _tests(below[0], found)
     else:
-        guesses = ValueUsage(dict.fromkeys(_guesses(name, below)), is_computed=True)
+        guesses = _equal_to(list(_guesses(name, below)), is_computed=True)
         guesses.add(usage)
         for child in below:
             yield from _tests(child, guesses)
@@ -144,19 +148,25 @@ def _path(node: Node) -> str | None:
     return ".".join(name.text or "*" for name in chains[0])
 
 
-def _constant(node: Node) -> object:
+def _constant(node: Node) -> Value:
     """Returns the value of a tree that reads nothing, or else an Unknown."""
     return value_or_unknown(node, {})
 
 
 def _compared_with(node: Node) -> ValueUsage:
-    value = value_or_unknown(node, {})
+    value = _constant(node)
     if isinstance(value, Unknown):
-        return ValueUsage(dict.fromkeys(map(to_text, value.choices)), is_computed=True)
-    constants = [value] if isinstance(value, Scalar) else members(value)
+        return _equal_to(value.choices, is_computed=True)
+    return _equal_to([value] if isinstance(value, Scalar) else members(value))
+
+
+def _equal_to(values: Sequence[Value], is_computed: bool = False) -> ValueUsage:
+    """Returns the usage of a value that is compared with these."""
+    equals = {text.lower(): text for text in map(to_text, values)}
+    are_text = [isinstance(each, str) for each in values]
     # Values of different types are compared as numbers, so the empty text can equal a constant.
-    is_loose = not all(isinstance(each, str) for each in constants)
-    return ValueUsage(dict.fromkeys(map(to_text, constants)), is_truth_tested=is_loose)
+    is_loose = not (is_computed or all(are_text))
+    return ValueUsage(equals, {}, is_loose, is_computed, any(are_text))
 
 
 def _guesses(name: str, arguments: Iterable[Node]) -> Iterator[str]:

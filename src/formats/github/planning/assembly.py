@@ -1,6 +1,6 @@
 """Builds the Plan of a workflow that has no errors. Each job becomes one step of the plan."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, cast
 
@@ -9,16 +9,14 @@ from ....diagnostics.frozen import FrozenJson, freeze
 from ....diagnostics.secrecy.sources import mask
 from ....diagnostics.source import Source
 from ....pipeline.stage5_cycles import find_waves
-from ....plan.json_types import PlanCommand
 from ....plan.keys import digest_of, fingerprint, with_keys
 from ....plan.model import Plan, encode
 from ....syntax.yaml import nodes
 from ....syntax.yaml.nodes import descend, to_data
 from ..codes import JobCycleError
-from ..expressions.tree import Node
+from ..expressions.tree import Node, paths_read
 from ..expressions.values import Scalar
-from ..job_rules import JobData
-from ..model import Job, ParsedWorkflow
+from ..model import DeclaredInput, Job, ParsedWorkflow
 from ..secrecy import find_masks
 from ..stages.calls import check_calls
 from ..stages.graph import CheckedWorkflow, JobGraph, build_graph
@@ -28,19 +26,7 @@ from ..stages.providers import Providers, with_outputs
 from ..stages.structure import read_structure
 from .codec import bare_plan, encode_job
 from .extraction import job_data
-from .redaction import read_paths, redacted_input, redacted_legs, redacted_triggers
-
-
-class _Planned(NamedTuple):
-    job: JobData
-    passes: Mapping[str, Scalar]  # the inputs of its call that affect which jobs run
-    form: Mapping[str, object]
-
-
-class _Called(NamedTuple):
-    form: Mapping[str, object]
-    texts: Collection[str]  # the inputs of type `string`
-    deciding: Collection[str]  # the inputs that affect which jobs run
+from .redaction import redacted_input, redacted_legs, redacted_triggers
 
 
 def assemble_plan(
@@ -50,21 +36,25 @@ def assemble_plan(
     workflow, graph = checked.workflow, checked.graph
     kept = sorted(index for wave in waves for index in wave)
     assembler = _Assembler(providers)
-    jobs = {job.id: (job, freeze({"job": form})) for job, _, form in assembler.jobs(graph, kept)}
-    plan = bare_plan(
-        workflow.name,
-        {name: job.needs for name, (job, _) in jobs.items()},
-        [[graph.jobs[index].id for index in wave] for wave in waves if wave],
-    )
-    steps = (step._replace(command=cast(PlanCommand, jobs[step.id][1])) for step in plan.steps)
+    needs, forms, _ = assembler.jobs(graph, kept)
+    ids = [[graph.jobs[index].id for index in wave] for wave in waves if wave]
+    plan = bare_plan(workflow.name, needs, ids, forms)
     head = {
-        "on": redacted_triggers(workflow.triggers or {}, assembler.expressions),
+        "on": redacted_triggers(workflow.triggers or {}, assembler.trees),
         "hashes": _hashes(workflow.root, "", ("name", "jobs")),
-        "called": {path: each.form for path, each in sorted(assembler.called.items())},
+        "called": dict(sorted(assembler.called.items())),
     }
     github = cast("Mapping[str, FrozenJson]", freeze(head))
-    plan = replace(plan, steps=with_keys(steps, plan.source, plan.secrets), github=github)
+    plan = replace(plan, steps=with_keys(plan.steps, plan.source, plan.secrets), github=github)
     return replace(plan, digest=digest_of(encode(plan)))
+
+
+class _Jobs(NamedTuple):
+    """The jobs of one workflow, as a plan stores them."""
+
+    needs: dict[str, tuple[str, ...]]
+    forms: dict[str, dict[str, object]]
+    trees: set[Node]  # of the expressions that affect a run
 
 
 class _Assembler:
@@ -72,59 +62,55 @@ class _Assembler:
 
     def __init__(self, providers: Providers) -> None:
         self._providers = providers
-        self.called: dict[str, _Called] = {}
-        self.expressions: list[Node] = []  # of all the jobs so far
+        self.called: dict[str, dict[str, Mapping[str, object]]] = {}  # the stored forms, by path
+        self.trees: set[Node] = set()  # of all the workflows so far
 
-    def jobs(self, graph: JobGraph, indexes: Iterable[int]) -> Iterator[_Planned]:
+    def jobs(self, graph: JobGraph, indexes: Iterable[int]) -> _Jobs:
+        jobs = _Jobs({}, {}, set())
         for index in indexes:
             written, job = graph.jobs[index], job_data(graph, index)
             passes = self._passes(written, job.calls)
-            self.expressions += job.expressions(passes.values())
-            paths = read_paths("matrix", job, passes)
-            legs = None if written.legs is None else redacted_legs(written.legs, paths)
+            trees = job.expressions(passes.values())
+            legs = None if written.legs is None else redacted_legs(written.legs, trees)
             form = encode_job(job._replace(legs=legs))
             if passes:
                 form["passes"] = passes
             form["hashes"] = _hashes(written.node, job.id, ("needs", "if", "continue-on-error"))
-            yield _Planned(job, passes, form)
+            jobs.needs[job.id], jobs.forms[job.id] = job.needs, form
+            jobs.trees.update(trees)
+        self.trees |= jobs.trees
+        return jobs
 
     def _passes(self, job: Job, path: str | None) -> dict[str, Scalar]:
         """Returns the inputs of a call that affect which jobs run."""
         if path is None or path not in self._providers.workflows:
             return {}
+        callee = self._providers.workflows[path]
         if path not in self.called:
-            self.called[path] = self._call(self._providers.workflows[path])
-        callee, given = self.called[path], _entries(job.node.get("with"))
+            self.called[path] = self._call(callee)
         return {
-            name: redacted_input(name, node, name in callee.texts)
-            for name, node in sorted(given.items())
-            if name in callee.deciding
+            name: redacted_input(name, node, _inputs(callee)[name].type)
+            for name, node in sorted(_entries(job.node.get("with")).items())
+            if name in self.called[path]["defaults"]
         }
 
-    def _call(self, workflow: ParsedWorkflow) -> _Called:
+    def _call(self, workflow: ParsedWorkflow) -> dict[str, Mapping[str, object]]:
+        """Returns the stored form of a called workflow."""
         graph = _checked_graph(workflow.root.source, self._providers)
-        jobs = list(self.jobs(graph, graph.needs))
-        paths = (path for job, passes, _ in jobs for path in read_paths("inputs", job, passes))
-        named = {path[0] for path in paths if path}
-        inputs = (workflow.interface and workflow.interface.inputs) or {}
-        texts = [name for name, each in inputs.items() if each.type == "string"]
+        needs, forms, trees = self.jobs(graph, graph.needs)
+        read = {path[0] for tree in trees for path in paths_read("inputs", tree) if path}
         declared = _entries(descend(workflow.root, ["on", "workflow_call", "inputs"]))
-        defaults: dict[str, Scalar] = {}
-        for name in sorted(named & inputs.keys()):
-            empty: dict[str | None, Scalar] = {"boolean": False, "number": 0}
-            node = _entries(declared.get(name)).get("default")
-            defaults[name] = (
-                redacted_input(name, node, name in texts)
-                if node
-                else empty.get(inputs[name].type, "")
-            )
-        form = {
-            "defaults": defaults,
-            "hashes": _hashes(workflow.root, "", ("jobs",)),
-            "needs": {job.id: job.needs for job, _, _ in jobs},
-            "jobs": {job.id: form for job, _, form in jobs},
+        defaults = {
+            name: redacted_input(name, _entries(declared.get(name)).get("default"), each.type)
+            for name, each in sorted(_inputs(workflow).items())
+            if name in read
         }
-        return _Called(form, texts, defaults.keys())
+        hashes = _hashes(workflow.root, "", ("jobs",))
+        return {"defaults": defaults, "hashes": hashes, "needs": needs, "jobs": forms}
+
+
+def _inputs(workflow: ParsedWorkflow) -> Mapping[str, DeclaredInput]:
+    return (workflow.interface and workflow.interface.inputs) or {}
 
 
 def _checked_graph(source: Source, providers: Providers) -> JobGraph:

@@ -1,12 +1,13 @@
 """Converts jobs to the form that a plan stores, and reads them back from a plan."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 from ....diagnostics import InputError
-from ....diagnostics.frozen import FrozenMap
+from ....diagnostics.frozen import FrozenMap, freeze
 from ....diagnostics.wording import printable, quote
-from ....plan.json_types import PlanEffects, PlanExecution, PlanUses
+from ....plan.json_types import PlanCommand, PlanEffects, PlanExecution, PlanUses
 from ....plan.model import Plan, PlanStep
 from ..expressions.parser import ExpressionError
 from ..expressions.tree import Node
@@ -51,15 +52,8 @@ class StoredWorkflow(NamedTuple):
     jobs: Jobs
     # The inputs that each job passes to its called workflow.
     passes: Mapping[str, Mapping[str, Scalar]]
-    defaults: Mapping[str, Scalar] = FrozenMap()  # the default values of the workflow's inputs
-
-    def expressions(self) -> list[Node]:
-        """Parses the expressions that affect a run. Raises ExpressionError."""
-        return [
-            tree
-            for job in self.jobs.values()
-            for tree in job.expressions([*self.passes[job.id].values(), *self.defaults.values()])
-        ]
+    defaults: Mapping[str, Scalar]  # the default values of the workflow's inputs
+    trees: Collection[Node]  # of the distinct expressions that affect a run
 
 
 class DecodedWorkflow(NamedTuple):
@@ -106,6 +100,7 @@ def _gate_step(job: str, form: Mapping[str, Any]) -> GateStep:
     return GateStep(form["form"], form["if"], form["arguments"], decisions)
 
 
+@lru_cache(maxsize=8)  # A diff asks for each side, and for parts of it, several times.
 def decode_workflow(plan: Plan) -> DecodedWorkflow:
     """Returns the workflow stored in a plan. Raises InputError if the plan is damaged."""
     head: Any = plan.github
@@ -115,7 +110,7 @@ def decode_workflow(plan: Plan) -> DecodedWorkflow:
         path: _workflow(each["jobs"], each["needs"], each["defaults"])
         for path, each in head["called"].items()
     }
-    return DecodedWorkflow(with_read_inputs(head["on"], main.expressions), main, called)
+    return DecodedWorkflow(with_read_inputs(head["on"], main.trees), main, called)
 
 
 def damaged(problem: str) -> InputError:
@@ -132,12 +127,13 @@ def _workflow(
             raise damaged(f"job {quote(job.id)} needs one that is not there")
         if any(step.form == "alls-green" and len(step.arguments) != 2 for step in job.gate or ()):
             raise damaged(f"job {quote(job.id)} lacks the two lists of alls-green")
-    workflow = StoredWorkflow(jobs, passes, defaults)
+    trees: dict[Node, None] = {}
     try:
-        workflow.expressions()
+        for name, job in jobs.items():
+            trees |= dict.fromkeys(job.expressions([*passes[name].values(), *defaults.values()]))
     except ExpressionError as error:
         raise damaged(f"an expression is not valid ({printable(error.message)})") from None
-    return workflow
+    return StoredWorkflow(jobs, passes, defaults, trees)
 
 
 def _job(name: str, form: Mapping[str, Any], needs: tuple[str, ...]) -> JobData:
@@ -150,9 +146,19 @@ def _job(name: str, form: Mapping[str, Any], needs: tuple[str, ...]) -> JobData:
 
 
 def bare_plan(
-    name: str, needs: Mapping[str, tuple[str, ...]], waves: Sequence[Sequence[str]]
+    name: str,
+    needs: Mapping[str, tuple[str, ...]],
+    waves: Sequence[Sequence[str]],
+    forms: Mapping[str, Mapping[str, object]] = FrozenMap(),
+    parents: Mapping[str, str | None] = FrozenMap(),
 ) -> Plan:
-    """Returns a plan that has only the job graph: no commands, keys or digest."""
+    """Returns a plan without keys or a digest. Names in `parents` that lack `needs` are groups."""
+
+    def step(name: str, wave: int) -> PlanStep:
+        command = cast(PlanCommand, freeze({"job": forms.get(name, {})}))
+        parent = parents.get(name)
+        return _STEP._replace(id=name, wave=wave, needs=needs[name], command=command, parent=parent)
+
     return Plan(
         name=name,
         digest="",
@@ -160,11 +166,8 @@ def bare_plan(
         secrets=FrozenMap(),
         execution=cast(PlanExecution, _EXECUTION),
         waves=tuple(map(tuple, waves)),
-        steps=tuple(
-            _STEP._replace(id=step, wave=number, needs=needs[step])
-            for number, wave in enumerate(waves)
-            for step in wave
-        ),
+        steps=tuple(step(name, number) for number, wave in enumerate(waves) for name in wave),
+        groups=FrozenMap({name: each for name, each in parents.items() if name not in needs}),
         engine="github",
         format_version=2,
         order=tuple(needs),

@@ -1,7 +1,7 @@
 """Reduces matrix values and call inputs to those that affect a run, and redacts secrets."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -13,7 +13,7 @@ from ....syntax.yaml.nodes import Node, to_data
 from ..expressions import tree
 from ..expressions.tree import paths_read
 from ..expressions.values import Scalar, Unknown, Value, members, to_text
-from ..job_rules import UNKNOWN_VALUE, JobData
+from ..job_rules import UNKNOWN_VALUE
 from ..matrix import Leg
 from ..model import Triggers
 from ..triggers.inputs import INPUT_EVENTS, INPUTS, inputs_read, select_values
@@ -22,17 +22,14 @@ from ..triggers.inputs import INPUT_EVENTS, INPUTS, inputs_read, select_values
 Path: TypeAlias = tuple[str, ...]
 
 
-def read_paths(context: str, job: JobData, passes: Mapping[str, Scalar]) -> set[Path]:
-    """Returns the paths of a context that a job reads in the expressions that affect a run."""
-    return {path for each in job.expressions(passes.values()) for path in paths_read(context, each)}
-
-
-def redacted_input(name: str, node: Node, is_text: bool) -> Scalar:
+def redacted_input(name: str, node: Node | None, type: str | None) -> Scalar:
     """Returns an input's value, or UNKNOWN_VALUE if it is no scalar or may be a secret."""
+    if node is None:
+        return False if type == "boolean" else 0 if type == "number" else ""
     value = to_data(node)
     if isinstance(value, list | dict) or _is_password((name,), value):
         return UNKNOWN_VALUE
-    return to_text(value) if is_text or value is None else value
+    return to_text(value) if type == "string" or value is None else value
 
 
 def redacted_triggers(on: Triggers, trees: Iterable[tree.Node]) -> Triggers:
@@ -62,8 +59,11 @@ def _is_secret_text(names: tuple[str, ...], text: str) -> bool:
     return bool(typed) and (any(is_secret(n, typed) for n in names) or may_hold_credentials(typed))
 
 
-def redacted_legs(legs: Iterable[Leg], paths: set[Path]) -> tuple[tuple[str, FrozenJson], ...]:
-    """Returns each leg's name and its values at `paths`, with secrets removed from both."""
+def redacted_legs(
+    legs: Sequence[Leg], trees: Iterable[tree.Node]
+) -> tuple[tuple[str, FrozenJson], ...]:
+    """Returns each leg's name and the values that `trees` read, with secrets removed from both."""
+    paths = {path for each in trees for path in paths_read("matrix", each)} if legs else set()
     kept = []
     for name, values in legs:
         passwords: list[str] = []

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import cast
+from dataclasses import dataclass, field
 
 from .... import dag
 from ....diagnostics import InputError
-from ....diagnostics.frozen import FrozenJson, FrozenMap
+from ....diagnostics.frozen import FrozenJson
 from ....diagnostics.wording import quote
-from ....plan.json_types import PlanCommand
 from ....plan.model import Plan
 from ..job_rules import JobData, reads_beyond_needs
 from ..planning.codec import StoredWorkflow, bare_plan, damaged, decode_workflow
@@ -19,8 +17,6 @@ from ..stages.providers import DEPTH_LIMIT
 
 MAX_JOBS = 50_000  # counting every leg and every job of a called workflow
 MAX_WAITS = 1_000_000  # dependency edges, after expansion
-
-_COMMAND = cast(PlanCommand, FrozenMap({"job": FrozenMap()}))
 
 
 @dataclass(eq=False)
@@ -67,10 +63,8 @@ class Layout:
         self._parents: dict[str, str | None] = {}  # of steps and groups
         self._waits = 0
         self.main = self._unfold(stored.main, None, (), 0)
-        plan = bare_plan(source.name, self._needs, dag.waves(self._needs))
-        steps = (s._replace(parent=self._parents[s.id], command=_COMMAND) for s in plan.steps)
-        groups = {name: each for name, each in self._parents.items() if name not in self._needs}
-        self.plan = replace(plan, steps=tuple(steps), groups=FrozenMap(groups))
+        waves = dag.waves(self._needs)
+        self.plan = bare_plan(source.name, self._needs, waves, parents=self._parents)
 
     def _unfold(
         self, workflow: StoredWorkflow, caller: LegRun | None, waits: tuple[str, ...], depth: int

@@ -120,8 +120,8 @@ class JobReferee:
         cancelled = [name for name, each in ends.items() if each.seen == "cancelled"]
         if cancelled and end.seen != "failed":
             return "failed", f"{quote(cancelled[0])} was cancelled"
-        if end.seen == "failed" or end.seen == "unknown":
-            return end.seen, end.reason
+        if end.seen in ("failed", *UNCERTAIN_RESULTS):  # `unfailed`: no job is known to run.
+            return "failed" if end.seen == "failed" else "unknown", end.reason
         allowed = self._allowed_failures
         excuse = f"continue-on-error excuses {quote_all(allowed)}" if allowed else ""
         return "succeeded", "; ".join(filter(None, [excuse, self._start.reason])) or None

@@ -1,7 +1,7 @@
 """The event that starts a run, and the `github` and `inputs` contexts that it gives."""
 
-import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from ....diagnostics.frozen import FrozenMap
 from ..expressions.values import Unknown, Value, to_text, truth, unknown
 from ..model import Filters, Triggers
 from .filters import filtered_branch, possible_refs, starts
+from .globs import sample
 from .inputs import inputs_of
 from .kinds import PAYLOAD_KEYS, kind_of
 from .settings import DEFAULT_BRANCH
@@ -19,7 +20,7 @@ _MERGE_REF = "refs/pull/1/merge"
 _MERGED = "github.event.pull_request.merged"
 
 
-class TriggerEvent(NamedTuple):
+class _EventFields(NamedTuple):
     name: str
     branch: str = "main"  # for a pull request, its base; for `workflow_run`, the other run's
     tag: str | None = None
@@ -32,31 +33,28 @@ class TriggerEvent(NamedTuple):
     uses_defaults: bool = False  # whether an input that is not set has its default
 
 
+class TriggerEvent(_EventFields):
+    """The event of one run."""
+
+    @cached_property
+    def contexts(self) -> Mapping[str, Value]:
+        """The `github` and `inputs` contexts. Values from `--set` override the implied ones."""
+        ref = self.values.get("github.ref", _ref(self))
+        github = _object("github", _trigger_facts(self, ref) | _branch_facts(self, ref))
+        inputs = self.inputs
+        if inputs is None:
+            inputs = _without(_inputs(self), "inputs", self.values)
+        return {"github": _without(github, "github", self.values), "inputs": inputs}
+
+
 def event_scope(event: TriggerEvent) -> dict[str, Value]:
-    """Returns the `github` and `inputs` contexts of an event."""
-    inputs = event.inputs
-    if inputs is None:
-        inputs = _without(_inputs(event.filters, event.uses_defaults), "inputs", event.values)
-    return {"github": _github(event), "inputs": inputs}
+    """Returns a new scope that has the contexts of an event."""
+    return dict(event.contexts)
 
 
-def _inputs(filters: Filters, uses_defaults: bool = False) -> dict[str, Value]:
-    return {
-        name: each.typed(each.default)
-        if uses_defaults and each.default is not None
-        else each.any_value(f"inputs.{name}")
-        for name, each in inputs_of(filters).items()
-    }
-
-
-def _input_texts(filters: Filters, uses_defaults: bool = False) -> dict[str, Value]:
-    """Returns `github.event.inputs`."""
-    return {
-        name: each.default
-        if uses_defaults and each.default is not None
-        else each.any_text(f"github.event.inputs.{name}")
-        for name, each in inputs_of(filters).items()
-    }
+def _inputs(event: TriggerEvent) -> dict[str, Value]:
+    declared = inputs_of(event.filters).items()
+    return {name: each.value(f"inputs.{name}", event.uses_defaults) for name, each in declared}
 
 
 def activity_types(name: str, filters: Filters) -> tuple[str, ...]:
@@ -64,87 +62,76 @@ def activity_types(name: str, filters: Filters) -> tuple[str, ...]:
     return filters.get("types") or kind_of(name).default_types
 
 
-def _actions(name: str, filters: Filters) -> tuple[str, ...]:
+def _actions(event: TriggerEvent) -> tuple[str, ...]:
     """Returns every value that `github.event.action` can have, or nothing if that is not known."""
     # The types of `repository_dispatch` are the user's own, and may be globs.
-    return activity_types(name, filters) if kind_of(name).types else ()
+    return activity_types(event.name, event.filters) if kind_of(event.name).types else ()
 
 
-def _github_context(
-    name: str,
-    filters: Filters,
-    ref: Value,
-    known: Mapping[str, Value] = FrozenMap(),
-    payload: Mapping[str, Value] = FrozenMap(),
-) -> Value:
-    """Builds the `github` context. `known` adds properties to it, and `payload` to its `event`."""
+def _trigger_facts(event: TriggerEvent, ref: Value) -> dict[str, Value]:
+    """Returns what the trigger and the ref tell about `github`, by dotted path."""
+    name, kind, actions = event.name, kind_of(event.name), _actions(event)
     if name == "workflow_call":  # A called workflow sees its caller's context.
-        return unknown("github", known={})
-    implied: dict[str, Value] = {"event_name": name, "ref": ref}
+        return {}
+    facts: dict[str, Value] = {"event_name": name, "ref": ref}
+    absent = () if kind.payload is None else PAYLOAD_KEYS.difference(kind.payload)
+    facts |= {f"event.{key}": None for key in absent}
     start = (ref.prefix or "") if isinstance(ref, Unknown) else to_text(ref)
     if start.startswith(("refs/heads/", "refs/tags/", "refs/pull/")):
-        implied["ref_type"] = "tag" if start.startswith("refs/tags/") else "branch"
+        facts["ref_type"] = "tag" if start.startswith("refs/tags/") else "branch"
         if isinstance(ref, str):
-            implied["ref_name"] = ref.split("/", 2)[-1]
-    if not kind_of(name).may_have("pull_request"):
-        implied |= {"base_ref": "", "head_ref": ""}
-    event = {**_payload(name, filters), **payload}
-    implied["event"] = unknown("github.event", known=event)
-    return unknown("github", known={**implied, **known})
-
-
-def _payload(name: str, filters: Filters) -> dict[str, Value]:
-    """Returns the properties of `github.event` that follow from the trigger alone."""
-    kind = kind_of(name)
-    payload: dict[str, Value] = {key: None for key in PAYLOAD_KEYS if not kind.may_have(key)}
-    if actions := _actions(name, filters):
-        payload["action"] = (
-            unknown("github.event.action", choices=actions) if actions[1:] else actions[0]
-        )
+            facts["ref_name"] = ref.split("/", 2)[-1]
+    if "pull_request" in absent:
+        facts |= {"base_ref": "", "head_ref": ""}
+    if actions:
+        any_action = unknown("github.event.action", choices=actions)
+        facts["event.action"] = any_action if actions[1:] else actions[0]
+    if name in _WITH_BASE and set(actions) <= set(kind.default_types):  # It is still open.
+        facts |= {"event.pull_request.merged": False, "event.label": None}
     if name == "workflow_dispatch":
-        payload["inputs"] = _input_texts(filters) or None
-    if name in _WITH_BASE and _is_open(name, filters):
-        payload["pull_request"] = _object("pull_request", merged=False)
-        payload["label"] = None
-    return payload
+        facts["event.inputs"] = {
+            key: each.text(f"github.event.inputs.{key}", event.uses_defaults)
+            for key, each in inputs_of(event.filters).items()
+        } or None
+    return facts
 
 
-def _is_open(name: str, filters: Filters) -> bool:
-    """Whether only a pull request's default activity types start the workflow."""
-    return set(_actions(name, filters)) <= set(kind_of(name).default_types)
-
-
-def _github(event: TriggerEvent) -> Value:
-    """Returns the `github` context of an event. Values from `--set` override the implied ones."""
-    name, ref = event.name, event.values.get("github.ref", _ref(event))
-    known: dict[str, Value] = {}
-    payload: dict[str, Value] = {}
+def _branch_facts(event: TriggerEvent, ref: Value) -> dict[str, Value]:
+    """Returns what the event's branch or tag tells about `github`, by dotted path."""
+    branch, tag = event.branch, event.tag
+    facts: dict[str, Value] = {}
+    match event.name:
+        case "workflow_call":
+            return {}
+        case "pull_request" | "pull_request_target":
+            facts = {"base_ref": branch, "event.pull_request.base.ref": branch}
+        case "workflow_run":
+            facts = {"event.workflow_run.head_branch": branch}
+        case "merge_group":
+            facts = {"event.merge_group.base_ref": f"refs/heads/{branch}"}
+        case "release" if tag is not None:
+            facts = {"event.release.tag_name": tag}
+        case "create":
+            facts = {"event.ref": tag or branch, "event.ref_type": "tag" if tag else "branch"}
+        case "push" | "workflow_dispatch":
+            facts = {"event.ref": ref}
     if event.default_branch is not None:
-        payload["repository"] = _object("repository", default_branch=event.default_branch)
-    if name in _WITH_BASE:
-        facts = {"merged": False} if _is_open(name, event.filters) else {}
-        base = _object("pull_request.base", ref=event.branch)
-        payload["pull_request"] = _object("pull_request", base=base, **facts)
-        known["base_ref"] = event.branch
-    elif name == "workflow_run":
-        payload["workflow_run"] = _object("workflow_run", head_branch=event.branch)
-    elif name == "merge_group":
-        payload["merge_group"] = _object("merge_group", base_ref=f"refs/heads/{event.branch}")
-    elif name == "release" and event.tag is not None:
-        payload["release"] = _object("release", tag_name=event.tag)
-    elif name == "create":
-        payload["ref"] = event.tag or event.branch
-        payload["ref_type"] = "branch" if event.tag is None else "tag"
-    elif name in ("push", "workflow_dispatch"):
-        payload["ref"] = ref
-    if name == "workflow_dispatch":
-        payload["inputs"] = _input_texts(event.filters, event.uses_defaults) or None
-    context = _github_context(name, event.filters, ref, known, payload)
-    return _without(context, "github", event.values)
+        facts["event.repository.default_branch"] = event.default_branch
+    return facts
 
 
-def _object(path: str, **known: Value) -> Value:
-    return unknown(f"github.event.{path}", known=known)
+def _object(path: str, facts: Mapping[str, Value]) -> Value:
+    """Returns the unknown object at a path, with the facts at dotted paths below it."""
+    known: dict[str, Value] = {}
+    below: dict[str, dict[str, Value]] = {}
+    for key, value in facts.items():
+        name, _, rest = key.partition(".")
+        if rest:
+            below.setdefault(name, {})[rest] = value
+        else:
+            known[name] = value
+    known |= {name: _object(f"{path}.{name}", each) for name, each in below.items()}
+    return unknown(path, known=known)
 
 
 def _ref(event: TriggerEvent) -> Value:
@@ -159,8 +146,8 @@ def _ref(event: TriggerEvent) -> Value:
             return f"refs/heads/{to_text(branch)}"
         case "pull-request":
             return _pull_request_ref(event) if event.name == "pull_request" else _MERGE_REF
-        case "merge-queue":
-            return unknown("github.ref", prefix=f"refs/heads/gh-readonly-queue/{event.branch}/")
+        case "merge-queue":  # The name ends with the pull request's number and a commit id.
+            return f"refs/heads/gh-readonly-queue/{event.branch}/pr-1-{'0' * 40}"
         case "tag":
             return unknown("github.ref", prefix="refs/tags/")
         case _:
@@ -173,7 +160,7 @@ def _pull_request_ref(event: TriggerEvent) -> Value:
     if _MERGED in event.values:
         return base if truth(event.values[_MERGED]) else _MERGE_REF
     action = event.values.get("github.event.action")
-    if action == "closed" or _actions(event.name, event.filters) == ("closed",):
+    if action == "closed" or _actions(event) == ("closed",):
         return Unknown((_MERGED,), truth=True, choices=(base, _MERGE_REF))
     return _MERGE_REF
 
@@ -196,9 +183,10 @@ def scopes_of(on: Triggers) -> Iterator[tuple[str, Mapping[str, Value]]]:
     """Yields pairs of an event's name and its contexts. Together they cover every possible run."""
     absent = dict.fromkeys(name for each in on.values() for name in inputs_of(each))
     for name, filters in on.items():
-        inputs = unknown("inputs", known={**absent, **_inputs(filters)})
+        event = TriggerEvent(name, filters=filters)
+        inputs = unknown("inputs", known={**absent, **_inputs(event)})
         for ref in possible_refs(name, filters) or [unknown("github.ref", prefix="")]:
-            yield name, {"github": _github_context(name, filters, ref), "inputs": inputs}
+            yield name, {"github": _object("github", _trigger_facts(event, ref)), "inputs": inputs}
 
 
 def examples(on: Triggers) -> Iterator[TriggerEvent]:
@@ -222,7 +210,4 @@ def examples(on: Triggers) -> Iterator[TriggerEvent]:
 def _samples(patterns: tuple[str, ...] | None) -> list[str]:
     """Returns texts that the first few patterns are likely to match."""
     texts = [text for text in patterns or () if not text.startswith("!")]
-    return [
-        re.sub(r"\*+|\[(.)[^\]]*\]|([+?\\])", lambda m: "" if m[2] else m[1] or "1", text)
-        for text in texts[:3]
-    ]
+    return list(map(sample, texts[:3]))

@@ -42,21 +42,25 @@ def starts(
 
     A push is a tag push if `tag` is given. For a pull request, `branch` is the base branch.
     """
+    answers = [ref_starts(on, event, branch, tag)]
+    if event in PATH_EVENTS and not (event == "push" and tag is not None):
+        answers.append(_passes(on.get(event, {}), "paths", changed, "every changed path"))
+    return min(answers, key=lambda answer: (False, None, True).index(answer.started))
+
+
+def ref_starts(on: Triggers, event: str, branch: str | None, tag: str | None) -> Start:
+    """Returns whether an event starts the workflow, if its path filters pass."""
     if (filters := on.get(event)) is None:
         return Start(False, f"the workflow has no '{event}' trigger")
-    if event == "push":
-        if not _takes_pushes(filters, "branches" if tag is None else "tags"):
-            only, other = ("tags", "branch") if tag is None else ("branches", "tag")
-            return Start(False, f"'push' filters only {only}, so no {other} starts it")
-        if tag is not None:
-            return _passes(filters, "tags", [tag], f"the tag '{tag}'")
-    answers = []
-    if event in _BRANCH_EVENTS:
-        names = None if branch is None else [branch]
-        answers.append(_passes(filters, "branches", names, f"the branch '{branch}'"))
-    if event in PATH_EVENTS:
-        answers.append(_passes(filters, "paths", changed, "every changed path"))
-    return min(answers, key=lambda a: (False, None, True).index(a.started), default=Start(True))
+    if event == "push" and not _takes_pushes(filters, "branches" if tag is None else "tags"):
+        only, other = ("tags", "branch") if tag is None else ("branches", "tag")
+        return Start(False, f"'push' filters only {only}, so no {other} starts it")
+    if event == "push" and tag is not None:
+        return _passes(filters, "tags", [tag], f"the tag '{tag}'")
+    if event not in _BRANCH_EVENTS:
+        return Start(True)
+    names = None if branch is None else [branch]
+    return _passes(filters, "branches", names, f"the branch '{branch}'")
 
 
 def has_own_branch(event: str) -> bool:

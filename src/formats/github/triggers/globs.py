@@ -111,3 +111,9 @@ def selects(patterns: Sequence[str], texts: Iterable[str]) -> set[bool | None]:
         return False
 
     return set(map(answer, texts))
+
+
+def sample(pattern: str) -> str:
+    """Returns a text that a pattern is likely to match."""
+    wildcard = r"\*+|\[(.)[^\]]*\]|\\(.)|([+?])"
+    return re.sub(wildcard, lambda match: "" if match[3] else match[1] or match[2] or "1", pattern)

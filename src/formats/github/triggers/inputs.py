@@ -34,28 +34,39 @@ class TriggerInput(NamedTuple):
             return text == "true"
         return to_number(text) if self.type == "number" and text else text
 
-    def any_value(self, path: str) -> Value:
-        """Returns its unknown value in `inputs`."""
+    def value(self, path: str, uses_default: bool) -> Value:
+        """Returns its value in `inputs`, which is unknown unless the default applies."""
+        if uses_default and self.default is not None:
+            return self.typed(self.default)
         if self.type == "text":
-            return self.any_text(path)
+            return self.text(path, uses_default)
         return unknown(path, choices=tuple(text == "true" for text in self.texts))
 
-    def any_text(self, path: str) -> Value:
-        """Returns its unknown value in `github.event.inputs`."""
+    def text(self, path: str, uses_default: bool) -> Value:
+        """Returns its value in `github.event.inputs`, as `value` does."""
+        if uses_default and self.default is not None:
+            return self.default
         return unknown(path, choices=self.texts) if self.texts else unknown(path, prefix="")
+
+
+def input_names(filters: Filters) -> tuple[str, ...]:
+    """Returns the lower-case names of a trigger's inputs. A name may be there twice."""
+    return filters.get(INPUTS, ()) + filters.get(BOOLEAN_INPUTS, ())
+
+
+def input_of(filters: Filters, name: str) -> TriggerInput:
+    """Returns the input with one of the `input_names`."""
+    booleans, numbers = filters.get(BOOLEAN_INPUTS, ()), filters.get(_NUMBER_INPUTS, ())
+    return TriggerInput(
+        "boolean" if name in booleans else "number" if name in numbers else "text",
+        filters.get(_OPTIONS + name, ()),
+        next(iter(filters.get(_DEFAULT + name, ())), None),
+    )
 
 
 def inputs_of(filters: Filters) -> dict[str, TriggerInput]:
     """Returns a trigger's inputs, by lower-case name."""
-    booleans, numbers = filters.get(BOOLEAN_INPUTS, ()), filters.get(_NUMBER_INPUTS, ())
-    return {
-        name: TriggerInput(
-            "boolean" if name in booleans else "number" if name in numbers else "text",
-            filters.get(_OPTIONS + name, ()),
-            next(iter(filters.get(_DEFAULT + name, ())), None),
-        )
-        for name in (*filters.get(INPUTS, ()), *booleans)
-    }
+    return {name: input_of(filters, name) for name in input_names(filters)}
 
 
 def encode_inputs(event: str, declarations: Value) -> Filters:
@@ -104,14 +115,14 @@ def inputs_read(trees: Iterable[Node]) -> set[str]:
     return {path[0] if path else "" for path in paths}
 
 
-def with_read_inputs(on: Triggers, expressions: Callable[[], Iterable[Node]]) -> Triggers:
+def with_read_inputs(on: Triggers, trees: Iterable[Node]) -> Triggers:
     """Completes the triggers of a plan from release 0.2, which lists only the boolean inputs.
 
     Every other input that an expression reads is taken to be text, with no known default.
     """
     if any(INPUTS in filters for filters in on.values()) or on.keys().isdisjoint(INPUT_EVENTS):
         return on
-    names = tuple(sorted(inputs_read(expressions()) - {""}))
+    names = tuple(sorted(inputs_read(trees) - {""}))
     return {
         event: {**filters, INPUTS: names} if event in INPUT_EVENTS else filters
         for event, filters in on.items()

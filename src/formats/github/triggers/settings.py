@@ -8,14 +8,15 @@ from ....diagnostics import InputError
 from ....diagnostics.wording import quote, quote_all
 from ..expressions.values import Value, to_number, to_text, truth
 from ..model import Filters
-from .inputs import inputs_of
+from .inputs import input_names, input_of
 from .kinds import kind_of
 
 DEFAULT_BRANCH = "github.event.repository.default_branch"
 
 _INPUT_PATH = re.compile(r"(?i)(github\.event\.)?inputs\.([^.]+)")
 _TEXT_PATH = re.compile(
-    r"(?i)needs\.[^.]*\.outputs\.|vars\.|github\.event\.inputs\.|github\.(?!event$|ref_prot)\w+$"
+    r"(?i)(?:needs|steps)\.[^.]*\.outputs\.|vars\.|env\.|github\.event\.inputs\."
+    r"|github\.(?!event$|ref_prot)\w+$"
     r"|github\.event\.(?!client_payload\.|deployment\.payload\.)(?:[\w-]+\.)*(?:action|\w*ref"
     r"|\w*name|\w*branch|\w*sha|login|email|title|body|message|state|conclusion|event|schedule"
     r"|environment|author_association)$"
@@ -67,7 +68,7 @@ def can_have(event: str, filters: Filters, path: str) -> bool:
     """Whether a path may have a value on an event. If not, it is null."""
     names = path.lower().split(".")
     if names[0] == "inputs":
-        return bool(inputs_of(filters)) if len(names) == 1 else names[1] in inputs_of(filters)
+        return names[1] in input_names(filters) if names[1:] else bool(input_names(filters))
     if names[:2] != ["github", "event"] or len(names) == 2:
         return True
     if names[2] == "inputs" and event == "workflow_dispatch":
@@ -81,9 +82,10 @@ def event_settings(event: str, filters: Filters, path: str, text: str) -> dict[s
     An input of `workflow_dispatch` has two paths, and gets a value at both.
     """
     path, name = path.lower(), input_name(path)
-    declared = inputs_of(filters).get(name or "")
-    if declared is None or (event != "workflow_dispatch" and path.startswith("github.")):
+    is_callers = event != "workflow_dispatch" and path.startswith("github.")
+    if name is None or name not in input_names(filters) or is_callers:
         return {path: read_setting(path, text)}
+    declared = input_of(filters, name)
     if declared.type == "boolean" and (text := text.lower()) not in declared.texts:
         raise InputError(f"--set {quote(path)} must be true or false, as its type is boolean")
     if declared.type == "number" and math.isnan(to_number(text)):

@@ -4,8 +4,8 @@ from itertools import product
 
 import pytest
 
-from waveplan.formats.github.cases import ref_names
-from waveplan.formats.github.cases.ref_names import NameTest, distinct_names, substring_test
+from waveplan.formats.github.cases import triggers
+from waveplan.formats.github.cases.triggers import NameTest, distinct_names, substring_test
 from waveplan.formats.github.triggers.globs import parse_pattern
 
 WORKFLOW = """
@@ -46,6 +46,6 @@ def test_the_names_cover_every_outcome_of_a_brute_force_search():
 
 
 def test_a_search_that_is_cut_short_is_reported(write, cli, monkeypatch):
-    monkeypatch.setattr(ref_names, "_MOST_STATES", 1)
+    monkeypatch.setattr(triggers, "_MOST_STATES", 1)
     name = write("ci.yml", WORKFLOW % ("r*.*", "startsWith(github.ref_name, 'r7')"))
     assert 'only some values of "on.push" were tried' in cli("simulate", name, "--table").stdout
