@@ -53,7 +53,7 @@ class _Jobs(NamedTuple):
     """The jobs of one workflow, as a plan stores them."""
 
     needs: dict[str, tuple[str, ...]]
-    forms: dict[str, dict[str, object]]
+    forms: dict[str, FrozenJson]
     trees: set[Node]  # of the expressions that affect a run
 
 
@@ -76,7 +76,7 @@ class _Assembler:
             if passes:
                 form["passes"] = passes
             form["hashes"] = _hashes(written.node, job.id, ("needs", "if", "continue-on-error"))
-            jobs.needs[job.id], jobs.forms[job.id] = job.needs, form
+            jobs.needs[job.id], jobs.forms[job.id] = job.needs, freeze(form)
             jobs.trees.update(trees)
         self.trees |= jobs.trees
         return jobs

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 from ....diagnostics import InputError
-from ....diagnostics.frozen import FrozenMap, freeze
+from ....diagnostics.frozen import FrozenJson, FrozenMap
 from ....diagnostics.wording import printable, quote
 from ....plan.json_types import PlanCommand, PlanEffects, PlanExecution, PlanUses
 from ....plan.model import Plan, PlanStep
@@ -149,13 +149,13 @@ def bare_plan(
     name: str,
     needs: Mapping[str, tuple[str, ...]],
     waves: Sequence[Sequence[str]],
-    forms: Mapping[str, Mapping[str, object]] = FrozenMap(),
+    forms: Mapping[str, FrozenJson] = FrozenMap(),
     parents: Mapping[str, str | None] = FrozenMap(),
 ) -> Plan:
     """Returns a plan without keys or a digest. Names in `parents` that lack `needs` are groups."""
 
     def step(name: str, wave: int) -> PlanStep:
-        command = cast(PlanCommand, freeze({"job": forms.get(name, {})}))
+        command = cast(PlanCommand, FrozenMap({"job": forms.get(name, FrozenMap())}))
         parent = parents.get(name)
         return _STEP._replace(id=name, wave=wave, needs=needs[name], command=command, parent=parent)
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 from typing import TypeAlias
 
 from ....diagnostics.frozen import FrozenJson, FrozenMap
@@ -49,13 +48,9 @@ def redacted_triggers(on: Triggers, trees: Iterable[tree.Node]) -> Triggers:
 
 def _is_password(names: tuple[str, ...], value: Value) -> bool:
     """Whether a literal value may be a secret, judging by its text and the keys above it."""
-    is_literal = isinstance(value, (str, int)) and not isinstance(value, bool)
-    return is_literal and _is_secret_text(names, str(value))
-
-
-@lru_cache(maxsize=1024)  # The legs of a matrix repeat its values.
-def _is_secret_text(names: tuple[str, ...], text: str) -> bool:
-    typed = re.sub(r"(?s)\$\{\{.*?\}\}", "", text).strip()
+    if not isinstance(value, str | int) or isinstance(value, bool):
+        return False
+    typed = re.sub(r"(?s)\$\{\{.*?\}\}", "", str(value)).strip()
     return bool(typed) and (any(is_secret(n, typed) for n in names) or may_hold_credentials(typed))
 
 
@@ -64,10 +59,18 @@ def redacted_legs(
 ) -> tuple[tuple[str, FrozenJson], ...]:
     """Returns each leg's name and the values that `trees` read, with secrets removed from both."""
     paths = {path for each in trees for path in paths_read("matrix", each)} if legs else set()
+    # The legs share the values of their matrix, so each is searched for passwords only once.
+    searched: dict[tuple[str, int], tuple[FrozenJson, list[str]]] = {}
     kept = []
     for name, values in legs:
+        safe: dict[str, FrozenJson] = {}
         passwords: list[str] = []
-        safe = _without_passwords((), values, passwords)
+        for key, value in values.items():
+            if (cell := (key, id(value))) not in searched:
+                found: list[str] = []
+                searched[cell] = _without_passwords((key,), value, found), found
+            safe[key], found = searched[cell]
+            passwords += found
         shown = name
         for password in sorted(passwords, key=len, reverse=True):
             shown = shown.replace(password, MASK)
