@@ -42,10 +42,7 @@ class _Requirement(NamedTuple):
 
 def dead_jobs(valid: ValidJobs) -> Iterator[Diagnostic]:
     """Yields a warning for the first job of each chain that never runs, and for idle triggers."""
-    budget, finder = SearchBudget(_BUDGET), CaseFinder(valid)
-    runs = [
-        (name, _SkipAnalysis(valid, scope, budget)) for name, scope in scopes_of(valid.triggers)
-    ]
+    runs, finder = _analyses(valid), CaseFinder(valid)
     dead: set[str] = set()
     for job in valid.jobs.values():
         if all(run.skip(job.id) for _, run in runs):
@@ -63,6 +60,17 @@ def dead_jobs(valid: ValidJobs) -> Iterator[Diagnostic]:
                     break
     if not dead and len(valid.jobs) == len(valid.workflow.jobs) > 0:
         yield from _idle_triggers(valid, runs)
+
+
+def _analyses(valid: ValidJobs) -> list[tuple[str, "_SkipAnalysis"]]:
+    """Returns pairs of an event and an analysis. Together they cover every possible run."""
+    budget = SearchBudget(_BUDGET)
+    conditions = " ".join(job.condition for job in valid.jobs.values()).lower()
+    if re.search("event|ref|inputs", conditions):
+        scopes = scopes_of(valid.triggers)
+        return [(name, _SkipAnalysis(valid, scope, budget)) for name, scope in scopes]
+    analysis = _SkipAnalysis(valid, {}, budget)  # No condition tells the events apart.
+    return [(name, analysis) for name in valid.triggers]
 
 
 def _named_events(job: JobData) -> Iterator[str]:

@@ -31,7 +31,7 @@ def verdict(job: JobData, jobs: Jobs, ancestors: Results, event: TriggerEvent) -
     if not job.gate:
         return GateResult("succeeded")
     needs = {name: ancestors[name] for name in job.needs}
-    scope = event_scope(event) if job.gate_reads_event else {}
+    scope = event_scope(event)
     # A cancelled need may have timed out, or the whole run may be cancelled.
     if "cancelled" not in needs.values():
         scope["cancelled()"] = False
