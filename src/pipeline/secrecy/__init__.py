@@ -50,7 +50,7 @@ def find_masks(
 ) -> Masks:
     """Returns the parts of the text to mask. `providers` is keyed by `id(step.node)`."""
     source, vocabulary = document.source, vocabulary_of(catalogue, shape)
-    search = _Search(source, vocabulary, providers)
+    search = _MaskSearch(source, vocabulary, providers)
     if document.root:
         search.run(document.root, passwords)
     entries = Regions([*search.entries, *hidden_in_unparsed(source.text, document.end, vocabulary)])
@@ -70,7 +70,7 @@ def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         start = restart
 
 
-class _Search:
+class _MaskSearch:
     """One walk through a document. The attributes are its results, as `Masks` describes them."""
 
     def __init__(
