@@ -39,6 +39,8 @@ def _with_warnings(compilation: Compilation) -> list[Diagnostic]:
 
 def _trace_typos(diagnostics: list[Diagnostic], compilation: Compilation) -> list[Diagnostic]:
     signs = [e for e in diagnostics if e.severity == "error" or e.code in _SIGNS_OF_A_TYPO]
+    # No typo explains a limit, and each trial would do all the work up to it again.
+    signs = [each for each in signs if each.code != "limit-exceeded"]
     if not signs or not (compilation.result.is_whole or signs[0].code == "yaml-syntax"):
         return diagnostics
     from .typos import trace_typos  # Imported here because only errors need it.

@@ -10,9 +10,10 @@ from support import EXAMPLES
 from waveplan.diagnostics import ManifestError
 from waveplan.execution.run_conditions import _included_parameter, _invalid_parameter
 from waveplan.formats import format_of_engine, read_plan
+from waveplan.formats.waveplan.includes import splicing
 from waveplan.pipeline.planning.assembly import assemble
 from waveplan.plan.selection import skipped_on
-from waveplan.project.workspace import Workspace
+from waveplan.project.workspace import TreeLoader, Workspace
 from waveplan.providers.catalogue import builtin_catalogue
 
 TOP, API = "waveplan.yaml", "api/waveplan.yaml"
@@ -428,3 +429,13 @@ def test_an_included_service_keeps_its_own_shell_and_parameters():
     [step] = planned(steps=["api"]).steps
     assert (step.shell, step.named, step.ready["run"][1]) == ("sh", False, {"value": "live"})
     assert planned(steps=["api/db"]).step("api/db").named
+
+
+def test_a_limit_starts_no_search_for_a_typo(cli, monkeypatch):
+    manifest(TOP, "{id: a, run: x}", f"{{id: api, needs: [a], workflow: {API}}}")
+    manifest(API, "{id: b, run: x}")
+    loads, load = [], TreeLoader.load
+    monkeypatch.setattr(TreeLoader, "load", lambda *given: loads.append(given[1]) or load(*given))
+    monkeypatch.setattr(splicing, "NEED_LIMIT", splicing.NEED_LIMIT._replace(maximum=0))
+    assert reported(cli, TOP) == [(TOP, "limit-exceeded")]
+    assert loads == [API]
