@@ -23,6 +23,7 @@ if TYPE_CHECKING:  # Every command imports this module, and each needs only a fe
     from ..syntax.yaml.nodes import Document
     from .compilation import Compilation
     from .drawing import Drawing
+    from .habits.advice import Advice
     from .loader import Loader
     from .names import Names
 
@@ -122,6 +123,11 @@ class ManifestFormat(Format):
     @abstractmethod
     def syntax(self) -> Syntax:
         """The placeholders of a manifest."""
+
+    @property
+    @abstractmethod
+    def habit_advice(self) -> dict[str, Advice]:
+        """What to write in place of each habit from other CI systems, by the habit's example."""
 
     @abstractmethod
     def providers(self, catalogue: Catalogue) -> Catalogue:

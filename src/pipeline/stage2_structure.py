@@ -44,7 +44,7 @@ def read_manifest(
     if diagnostics:
         from .habits import allow_for_habits  # Imported here because only errors need it.
 
-        allow_for_habits(top, format.engine, diagnostics)
+        allow_for_habits(top, format.habit_advice, diagnostics)
     spec, step_shape = top.within("spec"), shape_at(format.shape, ("spec", "steps", 0))
     assert isinstance(step_shape, Record)
     steps = tuple(read_step(fields, diagnostics) for fields in spec.records("steps"))

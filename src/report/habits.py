@@ -1,9 +1,7 @@
 """Generates the manual's page of habits from other CI systems."""
 
-from collections.abc import Callable
-
-from ..pipeline.habits.habit import Habit, Level, PlaceholderHabit, Way
-from ..pipeline.habits.table import HABITS, PLACEHOLDER_HABITS
+from ..formats import MANIFEST_FORMATS
+from ..pipeline.habits.table import GITHUB, HABITS, PLACEHOLDER_HABITS, Habit, Level
 
 _INTRODUCTION = """\
 # Habits from other systems
@@ -19,37 +17,35 @@ _TITLES: dict[Level, str] = {"step": "In a step", "spec": "In `spec`", "top": "A
 
 
 def habits_page() -> str:
-    sections = [
-        _table(title, [_row(habit) for habit in HABITS if habit.level == level])
-        for level, title in _TITLES.items()
-    ]
+    sections = [_table(title, list(map(_row, HABITS[level]))) for level, title in _TITLES.items()]
     placeholders = _table("In a placeholder", list(map(_placeholder_row, PLACEHOLDER_HABITS)))
     return "\n".join([_INTRODUCTION, *sections, placeholders])
 
 
 def _table(title: str, rows: list[list[str]]) -> str:
-    heading = ["you wrote", "as in", "`shipwright.dev/v1`", "`waveplan/v1`"]
-    cells = ([cell.replace("|", "\\|") for cell in row] for row in [heading, ["---"] * 4, *rows])
+    heading = ["you wrote", "as in", *(f"`{each.api_version}`" for each in MANIFEST_FORMATS)]
+    rule = ["---"] * len(heading)
+    cells = ([cell.replace("|", "\\|") for cell in row] for row in [heading, rule, *rows])
     return f"## {title}\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in cells)
 
 
 def _row(habit: Habit) -> list[str]:
-    others = [f"`{key}`" for key in habit.keys.split() if key != habit.example.partition(":")[0]]
-    written = f"`{habit.example}`" + (f"; also {', '.join(others)}" if others else "")
-    ways = habit.shipwright, habit.waveplan
-    return [written, ", ".join(habit.systems), *_cells(*ways, has_fix=lambda way: way.rewrite)]
+    others = ", ".join(f"`{key}`" for key in habit.synonyms.split())
+    written = f"`{habit.example}`" + (f"; also {others}" if others else "")
+    return [written, ", ".join(habit.systems), *_cells(habit.example)]
 
 
-def _placeholder_row(habit: PlaceholderHabit) -> list[str]:
-    cells = _cells(habit.shipwright, habit.waveplan, has_fix=lambda way: way.fields)
-    return [f"`${{{{ {habit.example} }}}}`", "GitHub Actions", *cells]
+def _placeholder_row(example: str) -> list[str]:
+    return [f"`${{{{ {example} }}}}`", GITHUB, *_cells(example)]
 
 
-def _cells(first: Way | None, second: Way | None, has_fix: Callable[[Way], object]) -> list[str]:
-    cells = [
-        f"{way.advice[0].upper()}{way.advice[1:]}.{' **Fix**' if has_fix(way) else ''}"
-        if way
-        else "Its own field."
-        for way in (first, second)
-    ]
-    return [cells[0], "The same." if cells[0] == cells[1] else cells[1]]
+def _cells(example: str) -> list[str]:
+    """Returns each format's advice for a habit."""
+    cells: list[str] = []
+    for format in MANIFEST_FORMATS:
+        cell = "Its own field."
+        if advice := format.habit_advice.get(example):
+            has_fix = advice.fields if example in PLACEHOLDER_HABITS else advice.rewrite
+            cell = f"{advice.text[0].upper()}{advice.text[1:]}.{' **Fix**' if has_fix else ''}"
+        cells.append("The same." if cells[-1:] == [cell] else cell)
+    return cells

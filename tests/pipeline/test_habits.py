@@ -1,8 +1,7 @@
 import pytest
 
 from support import ROOT, catalogue, codes, findings, plan_of
-from waveplan.formats import FORMATS
-from waveplan.pipeline.habits.habit import way_of
+from waveplan.formats import FORMATS, format_of_engine
 from waveplan.pipeline.habits.table import HABITS, PLACEHOLDER_HABITS
 from waveplan.syntax.yaml.edits import apply_edits
 
@@ -51,16 +50,20 @@ def words(text):
     return text.replace("`", "").replace('"', "")
 
 
-def example_of(habit, engine, key=None):
+def advice_for(example, engine):
+    return format_of_engine(engine).habit_advice.get(example)
+
+
+def example_of(level, habit, engine, key=None):
     first, _, value = habit.example.partition(": ")
     line = f"{key or first}: {value}".replace("STEP", flow(WORK[engine]))
-    fields = way_of(habit, engine).fields
+    fields = advice_for(habit.example, engine).fields
     without = {first, *fields} if fields or habit.is_form else set()
     if first == "uses":
         without.add("run")
-    if habit.level == "step":
+    if level == "step":
         return workflow(line, engine=engine, without=without - {"steps"})
-    return workflow(engine=engine, without=without, **{habit.level: line})
+    return workflow(engine=engine, without=without, **{level: line})
 
 
 def own_fields(engine, level):
@@ -70,41 +73,50 @@ def own_fields(engine, level):
 
 
 ROWS = [
-    pytest.param(habit, engine, id=f"{engine}-{habit.level}-{habit.example}")
-    for habit in HABITS
+    pytest.param(level, habit, engine, id=f"{engine}-{level}-{habit.example}")
+    for level, habits in HABITS.items()
+    for habit in habits
     for engine in ENGINES
-    if way_of(habit, engine)
+    if advice_for(habit.example, engine)
 ]
+FIXABLE = [row for row in ROWS if advice_for(row.values[1].example, row.values[2]).rewrite]
+EXAMPLES = [habit.example for habits in HABITS.values() for habit in habits]
 
 
-@pytest.mark.parametrize(("habit", "engine"), ROWS)
-def test_each_key_of_a_row_is_one_diagnostic_with_its_advice(habit, engine):
-    keys = [
-        k for k in habit.keys.split() if habit.is_form or k not in own_fields(engine, habit.level)
+def test_each_row_has_advice_and_each_advice_has_one_row():
+    advised = {example for engine in ENGINES for example in format_of_engine(engine).habit_advice}
+    assert sorted(advised) == sorted([*EXAMPLES, *PLACEHOLDER_HABITS])
+
+
+@pytest.mark.parametrize(("level", "habit", "engine"), ROWS)
+def test_each_key_of_a_row_is_one_diagnostic_with_its_advice(level, habit, engine):
+    keys = [k for k in habit.keys if habit.is_form or k not in own_fields(engine, level)]
+    helps = [
+        [words(each.help) for each in findings(example_of(level, habit, engine, k))] for k in keys
     ]
-    helps = [[words(each.help) for each in findings(example_of(habit, engine, k))] for k in keys]
     assert keys
-    assert helps == [[words(way_of(habit, engine).advice)]] * len(keys)
+    assert helps == [[words(advice_for(habit.example, engine).text)]] * len(keys)
 
 
-@pytest.mark.parametrize(("habit", "engine"), [r for r in ROWS if way_of(*r.values).rewrite])
-def test_the_fix_of_a_row_compiles(habit, engine):
+@pytest.mark.parametrize(("level", "habit", "engine"), FIXABLE)
+def test_the_fix_of_a_row_compiles(level, habit, engine):
     assert (
-        errors(fixed(example_of(habit, engine)), RUNNABLE if engine == "waveplan" else None) == []
+        errors(fixed(example_of(level, habit, engine)), RUNNABLE if engine == "waveplan" else None)
+        == []
     )
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize("habit", PLACEHOLDER_HABITS, ids=lambda habit: habit.example)
-def test_a_placeholder_is_one_error_whose_fix_compiles(habit, engine):
-    way, text = way_of(habit, engine), f'"${{{{ {habit.example} }}}}"'
+@pytest.mark.parametrize("example", PLACEHOLDER_HABITS)
+def test_a_placeholder_is_one_error_whose_fix_compiles(example, engine):
+    advice, text = advice_for(example, engine), f'"${{{{ {example} }}}}"'
     line = f"with: {{binaryName: {text}}}" if engine == "shipwright" else f"env: {{A: {text}}}"
-    line = f"input: {text}" if way.fields == ("steps",) and engine == "shipwright" else line
+    line = f"input: {text}" if advice.fields == ("steps",) and engine == "shipwright" else line
     declared = {("variables",): "variables: {app: a}", ("parameters",): "parameters: {app: {}}"}
-    text = workflow("needs: [build]", line, engine=engine, spec=declared.get(way.fields, ""))
+    text = workflow("needs: [build]", line, engine=engine, spec=declared.get(advice.fields, ""))
     (error,) = findings(text)
-    assert words(error.help) == words(way.advice)
-    assert bool(error.fix) == bool(way.fields)
+    assert words(error.help) == words(advice.text)
+    assert bool(error.fix) == bool(advice.fields)
     assert not error.fix or errors(fixed(text)) == []
 
 
@@ -264,4 +276,4 @@ def test_no_help_or_fix_shows_a_password(habit, engine):
 
 def test_the_manual_has_each_row():
     page = (ROOT / "docs" / "habits.md").read_text(encoding="utf-8")
-    assert [habit.example for habit in HABITS if f"`{habit.example}`" not in page] == []
+    assert [example for example in EXAMPLES if f"`{example}`" not in page] == []

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ...diagnostics import Diagnostic
     from ...execution.simulation.setup import Simulator
     from ...manifest.placeholders import Syntax
+    from ...pipeline.habits.advice import Advice
     from ...plan.model import Plan
     from ...providers.catalogue import Catalogue
     from ...syntax.shapes.declarations import Record
@@ -89,6 +90,12 @@ class ShipwrightFormat(ManifestFormat):
         from ...manifest.placeholders import BASIC_SYNTAX
 
         return BASIC_SYNTAX
+
+    @property
+    def habit_advice(self) -> dict[str, Advice]:
+        from .habits import ADVICE
+
+        return ADVICE
 
     def providers(self, catalogue: Catalogue) -> Catalogue:
         return _with_capability(catalogue)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeAlias
 
 from ...diagnostics import Edit, Fix
 from ...diagnostics.wording import quote
 from ...syntax.yaml.edits import as_yaml, uncut_end
 from ...syntax.yaml.nodes import Entry, Mapping, Node, Scalar, Sequence, text_of, to_data
-from .habit import Rewrite, Use
 
 PROVIDER_AT_VERSION = r"([\w.-]+)@([\w.-]+)"
 _SUCCEEDED = {"condition": "service_completed_successfully"}
@@ -25,6 +25,18 @@ _COMPARISONS = [
     for name in [rf"""(['"]){prefix}(?P<branch>{_BRANCH})\1"""]
     for pattern in (rf"(?:{subject})\s*==\s*{name}", rf"{name}\s*==\s*(?:{subject})")
 ]
+
+
+class Use(NamedTuple):
+    """An entry that may be a habit, with the mapping that has it."""
+
+    parent: Mapping
+    key: Scalar
+    value: Node
+
+
+# Returns a fix that rewrites the entry with the named field, or None if that is impossible.
+Rewrite: TypeAlias = Callable[[Use, str], Fix | None]
 
 
 def renamed(*kinds: type[Node], safe: bool = False) -> Rewrite:

@@ -85,7 +85,7 @@ class ManifestResult(ABC):
         from ..stage2_structure import explain_misplaced
 
         if root := self.request.document.root:
-            diagnostics = explain_habits(diagnostics, root, self.format.engine)
+            diagnostics = explain_habits(diagnostics, root, self.format.habit_advice)
         by_id = {step.step_id: provider for step, provider in self._resolved()}
         return explain_misplaced(diagnostics, by_id)
 
