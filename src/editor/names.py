@@ -8,8 +8,6 @@ from ..diagnostics import Edit, InputError
 from ..diagnostics.source import Span, decode
 from ..diagnostics.wording import quote
 from ..manifest.placeholders import NAME
-from ..pipeline.compilation import Compilation
-from ..pipeline.manifests import ManifestResult
 from ..pipeline.names import Mention, Names
 from ..project.files import read_file
 from ..providers import catalogue
@@ -80,24 +78,3 @@ def _declaration(provider: Provider, context: DocumentContext) -> Iterator[tuple
     for entry in load(text, path, "catalogue", CATALOGUE).fields.records("providers"):
         if [entry.text(key), entry.text("version"), entry.text("capability")] == wanted:
             yield path, entry.written(key)
-
-
-def included_targets(compilation: Compilation, offset: int) -> Iterator[tuple[str, Span]]:
-    """Yields the definition, in an included file, of the text at the offset.
-
-    A step's `workflow` leads to the start of the file, and a key of `with` to that parameter.
-    """
-    result = compilation.result
-    if not (isinstance(result, ManifestResult) and result.workflow and result.includes):
-        return
-    for index, file in result.includes.files.items():
-        assert file.loader is not None
-        assert isinstance(file.result, ManifestResult)
-        step, inner = result.workflow.graph.steps[index], file.result.workflow
-        path = step.fields.written("workflow")
-        if path.start <= offset <= path.end:
-            yield file.loader.identity, file.document.source.span(0, 0)
-        for name, (key, _) in step.arguments.items():
-            is_parameter = inner and name in inner.manifest.parameters.values
-            if inner and is_parameter and key.start <= offset <= key.end:
-                yield file.loader.identity, inner.manifest.parameters.key(name)

@@ -17,7 +17,7 @@ from ..syntax.yaml.reader import read
 from .analysis import SHAPES, Analysis, DocumentContext
 from .completion import complete, complete_catalogue, complete_scenario
 from .hover import describe_field, hover
-from .names import included_targets, mention_at, occurrences, provider_targets, rename
+from .names import mention_at, occurrences, provider_targets, rename
 from .offers import Offer, shortlist
 from .protocol import ClientFeatures, Positions, outline, protocol_diagnostic, workspace_edit
 
@@ -143,12 +143,12 @@ def _definition(
 ) -> list[types.Location] | None:
     if declarations := _locations(opened, params.position, lambda each: each.declares):
         return declarations
-    analysis, offset = opened.analysis(), opened.positions.offset(params.position)
-    targets = list(included_targets(analysis.compilation, offset)) if analysis.compilation else []
+    names, offset = opened.analysis().names(), opened.positions.offset(params.position)
+    targets = [(path, target) for at, path, target in names.links if at.start <= offset <= at.end]
     units = opened.positions.units
     return [
         types.Location(Path(path).as_uri(), Positions(at.source.text, units).range(at))
-        for path, at in targets or provider_targets(analysis.names(), opened.context, offset)
+        for path, at in targets or provider_targets(names, opened.context, offset)
     ] or None
 
 

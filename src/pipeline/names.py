@@ -44,6 +44,8 @@ class Names(NamedTuple):
     providers: Sequence[tuple[ManifestStep, Provider | None]] = ()  # each step with its provider
     # Raises InputError if the name cannot be changed to another without changing what runs.
     require_renamable: Callable[[str, str], None] = lambda _old, _new: None
+    # Each text that is defined in another file, with that file's path and the definition.
+    links: Sequence[tuple[Span, str, Span]] = ()
 
 
 def in_order(mentions: list[Mention]) -> list[Mention]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from ...diagnostics import Diagnostic
+from ...diagnostics.source import Span
 from ...manifest.model import Manifest, ManifestStep
 from ...providers.actions import Command, Given
 from ...providers.catalogue import Provider
@@ -115,7 +116,20 @@ class ManifestResult(ABC):
         from .names import names_in
 
         assert self.workflow
-        return names_in(self.workflow, self.format.condition_subjects)
+        names = names_in(self.workflow, self.format.condition_subjects)
+        return names._replace(links=list(self._links(self.workflow)))
+
+    def _links(self, workflow: CheckedManifest) -> Iterable[tuple[Span, str, Span]]:
+        """A step's `workflow` leads to that file's start, and a key of `with` to its parameter."""
+        for index, file in self.includes.files.items() if self.includes else ():
+            assert file.loader is not None
+            assert isinstance(file.result, ManifestResult)
+            step, path = workflow.graph.steps[index], file.loader.identity
+            yield step.fields.written("workflow"), path, file.document.source.span(0, 0)
+            inner = file.result.workflow
+            for name, (key, _) in step.arguments.items():
+                if inner and name in inner.manifest.parameters.values:
+                    yield key, path, inner.manifest.parameters.key(name)
 
     def _resolved(self) -> list[tuple[ManifestStep, Provider]]:
         if self.workflow is None:
