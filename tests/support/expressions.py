@@ -1,6 +1,6 @@
 """Random GitHub expressions over partly unknown contexts, and the contexts that they stand for."""
 
-from waveplan.formats.github.expressions.evaluator import Evaluator
+from waveplan.formats.github.expressions.evaluator import ExpressionEvaluator
 from waveplan.formats.github.expressions.values import unknown
 
 RESULTS = ("success", "failure", "skipped")
@@ -53,4 +53,4 @@ def world(rng):
 
 
 def evaluate(tree, scope, assumed=None):
-    return Evaluator(scope, assumed).value(tree)
+    return ExpressionEvaluator(scope, assumed).value(tree)

@@ -10,7 +10,7 @@ from ...pipeline.names import Fact, Mention, Names, Symbol, in_order, wave_fact
 from ...syntax.yaml.nodes import Scalar, scalars_in
 from ...syntax.yaml.offsets import locate
 from .stages.graph import CheckedWorkflow, JobGraph
-from .stages.interpolation import Expressions, Read
+from .stages.interpolation import ContextRead, Expressions
 
 _ID = "[A-Za-z_][A-Za-z0-9_-]*"
 
@@ -27,7 +27,7 @@ def names_in(checked: CheckedWorkflow) -> Names:
     )
 
 
-def _mentions(graph: JobGraph, reads: list[Read]) -> Iterator[Mention]:
+def _mentions(graph: JobGraph, reads: list[ContextRead]) -> Iterator[Mention]:
     def job_id(text: str) -> str:
         index = graph.indexes.get(text.lower())
         return text if index is None else graph.jobs[index].id

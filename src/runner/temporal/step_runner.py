@@ -35,7 +35,7 @@ _CHECK_SECONDS = 1
 
 
 @dataclass
-class Job:
+class AttemptJob:
     """An attempt that a worker has taken. Another thread may set `stop_reason` at any time."""
 
     order: AttemptRequest
@@ -49,7 +49,7 @@ class Job:
 
 @dataclass
 class _Started:
-    job: Job
+    job: AttemptJob
     attempt: Attempt
     log: str
     footprint: StepAreas
@@ -60,7 +60,7 @@ class _Started:
 
 @dataclass
 class _Ended:
-    job: Job
+    job: AttemptJob
     report: Report
     log_tail: str
 
@@ -120,14 +120,14 @@ class StepRunner(Observer):
     def close(self) -> None:
         self._stack.close()
 
-    def start(self, job: Job) -> None:
+    def start(self, job: AttemptJob) -> None:
         """Begins an attempt. No process starts if it is stopped while its files are fetched."""
         try:
             self._start(job)
         except (InputError, OSError) as error:
             job.refuse(self._text(error))
 
-    def kill(self, job: Job) -> None:
+    def kill(self, job: AttemptJob) -> None:
         """Kills an attempt's processes, even while the runner's thread waits for the store."""
         running, processes = self._running.get(job.order.step), self._attempts.processes
         if running and running.job is job and processes:
@@ -161,7 +161,7 @@ class StepRunner(Observer):
             return f"timed out after {duration_text(limit_ns)}"
         return running.job.stop_reason
 
-    def _start(self, job: Job) -> None:
+    def _start(self, job: AttemptJob) -> None:
         order = job.order
         self._mend_home()
         plan = self._plan_of(order.context)

@@ -46,7 +46,7 @@ from .messages import (
     steps_queue,
 )
 from .server import connect
-from .step_runner import Job, StepRunner
+from .step_runner import AttemptJob, StepRunner
 from .store import RunStore, store_for
 from .workflows import GreetWorkflow, RunWorkflow
 
@@ -125,7 +125,7 @@ class Activities:
         self, home: Home, store: RunStore, options: Options, say: Callable[[str], None]
     ) -> None:
         self.home, self.store, self.options, self._say = home, store, options, say
-        self.jobs: SimpleQueue[Job | None] = SimpleQueue()  # None ends `execute_jobs`
+        self.jobs: SimpleQueue[AttemptJob | None] = SimpleQueue()  # None ends `execute_jobs`
         self._runner: StepRunner | None = None
         self._has_stopped = False  # whether `execute_jobs` has returned or raised
 
@@ -134,7 +134,7 @@ class Activities:
         # The clocks of the server and the worker may disagree, which costs one early heartbeat.
         lease = Lease(_heartbeat, abs(time.time() - activity.info().started_time.timestamp()))
         await lease.renew_if_due()
-        self.jobs.put(job := Job(order, lease.stop_reason))
+        self.jobs.put(job := AttemptJob(order, lease.stop_reason))
         reported = asyncio.wrap_future(job.report)
         renewing = asyncio.create_task(lease.keep())
         reported.add_done_callback(lambda _: renewing.cancel())
@@ -195,7 +195,7 @@ class Activities:
             finally:
                 self._has_stopped = True
 
-    def _start(self, job: Job) -> None:
+    def _start(self, job: AttemptJob) -> None:
         context = job.order.context
         if job.stop_reason:
             job.refuse(job.stop_reason)

@@ -12,7 +12,7 @@ from waveplan.runner.home import Home
 from waveplan.runner.options import Options
 from waveplan.runner.temporal.checkout import Checkout
 from waveplan.runner.temporal.messages import AttemptRequest, RunContext
-from waveplan.runner.temporal.step_runner import Job, StepRunner
+from waveplan.runner.temporal.step_runner import AttemptJob, StepRunner
 from waveplan.runner.temporal.store import RunStore
 
 COMMIT = "git add -A; git -c user.name=a -c user.email=a@example.com commit -qm change"
@@ -49,7 +49,7 @@ class Pair(ExitStack):
         self.callback(self.runner.close)
 
     def start(self, step, layers=(), stop_reason=None):
-        job = Job(AttemptRequest(self.context, step, 1, {}, list(layers)), stop_reason)
+        job = AttemptJob(AttemptRequest(self.context, step, 1, {}, list(layers)), stop_reason)
         job.report.add_done_callback(lambda done: self.reports.update({step: done.result()}))
         self.runner.start(job)
         return job

@@ -30,7 +30,7 @@ Scope: TypeAlias = Mapping[str, Value]
 
 def value_or_unknown(node: Node, scope: Scope, assumed: Mapping[str, Value] | None = None) -> Value:
     """Returns the value of a tree, which is unknown if GitHub would fail to evaluate it."""
-    return Evaluator(scope, assumed).value_or_unknown(node)
+    return ExpressionEvaluator(scope, assumed).value_or_unknown(node)
 
 
 def is_false(node: Node, scope: Scope) -> bool:
@@ -42,7 +42,7 @@ class _Filtered(list[Value]):
     """The result of `.*`: a further access applies to each item."""
 
 
-class Evaluator:
+class ExpressionEvaluator:
     """Evaluates trees in one scope. `assumed` gives values to unknowns, by lower-case path.
 
     A result holds for all values of the other unknowns, except those on which GitHub would fail.

@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import islice, product
 from typing import NamedTuple
 
-from .evaluator import Evaluator, Scope, value_or_unknown
+from .evaluator import ExpressionEvaluator, Scope, value_or_unknown
 from .tree import Constant, FunctionCall, Node, Operation, children
 from .values import Scalar, Unknown, Value, fold, members, to_number, to_text, truth, unknown
 
@@ -78,7 +78,7 @@ class _Test(NamedTuple):
     holds: bool = True
 
 
-class _RecordingEvaluator(Evaluator):
+class _RecordingEvaluator(ExpressionEvaluator):
     """Evaluates each node once, and adds the unknowns that it reads to `unknowns`, by path."""
 
     def __init__(self, scope: Scope, unknowns: dict[str, Unknown]) -> None:

@@ -16,7 +16,7 @@ from ..expressions.templates import parse_condition
 from ..gates.recognition import Gate, has_gate_name, names_cancelled, read_gate
 from ..job_rules import JobData
 from ..model import Job
-from ..stages.interpolation import Read
+from ..stages.interpolation import ContextRead
 from ..triggers.events import PULL_REQUEST_EVENTS, TriggerEvent
 from ..triggers.filters import starts
 from .case_finder import Case, CaseFinder
@@ -38,7 +38,7 @@ def faulty_gates(valid: ValidJobs) -> Iterator[Diagnostic]:
             yield from checker.check(job)
 
 
-def _may_be_gate(job: Job, reads: list[Read]) -> bool:
+def _may_be_gate(job: Job, reads: list[ContextRead]) -> bool:
     """Whether a job looks at the results of its needs, or may do nothing but print."""
     conditions = filter(None, (job.condition, *(step.condition for step in job.steps)))
     return (

@@ -20,7 +20,7 @@ from . import contexts
 from .contexts import Availability
 
 
-class Read(NamedTuple):
+class ContextRead(NamedTuple):
     """A reference to a context such as `needs`, with the YAML scalar that contains it."""
 
     node: Scalar
@@ -38,9 +38,9 @@ class Read(NamedTuple):
 
 
 class Expressions(NamedTuple):
-    reads: list[list[Read]]  # of `needs`, by the job's index
-    local_reads: list[list[Read]]  # of `steps`, `inputs` and `matrix`, likewise
-    output_reads: list[Read]  # of `jobs`, in the outputs of `workflow_call`
+    reads: list[list[ContextRead]]  # of `needs`, by the job's index
+    local_reads: list[list[ContextRead]]  # of `steps`, `inputs` and `matrix`, likewise
+    output_reads: list[ContextRead]  # of `jobs`, in the outputs of `workflow_call`
     broken: set[int]  # the indexes of the jobs that have a bad expression
 
 
@@ -107,8 +107,8 @@ class _ExpressionChecker:
 
     def __init__(self, job_id: str | None) -> None:
         self._job_id = job_id
-        self.reads: list[Read] = []
-        self.local_reads: list[Read] = []
+        self.reads: list[ContextRead] = []
+        self.local_reads: list[ContextRead] = []
         self.diagnostics: list[Diagnostic] = []
         self.has_errors = False
 
@@ -153,11 +153,13 @@ class _ExpressionChecker:
             if context not in offered:
                 if context not in reported:
                     reported.add(context)
-                    self._unavailable(context, Read(node, offset, names).span(0), offered, field)
+                    self._unavailable(
+                        context, ContextRead(node, offset, names).span(0), offered, field
+                    )
             elif context == "needs":
-                self.reads.append(Read(node, offset, names))
+                self.reads.append(ContextRead(node, offset, names))
             elif context in ("steps", "inputs", "matrix", "jobs"):
-                self.local_reads.append(Read(node, offset, names))
+                self.local_reads.append(ContextRead(node, offset, names))
         if not is_condition or self._job_id is None:
             return
         form = parse_condition(text).form

@@ -10,7 +10,7 @@ from ....syntax.yaml.edits import guess
 from ....syntax.yaml.nodes import text_of
 from ..codes import EmptyReferenceWarning, Missing
 from ..model import Job
-from .interpolation import Read
+from .interpolation import ContextRead
 
 
 class ReferenceChecker:
@@ -22,15 +22,15 @@ class ReferenceChecker:
         self._jobs, self._indexes, self._needs = jobs, indexes, needs
         self._job_ids = Speller(job.id for job in jobs)
 
-    def of_needs(self, reader: int, reads: list[Read]) -> Iterable[Diagnostic]:
+    def of_needs(self, reader: int, reads: list[ContextRead]) -> Iterable[Diagnostic]:
         """Returns the warnings for one job's references to `needs`."""
         return _first_of_each(self._check(reader, read) for read in reads)
 
-    def of_outputs(self, reads: list[Read]) -> Iterable[Diagnostic]:
+    def of_outputs(self, reads: list[ContextRead]) -> Iterable[Diagnostic]:
         """Returns the warnings for the outputs of `workflow_call`, which read `jobs`."""
         return filter(None, (self._check(None, read) for read in reads))
 
-    def _check(self, reader: int | None, read: Read) -> EmptyReferenceWarning | None:
+    def _check(self, reader: int | None, read: ContextRead) -> EmptyReferenceWarning | None:
         if (name := read.name(1)) is None:
             return None
         reader_id = None if reader is None else self._jobs[reader].id
@@ -50,7 +50,7 @@ class ReferenceChecker:
             return _warning(read, reader_id, other.id if reader_id else name, "output", meant)
         return None
 
-    def _may_see(self, reader: int, other: int, read: Read) -> bool:
+    def _may_see(self, reader: int, other: int, read: ContextRead) -> bool:
         """Whether `other` is a direct need, or an indirect ancestor that the job's `if` reads."""
         if other in self._needs[reader]:
             return True
@@ -72,11 +72,11 @@ def may_have_output(outputs: tuple[str, ...] | None, name: str) -> bool:
     return outputs is None or name in map(str.lower, outputs)
 
 
-def undefined_names(job: Job, reads: list[Read], inputs: list[str]) -> Iterable[Diagnostic]:
+def undefined_names(job: Job, reads: list[ContextRead], inputs: list[str]) -> Iterable[Diagnostic]:
     """Returns the warnings for one job's references to `steps`, `inputs` and `matrix`."""
     if not reads or job.unknown or any(step.unknown for step in job.steps):
         return ()
-    by_context: dict[str | None, list[Read]] = {}
+    by_context: dict[str | None, list[ContextRead]] = {}
     for read in reads:
         by_context.setdefault(read.names[0].text, []).append(read)
     warnings = list(_undefined_steps(job, by_context["steps"])) if "steps" in by_context else []
@@ -89,7 +89,7 @@ def undefined_names(job: Job, reads: list[Read], inputs: list[str]) -> Iterable[
     return _first_of_each(warnings)
 
 
-def _undefined_steps(job: Job, reads: list[Read]) -> Iterator[EmptyReferenceWarning]:
+def _undefined_steps(job: Job, reads: list[ContextRead]) -> Iterator[EmptyReferenceWarning]:
     ids = [text_of(step.node.get("id")) or "" for step in job.steps]
     positions = {name.lower(): index for index, name in enumerate(ids) if name}
     # An action's `with` is left out, because GitHub evaluates it again when the job ends.
@@ -105,7 +105,7 @@ def _undefined_steps(job: Job, reads: list[Read]) -> Iterator[EmptyReferenceWarn
 
 
 def _typos(
-    job: Job, reads: list[Read], declared: list[str], missing: Missing
+    job: Job, reads: list[ContextRead], declared: list[str], missing: Missing
 ) -> Iterator[EmptyReferenceWarning]:
     known, speller = set(map(str.lower, declared)), Speller(declared)
     for read in reads:
@@ -114,7 +114,7 @@ def _typos(
 
 
 def _warning(
-    read: Read, reader: str | None, other: str, missing: Missing, meant: str | None = None
+    read: ContextRead, reader: str | None, other: str, missing: Missing, meant: str | None = None
 ) -> EmptyReferenceWarning:
     depth = {"property": 2, "output": 3}.get(missing, 1)
     at, name = read.span(depth), read.name(depth) if depth > 1 else None
