@@ -170,7 +170,7 @@ class Scanner:
         """Returns the `digests` of the files that are still the same, and have no secret name."""
         current = {}
         for signature, state in self._digests.items():
-            path = signature.partition(" ")[2]
+            path = signature.rpartition(" ")[0]
             with suppress(OSError):
                 if _signature(path, os.stat(self._full(path))) == signature and mask(path) == path:
                     current[signature] = state
@@ -231,7 +231,7 @@ class Scanner:
                     rest = names
                     if follow and cursor is EVERYTHING:
                         rest = self._read_files(prefix, names, listing.files)
-                    pending += ((prefix + each, each, cursor) for each in rest)
+                    pending += ((prefix + each, each, cursor) for each in reversed(rest))
                     if selected and not follow:
                         listing.files[path] = states.folder_state(status.st_mode)
                     elif selected and (link or not names):
@@ -286,7 +286,7 @@ class Scanner:
 def _signature(path: str, status: os.stat_result) -> str:
     """No program can set the ctime, so an edit shows even if its mtime is put back."""
     facts = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_mode
-    return f"{hash(facts)} {path}"  # Python hashes integers alike in every process.
+    return f"{path} {hash(facts)}"  # Python hashes integers alike in every process.
 
 
 def _is_absent(path: str, error: OSError) -> bool:
