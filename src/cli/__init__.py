@@ -1,8 +1,10 @@
 """The command line: one module for each command, imported only when that command runs."""
 
-import gc
+import atexit
+import os
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
+from typing import NoReturn
 
 from ..project.collector import collector_paused
 from .startup import import_yaml
@@ -17,5 +19,16 @@ def main() -> None:
 
         try:
             waveplan(prog_name="waveplan")
-        finally:
-            gc.freeze()  # The interpreter's last collection would take 12% of a small check.
+        except SystemExit as stop:
+            if isinstance(stop.code, int):
+                _exit_without_cleanup(stop.code)
+            raise
+
+
+def _exit_without_cleanup(status: int) -> NoReturn:
+    """Exits without freeing each object, which would take 15% of a small check."""
+    atexit._run_exitfuncs()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):  # A command has already reported a failure to write its output.
+            stream.flush()
+    os._exit(status)

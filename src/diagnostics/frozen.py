@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NoReturn, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, NoReturn, Self, TypeAlias, TypeVar
 
 Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
 JsonObject: TypeAlias = "dict[str, Json]"
@@ -12,6 +12,16 @@ FrozenJson: TypeAlias = (
 )
 
 _Value = TypeVar("_Value")
+
+if TYPE_CHECKING:
+    from typing_extensions import ReadOnly as ReadOnly
+else:
+
+    class ReadOnly:
+        """Marks a key of a TypedDict for type checkers. `typing` has it only from Python 3.13."""
+
+        def __class_getitem__(cls, kind):
+            return kind
 
 
 class FrozenMap(dict[str, _Value]):

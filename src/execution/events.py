@@ -1,14 +1,9 @@
 """The events that a run is made of, and the log that numbers them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, TypedDict, Unpack, cast
+from typing import Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack, cast
 
-from ..diagnostics.frozen import FrozenJson, FrozenMap, JsonObject, thaw
-
-if TYPE_CHECKING:
-    from typing_extensions import ReadOnly
+from ..diagnostics.frozen import FrozenJson, FrozenMap, JsonObject, ReadOnly, thaw
 
 RunStatus: TypeAlias = Literal[
     "succeeded", "failed", "waiting", "interrupted", "skipped", "unknown"
@@ -121,7 +116,7 @@ class Event(NamedTuple):
         whole, rest = divmod(self.time_ns, 10**6)
         return self.time_ns / 10**6 if rest else whole
 
-    def with_details(self, more: Details) -> Event:
+    def with_details(self, more: Details) -> Self:
         return self._replace(details=merged(self.details, more))
 
     def to_dict(self) -> JsonObject:

@@ -1,14 +1,9 @@
 """TypedDicts for the JSON objects in a plan."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal, NotRequired, TypeAlias, TypedDict
+from typing import Literal, NotRequired, TypeAlias, TypedDict
 
-from ..diagnostics.frozen import FrozenJson
-
-if TYPE_CHECKING:
-    from typing_extensions import ReadOnly
+from ..diagnostics.frozen import FrozenJson, ReadOnly
 
 AskKind: TypeAlias = Literal["confirm", "select", "text", "json"]
 Engine: TypeAlias = Literal["shipwright", "waveplan", "github"]
@@ -23,9 +18,9 @@ class Bound(TypedDict, total=False):
     secret: ReadOnly[str]
     step: ReadOnly[str]
     parameter: ReadOnly[str]
-    parts: ReadOnly[tuple[Bound, ...]]
-    items: ReadOnly[tuple[Bound, ...]]
-    entries: ReadOnly[Mapping[str, Bound]]
+    parts: ReadOnly[tuple["Bound", ...]]
+    items: ReadOnly[tuple["Bound", ...]]
+    entries: ReadOnly[Mapping[str, "Bound"]]
 
 
 class PlanUses(TypedDict, total=False):
