@@ -208,7 +208,7 @@ class Cache:
 
     def _matching(self, lookup: Lookup) -> Iterator[tuple[Found, list[str], Files | None]]:
         """Yields each entry whose inputs match, with its leftovers and its fallback inputs."""
-        for found in self._results.candidates(lookup.key, lookup.areas.writes):
+        for found in self._results.candidates(lookup.key, lookup.areas.writes, lookup.last.entry):
             entry, loosely = found.entry, found.is_shared and self._options.workspace_only
             if found.id in lookup.last.rejected or entry.workspace not in (None, self._workspace):
                 continue

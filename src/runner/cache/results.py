@@ -30,12 +30,15 @@ class Results:
         self._dry_run = dry_run
         self.has_grown = False
 
-    def candidates(self, key: str, writes: Area) -> Iterator[Found]:
-        """Yields a key's local entries, and then the team's. The newest come first."""
+    def candidates(self, key: str, writes: Area, likeliest: str | None) -> Iterator[Found]:
+        """Yields a key's local entries, and then the team's.
+
+        The entry with the `likeliest` id comes first, and then the newest.
+        """
         ids: list[str] = []
         with suppress(DamagedError, OSError):
             ids = self._local.entry_ids(key)
-        for entry_id in ids:
+        for entry_id in sorted(ids, key=lambda each: each != likeliest):
             if entry := self.entry(entry_id):
                 yield Found(entry_id, entry)
         for entry_id, entry in self._shared.entries(key, writes) if self._shared else ():

@@ -9,6 +9,7 @@ import pytest
 
 from support.caching import FIRST, NOT_OWN, cached, tree
 from support.runs import question, task
+from waveplan.runner.cache import results
 
 SCRIPT = "printf '#!%s\\necho hi\\n' $PWD/shell > tool; chmod +x tool; cp /bin/sh shell"
 
@@ -70,6 +71,16 @@ def test_switching_branches_and_back_is_a_hit(project):
         verdicts.append(project.run())
         assert os.listdir(project.root / "dist") == [text]
     assert verdicts[2:] == ["hit", "hit"]
+
+
+def test_the_entry_that_hit_last_is_read_first(project, monkeypatch):
+    project.script("cp src/in out")
+    for text in ("one", "two", "three", "one"):
+        project.write("src/in", text)
+        project.run()
+    decoded, decode = [], results.decode
+    monkeypatch.setattr(results, "decode", lambda *given: decoded.append(given) or decode(*given))
+    assert (project.run(), len(decoded)) == ("hit", 1)
 
 
 def test_a_hit_leaves_an_empty_directory_of_someone_else(project):
