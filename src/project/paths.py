@@ -9,10 +9,10 @@ def identity(path: str) -> str:
     return os.path.normcase(os.path.realpath(path))
 
 
-def located(path: str) -> str:
+def located(path: str, resolve: Callable[[str], str] = os.path.realpath) -> str:
     """Returns the absolute path, with links resolved in every component but the last."""
     directory, name = os.path.split(path)
-    return os.path.normpath(os.path.join(os.path.realpath(directory), name))
+    return os.path.normpath(os.path.join(resolve(directory), name))
 
 
 def relative_to(path: str, directory: str) -> str | None:

@@ -88,7 +88,7 @@ class SettingsFinder:
 
     def excludes(self, path: str) -> bool:
         """Returns whether any settings above the path exclude it. Broken settings are skipped."""
-        path = located(path)
+        path = located(path, self.tree.real)
         return is_excluded(path, self._exclusions(os.path.dirname(path)))
 
     def _own_settings(self, directory: str) -> Settings | None:
@@ -101,6 +101,9 @@ class SettingsFinder:
         if directory not in self._excluded:
             exclusions: tuple[Exclusion, ...] = ()
             for each in _up_to_root(directory):
+                if each in self._excluded:
+                    exclusions = self._excluded[each] + exclusions
+                    break
                 with suppress(*FAILURES):
                     if settings := self._own_settings(each):
                         exclusions = settings.exclude + exclusions
