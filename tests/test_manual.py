@@ -71,7 +71,7 @@ def test_whole_files_pass_the_check(cli, write, page):
 @pytest.mark.parametrize("text", blocks("docs/github-findings.md", "yaml"))
 def test_github_findings_are_on_the_marked_lines(write, text):
     write(".git/HEAD", "")
-    called = "on: workflow_call\npermissions: {contents: write}\njobs: {a: {steps: [{run: make}]}}"
+    called = "on: workflow_call\npermissions: {contents: write}\njobs: {a: {runs-on: x}}"
     write(".github/workflows/release.yml", called)
     found = waveplan.check_file(write(".github/workflows/ci.yml", text))
     marked = [

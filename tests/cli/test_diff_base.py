@@ -6,7 +6,7 @@ import os
 import pytest
 
 import waveplan
-from support import RELEASE, manifest, plan_of, provider, step
+from support import RELEASE, github, manifest, plan_of, provider, step
 
 USUAL = ".shipwright/workflow.yaml"
 LOWERED = RELEASE.replace("80", "0")
@@ -168,8 +168,8 @@ def test_broken_workflow_hides_no_other(commit, write, cli):
 
 def test_a_corrected_gate_shows_no_old_warning_and_no_internals(commit, write, cli):
     path = ".github/workflows/ci.yml"
-    gate = "  all:\n    needs: test\n    if: always()\n    steps: [{if: %s, run: exit 1}]\n"
-    text = "on: pull_request\njobs:\n  test:\n    steps: [{run: ./test}]\n" + gate
+    gate = "all: {needs: test, if: always(), steps: [{if: %s, run: exit 1}]}"
+    text = github.workflow("test: {steps: [{run: ./test}]}, " + gate, "pull_request")
     commit({path: text % "needs.test.result == 'failure'"})
     assert "gate-passes" in cli("check", path).output
     write(path, text % "needs.test.result != 'success'")

@@ -8,6 +8,7 @@ from pytest_lsp import ClientServerConfig, LanguageClient
 
 from support import COMMAND
 from support.editing import Document
+from support.github import workflow
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -17,8 +18,10 @@ on:
     outputs: {v: {value: "${{ jobs.build.outputs.v }}"}}
 jobs:
   build:
+    runs-on: x
     outputs: {v: "1"}
   test:
+    runs-on: x
     needs: [BUILD]
     if: needs.build.outputs.v && needs['build'].result
 """
@@ -55,14 +58,14 @@ async def test_a_called_workflow_is_read_as_the_editor_has_it(document, write, t
     callee = Document(document.client, tmp_path / write(".github/workflows/b.yml", "on: push"))
     await callee.open(TEXT)
     assert await document.open("on: push\njobs: {a: {uses: ./.github/workflows/b.yml}}") == []
-    callee.change("on: push\njobs: {a: {}}")
+    callee.change("on: push\njobs: {a: {runs-on: x}}")
     [found] = await document.diagnostics()
     assert found.code == "unknown-provider"
 
 
 async def test_a_replay_names_the_file(document):
     [found] = await document.open(
-        "on: pull_request\njobs: {a: {}, ok: {needs: a, steps: [run: exit 0]}}"
+        workflow("a: {}, ok: {needs: a, steps: [run: exit 0]}", "pull_request")
     )
     assert "ci.yml --event pull_request" in found.message
 

@@ -1,6 +1,7 @@
 """Takes a GitHub workflow through the stages and the proofs."""
 
 import posixpath
+import re
 from typing import NamedTuple
 
 from waveplan.formats.github.format import FORMAT
@@ -39,6 +40,20 @@ class Checked(NamedTuple):
     @property
     def jobs(self):
         return {job.id: job_data(self.graph, index) for index, job in enumerate(self.graph.jobs)}
+
+
+def workflow(jobs, on="push"):
+    """Returns a workflow's text. `jobs` is in YAML's flow style, such as `a: {}, b: {needs: a}`.
+
+    Each job gets a `runs-on`, unless its first key is `uses`.
+    """
+    text, depth = "", 0
+    for part in re.split(r"(?=[{}])", jobs):
+        if depth == 0 and re.match(r"\{(?!uses:)", part):
+            part = "{runs-on: x, " + part[1:]
+        depth += part.startswith("{") - part.startswith("}")
+        text += part
+    return f"on: {on}\njobs: {{{text}}}\n"
 
 
 def check(content, load=None, path="ci.yml"):

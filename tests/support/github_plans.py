@@ -17,7 +17,7 @@ def plan_of(data, called=None):
 
 
 def job(condition=None, needs=(), **more):
-    work = {} if "uses" in more else {"steps": [{"run": "./work"}]}
+    work = {} if "uses" in more else {"runs-on": "x", "steps": [{"run": "./work"}]}
     return {**({"if": condition} if condition else {}), "needs": needs, **work, **more}
 
 

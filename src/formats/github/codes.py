@@ -176,6 +176,7 @@ class CallRefusedError(Advised, Diagnostic):
         permissions: {contents: write}
         jobs:
           publish:
+            runs-on: ubuntu-latest
             steps: [{run: ./publish}]
 
     Wrong:
@@ -227,6 +228,7 @@ class AlwaysTrueWarning(Diagnostic):
         jobs:
           deploy:
             if: ${{ github.event_name }} == 'push'
+            runs-on: ubuntu-latest
             steps: [{run: ./deploy}]
 
     Right:
@@ -234,6 +236,7 @@ class AlwaysTrueWarning(Diagnostic):
         jobs:
           deploy:
             if: github.event_name == 'push'
+            runs-on: ubuntu-latest
             steps: [{run: ./deploy}]
     """
 
@@ -275,9 +278,11 @@ class EmptyReferenceWarning(Diagnostic):
         on: push
         jobs:
           build:
+            runs-on: ubuntu-latest
             steps: [{id: make, run: ./build}]
           publish:
             needs: build
+            runs-on: ubuntu-latest
             steps: [{run: "./publish ${{ needs.build.outputs.version }}"}]
 
     Right:
@@ -285,9 +290,11 @@ class EmptyReferenceWarning(Diagnostic):
         jobs:
           build:
             outputs: {version: "${{ steps.make.outputs.version }}"}
+            runs-on: ubuntu-latest
             steps: [{id: make, run: ./build}]
           publish:
             needs: build
+            runs-on: ubuntu-latest
             steps: [{run: "./publish ${{ needs.build.outputs.version }}"}]
     """
 

@@ -43,10 +43,12 @@ class NeverRunsWarning(Diagnostic):
         jobs:
           lint:
             if: github.event_name == 'pull_request'
+            runs-on: ubuntu-latest
             steps: [{run: ./lint}]
           release:
             needs: lint
             if: github.event_name == 'push'
+            runs-on: ubuntu-latest
             steps: [{run: ./release}]
     """
 

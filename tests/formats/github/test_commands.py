@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from support import RELEASE, ROOT
+from support.github import workflow
 
 CI = ".github/workflows/ci.yml"
 SOUND = """\
@@ -15,18 +16,21 @@ on: [push, pull_request]
 jobs:
   build:
     outputs: {version: "1"}
+    runs-on: x
     steps: [{run: ./build}]
   test:
     needs: build
     if: ${{ needs.build.outputs.version }}
     strategy: {matrix: {os: [linux, mac]}}
+    runs-on: x
     steps: [{run: ./test}]
   lint:
+    runs-on: x
     steps: [{run: ./lint}]
 """
 BROKEN = SOUND.replace("needs: build", "needs: biuld")
 WIRING = (ROOT / "tests/fixtures/github/wiring.yml").read_text(encoding="utf-8")
-CALLEE = "on: {workflow_call: {inputs: {level: {type: string}}}}\njobs: {a: {steps: []}}\n"
+CALLEE = workflow("a: {steps: []}", "{workflow_call: {inputs: {level: {type: string}}}}")
 
 
 @pytest.fixture
@@ -62,7 +66,7 @@ def test_settings_exclude_the_folder(write, cli):
         BROKEN,
         BROKEN.encode("utf-16"),
         BROKEN.replace("\n", "\r"),
-        '{"on": "push", "jobs": {"a": {"needs": "b"}}}',
+        '{"on": "push", "jobs": {"a": {"needs": "b", "runs-on": "x"}}}',
     ],
 )
 def test_a_named_file_is_told_by_its_keys(write, codes, text):
@@ -71,7 +75,8 @@ def test_a_named_file_is_told_by_its_keys(write, codes, text):
 
 
 def test_a_workflow_in_json_is_no_plan(write, cli):
-    assert cli("graph", write("any.yaml", '{"on": "push", "jobs": {"a": {}}}')).exit_code == 0
+    text = '{"on": "push", "jobs": {"a": {"runs-on": "x"}}}'
+    assert cli("graph", write("any.yaml", text)).exit_code == 0
 
 
 def test_a_manifest_among_githubs_workflows_stays_one(write, codes):
@@ -122,14 +127,14 @@ def test_the_hook_checks_the_caller_of_a_deleted_workflow(git, write, codes):
 
 
 def test_a_repeated_key_is_not_moved_to_where_nothing_reads_it(write, cli):
-    write(CI, "on: push\njobs:\n  a:\n    name: x\n    name: y\n")
+    write(CI, "on: push\njobs:\n  a:\n    runs-on: x\n    name: x\n    name: y\n")
     report = cli("check").stdout
     assert "duplicate-key" in report
     assert "indented" not in report
 
 
 def test_a_condition_that_yaml_takes_for_a_tag(write, cli):
-    write(CI, "on: push\njobs:\n  a:\n    if: !cancelled()\n")
+    write(CI, "on: push\njobs:\n  a:\n    runs-on: x\n    if: !cancelled()\n")
     assert 'put it inside "${{ }}"' in cli("check").stdout
 
 
@@ -185,7 +190,7 @@ def test_diff_names_the_changed_field(git, write, cli):
     ],
 )
 def test_a_typed_password_is_in_no_result(write, cli, field):
-    text = f"on: push\njobs:\n  a: {{{field}}}\n"
+    text = f"on: push\njobs:\n  a: {{runs-on: x, {field}}}\n"
     outputs = [cli(command, write(CI, text)).output for command in ("compile", "graph")]
     for broken in (text.replace("a: {", "a: {needs: b, ", 1), text.replace("a: {", "a: {[", 1)):
         write(CI, broken)
@@ -194,7 +199,7 @@ def test_a_typed_password_is_in_no_result(write, cli, field):
 
 
 def job(body):
-    return f"on: push\njobs:\n  a: {{{body}}}\n"
+    return f"on: push\njobs:\n  a: {{runs-on: x, {body}}}\n"
 
 
 def axes(count):
@@ -211,7 +216,10 @@ HOSTILE = {
     "axes": (job(f"strategy: {{matrix: {{{axes(200)}}}}}"), "invalid-value"),
     "aliases": (f"x0: &x0 [a]\n{ALIASES}{job('strategy: {matrix: {a: *x40}}')}", "limit-exceeded"),
     "nesting": (job(f"strategy: {{matrix: {{a: {'[' * 50_000}:]}}}}"), "limit-exceeded"),
-    "jobs": (job("") + "".join(f"  j{n}: {{}}\n" for n in range(10_000)), "limit-exceeded"),
+    "jobs": (
+        job("") + "".join(f"  j{n}: {{runs-on: x}}\n" for n in range(10_000)),
+        "limit-exceeded",
+    ),
 }
 
 
@@ -222,7 +230,7 @@ def test_hostile_input_is_refused(write, codes, text, code):
 
 def test_calls_that_multiply_are_refused(write, cli):
     for depth in range(9):
-        call = f"{{uses: ./.github/workflows/{depth + 1}.yml}}" if depth < 8 else "{}"
+        call = f"{{uses: ./.github/workflows/{depth + 1}.yml}}" if depth < 8 else "{runs-on: x}"
         jobs = "".join(f"  j{number}: {call}\n" for number in range(10))
         write(f".github/workflows/{depth}.yml", f"on: workflow_call\njobs:\n{jobs}")
     assert "limit-exceeded" in cli("compile", ".github/workflows/0.yml").stderr
@@ -239,8 +247,7 @@ def test_a_shipwright_check_loads_nothing_of_githubs(write, text):
 
 
 def test_a_workflow_check_loads_no_stage_or_rule_of_the_manifests(write):
-    jobs = "jobs:\n  a:\n    if: github.event_name == 'release'\n    steps: [{run: ./a}]\n"
-    write(".github/workflows/ci.yml", f"on: push\n{jobs}")
+    write(CI, job("if: github.event_name == 'release', steps: [{run: ./a}]"))
     command = [sys.executable, "-X", "importtime", "-m", "waveplan", "check"]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert "never-runs" in result.stdout

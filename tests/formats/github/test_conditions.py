@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from support.github import check
+from support.github import check, workflow
 from waveplan.syntax.yaml.edits import apply_edits
 
 WORKFLOW = """\
@@ -17,9 +17,11 @@ env:
   LATER: false
 jobs:
   a:
+    runs-on: x
     outputs: {is_tag: "${{ startsWith(github.ref, 'refs/tags/') }}", text: "${{ vars.X }}"}
   b:
     needs: a
+    runs-on: x
     strategy: {matrix: {python: [a]}}
     steps:
       - {id: first, run: 'echo LATER= >> "$GITHUB_ENV"'}
@@ -106,7 +108,7 @@ def test_a_test_that_may_matter_is_left_alone(condition):
 )
 def test_an_output_of_a_called_workflow_needs_a_source(value, written):
     on = f"{{workflow_call: {{outputs: {{o: {{value: '${{{{ {value} }}}}'}}}}}}}}"
-    diagnostics = check(f"on: {on}\njobs: {{a: {{outputs: {{x: 1}}}}}}\n").diagnostics
+    diagnostics = check(workflow("a: {outputs: {x: 1}}", on)).diagnostics
     assert [each.at.written for each in diagnostics] == written
 
 
@@ -114,8 +116,10 @@ NAMED_EVENT = """\
 on: [push, pull_request]
 jobs:
   lint:
+    runs-on: x
     if: github.event_name == 'pull_request'
   release:
+    runs-on: x
     needs: lint
     if: github.event_name == 'push' || vars.PREVIEW
 """

@@ -5,20 +5,20 @@ import shlex
 import pytest
 
 import waveplan
-from support.github import check
+from support.github import check, workflow
 
 CI = ".github/workflows/ci.yml"
 
 
 @pytest.fixture
 def dead(write):
-    write(".github/workflows/tests.yml", "name: 'Run tests' # all\non: push\njobs: {a: {}}\n")
+    write(".github/workflows/tests.yml", "name: 'Run tests' # all\n" + workflow("a: {}"))
     write("docs/index.md", "")
     write("vendor/lib/file", "")
     write(".gitmodules", '[submodule "lib"]\n\tpath = vendor/lib\n')
 
     def marked(on):
-        diagnostics = waveplan.check_file(write(CI, f"on: {{{on}}}\njobs: {{a: {{}}}}\n"))
+        diagnostics = waveplan.check_file(write(CI, workflow("a: {}", f"{{{on}}}")))
         assert {each.code for each in diagnostics} <= {"dead-trigger"}
         return [(each.at.written, each.fix and each.fix.edits[0].text) for each in diagnostics]
 
@@ -73,12 +73,14 @@ def test_a_name_is_found_however_it_is_written(dead, write, line):
 
 
 def test_the_name_of_a_job_is_not_that_of_its_workflow(dead, write):
-    write(".github/workflows/other.yml", "on: push\njobs:\n  a:\n    name: Deploy\n")
+    write(
+        ".github/workflows/other.yml", "on: push\njobs:\n  a:\n    name: Deploy\n    runs-on: x\n"
+    )
     assert dead("workflow_run: {workflows: [Deploy]}") == [("Deploy", None)]
 
 
 def test_the_replay_shows_that_nothing_starts(write, cli):
-    text = "on: {push: {branches: ['!gh-pages']}}\njobs: {a: {}}\n"
+    text = workflow("a: {}", "{push: {branches: ['!gh-pages']}}")
     [warning] = check(text).diagnostics
     write("ci.yml", text)
     replay = cli(*shlex.split(warning.help.partition("To see it: waveplan")[2]))
@@ -87,7 +89,7 @@ def test_the_replay_shows_that_nothing_starts(write, cli):
 
 @pytest.mark.parametrize(("event", "expected"), [("release", ["release"]), ("merge_group", [])])
 def test_a_trigger_that_skips_every_job(event, expected):
-    text = f"on: [push, {event}]\njobs: {{a: {{if: github.event_name == 'push'}}, b: {{needs: a}}}}"
+    text = workflow("a: {if: github.event_name == 'push'}, b: {needs: a}", f"[push, {event}]")
     assert [each.event for each in check(text).diagnostics] == expected
 
 
@@ -109,15 +111,15 @@ def test_a_trigger_that_skips_every_job(event, expected):
 )
 def test_a_group_that_pull_requests_share(on, group, cancels, is_shared):
     concurrency = f'concurrency: {{group: "${{{{ {group} }}}}", cancel-in-progress: "{cancels}"}}'
-    for rest in (f"{concurrency}\njobs: {{a: {{}}}}", f"jobs: {{a: {{{concurrency}}}}}"):
-        assert check(f"on: {on}\n{rest}").codes == ["shared-concurrency"] * is_shared
+    for text in (workflow("a: {}", on) + concurrency, workflow(f"a: {{{concurrency}}}", on)):
+        assert check(text).codes == ["shared-concurrency"] * is_shared
 
 
 def test_a_job_that_pull_requests_skip_may_have_one_group():
     text = """
 on: [push, pull_request]
 jobs:
-  build: {if: github.event_name == 'push'}
-  deploy: {needs: build, concurrency: {group: pages, cancel-in-progress: true}}
+  build: {runs-on: x, if: github.event_name == 'push'}
+  deploy: {runs-on: x, needs: build, concurrency: {group: pages, cancel-in-progress: true}}
 """
     assert check(text).codes == []

@@ -21,7 +21,7 @@ def checked(jobs, on=("push", "pull_request")):
 
 
 def job(condition=None, needs=(), steps=WORK, **more):
-    return {"if": condition, "needs": needs, "steps": steps, **more}
+    return {"if": condition, "needs": needs, "runs-on": "x", "steps": steps, **more}
 
 
 def dead(jobs, **more):
@@ -80,6 +80,7 @@ on: push
 env: {{A: &typed hunter2}}
 jobs:
   a:
+    runs-on: x
     strategy:
       matrix: {matrix}
     steps:
@@ -215,6 +216,7 @@ def test_a_leg_that_is_commented_out_is_deliberate(comment, condition, expected)
 on: push
 jobs:
   a:
+    runs-on: x
     strategy:
       matrix:
         include:

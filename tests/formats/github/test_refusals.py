@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.github import check
+from support.github import check, workflow
 from waveplan.syntax.yaml.edits import apply_edits
 
 
@@ -19,10 +19,12 @@ def findings(text):
         ("a: {uses: o/r/w.yml@v1, runs-on: x, steps: []}", "unknown-field", "runs-on"),
         ("a: {secrets: inherit}", "unknown-field", "secrets"),
         ("a: {container: {options: x}}", "missing-field", "options"),
+        ("a: {container: {image: }}", "invalid-value", "image"),
+        ("a: {name: [x]}", "wrong-type", "[x]"),
+        ("a: {steps: [{name: {x: y}, run: x}]}", "wrong-type", "{x: y}"),
         ("a: {permissions: {contnts: read}}", "unknown-field", "contnts"),
         ("a: {steps: [{name: x, urn: y}]}", "unknown-field", "urn"),
         ("a: {steps: [{run: x, COLOR: y}]}", "unknown-field", "COLOR"),
-        ("a: {runs_on: x}", "unknown-field", "runs_on"),
         ("a: {shell: bash}", "unknown-field", "shell"),
         ("a: {permissions: read}", "invalid-value", "read"),
         ("a: {permissions: {contents: all}}", "invalid-value", "all"),
@@ -43,14 +45,67 @@ def findings(text):
     ],
 )
 def test_jobs_that_github_refuses(jobs, code, written):
-    assert findings(f"on: push\njobs: {{{jobs}}}\n") == [(code, written)]
+    assert findings(workflow(jobs)) == [(code, written)]
+
+
+def test_a_job_needs_a_runner(write, cli):
+    result = cli("check", write("ci.yml", "on: push\njobs:\n  a:\n    steps: [{run: x}]\n"))
+    assert result.exit_code == 1
+    assert 'error[missing-field]: job "a" has no "runs-on"' in result.stdout
+    assert "runs-on: ubuntu-latest" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("job", "code", "written"),
+    [
+        ("{}", "missing-field", "{}"),
+        ("", "wrong-type", "a"),
+        ("{runner: x, steps: [run: x]}", "missing-field", "runner"),
+        ("{runs_on: x}", "unknown-field", "runs_on"),
+        ("{runs on: x}", "unknown-field", "runs on"),
+        ("{runs-on: }", "invalid-value", "runs-on"),
+        ("{runs-on: ''}", "invalid-value", "runs-on"),
+        ("{runs-on: , group: x}", "unknown-field", "group"),
+        ("{uses: }", "invalid-value", "uses"),
+        ("{use: o/r/w.yml@v1, with: {x: y}}", "unknown-field", "use"),
+        ("{with: {x: y}}", "unknown-field", "with"),
+        ("{secrets: inherit}", "unknown-field", "secrets"),
+    ],
+)
+def test_a_job_without_a_runner_or_a_call_gets_one_diagnostic(job, code, written):
+    assert findings(f"on: push\njobs:\n  a: {job}\n") == [(code, written)]
+
+
+@pytest.mark.parametrize("runner", ["x", "[x, y]", "{group: x}", "'${{ vars.RUNNER }}'"])
+def test_each_form_of_a_runner_is_accepted(runner):
+    assert findings(f"on: push\njobs: {{a: {{runs-on: {runner}}}}}\n") == []
+
+
+@pytest.mark.parametrize("field", ["name", "run-name"])
+def test_the_name_of_a_workflow_is_text(field):
+    assert findings(f"{field}: [x]\n" + workflow("a: {}")) == [("wrong-type", "[x]")]
+
+
+@pytest.mark.parametrize(
+    ("script", "codes"),
+    [
+        ("${{ github.sha }}" + "x" * 21_000, ["bad-placeholder"]),
+        ("${{ github.sha }}" + "x" * 20_900, []),
+        ("${{ github.sha" + " " * 200 + "}}" + "x" * 20_900, []),
+        ("${{ '" + "x" * 20_998 + "' }}", []),
+        ("x" * 30_000, []),
+    ],
+    ids=["too long", "shorter", "padded", "one expression", "no expression"],
+)
+def test_a_script_with_an_expression_has_the_length_limit_of_one(script, codes):
+    assert check(workflow(f'a: {{steps: [{{run: "{script}"}}]}}')).codes == codes
 
 
 @pytest.mark.parametrize(
     "step", ["{name: x, wait-all: null}", "{name: x, novelty: y}", "{uses: 'docker://alpine'}"]
 )
 def test_other_kinds_of_step_are_accepted(step):
-    assert findings(f"on: push\njobs: {{a: {{steps: [{step}]}}}}\n") == []
+    assert findings(workflow(f"a: {{steps: [{step}]}}")) == []
 
 
 @pytest.mark.parametrize(
@@ -68,7 +123,7 @@ def test_other_kinds_of_step_are_accepted(step):
     ],
 )
 def test_declarations_that_github_refuses(declarations, code, written):
-    text = f"on: {{workflow_call: {{{declarations}}}}}\njobs: {{a: {{}}}}\n"
+    text = workflow("a: {}", f"{{workflow_call: {{{declarations}}}}}")
     assert findings(text) == [(code, written)]
 
 
@@ -78,13 +133,13 @@ def test_declarations_that_github_refuses(declarations, code, written):
 )
 def test_the_type_of_a_manual_input_is_optional_but_must_exist(fields, expected):
     on = f"{{workflow_dispatch: {{inputs: {{x: {{{fields}}}}}}}}}"
-    assert findings(f"on: {on}\njobs: {{a: {{}}}}\n") == expected
+    assert findings(workflow("a: {}", on)) == expected
 
 
 def call(top="", job="", callee_top="", callee_job="", on="workflow_call"):
     files = {
-        "w.yml": f"on: {on}\n{callee_top}\njobs: {{b: {{{callee_job}}}}}\n",
-        "inner.yml": "on: workflow_call\npermissions: {issues: write}\njobs: {c: {}}\n",
+        "w.yml": workflow(f"b: {{{callee_job}}}", on) + callee_top,
+        "inner.yml": "on: workflow_call\npermissions: {issues: write}\njobs: {c: {runs-on: x}}\n",
     }
     text = f"on: push\n{top}\njobs: {{a: {{uses: ./w.yml, {job}}}}}\n"
     return check(text, lambda path: files[path].encode() if path in files else None)
@@ -137,7 +192,7 @@ def test_a_call_cannot_wait_for_its_callers_group(own, other, is_refused):
 
 
 def test_simulate_fails_for_a_refused_call(write, cli):
-    write(".github/workflows/w.yml", "on: workflow_call\nconcurrency: x\njobs: {b: {}}\n")
+    write(".github/workflows/w.yml", "on: workflow_call\nconcurrency: x\njobs: {b: {runs-on: x}}\n")
     text = "on: push\nconcurrency: x\njobs: {a: {uses: ./.github/workflows/w.yml}}\n"
     result = cli("simulate", write(".github/workflows/ci.yml", text))
     assert result.exit_code == 2
@@ -146,7 +201,10 @@ def test_simulate_fails_for_a_refused_call(write, cli):
 
 def test_simulate_fails_for_a_call_that_is_refused_further_down(write, cli):
     folder = ".github/workflows"
-    write(f"{folder}/inner.yml", "on: workflow_call\npermissions: write-all\njobs: {c: {}}\n")
+    write(
+        f"{folder}/inner.yml",
+        "on: workflow_call\npermissions: write-all\njobs: {c: {runs-on: x}}\n",
+    )
     middle = f"on: workflow_call\npermissions: {{}}\njobs: {{b: {{uses: ./{folder}/inner.yml}}}}\n"
     write(f"{folder}/w.yml", middle)
     top = write(f"{folder}/ci.yml", f"on: push\njobs: {{a: {{uses: ./{folder}/w.yml}}}}\n")

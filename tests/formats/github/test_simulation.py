@@ -329,7 +329,7 @@ def test_a_long_chain_is_within_the_limit_on_waits():
 @pytest.mark.parametrize("branch", [None, "staging"])
 def test_a_filter_on_another_branch_does_not_name_the_default_branch(event, branch):
     on = f"on: {{{event}: {{branches: [staging]}}}}"
-    job = """production: {if: "github.ref == 'refs/heads/main'", steps: [run: x]}"""
+    job = """production: {if: "github.ref == 'refs/heads/main'", runs-on: x, steps: [run: x]}"""
     plan = compile_text(f"{on}\njobs:\n  {job}\n")
     assert simulate_plan(plan, branch=branch).steps == {"production": "succeeded"}
 

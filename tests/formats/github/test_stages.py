@@ -1,11 +1,7 @@
 import pytest
 
 import waveplan
-from support.github import check
-
-
-def workflow(jobs, on="push"):
-    return f"on: {on}\njobs: {{{jobs}}}\n"
+from support.github import check, workflow
 
 
 def findings(text, load=None):
@@ -183,17 +179,18 @@ def test_plan_data_holds_no_typed_text_of_a_script():
 @pytest.mark.parametrize("step", ["run: *bad", "*step", 'run: "\\x24{{ nothing }}"'])
 def test_an_expression_may_reach_a_step_by_an_alias_or_an_escape(step):
     head = "on: push\nx: &bad ${{ nothing }}\ny: &step {run: *bad}\n"
-    assert check(f"{head}jobs:\n  a:\n    steps:\n      - {step}\n").codes == ["bad-placeholder"]
+    jobs = f"jobs:\n  a:\n    runs-on: x\n    steps:\n      - {step}\n"
+    assert check(head + jobs).codes == ["bad-placeholder"]
 
 
 @pytest.mark.parametrize(("read", "is_advised"), [("a", False), ("c", False), ("free", True)])
 def test_a_need_is_advised_only_if_it_makes_no_cycle(read, is_advised):
     jobs = f"""on: push
 jobs:
-  a: {{steps: [{{run: "echo ${{{{ needs.{read}.result }}}}"}}]}}
-  b: {{needs: a, steps: [run: x]}}
-  c: {{needs: b, steps: [run: x]}}
-  free: {{steps: [run: x]}}
+  a: {{runs-on: x, steps: [{{run: "echo ${{{{ needs.{read}.result }}}}"}}]}}
+  b: {{needs: a, runs-on: x, steps: [run: x]}}
+  c: {{needs: b, runs-on: x, steps: [run: x]}}
+  free: {{runs-on: x, steps: [run: x]}}
 """
     [warning] = waveplan.check_text(jobs)
     assert (warning.help == f'add "{read}" to needs') == is_advised
@@ -202,5 +199,5 @@ jobs:
 @pytest.mark.parametrize(("operator", "code"), [("&&", "never-runs"), ("||", "always-true")])
 def test_a_false_test_that_stops_the_job_says_that_it_never_runs(operator, code):
     condition = f"vars.C {operator} vars.A == vars.B == 'x'"
-    text = f'on: push\njobs:\n  a: {{if: "{condition}", steps: [run: x]}}\n'
+    text = workflow(f'a: {{if: "{condition}", steps: [run: x]}}')
     assert [each.code for each in waveplan.check_text(text)] == [code]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
-from .parser import ExpressionError, parse
+from .parser import MAX_LENGTH, ExpressionError, parse
 from .tree import Constant, FunctionCall, Node, Operation, calls
 
 STATUS_FUNCTIONS = frozenset({"always", "cancelled", "failure", "success"})
@@ -21,6 +21,20 @@ def placeholders(text: str) -> Iterator[tuple[int, int]]:
             start = match.start()
             raise ExpressionError(f"{cause} is never closed", start, start + 3)
         yield match.span()
+
+
+def check_length(text: str) -> None:
+    """Raises ExpressionError if a text with `${{ }}` in it is too long.
+
+    GitHub turns the whole text into one `format` call, to which its limit on expressions applies.
+    """
+    if len(text) <= MAX_LENGTH or (spans := list(placeholders(text))) in ([], [(0, len(text))]):
+        return
+    bodies = (text[start + 3 : end - 2] for start, end in spans)
+    padding = sum(len(body) - len(body.strip()) for body in bodies)  # GitHub drops it.
+    if len(text) - padding > MAX_LENGTH:
+        message = f"a text that contains an expression may have at most {MAX_LENGTH:,} characters"
+        raise ExpressionError(message, *spans[0])
 
 
 @lru_cache(maxsize=1024)

@@ -48,6 +48,7 @@ class DeadTriggerWarning(Advised, Diagnostic):
             branches: ["!gh-pages"]
         jobs:
           test:
+            runs-on: ubuntu-latest
             steps: [{run: ./test}]
 
     Right:
@@ -56,6 +57,7 @@ class DeadTriggerWarning(Advised, Diagnostic):
             branches: ["**", "!gh-pages"]
         jobs:
           test:
+            runs-on: ubuntu-latest
             steps: [{run: ./test}]
     """
 
@@ -86,6 +88,7 @@ class SharedConcurrencyWarning(Diagnostic):
           cancel-in-progress: true
         jobs:
           title:
+            runs-on: ubuntu-latest
             steps: [{run: ./check-title}]
 
     Right:
@@ -95,6 +98,7 @@ class SharedConcurrencyWarning(Diagnostic):
           cancel-in-progress: true
         jobs:
           title:
+            runs-on: ubuntu-latest
             steps: [{run: ./check-title}]
     """
 

@@ -16,19 +16,23 @@ class GateSkippedWarning(Advised, Diagnostic):
         on: pull_request
         jobs:
           test:
+            runs-on: ubuntu-latest
             steps: [{run: ./test}]
           passed:
             needs: test
+            runs-on: ubuntu-latest
             steps: [{run: exit 0}]
 
     Right:
         on: pull_request
         jobs:
           test:
+            runs-on: ubuntu-latest
             steps: [{run: ./test}]
           passed:
             needs: test
             if: always()
+            runs-on: ubuntu-latest
             steps: [{if: needs.test.result != 'success', run: exit 1}]
     """
 
@@ -56,13 +60,16 @@ class GatePassesWarning(Advised, Diagnostic):
         on: pull_request
         jobs:
           build:
+            runs-on: ubuntu-latest
             steps: [{run: ./build}]
           test:
             needs: build
+            runs-on: ubuntu-latest
             steps: [{run: ./test}]
           passed:
             needs: [test]
             if: always()
+            runs-on: ubuntu-latest
             steps:
               - if: contains(needs.*.result, 'failure') || contains(needs.*.result, 'cancelled')
                 run: exit 1
@@ -71,13 +78,16 @@ class GatePassesWarning(Advised, Diagnostic):
         on: pull_request
         jobs:
           build:
+            runs-on: ubuntu-latest
             steps: [{run: ./build}]
           test:
             needs: build
+            runs-on: ubuntu-latest
             steps: [{run: ./test}]
           passed:
             needs: [build, test]
             if: always()
+            runs-on: ubuntu-latest
             steps:
               - if: contains(needs.*.result, 'failure') || contains(needs.*.result, 'cancelled')
                 run: exit 1

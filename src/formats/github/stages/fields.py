@@ -9,7 +9,16 @@ from ....diagnostics import Diagnostic
 from ....diagnostics.spelling import Speller
 from ....diagnostics.wording import quote_all
 from ....syntax.yaml.edits import guess
-from ....syntax.yaml.nodes import Mapping, Node, Scalar, Sequence, excerpt, is_null, value_or_key
+from ....syntax.yaml.nodes import (
+    Mapping,
+    Node,
+    Scalar,
+    Sequence,
+    excerpt,
+    is_null,
+    text_of,
+    value_or_key,
+)
 from ..codes import (
     ForbiddenFieldError,
     InvalidWorkflowValueError,
@@ -82,6 +91,7 @@ class FieldReader:
         self.node = node
         self.unknown = {key.text for key, _ in node.repeated} if node.repeated else set()
         self._diagnostics, self._prefix, self._job_id = diagnostics, prefix, job_id
+        self._has_wrong_key = False
         for name in node.entries:
             if name not in names:
                 self._check_key(*node.entries[name], names, closed)
@@ -114,6 +124,7 @@ class FieldReader:
         if meant or home or (closed and not is_expression(key)):
             # A misplaced line may have taken any field with it.
             self.unknown.update([meant] if meant else names if home else ())
+            self._has_wrong_key |= not meant
             where = key.text, self._parent, self._job_id
             error = UnknownWorkflowFieldError(*where, meant, None if meant else home, names, at=key)
             self._diagnostics.append(error.replace(_in_step=self._is_job, fix=guess(key, meant)))
@@ -172,11 +183,17 @@ class FieldReader:
             self.invalid(name, node, "has an unknown value", f"write {quote_all(choices, 'or')}")
 
     def require(self, name: str, example: str = "") -> None:
-        """Reports a field that is absent."""
-        if name not in self.node.entries and name not in self.unknown:
+        """Reports a field that is absent, unless a key that was reported may stand for it."""
+        if name not in self.node.entries and name not in self.unknown and not self._has_wrong_key:
             where = name, self._parent, self._job_id
             error = MissingWorkflowFieldError(*where, example, self._is_job, at=self.first_key)
             self._diagnostics.append(error)
+
+    def forbid_empty(self, name: str, advice: str) -> None:
+        """Reports a field that is there, but is null or empty text."""
+        key, node = self.node.entries.get(name, (None, None))
+        if key and isinstance(node, Scalar) and not text_of(node) and name not in self.unknown:
+            self.invalid(name, key, "is empty", advice)
 
     def forbid(self, names: tuple[str, ...], here: str, home: str) -> None:
         """Reports the first of these fields that is there. `here` and `home` word the error."""

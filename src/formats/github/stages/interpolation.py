@@ -14,7 +14,7 @@ from ....syntax.yaml.offsets import locate
 from ..codes import AlwaysTrueWarning, BadExpressionError, TrailingNewlineWarning
 from ..expressions import tree
 from ..expressions.parser import ExpressionError, parse
-from ..expressions.templates import parse_condition, parse_template, placeholders
+from ..expressions.templates import check_length, parse_condition, parse_template, placeholders
 from ..model import ParsedWorkflow
 from . import contexts
 from .contexts import Availability
@@ -139,6 +139,7 @@ class _ExpressionChecker:
         text, offset = node.text, 0
         uses: list[tuple[int, tree.Reference]] = []
         try:
+            check_length(text)
             for offset, end in [(0, len(text))] if is_condition else list(placeholders(text)):
                 for names in _uses(text[offset:end], is_condition):
                     uses.append((offset, names))

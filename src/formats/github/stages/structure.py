@@ -40,6 +40,7 @@ def read_structure(document: Document) -> tuple[ParsedWorkflow | None, list[Diag
         return None, [NotAWorkflowError(nodes.excerpt(key := root.entries["runs"][0]), at=key)]
     fields = FieldReader(root, keys.WORKFLOW, diagnostics)
     _check_settings(fields)
+    fields.get("run-name", Scalar)
     triggers, interface = _triggers(fields)
     table = fields.get("jobs", Mapping)
     entries = list(table.entries.values()) if table else []
@@ -133,6 +134,7 @@ def _outputs(owner: FieldReader) -> tuple[str, ...] | None:
 
 def _check_settings(owner: FieldReader) -> None:
     """Checks the fields that a workflow and a job both have."""
+    owner.get("name", Scalar)
     owner.values("env")
     if concurrency := owner.below("concurrency", keys.CONCURRENCY):
         concurrency.require("group")
@@ -158,10 +160,15 @@ def _job(root: FieldReader, key: Scalar, node: Node, diagnostics: list[Diagnosti
     job.values("with")
     if "uses" in node.entries:
         job.forbid(keys.STEPS_ONLY, "in a job that calls a workflow", "the called workflow's jobs")
+        job.forbid_empty("uses", "name a workflow, as in ./.github/workflows/test.yml")
     elif "uses" not in job.unknown:
         job.forbid(keys.CALL_ONLY, 'in a job without "uses"', "a job that calls a workflow")
+        if job.unknown.isdisjoint(keys.CALL_ONLY):  # Otherwise it may be "uses" that is missing.
+            job.require("runs-on", "ubuntu-latest")
+            job.forbid_empty("runs-on", "name a runner, such as ubuntu-latest")
     if container := job.below("container", keys.CONTAINER):
         container.require("image")
+        container.forbid_empty("image", 'name an image, or remove "container"')
     if environment := job.below("environment", ("name", "url", "deployment")):
         environment.require("name")
     if nodes.text_of(node.get("secrets")) != "inherit":
@@ -181,6 +188,7 @@ def _steps(job: FieldReader, items: Sequence | None, ids: set[str]) -> Iterator[
         if group := step.get("parallel", Sequence):
             yield from _steps(job, group, ids)
             continue
+        step.get("name", Scalar)
         step.values("env")
         step.values("with")
         _check_kind(step)

@@ -11,7 +11,7 @@ from waveplan.formats.github.triggers.globs import parse_pattern
 WORKFLOW = """
 on: {push: {branches: [main], tags: ['%s']}}
 jobs:
-  publish: {if: "%s", steps: [run: ./publish]}
+  publish: {if: "%s", runs-on: x, steps: [run: ./publish]}
 """
 
 

@@ -14,7 +14,7 @@ from waveplan.execution.simulation.scenario import Scenario
 from waveplan.formats.github.planning.codec import _gate_step
 from waveplan.syntax.yaml.edits import apply_edits
 
-WORK = {"steps": [{"run": "./work"}]}
+WORK = {"runs-on": "x", "steps": [{"run": "./work"}]}
 RESULT = "${{ needs.test.result }}"
 STRICT = {"run": f'echo hunter2; test "{RESULT}" = success'}
 LENIENT = {"run": f'case "{RESULT}" in success|skipped) ;; *) exit 1 ;; esac'}
@@ -26,7 +26,7 @@ NO_IF = {"if": None}
 
 
 def workflow(steps, more=(), name="gate", **top):
-    gate = {"needs": "test", "if": "always()", "steps": steps, **dict(more)}
+    gate = {"needs": "test", "if": "always()", "runs-on": "x", "steps": steps, **dict(more)}
     gate = {key: value for key, value in gate.items() if value is not None}
     jobs = {"build": WORK, "test": {**WORK, "needs": "build"}, name: gate}
     return {"on": "pull_request", "jobs": jobs, **top}
@@ -180,6 +180,7 @@ jobs:
   test: {json.dumps({**WORK, "needs": "build"})}
   gate:
     {before}
+    runs-on: x
     steps: [{json.dumps(step)}]
 """
     [warning] = check(text).diagnostics

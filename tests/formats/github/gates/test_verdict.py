@@ -3,6 +3,7 @@ import json
 import pytest
 
 from support.github import check
+from support.github_plans import job
 from waveplan.formats.github.gates.verdict import verdict
 from waveplan.formats.github.triggers.events import TriggerEvent
 
@@ -24,7 +25,7 @@ def over_results(script):
 
 
 def gate_of(step):
-    jobs = {"a": {}, "gate": {"needs": "a", "if": "always()", "steps": [step]}}
+    jobs = {"a": job(), "gate": job("always()", "a", steps=[step])}
     return check(json.dumps({"on": "push", "jobs": jobs})).jobs
 
 
@@ -95,7 +96,6 @@ def test_the_allowed_failures_and_skips_of_alls_green(failures, skips, expected)
     [({}, []), ({"allowed-skips": "test"}, ["gate-passes"]), ({"allowed-failures": "test"}, [])],
 )
 def test_an_allowed_skip_hides_a_failure_but_an_allowed_failure_is_deliberate(allowed, codes):
-    gate = {"needs": "test", "if": "always()", "steps": [green(**allowed)]}
-    work = {"steps": [{"run": "./work"}]}
-    jobs = {"build": work, "test": {**work, "needs": "build"}, "gate": gate}
+    gate = job("always()", "test", steps=[green(**allowed)])
+    jobs = {"build": job(), "test": job(needs="build"), "gate": gate}
     assert check(json.dumps({"on": "pull_request", "jobs": jobs})).codes == codes
