@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ....execution.behaviour.cases import Variable, other_than, variable
 from ....plan.diff.behaviour import Choice, RunCase
 from ..model import Triggers
+from ..triggers.events import QUEUE_PREFIX, QUEUE_SUFFIX
 from ..triggers.filters import ref_starts, starts
 from ..triggers.globs import parse_pattern, sample
 from ..triggers.kinds import kind_of
@@ -35,28 +36,35 @@ class _Ref(NamedTuple):
         return (self.name, None) if self.kind == "branch" else (None, self.name)
 
 
+class _RefUsage(NamedTuple):
+    """The tests of a value that holds a branch's or tag's name, between a prefix and a suffix."""
+
+    tests: ValueUsage
+    prefix: str = ""
+    suffix: str = ""
+
+
 def triggers(event: str, sides: Sequence[Triggers], usages: Usages, default: str) -> list[RunCase]:
     """Returns a case for each branch or tag that the filters or the conditions tell apart."""
     words = event.replace("_", " ") if event == "pull_request" else event
     has_base, kind = _has_base(event), kind_of(event)
     kinds = ["branch"] * (kind.ref != "tag") + ["tag"] * kind.has_tags
-    short, full = _ref_usages(event, usages)
     has_own_branch = has_base or event == "workflow_run" or kind.ref != "default-branch"
     if event == "workflow_call" or not has_own_branch:
         return [RunCase(words, event)]
-    is_computed = short.is_computed or full.is_computed
+    tested = {each: _ref_usages(each, event, usages) for each in _ROOTS}
+    is_computed = any(usage.tests.is_computed for usage in tested["branch"])
 
     def looks(ref: _Ref) -> object:
         started = [ref_starts(on, event, *ref.branch_and_tag).started for on in sides]
         return any(each is not False for each in started) and (
             *started,
-            short.answers(ref.name),
-            full.answers(_ROOTS[ref.kind] + ref.name),
+            *(tests.answers(start + ref.name + end) for tests, start, end in tested[ref.kind]),
             ref.kind if is_computed or "github.ref_type" in usages else None,
             is_computed and ref.name == default,
         )
 
-    named = [ref for each in kinds for ref in _named_refs(each, event, sides, short, full)]
+    named = [ref for each in kinds for ref in _named_refs(each, event, sides, tested[each])]
     named += [_Ref("branch", default, default)] * (is_computed and "branch" in kinds)
     other = other_than([ref.name for ref in named])
     distinct: dict[object, _Ref] = {}
@@ -72,31 +80,43 @@ def triggers(event: str, sides: Sequence[Triggers], usages: Usages, default: str
 
 def covers_refs(event: str, sides: Sequence[Triggers], usages: Usages) -> bool:
     """Whether `triggers` has a name for each way that the filters and conditions can combine."""
-    tests = _ref_usages(event, usages)
-    return all(_combined_names(kind, event, sides, *tests) is not None for kind in _ROOTS)
+    return all(
+        _combined_names(kind, event, sides, _ref_usages(kind, event, usages)) is not None
+        for kind in _ROOTS
+    )
 
 
 def _has_base(event: str) -> bool:
     return event.startswith("pull_request") or event == "merge_group"
 
 
-def _ref_usages(event: str, usages: Usages) -> tuple[ValueUsage, ValueUsage]:
-    """Returns the tests of the name that the event's filters see, and of the full ref."""
+def _ref_usages(kind: str, event: str, usages: Usages) -> list[_RefUsage]:
+    """Returns the tests of each value that holds the name that the event's filters see."""
     paths = (
         _BASE_REFS if _has_base(event) else _RUN_REFS if event == "workflow_run" else _SHORT_REFS
     )
-    is_fixed = kind_of(event).ref == "default-branch"
-    return usages.combined(paths), ValueUsage() if is_fixed else usages.combined(_FULL_REFS)
+    name, root = _RefUsage(usages.combined(paths)), _ROOTS[kind]
+    if event == "merge_group":
+        return [
+            name,
+            _RefUsage(usages.combined(("github.event.merge_group.base_ref",)), root),
+            _RefUsage(usages.combined(("github.ref_name",)), QUEUE_PREFIX, QUEUE_SUFFIX),
+            _RefUsage(usages.combined(("github.ref",)), root + QUEUE_PREFIX, QUEUE_SUFFIX),
+        ]
+    if kind_of(event).ref == "default-branch":
+        return [name]
+    return [name, _RefUsage(usages.combined(_FULL_REFS), root)]
 
 
 def _combined_names(
-    kind: str, event: str, sides: Sequence[Triggers], short: ValueUsage, full: ValueUsage
+    kind: str, event: str, sides: Sequence[Triggers], usages: Sequence[_RefUsage]
 ) -> Sequence[str] | None:
     """Returns names for the combinations of wildcards and substring tests, or None for too many."""
     samples = _filter_samples(_FILTER_KEYS[kind], event, sides)
     patterns = dict.fromkeys(pattern for _, pattern in samples)
-    tests = [substring_test(*each, "") for each in short.substrings]
-    tests += (substring_test(*each, _ROOTS[kind]) for each in full.substrings)
+    tests = [
+        substring_test(*each, usage.prefix) for usage in usages for each in usage.tests.substrings
+    ]
     if not (tests and any(sample(pattern) != pattern for pattern in patterns)):
         return ()
     return distinct_names((*map(NameTest, patterns), *tests))
@@ -149,15 +169,18 @@ def distinct_names(tests: tuple[NameTest, ...]) -> tuple[str, ...] | None:
 
 
 def _named_refs(
-    kind: str, event: str, sides: Sequence[Triggers], short: ValueUsage, full: ValueUsage
+    kind: str, event: str, sides: Sequence[Triggers], usages: Sequence[_RefUsage]
 ) -> Iterator[_Ref]:
-    root = _ROOTS[kind]
     samples = dict(_filter_samples(_FILTER_KEYS[kind], event, sides))
-    tested = short.samples()
-    for text, pattern in full.samples().items():
-        if text.startswith(root) or pattern.startswith("*"):
-            tested[text.removeprefix(root)] = pattern.removeprefix(root)
-    for name in _combined_names(kind, event, sides, short, full) or ():
+    tested: dict[str, str] = {}
+    for tests, prefix, suffix in usages:
+        for text, pattern in tests.samples().items():
+            if text.startswith(prefix) or pattern.startswith("*"):
+                name, label = text.removeprefix(prefix), pattern.removeprefix(prefix)
+                if suffix and (base := re.match(r"\*?/?([^*]+)/(?:pr-|\*|$)", label)):
+                    name = label = base[1].rpartition(QUEUE_PREFIX)[2]  # without the queue's parts
+                tested[name] = label
+    for name in _combined_names(kind, event, sides, usages) or ():
         tested.setdefault(name, name)
     for text, pattern in (*samples.items(), *tested.items()):
         if text and not text.startswith("refs/"):

@@ -16,6 +16,8 @@ from .settings import DEFAULT_BRANCH
 
 PULL_REQUEST_EVENTS = ("pull_request", "merge_group", "pull_request_target")
 _WITH_BASE = ("pull_request", "pull_request_target")
+# A merge queue's branch has these around its base. It ends with a pull request and a commit id.
+QUEUE_PREFIX, QUEUE_SUFFIX = "gh-readonly-queue/", f"/pr-1-{'0' * 40}"
 _MERGE_REF = "refs/pull/1/merge"
 _MERGED = "github.event.pull_request.merged"
 
@@ -146,8 +148,8 @@ def _ref(event: TriggerEvent) -> Value:
             return f"refs/heads/{to_text(branch)}"
         case "pull-request":
             return _pull_request_ref(event) if event.name == "pull_request" else _MERGE_REF
-        case "merge-queue":  # The name ends with the pull request's number and a commit id.
-            return f"refs/heads/gh-readonly-queue/{event.branch}/pr-1-{'0' * 40}"
+        case "merge-queue":
+            return f"refs/heads/{QUEUE_PREFIX}{event.branch}{QUEUE_SUFFIX}"
         case "tag":
             return unknown("github.ref", prefix="refs/tags/")
         case _:

@@ -4,6 +4,8 @@ from itertools import product
 
 import pytest
 
+import waveplan
+from support.github_plans import job, plan_of
 from waveplan.formats.github.cases import triggers
 from waveplan.formats.github.cases.triggers import NameTest, distinct_names, substring_test
 from waveplan.formats.github.triggers.globs import parse_pattern
@@ -49,3 +51,27 @@ def test_a_search_that_is_cut_short_is_reported(write, cli, monkeypatch):
     monkeypatch.setattr(triggers, "_MOST_STATES", 1)
     name = write("ci.yml", WORKFLOW % ("r*.*", "startsWith(github.ref_name, 'r7')"))
     assert 'only some values of "on.push" were tried' in cli("simulate", name, "--table").stdout
+
+
+@pytest.mark.parametrize("filters", [{}, {"branches": ["d*"]}])
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "startsWith(github.ref, 'refs/heads/gh-readonly-queue/%s')",
+        "startsWith(github.ref, 'refs/heads/gh-readonly-queue/%s/pr-')",
+        "startsWith(github.ref_name, 'gh-readonly-queue/%s/')",
+        "contains(github.ref, '/%s/')",
+        "contains(github.ref, 'gh-readonly-queue/%s/')",
+        "github.event.merge_group.base_ref == 'refs/heads/%s'",
+    ],
+)
+def test_the_base_branches_of_a_merge_queue_are_told_apart(filters, condition):
+    old, new = (
+        plan_of({"on": {"merge_group": filters}, "jobs": {"a": job(condition % base)}})
+        for base in ("dev", "docs")
+    )
+    table = waveplan.render_table(waveplan.simulate_table(old), "markdown").splitlines()
+    assert "merge_group to dev" in table[0]
+    assert sorted(table[-1].strip("| ").split(" | ")[1:]) == ["runs", "skipped"]
+    diff = waveplan.render_diff(waveplan.diff_plans(old, new))
+    assert '"a" was skipped, and now runs' in diff
