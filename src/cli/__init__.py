@@ -29,6 +29,7 @@ def _exit_without_cleanup(status: int) -> NoReturn:
     """Exits without freeing each object, which would take 15% of a small check."""
     atexit._run_exitfuncs()
     for stream in filter(None, (sys.stdout, sys.stderr)):
-        with suppress(OSError):  # A command has already reported a failure to write its output.
+        # A command reports its own failure to write, and the language server closes its output.
+        with suppress(OSError, ValueError):
             stream.flush()
     os._exit(status)
