@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from hashlib import sha256
+from hashlib import file_digest, sha256
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 from ...diagnostics.frozen import FrozenMap
 from .entry import seal, unseal
-from .states import Files, pack, unpack
+from .states import Files, listing_digest, pack, unpack
 from .store import Folder
 
 _DIGESTS = "digests"
+_CHECKSUM_BYTES = 32
+_CHUNK_BYTES = 2**16
 
 # By path, the second of the file's last edit, and the state that the step read, if that is known.
 Unsettled: TypeAlias = Mapping[str, Sequence[int | str | None]]
@@ -59,13 +62,14 @@ class Index:
                 self._folder.create(_record_name(name), [seal(last)], replace=True)
 
     def save_digests(self, digests: Mapping[str, str]) -> None:
-        body = b"".join(pack(digests))
-        self._folder.create(_DIGESTS, [sha256(body).digest(), body], replace=True)
+        checksum = bytes.fromhex(listing_digest(digests))
+        self._folder.create(_DIGESTS, chain([checksum], pack(digests)), replace=True)
 
     def _load_digests(self) -> dict[str, str]:
         with suppress(OSError, ValueError), open(f"{self._folder.path}/{_DIGESTS}", "rb") as file:
-            if file.read(32) == sha256(body := file.read()).digest():
-                return unpack(body)
+            if file.read(_CHECKSUM_BYTES) == file_digest(file, sha256).digest():
+                file.seek(_CHECKSUM_BYTES)
+                return unpack(iter(lambda: file.read(_CHUNK_BYTES), b""))
         return {}
 
     def _load(self, name: str) -> Any:

@@ -54,7 +54,7 @@ class Results:
     def listing(self, digest: str | None) -> Files | None:
         """Returns a listing that was saved with an entry, to explain a miss."""
         with suppress(DamagedError, OSError, UnicodeDecodeError):
-            return states.unpack(b"".join(self._local.blob(digest))) if digest else {}
+            return states.unpack(self._local.blob(digest)) if digest else {}
         return None
 
     def bring_back(self, found: Found, old: Files, new: Files, log: str) -> None:

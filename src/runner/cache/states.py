@@ -1,6 +1,6 @@
 """The state of a path, as a short text: `file 644 DIGEST`, `folder 755` or `link TARGET`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from hashlib import sha256
 from itertools import chain
 from typing import TypeAlias
@@ -115,9 +115,15 @@ def pack(files: Files) -> Iterator[bytes]:
         yield "\0".join(texts).encode(errors="surrogatepass") + b"\0"
 
 
-def unpack(data: bytes) -> dict[str, str]:
-    texts = iter(data.decode(errors="surrogatepass").split("\0"))
-    return dict(zip(texts, texts, strict=False))
+def unpack(chunks: Iterable[bytes]) -> dict[str, str]:
+    """Returns the listing that was packed. The chunks may be cut anywhere."""
+    texts: list[str] = []
+    rest = b""
+    for chunk in chunks:
+        whole, end, rest = (rest + chunk).rpartition(b"\0")
+        if end:
+            texts += whole.decode(errors="surrogatepass").split("\0")
+    return dict(zip(texts[::2], texts[1::2], strict=False))
 
 
 def listing_digest(files: Files) -> str:

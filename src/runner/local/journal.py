@@ -9,7 +9,6 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cache
-from hashlib import sha256
 from typing import Any, cast, get_args
 
 from ...diagnostics import FileError, InputError
@@ -18,6 +17,7 @@ from ...diagnostics.wording import printable
 from ...execution.events import Details, Event, RunStatus
 from ...execution.state import RunInputs
 from ...plan.model import Plan, decode, encode
+from ..cache.states import listing_digest
 from ..stored import RunOrigin, Snapshot, StoredRun, Summary, decode_events, no_such_run
 from .filesystems import is_local
 
@@ -307,9 +307,7 @@ class Journal:
         if len(files) <= _LONGEST_INLINE_LISTING:
             return files
         if self._last_listing[0] != files:
-            both = sha256("\0".join(files).encode(errors="surrogatepass"))
-            both.update("\0".join(["", *files.values()]).encode(errors="surrogatepass"))
-            self._last_listing = files, both.hexdigest()
+            self._last_listing = files, listing_digest(files)
         digest = self._last_listing[1]
         if not self._db.execute("SELECT 1 FROM listings WHERE digest = ?", [digest]).fetchone():
             self._db.execute("INSERT INTO listings VALUES (?, ?)", [digest, _pack(files)])
