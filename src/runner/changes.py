@@ -159,7 +159,7 @@ def secrets_of(run: StoredRun, workspace: str) -> Secrets:
     recorded = {path for each in run.snapshots for path in each.files} | run.files.keys()
     found = _snapshots_for(run, workspace, secrets).secrets_in_names(recorded, run.plan.steps)
     learned = {f"in a file's name ({number})": each for number, each in enumerate(found, 1)}
-    return Secrets({**secrets.values, **learned}, secrets.inherited)
+    return Secrets({**secrets.values, **learned}, secrets.environ)
 
 
 def _snapshots_for(run: StoredRun, workspace: str, secrets: Secrets) -> Snapshots:

@@ -1,7 +1,8 @@
 """Masks the values of secrets in output, messages and paths."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import Self
 
 from ..diagnostics import InputError
@@ -16,17 +17,20 @@ _CUT = '..."'  # how `quote` ends a text that it has shortened
 
 
 class Secrets:
-    """The declared secrets of a run, and the `inherited` values that are likely to be secrets.
+    """The declared secrets of a run, and the values in `environ` that are likely to be secrets.
 
     Both are masked. Only the declared ones are in `values` and `needles`, and found by `name_in`,
     so an inherited value fails no step.
     """
 
-    def __init__(self, values: Mapping[str, str], inherited: Collection[str] = ()) -> None:
+    def __init__(self, values: Mapping[str, str], environ: Mapping[str, str] | None = None) -> None:
         self.values = values  # by name
-        self.inherited = inherited
+        self.environ = environ or {}
         self.needles = {form: name for name, value in values.items() for form in needles_of(value)}
-        self.to_mask = Needles(values.values(), inherited)
+
+    @cached_property
+    def to_mask(self) -> Needles:
+        return Needles(self.values.values(), set(likely_secrets(self.environ)))
 
     @classmethod
     def of(cls, plan: Plan) -> Self:
@@ -34,7 +38,7 @@ class Secrets:
         values = {name: os.environ.get(each["fromEnv"]) for name, each in plan.secrets.items()}
         # CI services give an empty variable for a secret that they do not have.
         declared = {name: value for name, value in values.items() if value}
-        return cls(declared, set(likely_secrets(os.environ)))
+        return cls(declared, dict(os.environ))
 
     def name_in(self, text: str) -> str | None:
         """Returns the name of a declared secret that the text holds, or None."""

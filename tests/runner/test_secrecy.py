@@ -37,7 +37,7 @@ def test_an_inherited_secret_fails_no_step(write, cli, monkeypatch):
 
 
 def test_the_declared_secrets_can_be_masked_alone():
-    secrets = Secrets({"pw": "hunter2pw"}, [KEY])
+    secrets = Secrets({"pw": "hunter2pw"}, {"API_KEY": KEY})
     assert secrets.masked(f"hunter2pw {KEY}") == "*** ***"
     assert Secrets(secrets.values).masked(f"hunter2pw {KEY}") == f"*** {KEY}"
     assert (secrets.name_in(KEY), secrets.name_in(f"{KEY} hunter2pw")) == (None, "pw")
@@ -45,7 +45,7 @@ def test_the_declared_secrets_can_be_masked_alone():
 
 def test_a_replayed_log_is_masked_without_a_declared_secret(write):
     chunks = []
-    replay(write("logs/a.log", f"key {KEY}\n"), Secrets({}, [KEY]), chunks.append)
+    replay(write("logs/a.log", f"key {KEY}\n"), Secrets({}, {"API_KEY": KEY}), chunks.append)
     assert b"".join(chunks) == Path("logs/a.log").read_bytes() == b"key ***\n"
 
 

@@ -7,7 +7,6 @@ match less. All text here is normalised and case-folded. A "name" is one compone
 import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from glob import escape
 from typing import NamedTuple, TypeAlias
 
 _MAX_ALTERNATIVES = 64
@@ -112,6 +111,8 @@ def glob_shapes(glob: str) -> list[PathShape]:
 
 
 def path_exclusion(path: str) -> Exclusion:
+    from glob import escape  # Few steps exclude a path, and every run imports this module.
+
     return tuple(map(escape, path.split("/")))
 
 
