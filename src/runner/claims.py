@@ -108,6 +108,8 @@ class Claims:
                 self.descriptor = _reopen(self._path, self.descriptor)
                 take(self.descriptor, shared=False)
                 os.write(self.descriptor, bytes(_FILE_BYTES))
+            # Claims that are held already must reach the others, so all of them look again.
+            os.pwrite(self._stamp_descriptor, bytes(len(self._name)), 0)
             self._publish()
 
     def close(self) -> None:
@@ -190,8 +192,8 @@ class Claims:
 
     def _look(self) -> None:
         """Reads the claims of the other processes. The mutex must be held."""
-        # A process stamps the file before it claims anything, so the stamp also shows a run that
-        # has come and gone since the last look.
+        # A process changes the stamp before it publishes a claim. So a stamp that is still ours
+        # shows that no other run is here, and that none has come and gone.
         stamp = self._name.encode()
         if not self._others and os.pread(self._stamp_descriptor, len(stamp), 0) == stamp:
             return

@@ -187,6 +187,17 @@ def runs(write):
         run.close()
 
 
+def test_a_claim_is_seen_by_a_run_that_recovered_first_from_a_removed_folder(runs):
+    holder, other = runs(task("deploy")), runs(task("first"), task("deploy"))
+    assert holder.may_start("deploy")
+    shutil.rmtree(".waveplan")
+    Path(".waveplan/live").mkdir(parents=True)
+    other.claims.make_file()
+    assert other.may_start("first")
+    holder.claims.make_file()
+    assert not other.may_start("deploy")
+
+
 @pytest.mark.parametrize(
     ("held", "wanted", "reason"),
     [
