@@ -36,6 +36,7 @@ def run(
 
 def run_stages(stages: Stages, from_parsing: list[Diagnostic]) -> Compilation:
     """Takes a parsed file through the other six stages."""
+    stages.diagnostics += from_parsing
     if stages.read_structure():  # 2
         stages.interpolate()  # 3
         stages.build_graph()  # 4
@@ -44,8 +45,8 @@ def run_stages(stages: Stages, from_parsing: list[Diagnostic]) -> Compilation:
         stages.bind()  # 7
         stages.schedule()
     document, format, formats, catalogue, loader, *_ = stages.request
-    diagnostics = from_parsing + stages.diagnostics
-    return Compilation(document, format, catalogue, stages.result(), diagnostics, formats, loader)
+    result = stages.result()
+    return Compilation(document, format, catalogue, result, stages.diagnostics, formats, loader)
 
 
 def rerun(earlier: Compilation, content: bytes | str, formats: Sequence[Format]) -> Compilation:

@@ -439,3 +439,11 @@ def test_a_limit_starts_no_search_for_a_typo(cli, monkeypatch):
     monkeypatch.setattr(splicing, "NEED_LIMIT", splicing.NEED_LIMIT._replace(maximum=0))
     assert reported(cli, TOP) == [(TOP, "limit-exceeded")]
     assert loads == [API]
+
+
+def test_a_repeated_key_keeps_a_broken_value_out_of_the_included_file(cli):
+    parameters = "parameters: {v: {}}"
+    manifest("in.yaml", "{id: a, run: [echo, '${{ parameters.v }}']}", head=parameters)
+    step = "{id: b, workflow: in.yaml, with: {v: '${{ parameters.v }}'}}"
+    manifest(TOP, step, head=f"parameters: {{}}\n  {parameters}")
+    assert reported(cli, TOP) == [(TOP, "duplicate-key")]
