@@ -1,6 +1,7 @@
 """A stored plan is used only while all that it came from is unchanged."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -82,3 +83,12 @@ def test_a_run_of_hits_does_not_import_the_compiler(write, cli):
     for module in ("yaml", "waveplan.pipeline.run", "waveplan.runner.cache.recording", "tempfile"):
         assert f" {module}" in first.stderr
         assert f" {module}" not in second.stderr
+
+
+def test_a_step_may_remove_the_installation_that_runs_it(write):
+    shutil.copytree(Path(plan_cache.__file__).parents[1], "site/waveplan")
+    later = task("b", cache=True, observe=False, writes=[], needs=["a"])
+    write("waveplan.yaml", flow(task("a", "rm -r site"), later))
+    command = [sys.executable, "-m", "waveplan", "run"]
+    result = subprocess.run(command, env=os.environ | {"PYTHONPATH": "site"}, capture_output=True)
+    assert (result.returncode, result.stderr) == (0, b"")

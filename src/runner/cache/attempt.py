@@ -37,7 +37,7 @@ class Lookup:
         self.matching: list[Found] = []  # the entries whose inputs match, though it runs
         self.written: Listing | None = None  # the declared outputs
         self.possible_inputs: Files | None = None  # if it is known that it will not be observed
-        self.gap: str | None = None  # why it is not
+        self.gap: str | None = None  # why the attempt is not wholly observed
         self.started_ns = 0
         self.concurrent_writers: set[str] = set()
 

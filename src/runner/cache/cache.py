@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from ...diagnostics.wording import quote
 from ...plan.model import Plan, PlanStep
@@ -27,6 +27,9 @@ from .shared import SharedStore, cause
 from .states import Files, listing_digest
 from .store import MAX_BYTES, MAX_ENTRIES_PER_KEY, DamagedError
 from .tool_caches import tool_cache_test
+
+if TYPE_CHECKING:
+    from .recording import Recorder
 
 
 class CacheOptions(NamedTuple):
@@ -78,6 +81,7 @@ class Cache:
         self.footprints = Footprints(plan, bindings.value)
         self._keys = Keys(self.scanner, bindings.value, environ)
         self._fallback = Fallback(self.scanner, self.footprints, bindings, self._last)
+        self._recorder: Recorder | None = None
         self._running: dict[str, Lookup | None] = {}
         self.used: dict[str, Usage] = {}  # by cached step, the files of its latest attempt or hit
         self._declared_writes: dict[str, Area] = {}  # of the other steps that have started
@@ -117,6 +121,7 @@ class Cache:
         for other in filter(None, map(self._running.get, concurrent)):
             other.concurrent_writers.add(step.id)
         if not step.cache:
+            self._load_recorder()
             self._running[step.id] = None
             self._declared_writes |= {step.id: areas.writes} if areas.writes.places else {}
             return None
@@ -124,6 +129,7 @@ class Cache:
         with self._in_use():
             verdict = self._look_up(lookup, log)
         if isinstance(verdict, Miss) and not self._dry_run:
+            self._load_recorder()
             lookup.written, lookup.concurrent_writers = listing_of(self.scanner, areas), concurrent
             lookup.started_ns = time.time_ns()
             self._running[step.id] = lookup
@@ -148,12 +154,9 @@ class Cache:
             return None
         if work.output is None:
             lookup.last = self._without(lookup.last, lookup.matching)
-        from .recording import Recorder  # A run of hits does not need it.
-
-        parts = self.scanner, self._keys, self._fallback, self._results
-        recorder = Recorder(*parts, self._secrets, self._python, self._options.max_bytes)
+        assert self._recorder
         with self._in_use():
-            usage, entry_id, fallback, problem = recorder.record(lookup, work)
+            usage, entry_id, fallback, problem = self._recorder.record(lookup, work)
             problem = problem and self._secrets.masked(problem)
             self._remember(lookup, usage, entry_id, fallback and listing_digest(fallback), problem)
         return None if work.output is None else problem
@@ -167,6 +170,20 @@ class Cache:
             return True
         inputs = filter(states.is_inside, (*usage.read, *usage.probed))
         return any(path in own or (areas is not None and areas.changes(path)) for path in inputs)
+
+    def _load_recorder(self) -> None:
+        """Comes before any step runs, as one may replace waveplan. A run of hits needs none."""
+        from .recording import Recorder
+
+        self._recorder = self._recorder or Recorder(
+            self.scanner,
+            self._keys,
+            self._fallback,
+            self._results,
+            self._secrets,
+            self._python,
+            self._options.max_bytes,
+        )
 
     def _prepare(self, step: PlanStep, areas: StepAreas) -> Lookup:
         last = self._last(step, reload=not self._dry_run)  # Another run may have executed it.

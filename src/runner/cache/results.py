@@ -54,7 +54,9 @@ class Results:
     def listing(self, digest: str | None) -> Files | None:
         """Returns a listing that was saved with an entry, to explain a miss."""
         with suppress(DamagedError, OSError, UnicodeDecodeError):
-            return states.unpack(self._local.blob(digest)) if digest else {}
+            files = states.unpack(self._local.blob(digest)) if digest else {}
+            if digest in (None, states.listing_digest(files)):  # An older one has another form.
+                return files
         return None
 
     def bring_back(self, found: Found, old: Files, new: Files, log: str) -> None:

@@ -92,7 +92,10 @@ class Scanner:
         return state
 
     def changed_inputs(self, recorded: Files, fresh: Files) -> Iterator[tuple[str, str, str]]:
-        """Yields each input that is not as it was recorded, with its old and its new state."""
+        """Yields each input that is not as it was recorded, with its old and its new state.
+
+        `fresh` has the states of files that were just listed, which need no second look.
+        """
         known = self._recent_inputs()
         for path, old in recorded.items():
             if fresh.get(path) == old or known.get(path) == old:
@@ -109,11 +112,10 @@ class Scanner:
         names = []
         with suppress(OSError, ValueError), os.scandir(self._full(directory)) as entries:
             names = [f"{e.name}/" if e.is_dir(follow_symlinks=False) else e.name for e in entries]
-        for path, state in self._pretended.items():
-            if states.child(directory, name := os.path.basename(path)) == path:
-                names = [each for each in names if each.rstrip("/") != name]
-                if state != states.MISSING:
-                    names.append(f"{name}/" if states.is_folder(state) else name)
+        if pretended := self._pretended_in(directory):
+            names = [name for name in names if name.rstrip("/") not in pretended]
+            present = (name for name, state in pretended.items() if state != states.MISSING)
+            names += (f"{name}/" if states.is_folder(pretended[name]) else name for name in present)
         return self.visible_names(directory, names)
 
     def visible_names(self, directory: str, names: Iterable[str]) -> list[str]:
@@ -175,6 +177,14 @@ class Scanner:
                 if _signature(path, os.stat(self._full(path))) == signature and mask(path) == path:
                     current[signature] = state
         return current
+
+    def _pretended_in(self, directory: str) -> dict[str, str]:
+        """Returns the pretended states of a directory's entries, by name."""
+        return {
+            name: state
+            for path, state in self._pretended.items()
+            if states.child(directory, name := os.path.basename(path)) == path
+        }
 
     def _recent_inputs(self) -> dict[str, str]:
         if (now := time.monotonic()) > self._inputs_expire:

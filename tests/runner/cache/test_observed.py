@@ -9,7 +9,7 @@ import pytest
 
 from support.caching import FIRST, NOT_OWN, cached, tree
 from support.runs import question, task
-from waveplan.runner.cache import results
+from waveplan.runner.cache import results, states
 
 SCRIPT = "printf '#!%s\\necho hi\\n' $PWD/shell > tool; chmod +x tool; cp /bin/sh shell"
 
@@ -344,3 +344,11 @@ def test_logs_and_files_come_from_the_last_run_of_the_step(project):
     project.run_all("other")
     assert project.command("logs", "build").stdout == "one"
     assert "src/in" in project.command("status", "--files", "build").stdout
+
+
+def test_a_miss_blames_no_file_for_a_listing_in_an_older_form(project, monkeypatch):
+    project.script("cp src/in out", reads=["src"])
+    with monkeypatch.context() as older:
+        older.setattr(states, "pack", lambda files: [json.dumps(files).encode()])
+        project.run()
+    assert project.run() == "its entry is no longer in the cache"
