@@ -58,7 +58,13 @@ class _Commands(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Treats a file name with a leading dash as a path, as pre-commit passes no `--`."""
         paths = [os.path.join(os.curdir, each) if _is_dashed_file(each) else each for each in args]
-        return super().parse_args(ctx, paths)
+        try:
+            return super().parse_args(ctx, paths)
+        except BrokenPipeError:  # click ends quietly, as `--help | head` should.
+            raise
+        except OSError as error:  # from printing the help or the version
+            report_failure(OSError(error.errno, error.strerror, "standard output"))
+            ctx.exit(UNABLE)
 
     def invoke(self, ctx: click.Context) -> NoReturn:
         """Runs a command and exits. A command returns its exit status, or nothing for 0."""

@@ -30,6 +30,15 @@ def test_version():
     assert process("--version").stdout.decode() == f"waveplan {waveplan.__version__}\n"
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize("option", ["--version", "--help"])
+def test_help_that_cannot_be_written_is_an_error(option):
+    with open("/dev/full", "wb") as full:
+        result = subprocess.run([*COMMAND, option], stdout=full, stderr=subprocess.PIPE)
+    assert result.returncode == 2
+    assert result.stderr == b"error: standard output: no space left on device\n"
+
+
 @pytest.mark.parametrize("command", ["compile", "graph", "verify", "simulate"])
 @pytest.mark.parametrize(("path", "words"), [("gone.yaml", "no such file"), (".", "a folder")])
 def test_unreadable_input(command, path, words, cli):
