@@ -156,7 +156,7 @@ class EventLog:
         reason: str | None = None,
         facts: Details = NO_DETAILS,
     ) -> None:
-        if step is None and "wave" in facts:
+        if kind in ("wave-started", "wave-finished"):
             self._wave = f"wave:{facts['wave']}"
             own, parent = self._wave, "run"
         elif step is None:

@@ -187,9 +187,8 @@ class ServiceProcesses:
                 f"the service {quote(name)} {failure or 'exited'}; the next run starts it again"
             )
         else:
-            self._endings.append(
-                Ending(service.attempt, service_failure(failure, not service.ready))
-            )
+            reason = service_failure(failure, was_ready=service.ready is None)
+            self._endings.append(Ending(service.attempt, reason))
 
     def _new_output(self) -> str:
         return f"{self.processes.scratch}/service-{next(self._numbers)}"

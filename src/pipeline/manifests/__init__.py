@@ -121,7 +121,7 @@ class ManifestResult(ABC):
 
     def _links(self, workflow: CheckedManifest) -> Iterable[tuple[Span, str, Span]]:
         """A step's `workflow` leads to that file's start, and a key of `with` to its parameter."""
-        for index, file in self.includes.files.items() if self.includes else ():
+        for index, file in self.includes.files.items():
             assert file.loader is not None
             assert isinstance(file.result, ManifestResult)
             step, path = workflow.graph.steps[index], file.loader.identity

@@ -47,7 +47,8 @@ class Repository:
 
     def is_missing(self, path: str) -> bool:
         """Whether there is no such file. An unsaved workflow may have no repository at all."""
-        return self._load(path) == NotLoaded("missing") != self._load(WORKFLOWS)
+        missing = NotLoaded("missing")
+        return self._load(path) == missing and self._load(WORKFLOWS) != missing
 
     def is_directory(self, path: str) -> bool:
         """Whether git sees a directory there. It lists a link or a submodule as it does a file."""
