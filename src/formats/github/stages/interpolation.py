@@ -9,7 +9,7 @@ from ....diagnostics.source import Span
 from ....diagnostics.spelling import Speller
 from ....diagnostics.wording import join, quote
 from ....syntax.yaml.edits import guess
-from ....syntax.yaml.nodes import Mapping, Node, Scalar, Sequence
+from ....syntax.yaml.nodes import Mapping, Node, Scalar, scalars_in
 from ....syntax.yaml.offsets import locate
 from ..codes import AlwaysTrueWarning, BadExpressionError, TrailingNewlineWarning
 from ..expressions import tree
@@ -115,15 +115,9 @@ class _ExpressionChecker:
     def visit(self, node: Node, availability: Availability, prefix: str) -> None:
         """Checks the expressions in a node. `prefix` is the name of its field, with a dot."""
         if isinstance(availability, frozenset):
-            if isinstance(node, Scalar):
-                if "${{" in node.text:
-                    self.check(node, availability, prefix[:-1])
-            elif isinstance(node, Sequence):
-                for item in node.items:
-                    self.visit(item, availability, prefix)
-            else:
-                for _, value in node.all_entries():
-                    self.visit(value, availability, prefix)
+            for scalar in scalars_in(node):
+                if "${{" in scalar.text:
+                    self.check(scalar, availability, prefix[:-1])
         elif isinstance(node, Mapping):
             for name, (_, value) in node.entries.items():
                 if isinstance(value, Scalar) and "${{" not in value.text:
