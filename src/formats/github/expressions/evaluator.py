@@ -7,8 +7,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from .functions import EvaluationError, apply
-from .templates import STATUS_FUNCTIONS
-from .tree import Access, Constant, Context, FunctionCall, Node, Operation
+from .tree import STATUS_FUNCTIONS, Access, Constant, Context, FunctionCall, Node, Operation
 from .values import (
     Scalar,
     Unknown,

@@ -6,9 +6,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from .parser import MAX_LENGTH, ExpressionError, parse
-from .tree import Constant, FunctionCall, Node, Operation, calls
-
-STATUS_FUNCTIONS = frozenset({"always", "cancelled", "failure", "success"})
+from .tree import STATUS_FUNCTIONS, Constant, FunctionCall, Node, Operation, calls
 
 _PLACEHOLDER = re.compile(r"\$\{\{(?:[^'}]++|'[^']*+'|\}(?!\}))*+(\}\})?")
 

@@ -8,10 +8,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 Operator: TypeAlias = Literal["!", "&&", "||", "==", "!=", "<", "<=", ">", ">="]
 
-_BOOLEAN_FUNCTIONS = (
-    *("contains", "startswith", "endswith"),
-    *("always", "cancelled", "failure", "success"),
-)
+STATUS_FUNCTIONS = frozenset({"always", "cancelled", "failure", "success"})
+_BOOLEAN_FUNCTIONS = STATUS_FUNCTIONS | {"contains", "startswith", "endswith"}
 
 
 class Constant(NamedTuple):
