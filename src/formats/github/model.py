@@ -11,6 +11,7 @@ from .matrix import Leg, Matrix
 Filters: TypeAlias = Mapping[str, tuple[str, ...]]  # such as `branches` and `types`
 Triggers: TypeAlias = Mapping[str, Filters]  # by the event's name
 BOOLEAN_INPUTS = "boolean-inputs"  # a key among those filters, for the names of boolean inputs
+RESULTS = ("success", "failure", "cancelled", "skipped")  # of a job or a step, in GitHub's words
 
 
 class JobStep(NamedTuple):

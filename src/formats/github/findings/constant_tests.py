@@ -21,13 +21,12 @@ from ..expressions.parser import ExpressionError
 from ..expressions.templates import parse_condition, parse_template
 from ..expressions.tree import Constant, Node, Operation, is_boolean, logical_parts, path_of, walk
 from ..expressions.values import to_number
-from ..model import Job, JobStep, entries_of
+from ..model import RESULTS, Job, JobStep, entries_of
 from ..stages.graph import CheckedWorkflow
 from ..triggers.inputs import inputs_of
 from ..triggers.kinds import EVENTS, kind_of
 from .codes import ConstantTestWarning, JobNeverRunsWarning
 
-_RESULTS = ("success", "failure", "cancelled", "skipped")
 _RESULT_WORDS = {"succeeded": "success", "failed": "failure", "canceled": "cancelled"}
 _RESULT_PATH = r"needs\.[^.]+\.result|steps\.[^.]+\.(?:outcome|conclusion)"
 
@@ -109,9 +108,9 @@ class _ConstantFinder:
             reason = "the input is a boolean, and no boolean equals a text"
             repair = (literal, text) if text in ("true", "false") else None
             return _Constant(reason, "compare it with true or false, without quotes", repair)
-        if re.fullmatch(_RESULT_PATH, path) and text not in _RESULTS:
-            meant = _RESULT_WORDS.get(text) or Speller(_RESULTS).closest(text)
-            reason = f"a result is {quote_all(_RESULTS, 'or')}"
+        if re.fullmatch(_RESULT_PATH, path) and text not in RESULTS:
+            meant = _RESULT_WORDS.get(text) or Speller(RESULTS).closest(text)
+            reason = f"a result is {quote_all(RESULTS, 'or')}"
             return _misspelt(literal, meant, reason, "compare it with one of these")
         if path == "github.event_name":
             return self._event_name(literal, text)

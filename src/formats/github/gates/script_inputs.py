@@ -9,11 +9,11 @@ from ..expressions.evaluator import value_or_unknown
 from ..expressions.templates import parse_template, placeholders
 from ..expressions.tree import references
 from ..expressions.values import Unknown, to_text, unknown
+from ..model import RESULTS
 
 # A marker is one character of Unicode's private use area.
 _FIRST_MARKER, _MAX_INPUTS = 0xE000, 0x1000
 MARKER = re.compile("[\ue000-\uefff]")
-_RESULTS = ("success", "failure", "cancelled", "skipped")
 _STORED_CONTEXTS = {"needs", "github", "inputs", "vars"}
 _JOINED = r"(?i)join\(\s*needs\.\*\.result\s*(?:,\s*'([^']*)'\s*)?\)"
 _AS_JSON = r"(?i)tojson\(\s*needs\.\*\.result\s*\)"
@@ -33,9 +33,11 @@ class ScriptInputs:
 
     def __init__(self, needs: Sequence[str]) -> None:
         self._needs = needs
-        results = {name: {"result": unknown(name, choices=_RESULTS)} for name in needs}
         self._scope = {
-            "needs": {name: {**each, "outputs": unknown(name)} for name, each in results.items()}
+            "needs": {
+                name: {"result": unknown(name, choices=RESULTS), "outputs": unknown(name)}
+                for name in needs
+            }
         }
         self._markers: dict[ScriptInput, str] = {}
         self.work = 0  # of evaluating the script so far, in states
