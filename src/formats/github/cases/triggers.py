@@ -9,7 +9,7 @@ from ....execution.behaviour.cases import Variable, other_than, variable
 from ....plan.diff.behaviour import Choice, RunCase
 from ..model import Triggers
 from ..triggers.events import QUEUE_PREFIX, QUEUE_SUFFIX
-from ..triggers.filters import ref_starts, starts
+from ..triggers.filters import has_own_branch, ref_starts, starts
 from ..triggers.globs import parse_pattern, sample
 from ..triggers.kinds import kind_of
 from .usage import Usages, ValueUsage
@@ -47,11 +47,10 @@ class _RefUsage(NamedTuple):
 def triggers(event: str, sides: Sequence[Triggers], usages: Usages, default: str) -> list[RunCase]:
     """Returns a case for each branch or tag that the filters or the conditions tell apart."""
     words = event.replace("_", " ") if event == "pull_request" else event
-    has_base, kind = _has_base(event), kind_of(event)
-    kinds = ["branch"] * (kind.ref != "tag") + ["tag"] * kind.has_tags
-    has_own_branch = has_base or event == "workflow_run" or kind.ref != "default-branch"
-    if event == "workflow_call" or not has_own_branch:
+    if event == "workflow_call" or not has_own_branch(event):
         return [RunCase(words, event)]
+    kind = kind_of(event)
+    kinds = ["branch"] * (kind.ref != "tag") + ["tag"] * kind.has_tags
     tested = {each: _ref_usages(each, event, usages) for each in _ROOTS}
     is_computed = any(usage.tests.is_computed for usage in tested["branch"])
 
@@ -74,7 +73,7 @@ def triggers(event: str, sides: Sequence[Triggers], usages: Usages, default: str
     refs = sorted(distinct.values(), key=lambda ref: (ref.kind, not ref.pattern))
     if len(refs) == 1 and not refs[0].pattern:
         return [RunCase(words, event, *refs[0].branch_and_tag)]
-    lead = f"{words} to" if has_base else words
+    lead = f"{words} to" if _has_base(event) else words
     return [RunCase(f"{lead} {_label(ref, refs)}", event, *ref.branch_and_tag) for ref in refs]
 
 
