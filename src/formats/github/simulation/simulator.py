@@ -51,7 +51,7 @@ class JobSimulator:
         event, assumed = self._events.build(given)
         doomed = {step.id for step in self.plan.steps if table.outcome(step, 1).fail is not None}
         referee = JobReferee(self._layout, event, doomed, given.fail)
-        rules = self._rules._replace(default_branch=event.branch, policy=referee)
+        rules = self._rules._replace(policy=referee)
         trigger = details(event=event.name)
         if event.tag is not None:
             trigger = merged(trigger, details(tag=event.tag))
