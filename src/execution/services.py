@@ -20,7 +20,7 @@ class Services:
         self._dormant: set[str] = set()
         self._waking: set[str] = set()  # no longer dormant, and not yet ready
         self._ended = 0  # a bit set of steps
-        self._order = dag.PartialOrder({})
+        self._descendants = dag.Ancestry({})
         self.read_plan()
 
     def read_plan(self) -> None:
@@ -40,7 +40,7 @@ class Services:
             for need in set(step.needs).difference(expanders):
                 names += added[need]
             graph[indexes[step.id]] = [indexes[name] for name in names]
-        self._order = dag.PartialOrder(graph)
+        self._descendants = dag.Ancestry(dag.reverse(graph))
 
     def mark_ready(self, name: str) -> None:
         self._waking.discard(name)
@@ -94,4 +94,4 @@ class Services:
         return {name for name in services if self._dependants(name) >> index & 1}
 
     def _dependants(self, name: str) -> int:
-        return self._order.after(self._state.indexes[name])
+        return self._descendants.of(self._state.indexes[name])
