@@ -21,9 +21,8 @@ from ...plan.diff.behaviour import (
 from ...plan.diff.compare import Diff, diff
 from ...plan.model import Plan
 from .cases import TabledFormat, Variable
-from .player import BudgetSpent, PlayBudget, Played, Player
+from .player import IDLE, BudgetSpent, PlayBudget, Played, Player
 
-_IDLE = ("skipped", "absent")
 _MAX_DOUBTS = 5
 _NEAREST = 2  # steps that fail in every case, before the others fail in one case after another
 
@@ -54,11 +53,11 @@ class _Pair(NamedTuple):
 
     def differs(self, step: str) -> bool:
         old, new = self.of(step)
-        return old != new and not (old in _IDLE and new in _IDLE)
+        return old != new and not (old in IDLE and new in IDLE)
 
     @property
     def starts(self) -> tuple[bool, bool]:
-        return self.old.of(None) not in _IDLE, self.new.of(None) not in _IDLE
+        return self.old.starts, self.new.starts
 
 
 class _Comparison:

@@ -25,6 +25,7 @@ _BEHAVIOURS: Mapping[str, StepBehaviour] = {
     "not-run": "skipped",
     "cancelled": "cancelled",
 }
+IDLE = ("skipped", "absent")
 _COST_OF_A_RUN = 2  # in steps
 
 
@@ -55,6 +56,10 @@ class Played(NamedTuple):
 
     def of(self, step: str | None) -> StepBehaviour:
         return self.results.get(step, "absent")
+
+    @property
+    def starts(self) -> bool:
+        return self.of(None) not in IDLE
 
     def asks_for(self, step: str | None, space: CaseSpace, case: RunCase) -> Variable | None:
         """Returns a variable that the case leaves open, and on which the step's result depends."""

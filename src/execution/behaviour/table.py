@@ -62,7 +62,7 @@ def behaviour_table(plan: Plan, format: TabledFormat, thorough: bool = False) ->
     columns: dict[tuple[Cell, ...], list[RunCase]] = {}
     triggers = [each.trigger for each in space.triggers]
     for case in sorted(runs, key=lambda case: triggers.index(case.trigger)):
-        if runs[case].of(None) not in ("skipped", "absent"):
+        if runs[case].starts:
             cells = tuple(_cell(player, space, case, runs[case], step) for step in player.steps)
             columns.setdefault(cells, []).append(case)
     merged = tuple(Column(tuple(group), cells) for cells, group in columns.items())
