@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from ...execution.events import Event
 from ...report.trace import nested
-from ...report.trace.output import OutputLines
 from ...report.trace.rows import heading, label, note
+from .outputs import RunningOutputs
 from .view import AskingView
 
 _FLUSH_NS = 50_000_000
@@ -17,7 +17,7 @@ class LineView(AskingView):
     def __init__(self, is_quiet: bool = False) -> None:
         super().__init__(edits=False)
         self._is_quiet = is_quiet
-        self._outputs: dict[str, OutputLines] = {}  # by running step
+        self._outputs = RunningOutputs(in_colour=False, show=self._add_lines)
         self._pending: list[str] = []
         self._flushed_ns = 0
 
@@ -31,7 +31,7 @@ class LineView(AskingView):
             elif event.type == "step-ready":
                 self._say(str(event.step), self._paint("green", "ready"))
             elif event.type == "attempt-finished":
-                self._end_line(str(event.step))
+                self._outputs.end(str(event.step))
             elif event.type == "step-finished" and (node.attempts or not node.is_group):
                 self._say(str(event.step), nested.outcome(node, event, self._paint))
         if self._prompt.follow(events):
@@ -42,11 +42,8 @@ class LineView(AskingView):
         self._ask()
 
     def output(self, step: str, chunk: bytes) -> None:
-        if self._is_quiet:
-            return
-        if step not in self._outputs:
-            self._outputs[step] = OutputLines(in_colour=False)
-        self._add_lines(step, self._outputs[step].feed(chunk))
+        if not self._is_quiet:
+            self._outputs.feed(step, chunk)
 
     def lend_terminal(self, step: str) -> None:
         self._flush()
@@ -59,8 +56,7 @@ class LineView(AskingView):
 
     def close(self) -> None:
         super().close()
-        for step in list(self._outputs):
-            self._end_line(step)
+        self._outputs.end_all()
         if self._progress.nodes:
             self._pending += nested.ending(self._progress, self._paint)
         self._flush()
@@ -81,15 +77,10 @@ class LineView(AskingView):
     def _say(self, step: str, text: str) -> None:
         self._pending.append(f"{label(step)}: {text}\n")
 
-    def _end_line(self, step: str) -> None:
-        if output := self._outputs.pop(step, None):
-            self._add_lines(step, output.end())
-
     def _add_lines(self, step: str, lines: Sequence[str]) -> None:
-        if lines:
-            prefix = self._paint("dim", f"{label(step)} |") + " "
-            self._pending.append(prefix + f"\n{prefix}".join(lines) + "\n")
-            self._flush()
+        prefix = self._paint("dim", f"{label(step)} |") + " "
+        self._pending.append(prefix + f"\n{prefix}".join(lines) + "\n")
+        self._flush()
 
     def _flush(self) -> None:
         pending, self._pending = self._pending, []

@@ -8,11 +8,11 @@ from rich.text import Text
 from ...execution.events import Event
 from ...report.terminal import pad, plain, width
 from ...report.trace import nested
-from ...report.trace.output import OutputLines
 from ...report.trace.rows import allowed_changes, label
 from ...runner.stored import StoredRun
 from ...syntax.shapes.durations import SECOND, duration_text
 from .live import LiveView
+from .outputs import RunningOutputs
 
 _WIDEST_NAME = 24  # a longer id is not aligned with the others
 _NARROWEST_OUTPUT = 20
@@ -30,7 +30,7 @@ class ScrollingView(LiveView):
     def __init__(self) -> None:
         super().__init__()
         self._in_colour = self._paint is not plain
-        self._outputs: dict[str, OutputLines] = {}  # by running step
+        self._outputs = RunningOutputs(self._in_colour, self._add_lines)
         self._recent: deque[str] = deque(maxlen=_LINES_IN_VIEW)  # the step of each recent line
         self._name_width = 0
         self._is_single = False
@@ -50,7 +50,7 @@ class ScrollingView(LiveView):
     def events(self, events: Sequence[Event]) -> None:
         for event in events:
             if event.step and event.status:
-                self._end_output(event.step)
+                self._outputs.end(event.step)
             elif event.type == "attempt-started" and "kind" not in event.details:
                 self._note_retry(event)
             elif event.type == "step-ready" and not self._is_single:
@@ -60,9 +60,7 @@ class ScrollingView(LiveView):
         super().events(events)
 
     def output(self, step: str, chunk: bytes) -> None:
-        if step not in self._outputs:
-            self._outputs[step] = OutputLines(self._in_colour)
-        self._add_lines(step, self._outputs[step].feed(chunk))
+        self._outputs.feed(step, chunk)
         if len(chunk) >= _LARGE_CHUNK and len(self._above) > _LINES_IN_VIEW:
             self._draw()
 
@@ -71,8 +69,7 @@ class ScrollingView(LiveView):
         super().lend_terminal(step)
 
     def close(self) -> None:
-        for step in list(self._outputs):
-            self._end_output(step)
+        self._outputs.end_all()
         super().close()
 
     def _note_retry(self, start: Event) -> None:
@@ -80,15 +77,10 @@ class ScrollingView(LiveView):
         if step and step.attempts and not step.end:
             self._say(str(start.step), self._paint("yellow", f"started attempt {start.attempt}"))
 
-    def _end_output(self, step: str) -> None:
-        if output := self._outputs.pop(step, None):
-            self._add_lines(step, output.end())
-
     def _add_lines(self, step: str, lines: Sequence[str]) -> None:
-        if lines:
-            prefix = self._prefix(step)
-            self._above.append(prefix + f"\n{prefix}".join(lines) + "\n")
-            self._recent.extend([step] * min(len(lines), _LINES_IN_VIEW))
+        prefix = self._prefix(step)
+        self._above.append(prefix + f"\n{prefix}".join(lines) + "\n")
+        self._recent.extend([step] * min(len(lines), _LINES_IN_VIEW))
 
     def _prefix(self, step: str) -> str:
         if self._is_single:
@@ -97,13 +89,7 @@ class ScrollingView(LiveView):
 
     def _frame(self, now_ns: int) -> Iterable[str]:
         height = self._console.height
-        lines = [
-            (step, line)
-            for step, each in self._outputs.items()
-            for line in (*each.held, each.unfinished())
-            if line
-        ]
-        lines = lines[-max(height // 4, 1) :]
+        lines = list(self._outputs.unfinished())[-max(height // 4, 1) :]
         yield from (self._fitted(self._prefix(step), line) + "\n" for step, line in lines)
         if not self._is_single:
             yield "\n"
