@@ -51,7 +51,12 @@ def write_bytes(chunks: Iterable[bytes], stream: TextIO | None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         closed_on_windows = sys.platform == "win32" and error.errno == errno.EINVAL
         if not (isinstance(error, BrokenPipeError) or closed_on_windows):
-            raise OSError(error.errno, error.strerror, "standard output") from None
+            raise as_output_error(error) from None
+
+
+def as_output_error(error: OSError) -> OSError:
+    """Returns a failure to write as an error whose message names standard output."""
+    return OSError(error.errno, error.strerror, "standard output")
 
 
 def show(renderer: Renderer[Subject], subject: Subject, stream: TextIO | None) -> None:

@@ -10,7 +10,7 @@ from .. import __version__
 from ..diagnostics.ci_logs import defuse
 from ..diagnostics.secrecy.urls import without_passwords
 from ..project.failures import FAILURES
-from .console import UNABLE, report_failure
+from .console import UNABLE, as_output_error, report_failure
 
 # With the first line of each command's docstring, so that `--help` imports none of them.
 COMMANDS = {
@@ -63,7 +63,7 @@ class _Commands(click.Group):
         except BrokenPipeError:  # click ends quietly, as `--help | head` should.
             raise
         except OSError as error:  # from printing the help or the version
-            report_failure(OSError(error.errno, error.strerror, "standard output"))
+            report_failure(as_output_error(error))
             ctx.exit(UNABLE)
 
     def invoke(self, ctx: click.Context) -> NoReturn:
