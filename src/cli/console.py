@@ -16,6 +16,7 @@ from ..report.terminal import Paint, coloured, plain
 # Exit codes.
 FINDINGS = 1
 UNABLE = 2
+INTERRUPTED = 130
 
 
 def paint_for(stream: TextIO | None) -> Paint:

@@ -10,7 +10,7 @@ from .. import __version__
 from ..diagnostics.ci_logs import defuse
 from ..diagnostics.secrecy.urls import without_passwords
 from ..project.failures import FAILURES
-from .console import UNABLE, as_output_error, report_failure
+from .console import INTERRUPTED, UNABLE, as_output_error, report_failure
 
 # With the first line of each command's docstring, so that `--help` imports none of them.
 COMMANDS = {
@@ -33,7 +33,6 @@ COMMANDS = {
     "init": "Write a first manifest, and its editor schema beside it.",
     "lsp": "Run the language server, on standard input and output.",
 }
-_INTERRUPTED = 130
 
 
 def _is_dashed_file(argument: str) -> bool:
@@ -77,7 +76,7 @@ class _Commands(click.Group):
             message = defuse(without_passwords(error.format_message()))
             raise click.UsageError(message, error.ctx) from None
         except KeyboardInterrupt:
-            status = _INTERRUPTED
+            status = INTERRUPTED
         ctx.exit(status or 0)
 
 

@@ -23,13 +23,13 @@ from ..runner.observer import Observer
 from ..runner.options import Options, store_at
 from ..runner.stored import RunOrigin, RunOutcome, StoredRun
 from .backend import BackendFlags, backend_for, backend_options, cluster_arguments, cluster_for
-from .console import FINDINGS, paint_for, report_failure, say, write
+from .console import FINDINGS, INTERRUPTED, paint_for, report_failure, say, write
 from .inputs import combined, format_option, providers_option
 from .progress.lines import LineView
 from .progress.spool import spooling
 from .progress.view import JsonView, View
 
-EXIT_STATUSES = {"succeeded": 0, "failed": FINDINGS, "waiting": 3, "interrupted": 130}
+_EXIT_STATUSES = {"succeeded": 0, "failed": FINDINGS, "waiting": 3, "interrupted": INTERRUPTED}
 
 
 allow_changes_option = click.option(
@@ -145,7 +145,7 @@ def show_run(
         stream = sys.stderr if flags["format"] == "jsonl" else sys.stdout
         with suppress(OSError):
             write(question_lines(run, where, paint_for(stream)), stream)
-    return EXIT_STATUSES[run.status or "interrupted"]
+    return _EXIT_STATUSES[run.status or "interrupted"]
 
 
 def question_lines(run: StoredRun, where: Sequence[str], paint: Paint) -> Iterator[str]:

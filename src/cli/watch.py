@@ -15,12 +15,10 @@ from ..runner.observer import Observer
 from ..runner.process.signals import noting_signals
 from ..runner.stored import RunOutcome
 from ..runner.watch import Watch
-from .console import report_failure, say
+from .console import INTERRUPTED, report_failure, say
 from .progress.lines import LineView
 from .progress.view import JsonView
-from .running import EXIT_STATUSES, PreparedRun, RunFlags, run_options, show_run
-
-_INTERRUPTED = EXIT_STATUSES["interrupted"]
+from .running import PreparedRun, RunFlags, run_options, show_run
 
 
 def run_on_changes(prepare: Callable[[Tree], PreparedRun], folder: str, flags: RunFlags) -> int:
@@ -35,7 +33,7 @@ def run_on_changes(prepare: Callable[[Tree], PreparedRun], folder: str, flags: R
             tree = RecordingTree()
             try:
                 prepared = prepare(tree)
-                if signals or _run(prepared, folder, flags, watch) == _INTERRUPTED:
+                if signals or _run(prepared, folder, flags, watch) == INTERRUPTED:
                     break
             except FAILURES as error:
                 # No edit can mend a wrong command line.
@@ -48,7 +46,7 @@ def run_on_changes(prepare: Callable[[Tree], PreparedRun], folder: str, flags: R
             view = JsonView() if flags["format"] == "jsonl" else LineView(flags["quiet"])
             if changes := watch.wait(partial(_changed_sources, tree), view, signals):
                 say(f"running again, because {quote_all(changes)} changed")
-    return _INTERRUPTED
+    return INTERRUPTED
 
 
 def _run(prepared: PreparedRun, folder: str, flags: RunFlags, watch: Watch) -> int:
