@@ -104,8 +104,7 @@ class RunFiles:
         if not f"{full}/".startswith(self._root):
             return None
         path = full[len(self._root) :] or "."
-        is_internal = not {HOME_NAME, ".git"}.isdisjoint(path.split("/"))
-        return None if is_internal or self._scanner.is_tool_cache(path) else path
+        return None if is_internal(path) or self._scanner.is_tool_cache(path) else path
 
     def _add_directory(self, directory: str, names: Iterable[str]) -> None:
         def paths(names: Iterable[str]) -> set[str]:
@@ -136,6 +135,11 @@ class RunFiles:
     def _unignored_files(self) -> list[str]:
         paths = unignored_paths(self._scanner.workspace) or [""]
         return _files(self._scanner.read_paths(paths).files)
+
+
+def is_internal(path: str) -> bool:
+    """Whether a path below the workspace is in waveplan's or git's own directory."""
+    return not {HOME_NAME, ".git"}.isdisjoint(path.split("/"))
 
 
 def is_scratch(name: str) -> bool:

@@ -1,6 +1,5 @@
 """Keeps services up between runs, and waits until an input changes."""
 
-import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -12,11 +11,10 @@ from ..cache.scanner import Scanner
 from ..cache.tool_caches import tool_cache_test
 from ..claims import Claims
 from ..git import tracked_paths
-from ..home import HOME_NAME
 from ..observer import Observer
 from ..process.processes import Processes
 from ..services import ServiceProcesses
-from .inputs import RunFiles
+from .inputs import RunFiles, is_internal
 
 _TICK_MS = 50
 _BUSY_SECONDS = 0.2  # how long a service that keeps printing may delay the next look
@@ -83,8 +81,7 @@ class Watch:
         self.claims.close()
 
     def _may_matter(self, _change: watchfiles.Change, path: str) -> bool:
-        names = path.removeprefix(self._scanner.workspace).split(os.sep)
-        return {HOME_NAME, ".git"}.isdisjoint(names)
+        return not is_internal(path.removeprefix(self._scanner.workspace))
 
     def _changes(self) -> list[str]:
         return [path for path in self.inputs.changes() if path not in self._ignored]
