@@ -320,7 +320,7 @@ class GreetWorkflow:
             digest,
             activity_id=FIND,
             start_to_close_timeout=timedelta(seconds=10),
-            retry_policy=RetryPolicy(maximum_attempts=1),
+            retry_policy=_ONCE,
         )
         return problem
 
