@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -47,11 +46,6 @@ def save(name, text):
     """As an editor does."""
     Path(f"{name}~").write_text(text)
     os.replace(f"{name}~", name)
-
-
-def git(*arguments):
-    identity = "-c", "user.name=a", "-c", "user.email=a@example.com"
-    subprocess.run(["git", *identity, *arguments], check=True, capture_output=True)
 
 
 @pytest.mark.parametrize("cache", [False, True])
@@ -138,10 +132,10 @@ def test_it_survives_a_broken_or_missing_manifest(write):
     assert ran() == ["a", "b"]
 
 
-def test_it_follows_a_branch_switch(write):
+def test_it_follows_a_branch_switch(write, git):
     write("waveplan.yaml", flow(task("show", "cat src/deep/a > out")))
     write("src/deep/a", "one")
-    git("init", "-b", "one")
+    git("checkout", "-b", "one")
     git("add", ".")
     git("commit", "-m", "one")
     git("checkout", "-b", "two")
