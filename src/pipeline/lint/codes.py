@@ -6,7 +6,7 @@ from typing import Literal
 from ...diagnostics import Diagnostic, Excerpt, FreeTextDiagnostic, Name
 from ...diagnostics.wording import did_you_mean, quote, step_name
 from ...manifest.codes.planning import SkippedOutputError
-from ...manifest.placeholders import placeholder_for, reference_in
+from ...manifest.placeholders import BASIC_SYNTAX, placeholder_for, reference_in
 from ...syntax.yaml.edits import guess
 from ...syntax.yaml.nodes import Scalar
 
@@ -192,7 +192,7 @@ class NotInterpolatedWarning(Diagnostic):
             return "write the value itself, or fill it in before the engine reads the manifest"
         if self.near_miss:
             return f"did you mean {quote(self.placeholder)}?"
-        return 'placeholders are read in "input" and "with" alone; write the value itself'
+        return f"{BASIC_SYNTAX.advice}; write the value itself"
 
 
 def unread_placeholder(
