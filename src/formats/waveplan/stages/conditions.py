@@ -26,28 +26,28 @@ def check_links(manifest: Manifest, graph: Graph) -> Iterator[Diagnostic]:
         for name in step.when:
             yield from checker.mistakes(index, step.fields.within("when").key(name))
         for field, node, reference in graph.references(step):
-            if reference.namespace == "steps":
-                yield from _no_output(graph, step, field, reference.name, reference.span(node))
+            if reference.namespace != "steps":
+                continue
+            if error := _no_output(graph, step, field, reference.name, reference.span(node)):
+                yield error
 
 
 def _no_output(
     graph: Graph, step: ManifestStep, field: str, name: str, at: Span
-) -> list[Diagnostic]:
+) -> Diagnostic | None:
     """Returns an error if the step that an id names has no output to read."""
     if not (members := graph.members(name)):
-        return []
+        return None
     fields = graph.steps[members[0]].fields
-    if name in graph.groups or "workflow" in fields.values:
-        return [
-            GroupOutputError(
-                step.step_id, name, "each" if name in graph.groups else "workflow", at=at
-            )
-        ]
+    if name in graph.groups:
+        return GroupOutputError(step.step_id, name, "each", at=at)
+    if "workflow" in fields.values:
+        return GroupOutputError(step.step_id, name, "workflow", at=at)
     if fields.flag("service"):
         problem = "reads the output of a service, which has none"
         advice = "let the service write a file, or give both steps one variable"
-        return [InvalidValueError(field, step.step_id, problem, None, advice, at=at)]
-    return []
+        return InvalidValueError(field, step.step_id, problem, None, advice, at=at)
+    return None
 
 
 class _ConditionChecker:
@@ -102,9 +102,9 @@ class _ConditionChecker:
                     step.step_id, key.text, "no-step", meant, at=key, fix=guess(key, meant)
                 )
         elif condition.subject == "output" and (
-            errors := _no_output(graph, step, "when", name, key)
+            error := _no_output(graph, step, "when", name, key)
         ):
-            yield from errors
+            yield error
         elif index not in graph.incomplete and not graph.needs[index].keys() >= set(members):
             # If the step also reads that output, stage 4 reports the missing need, with a fix.
             is_read = any(f"steps.{name}.output" in node.text for _, node in step.texts)
