@@ -10,8 +10,8 @@ from ..formats import FORMATS, compile_manifest
 from .failures import FAILURES
 from .git import staged_files, tracked_files
 from .paths import ancestors, identity, is_yaml, relative_to, repository_root
+from .recording import RecordingTree
 from .settings import FILE_NAMES, read_settings
-from .tree import Tree
 from .workspace import Workspace
 
 
@@ -48,27 +48,17 @@ def affected_files(named: Iterable[str], workspace: Workspace) -> Iterator[str]:
             yield os.path.relpath(path)
 
 
-class _RecordingTree(Tree):
-    """Records each path that is looked up, whether or not the file exists."""
-
-    def __init__(self) -> None:
-        self.requested: list[str] = []
-
-    def is_file(self, path: str) -> bool:
-        self.requested.append(path)
-        return super().is_file(path)
-
-
 def _included_paths(path: str, workspace: Workspace) -> list[str]:
     """Returns the paths that a workflow includes or calls, directly or indirectly."""
-    tree = _RecordingTree()
+    tree = RecordingTree()
     with suppress(*FAILURES):
         content = tree.read(path)
         text = decode(content)
         if any(format.may_name_files(path, text) for format in FORMATS):
             loader = workspace.loader(path)._replace(tree=tree)
             compile_manifest(content, path, workspace.catalogue_for(path), loader=loader)
-    return tree.requested
+    # Each path is looked up before it is read, so this also finds the files that are missing.
+    return [looked_up for method, looked_up, _ in tree.answers if method == "is_file"]
 
 
 def _holds_settings(path: str, root: str) -> bool:
