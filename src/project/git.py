@@ -19,6 +19,11 @@ def tracked_files(root: str) -> list[str]:
     return _paths(root, "ls-files", "-z")
 
 
+def untracked_files(root: str) -> list[str]:
+    """Returns the files that git neither tracks nor ignores."""
+    return _paths(root, "ls-files", "-z", "--others", "--exclude-standard", in_hook=False)
+
+
 def staged_files(root: str, containing: str | None = None) -> list[str]:
     """Returns the files that the next commit adds, changes or deletes.
 

@@ -10,7 +10,7 @@ from ..diagnostics import InputError
 from ..diagnostics.limits import SIZE_LIMIT
 from ..diagnostics.wording import printable, quote
 from .files import MAX_LINKS
-from .git import git_output
+from .git import git_output, untracked_files
 from .paths import located, relative_to, repository_root
 from .tree import Tree
 
@@ -87,9 +87,7 @@ class Revision(Tree):
         for status in words:
             old = os.path.join(self._root, next(words))
             yield old, os.path.join(self._root, next(words)) if status.startswith("R") else old
-        output = git_output(self._root, "ls-files", "-z", "--others", "--exclude-standard")
-        for name in os.fsdecode(output).split("\0")[:-1]:
-            yield (path := os.path.join(self._root, name)), path
+        yield from ((path, path) for path in untracked_files(self._root))
 
     def _contains(self, path: str) -> bool:
         return relative_to(path, self._root) is not None
