@@ -31,6 +31,11 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+def safe(text: str) -> str:
+    """Returns the whole text as printable, with the passwords in its URLs masked."""
+    return printable(without_passwords(text))
+
+
 def shorten(text: str, most: int = 80) -> str:
     """Truncates text to `most` characters. Passwords in URLs are masked first."""
     text = without_passwords(text)

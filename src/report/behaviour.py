@@ -6,8 +6,7 @@ from textwrap import wrap
 from typing import Literal, TypeAlias
 
 from ..diagnostics.secrecy.data import masked_json
-from ..diagnostics.secrecy.urls import without_passwords
-from ..diagnostics.wording import printable
+from ..diagnostics.wording import safe
 from ..execution.behaviour.table import BehaviourTable, Cell
 from ..plan.diff.behaviour import RunCase, merged_cases
 from . import Renderer, with_colour, without_colour
@@ -21,10 +20,6 @@ _MAX_CONDITION = 72  # characters in one cell
 _WRAP = 28  # characters in a line of a terminal's column
 _STYLES: Mapping[str, Style] = {"runs": "green", "skipped": "dim", "fails": "red"}
 _NO_CASE = "no case starts the workflow"
-
-
-def safe(text: str) -> str:
-    return printable(without_passwords(text))
 
 
 class CaseNames:

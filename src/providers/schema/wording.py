@@ -1,7 +1,7 @@
 """Describes JSON Schema's constraints in English, for messages and listings."""
 
 from ...diagnostics.secrecy.urls import without_passwords
-from ...diagnostics.wording import join, kind_name, printable, quote, quote_all, shorten
+from ...diagnostics.wording import join, kind_name, quote, quote_all, safe, shorten
 from .field import Field
 from .graph import SchemaObject, Subschema, types_of
 
@@ -53,7 +53,7 @@ def literal(value: object) -> str:
 def rule(keyword: str, schema: SchemaObject) -> str:
     """Returns a keyword's constraint as a phrase, such as `must be at most 5`."""
     if keyword == "pattern" and "patternErrorMessage" in schema:
-        return printable(without_passwords(str(schema["patternErrorMessage"])))
+        return safe(str(schema["patternErrorMessage"]))
     if keyword == "enum" and schema["enum"]:
         return f"must be {join(map(literal, schema['enum']), 'or')}"
     if keyword == "type":

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from ...diagnostics.wording import join
+from ...diagnostics.wording import join, safe
 from ...plan.diff.behaviour import BehaviourDiff, RunCase, StepBehaviour, without_failure
-from ..behaviour import CaseNames, safe
+from ..behaviour import CaseNames
 
 Mark: TypeAlias = Callable[[str], str]  # sets a user's printable text apart from our words
 

@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple, cast
 from ...diagnostics.frozen import FrozenJson
 from ...diagnostics.json_text import dump_json
 from ...diagnostics.secrecy.data import masked, passwords_in
-from ...diagnostics.secrecy.urls import without_passwords
-from ...diagnostics.wording import printable
+from ...diagnostics.wording import printable, safe
 from ...manifest.placeholders import placeholder_for
 from ...plan.diff.compare import NOT_STORED, FieldEdit
 from ...plan.json_types import Bound, PlanCommand, PlanInput
@@ -78,7 +77,7 @@ def shown(field: str, value: FrozenJson) -> str:
     if field == "input":
         step = cast("PlanInput | None", value)
         text = placeholder_for("steps", step["step"]) if step else "the source"
-        return printable(without_passwords(text))
+        return safe(text)
     if field == "when" and not value:
         return "always"
     if value == NOT_STORED:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...diagnostics.wording import count, join
+from ...diagnostics.wording import count, join, safe
 from ...plan.diff.behaviour import BehaviourDiff
 from ...plan.diff.compare import Diff, FileDiff
-from ..behaviour import safe
 from ..markdown import MAX_COMMENT, cell_code, code, fitting
 from .behaviour import heading, sentences
 from .changes import affected_groups, changes, step_noun, summary

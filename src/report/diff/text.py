@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from ...diagnostics.wording import safe
 from ...plan.diff.behaviour import BehaviourDiff
 from ...plan.diff.compare import Diff, FileDiff
-from ..behaviour import safe
 from ..terminal import Paint, pad, plain, width
 from .behaviour import heading, sentences
 from .changes import affected_groups, changes, summary
