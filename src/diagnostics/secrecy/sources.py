@@ -83,10 +83,8 @@ class _Masker:
         at, related = diagnostic.at, diagnostic.related
         # For a mistake reported at an alias, the anchored text is among the related spans.
         written = (at, *[span for _, span in related if span.via])
-        is_hidden, shown = (
-            any(map(self._masks.hides, written)),
-            _shown_fields(type(diagnostic).__mro__),
-        )
+        is_hidden = any(map(self._masks.hides, written))
+        shown = _shown_fields(type(diagnostic).__mro__)
         keys = {k: v for span in written for k, v in self._shown_path(span.path)[1].items()}
         data = diagnostic.data
         changes = {

@@ -1,4 +1,4 @@
-"""A team's patterns: Python's verdict, within a patterns."""
+"""A team's patterns: Python's verdict, within a budget."""
 
 import re
 
