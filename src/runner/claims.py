@@ -17,6 +17,7 @@ from ..plan.effects.path_patterns import PathPattern, Region, regions
 from ..plan.model import PlanStep
 from .cache.footprints import Footprints
 from .home import Home, folder_prefix, holding, read_if_locked, take
+from .stored import ends_own_work
 
 _PREFIX = "claims-"
 _FILE_BYTES = 16_384  # allocated at once, so that a disk that fills up does not stop a claim
@@ -143,7 +144,7 @@ class Claims:
     def note(self, events: Iterable[Event]) -> None:
         """Takes note of the steps that have ended. A claim lasts through all of its attempts."""
         for event in events:
-            if event.step and (event.type == "step-finished" or "digest" in event.details):
+            if event.step and ends_own_work(event):
                 self._waiting.pop(event.step, None)
                 self._services.discard(event.step)
                 if event.step in self._held:

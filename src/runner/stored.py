@@ -110,6 +110,11 @@ def read_referenced(records: RunRecords, reference: RunReference | None) -> Stor
     return run
 
 
+def ends_own_work(event: Event) -> bool:
+    """Whether a step's own work ends here. An `expand` step ends before the steps that it adds."""
+    return event.type == "step-finished" or "digest" in event.details
+
+
 def end_status(events: Sequence[Event]) -> RunStatus | None:
     """Returns how a run ended, or None unless the last event is its end."""
     ends = [event.status for event in events[-1:] if event.type == "run-finished"]

@@ -18,7 +18,15 @@ from ...execution.events import Details, Event, RunStatus
 from ...execution.state import RunInputs
 from ...plan.model import Plan, decode, encode
 from ..cache.states import listing_digest
-from ..stored import RunOrigin, Snapshot, StoredRun, Summary, decode_events, no_such_run
+from ..stored import (
+    RunOrigin,
+    Snapshot,
+    StoredRun,
+    Summary,
+    decode_events,
+    ends_own_work,
+    no_such_run,
+)
 from .filesystems import is_local
 
 FORMAT_VERSION = 2
@@ -374,8 +382,7 @@ def _open_to_read(path: str) -> sqlite3.Connection:
 
 def _must_survive_power_cut(event: Event) -> bool:
     """Whether it is a question, or the end of work that the cache cannot replay."""
-    is_result = event.type == "step-finished" or "digest" in event.details
-    return "kind" in event.details or (is_result and not event.details.get("cached"))
+    return "kind" in event.details or (ends_own_work(event) and not event.details.get("cached"))
 
 
 def _summary(row: object) -> Summary:

@@ -27,7 +27,7 @@ from ..logs import tail
 from ..masking import Secrets
 from ..observer import Observer
 from ..snapshots import Snapshots
-from ..stored import Snapshot, StoredRun
+from ..stored import Snapshot, StoredRun, ends_own_work
 from .journal import Journal
 
 _TICK_SECONDS = 0.05
@@ -258,9 +258,7 @@ class LocalRuntime:
         if event.step and event.status:
             self._open.pop(event.step, None)
             self._asked.pop(event.step, None)
-        # An `expand` step's own work ends with its attempt, before the steps that it adds.
-        is_end = event.type == "step-finished" or "digest" in event.details
-        if not is_end or event.step not in self.logs:
+        if not ends_own_work(event) or event.step not in self.logs:
             return event
         step, log = self._plan.step(event.step), self.logs.pop(event.step)
         if event.status != "failed":
