@@ -10,11 +10,10 @@ from ...diagnostics.frozen import FrozenMap
 from ..home import HOME_NAME
 from . import states
 from .states import Files
-from .store import DamagedError, entry_name
+from .store import DIGEST, DamagedError, entry_name
 
-_DIGEST = re.compile(r"[0-9a-f]{64}")
 _OUTPUT_STATE = re.compile(
-    rf"file [0-7]{{3}} {_DIGEST.pattern}|folder [0-7]{{3}}|link [^\0]+|missing"
+    rf"file [0-7]{{3}} {DIGEST.pattern}|folder [0-7]{{3}}|link [^\0]+|missing"
 )
 _BAD_NAMES = frozenset(["", ".", "..", HOME_NAME])
 
@@ -74,7 +73,7 @@ def _is_sound(entry: CacheEntry) -> bool:
     digests = (each for each in (entry.declared, entry.fallback, entry.log) if each is not None)
     return (
         all({*map(type, each)} <= {str} for each in (*lists, *(t.values() for t in tables)))
-        and all(_DIGEST.fullmatch(each) for each in digests)
+        and all(map(DIGEST.fullmatch, digests))
         and are_restorable(usage.outputs)
         and _can_encode(entry.output, "strict")
     )

@@ -6,14 +6,13 @@ import stat
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from hashlib import sha256
 from typing import NamedTuple
 
 from ..home import HOME_NAME
 from . import states
 from .area import EVERYTHING, Area, Cursor
 from .states import Files
-from .store import chunks_of
+from .store import chunks_of, digest_of_chunks
 from .tool_caches import is_tool_cache
 
 # A file that changed this lately may change again with no change in its times.
@@ -306,10 +305,7 @@ def _is_absent(path: str, error: OSError) -> bool:
 
 
 def digest_of_file(path: str) -> str:
-    digest = sha256()
-    for chunk in chunks_of(path):
-        digest.update(chunk)
-    return digest.hexdigest()
+    return digest_of_chunks(chunks_of(path))
 
 
 def linked_folder(workspace: str, path: str) -> str | None:

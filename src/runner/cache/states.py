@@ -1,9 +1,10 @@
 """The state of a path, as a short text: `file 644 DIGEST`, `folder 755` or `link TARGET`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from hashlib import sha256
 from itertools import chain
 from typing import TypeAlias
+
+from .store import digest_of_chunks
 
 Files: TypeAlias = Mapping[str, str]  # the state of each path, which is relative to the workspace
 
@@ -127,7 +128,4 @@ def unpack(chunks: Iterable[bytes]) -> dict[str, str]:
 
 
 def listing_digest(files: Files) -> str:
-    digest = sha256()
-    for chunk in pack(files):
-        digest.update(chunk)
-    return digest.hexdigest()
+    return digest_of_chunks(pack(files))

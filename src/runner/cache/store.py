@@ -10,6 +10,7 @@ from typing import Protocol
 MAX_BYTES = 5 * 2**30  # of a workspace's cache, and so of any one blob
 MAX_ENTRY_BYTES = 64 * 2**20
 MAX_ENTRIES_PER_KEY = 20
+DIGEST = re.compile(r"[0-9a-f]{64}")
 _CHUNK_BYTES = 2**18
 
 
@@ -68,7 +69,7 @@ class Store:
     def entry_ids(self, key: str) -> list[str]:
         """Returns the ids of a key's entries, the newest first."""
         ids = (self._read(key_name(key)) or b"").decode(errors="replace").split()
-        if not all(re.fullmatch("[0-9a-f]{64}", each) for each in ids):
+        if not all(map(DIGEST.fullmatch, ids)):
             raise DamagedError(key_name(key))
         return ids[:MAX_ENTRIES_PER_KEY]
 
@@ -163,6 +164,13 @@ def chunks_of(path: str) -> Iterator[bytes]:
             yield chunk
     finally:
         os.close(descriptor)
+
+
+def digest_of_chunks(chunks: Iterable[bytes]) -> str:
+    digest = sha256()
+    for chunk in chunks:
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 def _checked(chunks: Iterable[bytes], digest: str) -> Iterator[bytes]:
