@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Mapping
+from functools import cache
 from hashlib import sha256
 
 from ...formats.waveplan.environment import MACHINE, PASSED, is_keyed
@@ -88,5 +89,6 @@ def key_of(fields: Mapping[str, str], declared_inputs: str | None) -> str:
     return digest_of([_VERSION, fields, declared_inputs])
 
 
+@cache
 def _platform() -> str:
     return f"{sys.platform} {os.uname().machine}"
