@@ -64,8 +64,9 @@ def changes_for(
             raise InTheWayError(f"{quote(path)} is not the step's own work, so a hit leaves it")
         if is_folder and not states.is_folder(wanted):
             inside = [f"{path}/{name}" for name in os.listdir(f"{scanner.workspace}/{path}")]
-            paths += [each for each in inside if each not in pending]
-            pending = dict.fromkeys(inside, MISSING) | pending
+            further = [each for each in inside if each not in pending]
+            paths += further
+            pending |= dict.fromkeys(further, MISSING)
         old |= {} if present == MISSING else {path: present}
         new |= {} if wanted == MISSING else {path: wanted}
     return old, new
