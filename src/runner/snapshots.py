@@ -133,12 +133,10 @@ class Snapshots:
         expected: dict[str, str | None] = {}
         conflicts = set()  # Two steps saw different contents, and no step wrote in between.
         for index, (snapshot, area) in enumerate(zip(snapshots, areas, strict=True)):
+            if snapshot.access == "probed":
+                continue
             paths = {p for each in (snapshot.files, present[index]) for p in each if p in suspects}
-            for path in (
-                ()
-                if snapshot.access == "probed"
-                else paths.union(_covered(area, ordered) if area else ())
-            ):
+            for path in paths.union(_covered(area, ordered) if area else ()):
                 state = recorded[index].get(path)
                 if snapshot.access in ("writes", "removes", "produced"):
                     if path in expected or index in relied_on:
