@@ -16,18 +16,18 @@ class Speller:
     """Suggests names for misspelt words.
 
     After a fixed number of full comparisons, it only finds names that are one typo away. After
-    far more words than a report lists, it suggests nothing.
+    `max_words`, by default far more than a report lists, it suggests nothing.
     """
 
-    def __init__(self, names: Iterable[str]) -> None:
-        self._given = names
+    def __init__(self, names: Iterable[str], max_words: int | None = _MAX_WORDS) -> None:
+        self._given, self._max_words = names, max_words
         self._budget = _FULL_COMPARISONS
         self._answers: dict[str, list[str]] = {}
 
     def closest(self, word: str, other_than: str | None = None) -> str | None:
         """Returns the most similar name, or None if none is close."""
         if word not in self._answers:
-            if len(self._answers) == _MAX_WORDS:
+            if len(self._answers) == self._max_words:
                 return None
             plain = normalize("NFKC", word).lower() if len(word) <= _LONGEST else ""
             self._answers[word] = self._two_best(plain) if plain else []

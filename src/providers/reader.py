@@ -70,7 +70,8 @@ def _hidden_defaults(document: Document, public: Container[tuple[int, int]]) -> 
     defaults are secret, so all are masked except those in `public`.
     """
     source = document.source
-    closest = cache(Speller(("default", "x-secret")).closest)
+    # It must not give up in a large file, as a typo that it misses would show a secret.
+    closest = cache(Speller(("default", "x-secret"), max_words=None).closest)
 
     def meant(word: str) -> str | None:
         word = word.lower()

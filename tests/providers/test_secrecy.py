@@ -64,6 +64,16 @@ def test_harmless_default_stays_in_view():
     assert mistake.at.written == "many"
 
 
+def test_misspelt_default_is_masked_in_a_file_of_many_words():
+    keys = ", ".join(f"w{number}: 1" for number in range(20_000))
+    text = text_of(
+        f"examples: [{{{keys}}}]\nproperties: {{t: {{x-secret: true, defualt: hunter2}}}}"
+    )
+    with pytest.raises(waveplan.CatalogueError) as raised:
+        catalogue_from_text(text)
+    assert "hunter2" not in raised.value.diagnostics[0].at.source.text
+
+
 def test_syntax_error_below_a_default_stays_in_view():
     text = text_of("properties:\n  t:\n    x-secret: true\n    default: hunter2\n    type: a: b")
     with pytest.raises(waveplan.CatalogueError) as raised:
