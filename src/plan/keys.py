@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from hashlib import sha256
 
 from .json_types import Bound, PlanCommand, PlanSecret, PlanSource
-from .model import PlanStep
+from .model import Plan, PlanStep, encode
 from .value_codec import renamed
 
 canonical = json.JSONEncoder(
@@ -16,6 +17,12 @@ canonical = json.JSONEncoder(
 def fingerprint(value: object) -> str:
     """Returns the hash of a value's canonical JSON."""
     return "sha256:" + sha256(canonical(value).encode(errors="surrogatepass")).hexdigest()
+
+
+def sealed(plan: Plan) -> Plan:
+    """Returns the plan with its steps' keys and its digest."""
+    plan = replace(plan, steps=with_keys(plan.steps, plan.source, plan.secrets))
+    return replace(plan, digest=digest_of(encode(plan)))
 
 
 def with_keys(

@@ -10,8 +10,8 @@ from ...diagnostics.spelling import require
 from ...diagnostics.wording import quote
 from ...plan.growth import as_compiled
 from ...plan.json_types import PlanCommand
-from ...plan.keys import digest_of, with_keys
-from ...plan.model import Plan, PlanStep, encode
+from ...plan.keys import sealed
+from ...plan.model import Plan, PlanStep
 from ...plan.value_codec import to_bound
 
 
@@ -32,8 +32,7 @@ def invoked(plan: Plan, step_id: str, arguments: Sequence[str], interactive: boo
             step = _with_arguments(step, arguments) if arguments else step
             step = _made_interactive(step) if interactive else step
         steps.append(step)
-    plan = replace(plan, steps=with_keys(steps, plan.source, plan.secrets))
-    return replace(plan, digest=digest_of(encode(plan)))
+    return sealed(replace(plan, steps=tuple(steps)))
 
 
 def _members(plan: Plan, name: str) -> set[str]:

@@ -100,7 +100,8 @@ class ManifestResult(ABC):
         )
 
     def plan(self) -> "Plan":
-        from ..planning.assembly import plan_of, sealed
+        from ...plan.keys import sealed
+        from ..planning.assembly import plan_of
 
         assert self.whole_workflow
         plan = plan_of(self.whole_workflow, self.format)

@@ -1,7 +1,6 @@
 """Builds the Plan from a compilation that has no errors."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import TypeVar, cast
 
 from ...diagnostics import ManifestError, has_errors
@@ -18,8 +17,7 @@ from ...plan.json_types import (
     PlanSecret,
     PlanUses,
 )
-from ...plan.keys import digest_of, with_keys
-from ...plan.model import Plan, PlanStep, encode
+from ...plan.model import Plan, PlanStep
 from ...plan.value_codec import to_bound
 from ...syntax.shapes.durations import SECOND
 from ..compilation import Compilation
@@ -58,12 +56,6 @@ def plan_of(workflow: CheckedManifest, format: ManifestFormat) -> Plan:
         engine=cast(Engine, format.engine),
         format_version=format.plan_version,
     )
-
-
-def sealed(plan: Plan) -> Plan:
-    """Returns the plan with its steps' keys and its digest."""
-    plan = replace(plan, steps=with_keys(plan.steps, plan.source, plan.secrets))
-    return replace(plan, digest=digest_of(encode(plan)))
 
 
 def planned_steps(workflow: CheckedManifest) -> Iterator[PlanStep]:

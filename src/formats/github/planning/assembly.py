@@ -9,8 +9,8 @@ from ....diagnostics.frozen import FrozenJson, freeze
 from ....diagnostics.secrecy.sources import mask
 from ....diagnostics.source import Source
 from ....pipeline.stage5_cycles import find_waves
-from ....plan.keys import digest_of, fingerprint, with_keys
-from ....plan.model import Plan, encode
+from ....plan.keys import fingerprint, sealed
+from ....plan.model import Plan
 from ....syntax.yaml import nodes
 from ....syntax.yaml.nodes import descend, to_data
 from ..codes import JobCycleError
@@ -45,8 +45,7 @@ def assemble_plan(
         "called": dict(sorted(assembler.called.items())),
     }
     github = cast("Mapping[str, FrozenJson]", freeze(head))
-    plan = replace(plan, steps=with_keys(plan.steps, plan.source, plan.secrets), github=github)
-    return replace(plan, digest=digest_of(encode(plan)))
+    return sealed(replace(plan, github=github))
 
 
 class _Jobs(NamedTuple):
