@@ -11,6 +11,7 @@ from ..diagnostics.frozen import FrozenMap
 from ..execution.answers import MAX_OUTPUT_BYTES
 from ..execution.events import Details
 from ..execution.runtime import Attempt, Ending
+from ..formats.waveplan.environment import TEMPORARY
 from ..plan.model import PlanStep
 from ..project.failures import failure_text
 from .admission import Site
@@ -142,7 +143,7 @@ class AttemptProcesses:
         site, output = self._site, f"{self._processes.scratch}/{self._count}"
         if step.cache:
             os.mkdir(private := f"{output}.tmp")
-            temporary = dict.fromkeys(("TMPDIR", "TMP", "TEMP"), private)
+            temporary = dict.fromkeys(TEMPORARY, private)
             site = site._replace(environ=self._cache.environment(step) | temporary)
         launch = launch_of(step, site, self._bindings)
         refusal = None

@@ -6,6 +6,9 @@ KEYED = frozenset({"CI", "VIRTUAL_ENV", "PYTHONPATH", "LANG", "LANGUAGE"})
 # They say where this machine keeps its programs and the user's files.
 MACHINE = frozenset({"PATH", "HOME"})
 
+# Each names a temporary directory that belongs to the attempt.
+TEMPORARY = ("TMPDIR", "TMP", "TEMP")
+
 _TERMINAL = (
     *("TERM", "COLORTERM", "COLUMNS", "LINES"),
     *("NO_COLOR", "FORCE_COLOR", "CLICOLOR", "CLICOLOR_FORCE"),

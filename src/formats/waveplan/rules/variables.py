@@ -9,10 +9,10 @@ from ....pipeline.planning.checked import CheckedManifest
 from ....providers.command import OUTPUT_VARIABLE
 from ....syntax.yaml.edits import add_to_list
 from ....syntax.yaml.offsets import locate
-from ..environment import MACHINE, PASSED, is_keyed
+from ..environment import MACHINE, PASSED, TEMPORARY, is_keyed
 from ..fields import PASS_FIELDS
 
-_ALWAYS_GIVEN = MACHINE | PASSED | {"TMPDIR", "TMP", "TEMP", "PWD", OUTPUT_VARIABLE}
+_ALWAYS_GIVEN = MACHINE | PASSED | {*TEMPORARY, "PWD", OUTPUT_VARIABLE}
 
 
 class HiddenVariableWarning(Diagnostic):
