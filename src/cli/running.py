@@ -12,7 +12,7 @@ import click
 from ..execution.state import RunInputs
 from ..plan.model import Plan
 from ..project.failures import FAILURES
-from ..project.paths import ancestors, is_checkout
+from ..project.paths import up_to_root
 from ..project.settings import SettingsFinder
 from ..report.terminal import Paint
 from ..report.trace import RUN_FORMATS, RunFormat, questions
@@ -173,9 +173,7 @@ def _view(flags: RunFlags) -> View:
 
 def _nearest_workspace() -> str:
     """Returns the first folder with runs, from the current one up to its repository's root."""
-    for folder in ancestors(os.getcwd()):
+    for folder in up_to_root(os.getcwd()):
         if os.path.isdir(os.path.join(folder, HOME_NAME)):
             return folder
-        if is_checkout(folder):
-            break
     return os.curdir

@@ -43,6 +43,14 @@ def is_checkout(directory: str) -> bool:
     return os.path.exists(os.path.join(directory, ".git"))
 
 
+def up_to_root(directory: str) -> Iterator[str]:
+    """Yields the directory and those above it, up to the root of its repository."""
+    for each in ancestors(directory):
+        yield each
+        if is_checkout(each):
+            return
+
+
 def repository_root(directory: str) -> str | None:
     return next(filter(is_checkout, ancestors(directory)), None)
 

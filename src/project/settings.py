@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -16,7 +16,7 @@ from ..diagnostics.spelling import Speller
 from ..diagnostics.wording import did_you_mean, join, printable, quote
 from .exclusions import Exclusion, is_excluded
 from .failures import FAILURES
-from .paths import ancestors, is_checkout, located, report_name
+from .paths import located, report_name, up_to_root
 from .tree import WORKING_TREE, Tree
 
 StoreMatch: TypeAlias = Literal["all", "workspace"]
@@ -74,7 +74,7 @@ class SettingsFinder:
     def settings_in(self, directory: str) -> Settings:
         """Returns the nearest settings at or above a real path. Raises SettingsError."""
         if directory not in self._nearest:
-            found = filter(None, map(self._own_settings, _up_to_root(directory)))
+            found = filter(None, map(self._own_settings, up_to_root(directory)))
             nearest = next(found, Settings())
             self._nearest[directory] = nearest._replace(exclude=self._exclusions(directory))
         return self._nearest[directory]
@@ -100,7 +100,7 @@ class SettingsFinder:
         """Returns all exclusions above, outermost first, so that nearer ones overrule them."""
         if directory not in self._excluded:
             exclusions: tuple[Exclusion, ...] = ()
-            for each in _up_to_root(directory):
+            for each in up_to_root(directory):
                 if each in self._excluded:
                     exclusions = self._excluded[each] + exclusions
                     break
@@ -109,14 +109,6 @@ class SettingsFinder:
                         exclusions = settings.exclude + exclusions
             self._excluded[directory] = exclusions
         return self._excluded[directory]
-
-
-def _up_to_root(directory: str) -> Iterator[str]:
-    """Yields the directory and those above it, up to the root of its repository."""
-    for each in ancestors(directory):
-        yield each
-        if is_checkout(each):
-            return
 
 
 def read_settings(directory: str, tree: Tree = WORKING_TREE) -> Settings | None:
