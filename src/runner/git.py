@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 from ..project.git import git_output
@@ -40,6 +41,19 @@ def unignored_paths(workspace: str) -> set[str] | None:
     """
     names = _answer(workspace, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     return {name.rstrip("/") for name in names.split("\0")[:-1]} if names else None
+
+
+def empty_directories(workspace: str) -> Iterator[str]:
+    """Yields the empty directories that git does not ignore. Git itself lists only files."""
+    options = "-z", "--others", "--ignored", "--exclude-standard", "--directory"
+    ignored = set((_answer(workspace, "ls-files", *options) or "").split("\0"))
+    for directory, subdirectories, files in os.walk(workspace):
+        prefix = f"{directory}/"[len(workspace) + 1 :]
+        if prefix and not (subdirectories or files):
+            yield prefix.rstrip("/")
+        subdirectories[:] = [
+            name for name in subdirectories if name != ".git" and f"{prefix}{name}/" not in ignored
+        ]
 
 
 def _answer(workspace: str, *arguments: str) -> str | None:

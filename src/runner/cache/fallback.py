@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from ...plan.growth import expanders, prerequisites
 from ...plan.model import PlanStep
 from ..binding import Bindings
-from ..git import unignored_paths
+from ..git import empty_directories, unignored_paths
 from . import states
 from .entry import Usage
 from .footprints import Footprints, StepAreas, module_paths
@@ -37,14 +37,10 @@ class Fallback:
     def listing(self, step: PlanStep, outputs: Collection[str]) -> dict[str, str]:
         """Returns all that the step may have read in the workspace, other than its `outputs`."""
         scanner, areas = self._scanner, self._footprints.of(step)
-        paths = [] if areas.reads.places else unignored_paths(scanner.workspace) or [""]
+        paths = [] if areas.reads.places else _unignored(scanner.workspace)
         files = scanner.read_paths([*paths, *self._named_files(step)]).files
         files |= listing_of(scanner, areas).files
-        inputs = {
-            path: states.as_input(state)
-            for path, state in files.items()
-            if path not in outputs and not states.is_folder(state)
-        }
+        inputs = without_outputs(files, outputs)
         return inputs | {STEP_MARK + name: self._digest(name) for name in self._parents(step)}
 
     def programs(self, step: PlanStep, environment: Mapping[str, str], python: str) -> Files:
@@ -125,8 +121,23 @@ class Fallback:
             [bindings.parameters.get(name) for name in step.parameters],
             bindings.outputs.get(step.id),
             last.fingerprint if step.cache else None,
-            {path: states.as_input(s) for path, s in files.items() if not states.is_folder(s)},
+            without_outputs(files, ()),
         ]
+
+
+def _unignored(workspace: str) -> list[str]:
+    paths = unignored_paths(workspace)
+    return [*paths, *empty_directories(workspace)] if paths else [""]
+
+
+def without_outputs(files: Files, outputs: Collection[str]) -> dict[str, str]:
+    """Returns the other files as inputs. A directory counts only if nothing at all is in it."""
+    parents = states.directories_above([*files, *outputs])
+    return {
+        path: states.as_input(state)
+        for path, state in files.items()
+        if path not in outputs and not (path in parents and states.is_folder(state))
+    }
 
 
 def listing_of(scanner: Scanner, areas: StepAreas) -> Listing:
@@ -142,12 +153,12 @@ def listing_of(scanner: Scanner, areas: StepAreas) -> Listing:
 
 def written_between(before: Listing, after: Listing, areas: StepAreas) -> dict[str, str]:
     """Returns what was written in the declared `writes`, with the directories that hold it."""
-    touched = set()
-    for path, state in after.files.items():
-        if (state, after.stamps.get(path)) != (before.files.get(path), before.stamps.get(path)):
-            while path and path not in touched:
-                touched.add(path)
-                path = path.rpartition("/")[0]
+    touched = {
+        path
+        for path, state in after.files.items()
+        if (state, after.stamps.get(path)) != (before.files.get(path), before.stamps.get(path))
+    }
+    touched |= states.directories_above(touched)
     return {
         path: state
         for path, state in after.files.items()

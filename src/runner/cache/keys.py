@@ -15,7 +15,7 @@ from .footprints import StepAreas
 from .scanner import Scanner
 from .states import Files, listing_digest
 
-_VERSION = "4"  # of keys and entries, so that releases can share a store
+_VERSION = "5"  # of keys and entries, so that releases can share a store
 
 _canonical = json.JSONEncoder(check_circular=False, sort_keys=True).encode
 

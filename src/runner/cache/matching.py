@@ -86,8 +86,11 @@ class Comparison:
 
 
 def differences_between(old: Files, new: Files) -> list[Difference]:
+    """Compares two listings. These have a directory only while it is empty."""
     paths = states.differences(old, new)
-    return [Difference(path, old.get(path, MISSING), new.get(path, MISSING)) for path in paths]
+    parents = states.directories_above(paths)
+    changes = (Difference(path, old.get(path, MISSING), new.get(path, MISSING)) for path in paths)
+    return [each for each in changes if each.path not in parents or states.FOLDER not in each[1:]]
 
 
 def summary(fields: list[str], differences: list[Difference]) -> str:

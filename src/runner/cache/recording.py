@@ -8,7 +8,7 @@ from ..masking import Secrets
 from . import states, storing
 from .attempt import Lookup, Work
 from .entry import CacheEntry, Usage
-from .fallback import Fallback, with_declared_outputs
+from .fallback import Fallback, with_declared_outputs, without_outputs
 from .keys import Keys, key_of
 from .matching import Comparison
 from .observed import TraceReader, with_earlier_work
@@ -136,9 +136,12 @@ class Recorder:
     def _changed_meanwhile(self, lookup: Lookup, usage: Usage, after: Files) -> list[str]:
         """Nothing was listed at the start if the gap in the trace came as a surprise."""
         before = after if lookup.possible_inputs is None else lookup.possible_inputs
-        files = (path for path in (*after, *lookup.declared) if not path.startswith(STEP_MARK))
-        written = [path for path in files if self._scanner.changed_since(path, lookup.started_ns)]
-        return [p for p in (*states.differences(before, after), *written) if p not in usage.outputs]
+        changed = states.differences(without_outputs(before, usage.outputs), after)
+        for path, state in {**after, **lookup.declared}.items():
+            is_file = not (path.startswith(STEP_MARK) or states.is_folder(state))
+            if is_file and self._scanner.changed_since(path, lookup.started_ns):
+                changed.append(path)
+        return [path for path in changed if path not in usage.outputs]
 
     def _store(self, lookup: Lookup, usage: Usage, fallback: Files | None, work: Work) -> str:
         """Stores a result, and returns its id. Raises _NotStoredError, DamagedError or OSError."""

@@ -79,6 +79,14 @@ def child(directory: str, name: str) -> str:
     return name.rstrip("/") if directory == "." else f"{directory.rstrip('/')}/{name.rstrip('/')}"
 
 
+def directories_above(paths: Iterable[str]) -> set[str]:
+    directories = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in directories:
+            directories.add(path)
+    return directories
+
+
 def target_of(state: str) -> str:
     return state.removeprefix("link ")
 

@@ -25,6 +25,48 @@ def test_without_reads_every_file_that_git_does_not_ignore_counts(project):
     assert project.run() == '"README" is new'
 
 
+@pytest.mark.parametrize("in_git", [True, False])
+@pytest.mark.parametrize("directory", ["new", "src/new", "src/a/b"])
+def test_an_empty_directory_counts(project, in_git, directory):
+    if in_git:
+        project.ignore("*.log")
+    project.script("ls -R src > /dev/null", **UNOBSERVED)
+    project.run()
+    project.shell(f"mkdir -p {directory}")
+    assert [project.run(), project.run()] == [f'"{directory}" is new', "hit"]
+
+
+def test_an_ignored_directory_does_not(project):
+    project.ignore("tmp")
+    project.script("true", **UNOBSERVED)
+    project.run()
+    project.shell("mkdir -p tmp/a src/tmp .git/new")
+    assert project.run() == "hit"
+
+
+@pytest.mark.parametrize("writes", ["dist", "dist/out"])
+def test_the_directory_of_the_outputs_does_not(project, writes):
+    project.ignore("out")
+    project.shell("mkdir dist scratch")
+    script = "cp src/in scratch/out; mv scratch/out dist"
+    project.script(script, observe=False, writes=[writes])
+    project.run()
+    project.shell("rm dist/out")
+    assert project.run() == "hit"
+    assert project.read("dist/out") == project.read("src/in")
+
+
+def test_an_empty_directory_that_an_ancestor_made_counts(project):
+    project.write("other")
+    project.define(
+        task("gen", 'mkdir -p "gen/$(cat src/in)"', writes=["gen"]),
+        cached("build", "true", needs=["gen"], reads=["other"], **UNOBSERVED),
+    )
+    assert [project.run(), project.run()] == [FIRST, "hit"]
+    project.write("src/in", "two")
+    assert project.run() == 'step "gen", or one before it, changed'
+
+
 def test_the_outputs_of_all_ancestors_count(project):
     project.write("other")
     project.define(
