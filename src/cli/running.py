@@ -23,7 +23,7 @@ from ..runner.observer import Observer
 from ..runner.options import Options, store_at
 from ..runner.stored import RunOrigin, RunOutcome, StoredRun
 from .backend import BackendFlags, backend_for, backend_options, cluster_arguments, cluster_for
-from .console import FINDINGS, INTERRUPTED, paint_for, report_failure, say, write
+from .console import FINDINGS, INTERRUPTED, as_output_error, paint_for, report_failure, say, write
 from .inputs import combined, format_option, providers_option
 from .progress.lines import LineView
 from .progress.spool import spooling
@@ -129,7 +129,8 @@ def show_run(
     gc.freeze()
     gc.enable()
     signals: Sequence[int] = ()
-    with spooling(is_hurried=lambda: bool(signals)):
+    write_errors: list[OSError] = []
+    with spooling(is_hurried=lambda: bool(signals), on_error=write_errors.append):
         view = _view(flags)
         try:
             with closing(view):
@@ -145,7 +146,13 @@ def show_run(
         stream = sys.stderr if flags["format"] == "jsonl" else sys.stdout
         with suppress(OSError):
             write(question_lines(run, where, paint_for(stream)), stream)
-    return _EXIT_STATUSES[run.status or "interrupted"]
+    status = _EXIT_STATUSES[run.status or "interrupted"]
+    if lost := view.write_error or next(iter(write_errors), None):
+        with suppress(OSError):
+            report_failure(as_output_error(lost))
+            say(f'run {run.id} is not shown in full; see "waveplan status" and "waveplan logs"')
+        return status or FINDINGS
+    return status
 
 
 def question_lines(run: StoredRun, where: Sequence[str], paint: Paint) -> Iterator[str]:

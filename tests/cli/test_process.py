@@ -9,6 +9,7 @@ import pytest
 
 import waveplan
 from support import COMMAND, EXAMPLES, FIXTURES, RELEASE, manifest, plan_of, process, step
+from support.runs import flow, task
 from waveplan.cli import checker, console
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs a terminal device, or resource limits")
@@ -37,6 +38,23 @@ def test_help_that_cannot_be_written_is_an_error(option):
         result = subprocess.run([*COMMAND, option], stdout=full, stderr=subprocess.PIPE)
     assert result.returncode == 2
     assert result.stderr == b"error: standard output: no space left on device\n"
+
+
+@posix
+@pytest.mark.parametrize("format", ["tree", "jsonl"])
+@pytest.mark.parametrize("target", ["/dev/full", "read-only"])
+def test_a_run_whose_output_is_lost_goes_on_and_says_so(target, format, write, cli):
+    write("waveplan.yaml", flow(task("a", "echo hello"), task("b", "touch done", needs=["a"])))
+    if not os.path.exists(target):
+        target = write("read-only", "")
+    with open(target, "wb" if target == "/dev/full" else "rb") as output:
+        command = [*COMMAND, "run", "--format", format]
+        result = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 1
+    assert result.stderr.startswith("error: standard output: ")
+    assert "run 1 is not shown in full" in result.stderr
+    assert os.path.exists("done")
+    assert cli("logs", "a").stdout == "hello\n"
 
 
 @pytest.mark.parametrize("command", ["compile", "graph", "verify", "simulate"])

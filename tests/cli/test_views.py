@@ -122,7 +122,7 @@ def test_service_that_is_ready_reads_as_ready(kind, capsys):
 
 def test_spool_can_drop_what_its_reader_has_not_taken():
     reader, writer = os.pipe()
-    spool = Spool(writer)
+    spool = Spool(writer, on_error=pytest.fail)
     spool.write(b"x" * 2**22)
     spool.discard()
     spool.write(b"end")

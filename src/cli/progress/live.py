@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from rich.console import Console
 from rich.text import Text
@@ -12,6 +13,7 @@ from ...execution.progress import Node
 from ...report.trace import nested, questions
 from ...report.trace.output import plain_lines
 from ...report.trace.rows import heading, label, table
+from ..console import write
 from .spool import spool_of
 from .view import AskingView
 
@@ -66,7 +68,8 @@ class LiveView(AskingView):
 
     def reclaim_terminal(self) -> None:
         # A full line of spaces wraps only if the step left its last line unfinished.
-        self._show([" " * self._console.width + "\r\x1b[0m\x1b[K"])
+        with suppress(OSError):
+            write([" " * self._console.width + "\r\x1b[0m\x1b[K"], sys.stdout)
         super().reclaim_terminal()
 
     def tick(self, now_ns: int) -> None:

@@ -21,13 +21,14 @@ _HURRIED_SECONDS = 1.0
 class Spool(io.RawIOBase):
     """A thread does the writing. What the reader has not taken waits in memory, then on disk."""
 
-    def __init__(self, descriptor: int) -> None:
+    def __init__(self, descriptor: int, on_error: Callable[[OSError], None]) -> None:
         self._descriptor = descriptor
         self._backlog: BinaryIO | None = None
         self._is_ending = False
         self._is_writing = False
         self._is_discarding = False
         self.unwritten = 0  # bytes
+        self._on_error = on_error
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._deliver, daemon=True)
         self._thread.start()
@@ -43,7 +44,7 @@ class Spool(io.RawIOBase):
 
     def write(self, data: "ReadableBuffer") -> int:
         # A full disk may lose displayed output, but must not stop the run.
-        with self._changed, suppress(OSError):
+        with self._changed, self._reporting_errors():
             self._backlog = self._backlog or io.BytesIO()
             if isinstance(self._backlog, io.BytesIO) and self._backlog.tell() > _MEMORY_BYTES:
                 from tempfile import TemporaryFile  # It is slow to import, and rarely needed.
@@ -74,6 +75,13 @@ class Spool(io.RawIOBase):
             self._changed.notify_all()
         self._thread.join(seconds)
 
+    @contextmanager
+    def _reporting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._on_error(error)
+
     def _deliver(self) -> None:
         while True:
             with self._changed:
@@ -85,7 +93,7 @@ class Spool(io.RawIOBase):
             if backlog is None:
                 return
             # The reader may have gone away, as `head` does.
-            with suppress(OSError), backlog:
+            with self._reporting_errors(), suppress(BrokenPipeError), backlog:
                 backlog.seek(0)
                 while not self._is_discarding and (chunk := backlog.read(_CHUNK)):
                     with self._changed:
@@ -107,8 +115,11 @@ def wait_until_written(*streams: TextIO | None) -> None:
 
 
 @contextmanager
-def spooling(is_hurried: Callable[[], bool]) -> Iterator[None]:
-    """Spools both streams. The end waits for their readers, but only briefly if it is hurried."""
+def spooling(is_hurried: Callable[[], bool], on_error: Callable[[OSError], None]) -> Iterator[None]:
+    """Spools both streams. The end waits for their readers, but only briefly if it is hurried.
+
+    `on_error` is called, in any thread, when output is lost.
+    """
     spools: dict[tuple[int, int], Spool] = {}  # by file, so that `2>&1` keeps its order
 
     def spooled(stream: TextIO) -> TextIO:
@@ -120,7 +131,7 @@ def spooling(is_hurried: Callable[[], bool]) -> Iterator[None]:
             return stream
         stream.flush()
         if (file := (status.st_dev, status.st_ino)) not in spools:
-            spools[file] = Spool(stream.fileno())
+            spools[file] = Spool(stream.fileno(), on_error)
         buffer = io.BufferedWriter(spools[file])
         return io.TextIOWrapper(buffer, stream.encoding, stream.errors, line_buffering=True)
 

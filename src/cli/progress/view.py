@@ -23,6 +23,7 @@ _HELD_IN_MEMORY = 2**20
 class View(Observer):
     def __init__(self) -> None:
         self.has_begun = False
+        self.write_error: OSError | None = None  # why some of its output is lost
         self._paint = paint_for(sys.stdout)
         self._waits: set[tuple[str, str]] = set()  # each step and reason that has been shown
         # While a step has the terminal, these hold what will be shown afterwards.
@@ -53,7 +54,7 @@ class View(Observer):
         if held:
             with suppress(OSError), held:
                 held.seek(0)
-                self._show(held)
+                self._write(held)
         while self._held_messages:
             self._held_messages.pop(0)()
 
@@ -79,16 +80,13 @@ class View(Observer):
 
     def _write(self, pieces: Iterable[str]) -> None:
         """Writes to standard output, once no step has the terminal."""
-        if self._held is None:
-            self._show(pieces)
-            return
-        with suppress(OSError):
-            self._held.write("".join(pieces))
-
-    def _show(self, pieces: Iterable[str]) -> None:
-        # A terminal that has hung up, or a full disk under `> file`, must not stop the run.
-        with suppress(OSError):
-            write(pieces, sys.stdout)
+        try:
+            if self._held is None:
+                write(pieces, sys.stdout)
+            else:
+                self._held.write("".join(pieces))
+        except OSError as error:  # A full disk, or a terminal that hangs up, must not stop the run.
+            self.write_error = error
 
 
 class AskingView(View):
