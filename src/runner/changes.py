@@ -151,6 +151,16 @@ def warn_of_cut_off_steps(run: StoredRun, history: History, observer: Observer) 
             observer.warn(f"{quote(step.id)} was cut off in mid-run, and starts again")
 
 
+def warn_of_unchecked_answers(run: StoredRun, workspace: str, observer: Observer) -> None:
+    """Warns if a run has no record of git's state, as one from release 0.2 does not."""
+    is_unrecorded = run.origin.git_branch is None and answered_questions(run)
+    if is_unrecorded and current_branch(workspace) is not None:
+        observer.warn(
+            f"run {run.id} did not record git's state, so the answer was not checked against "
+            "the branch, the commit or any undeclared file"
+        )
+
+
 def secrets_of(run: StoredRun, workspace: str) -> Secrets:
     """Returns the run's secrets, including any recovered from the names of its files."""
     secrets = Secrets.of(run.plan)

@@ -295,6 +295,16 @@ def test_a_question_that_release_0_2_left_waiting_can_be_answered(write, cli):
     assert Path("published").read_text() == "v1\n"
 
 
+def test_the_answer_to_such_a_question_says_that_git_was_not_checked(repository, write, cli):
+    for name in ("src/app", "dist"):
+        os.chmod(write(name, "v1\n"), 0o644)
+    os.mkdir(".waveplan")
+    shutil.copy(ROOT / "tests/fixtures/released/0.2/waiting.sqlite", ".waveplan/journal.sqlite")
+    assert "did not record git's state" in cli("answer", "approve", "yes").stderr
+    ask_after()
+    assert cli("answer", "ok", "yes").stderr == ""
+
+
 def test_a_test_that_passed_is_not_approved_for_code_edited_before_the_resume(repository, write):
     steps = task("test"), task("docs", "test -e go", needs=["test"]), question("ok", needs=["docs"])
     run_plan(plan(*steps))

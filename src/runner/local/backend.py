@@ -24,7 +24,13 @@ from .. import cache
 from ..admission import Site, site_for
 from ..attempts import Attempts
 from ..binding import Bindings
-from ..changes import Change, changes_since, secrets_of, warn_of_cut_off_steps
+from ..changes import (
+    Change,
+    changes_since,
+    secrets_of,
+    warn_of_cut_off_steps,
+    warn_of_unchecked_answers,
+)
 from ..claims import Claims, RunSteps
 from ..growth import Grower
 from ..home import Home
@@ -125,6 +131,7 @@ class LocalBackend(Backend[Journal]):
         with execution.cache:
             records.make_reserve()
             warn_of_cut_off_steps(run, history, observer)
+            warn_of_unchecked_answers(run, home.workspace, observer)
             return execution.drive(run, records, self._admit_typed_answer, continuation.allowed)
 
     def _log(self, run: StoredRun, step: str, attempt: int) -> Iterator[bytes]:
