@@ -30,7 +30,7 @@ from .progress.spool import spooling
 from .progress.view import JsonView, View
 
 _EXIT_STATUSES = {"succeeded": 0, "failed": FINDINGS, "waiting": 3, "interrupted": INTERRUPTED}
-
+_OBJECTS_PER_COLLECTION = 100_000  # Python's 700 would cost a run of many hits a tenth of its time.
 
 allow_changes_option = click.option(
     "--allow-changes",
@@ -127,6 +127,7 @@ def show_run(
     where = locating_arguments(folder, flags)
     # The garbage collector was paused for compiling, and a run may be long.
     gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     gc.enable()
     signals: Sequence[int] = ()
     write_errors: list[OSError] = []

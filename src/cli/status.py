@@ -72,9 +72,8 @@ def _files(run: StoredRun, step: str, format: RunFormat) -> Iterator[str]:
             f"run {run.id} has no record of the files of {quote(step)}; only a step that has ended "
             "on this machine, and is cached or declares its files, has one"
         )
-    uses = {
-        path: "read" for access in ("reads", "opened", "probed") for path in latest.get(access, ())
-    }
+    inputs = (latest.get(access, ()) for access in ("reads", "opened", "probed", "outside"))
+    uses = {path: "read" for files in inputs for path in files}
     for path, state in (latest.get("produced") or latest.get("writes", {})).items():
         uses[path] = "deleted" if state == MISSING else "wrote"
     for path in sorted(uses, key=lambda path: (uses[path] != "read", path.startswith("/"), path)):

@@ -18,6 +18,8 @@ def refusal(step: PlanStep, state: RunState, rules: EngineRules) -> StepResult |
     """Returns why the step does not run, or None if it does."""
     if rules.conditions == "branch":
         return StepResult("not-run", state.halt) if state.halt else _by_branch(step, state)
+    if not (step.when or state.halt):
+        return _by_needs(step, state, rules, set())
     conditions = {key: parse_condition(key) for key in step.when}
     watched = _watched(conditions)
     if state.halt and not watched:

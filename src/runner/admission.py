@@ -97,7 +97,8 @@ def _bound_parameters(plan: Plan, given: Mapping[str, str]) -> Mapping[str, str]
 def _used_parameters(plan: Plan) -> Collection[str]:
     """Returns the parameters that a run needs."""
     steps = _without_manual(plan)
-    if any(step.expand for step in steps):  # The steps that it adds may use any.
+    # The steps that `expand` adds may use any.
+    if not plan.parameters or any(step.expand for step in steps):
         return plan.parameters
     # The conditions of an included step are evaluated even if it is manual.
     used = {name for step in plan.steps if step.given for name in step.parameters}

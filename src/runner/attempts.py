@@ -1,7 +1,7 @@
 """Executes attempts of steps, from the cache or in a process, with no journal or scheduler."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -46,22 +46,24 @@ class Attempts:
     def is_cancelling(self) -> bool:
         return self.processes is not None and self.processes.is_cancelling
 
-    def start(self, attempt: Attempt, log: str) -> None:
+    def start(
+        self, attempt: Attempt, log: str, before_process: Callable[[], None] = lambda: None
+    ) -> None:
         """Starts an attempt that logs to the file `log`. An error while starting fails it."""
         step = attempt.step
         try:
             if self._watch:
                 self._watch.inputs.begin(step, self._cache.footprints.of(step))
             if isinstance(lookup := self._cache.begin(step, log), Hit):
-                self._replay(attempt, lookup, log)
-            else:
-                self.processes = self.processes or self._new_processes()
-                self.processes.start(attempt, log, lookup)
+                return self._replay(attempt, lookup, log)
         except (InputError, OSError) as error:
-            if self._watch:
-                self._watch.inputs.add_trace(step, None)
-            self._cache.end(step, Work(None, log))
-            self.refuse(attempt, failure_text(error))
+            return self._fail_to_start(attempt, log, error)
+        before_process()
+        try:
+            self.processes = self.processes or self._new_processes()
+            self.processes.start(attempt, log, lookup)
+        except (InputError, OSError) as error:
+            self._fail_to_start(attempt, log, error)
 
     def refuse(self, attempt: Attempt, reason: str) -> None:
         """Fails an attempt without starting it."""
@@ -77,9 +79,14 @@ class Attempts:
         if self.processes:
             self.processes.hurry()
 
+    def take_immediate(self) -> list[Ending]:
+        """Returns the attempts that ended without a process: the hits, and those refused."""
+        endings, self._endings = self._endings, []
+        return endings
+
     def poll(self, seconds: float) -> list[Ending]:
         """Returns the attempts that have ended, after waiting for at most that long."""
-        endings, self._endings = self._endings, []
+        endings = self.take_immediate()
         if self.processes:
             endings += self.processes.poll(0 if endings else seconds)
         elif not endings:
@@ -97,11 +104,18 @@ class Attempts:
         run = self._site, self._bindings, self._cache, self._observer
         return AttemptProcesses(*run, self._watch, self._locks)
 
+    def _fail_to_start(self, attempt: Attempt, log: str, error: Exception) -> None:
+        if self._watch:
+            self._watch.inputs.add_trace(attempt.step, None)
+        self._cache.end(attempt.step, Work(None, log))
+        self.refuse(attempt, failure_text(error))
+
     def _replay(self, attempt: Attempt, hit: Hit, log: str) -> None:
         step, secrets = attempt.step, self._site.secrets
         facts = details(output=secrets.checked_output(hit.output), cached=True)
         try:
-            replay(log, secrets, partial(self._observer.output, step.id))
+            if hit.has_log:
+                replay(log, secrets, partial(self._observer.output, step.id))
         except OSError as error:
             facts = merged(facts, details(logError=failure_text(error)))
         if self._watch:

@@ -16,11 +16,13 @@ from ..execution.events import Event
 from ..plan.effects.path_patterns import PathPattern, Region, regions
 from ..plan.model import PlanStep
 from .cache.footprints import Footprints
-from .home import Home, folder_prefix, holding, read_if_locked, take
+from .home import Home, folder_prefix, read_if_locked, release, take
 from .stored import ends_own_work
 
 _PREFIX = "claims-"
 _FILE_BYTES = 16_384  # allocated at once, so that a disk that fills up does not stop a claim
+
+_encode = json.JSONEncoder(check_circular=False).encode
 
 # Lists of patterns. Each stays apart, since an exclusion applies only within its own.
 Places: TypeAlias = tuple[tuple[PathPattern, ...], ...]
@@ -76,7 +78,6 @@ class Claims:
         self._folder, self._is_kept = Home(workspace).live, is_kept
         self._name = f"{_PREFIX}{os.urandom(8).hex()}"
         self._path = f"{self._folder}/{self._name}"
-        self._mutex, self._stamp = f"{self._folder}/claims", f"{self._folder}/changed"
         self._stamp_descriptor = -1  # of the file that names the last process to look at the claims
         self._services: set[str] = set()  # those that have yet to start
         self._held: dict[str, Claim] = {}
@@ -103,9 +104,10 @@ class Claims:
 
     def make_file(self) -> None:
         """Creates the file of claims, unless it is there. It goes when `.waveplan` is removed."""
-        with holding(self._mutex):
-            if not os.path.exists(self._path):
-                self._stamp_descriptor = _reopen(self._stamp, self._stamp_descriptor)
+        if is_missing := not os.path.exists(self._path):
+            self._stamp_descriptor = _reopen(f"{self._folder}/claims", self._stamp_descriptor)
+        with self._mutex():
+            if is_missing:
                 self.descriptor = _reopen(self._path, self.descriptor)
                 take(self.descriptor, shared=False)
                 os.write(self.descriptor, bytes(_FILE_BYTES))
@@ -124,11 +126,12 @@ class Claims:
         if step.id in self._refusals:
             return True
         wanted = self._wanted(step)
-        with holding(self._mutex):
+        with self._mutex():
             self._look()
             if not (reason := _obstacle(wanted, self._others)):
                 self._waiting.pop(step.id, None)
                 self._ended.discard(step.id)
+                self._release_ended()
                 self._services.discard(step.id)
                 self._held = {each.step: each for each in wanted} | self._held
                 self._held[step.id] = wanted[0]._replace(reads=()) if step.service else wanted[0]
@@ -155,14 +158,10 @@ class Claims:
 
         `is_idle` says that the run has nothing to do but wait.
         """
-        gone = {step for step in self._ended if not self._is_kept(step)}
-        if not (gone or self._waiting or self._own.stuck):
+        if not (self._release_ended() or self._waiting or self._own.stuck):
             return False
-        self._ended -= gone
-        for step in gone:
-            del self._held[step]
         count = len(self._waiting)
-        with holding(self._mutex):
+        with self._mutex():
             if self._waiting:
                 self._look()
             self._publish(list(self._waiting.values()) if is_idle else ())
@@ -177,15 +176,33 @@ class Claims:
             self._break_deadlock()
         return len(self._waiting) < count
 
+    @contextmanager
+    def _mutex(self) -> Iterator[None]:
+        """Keeps other processes from reading or publishing claims."""
+        take(self._stamp_descriptor, shared=False, wait=True)
+        try:
+            yield
+        finally:
+            release(self._stamp_descriptor)
+
+    def _release_ended(self) -> bool:
+        """Drops the claims of the steps that have ended, and returns whether there were any."""
+        gone = [step for step in self._ended if not self._is_kept(step)]
+        for step in gone:
+            self._ended.remove(step)
+            del self._held[step]
+        return bool(gone)
+
     def _wanted(self, step: PlanStep) -> list[Claim]:
         """Returns the step's own claim, and then those that must come with it."""
-        own = Claim(self._run.workflow, step.id)
+        workflow, own = self._run.workflow, Claim(self._run.workflow, step.id)
         # A step whose paths are refused fails before it touches anything.
-        if areas := self._run.footprints.if_known(step):
+        if any(step.effects.values()) and (areas := self._run.footprints.if_known(step)):
             changes = (areas.writes.places, areas.removes.places)
-            own = Claim(self._run.workflow, step.id, (areas.reads.places,), changes)
-        together = sorted(self._services - {step.id}) if step.service else ()
-        return [own, *(Claim(self._run.workflow, name) for name in together)]
+            own = Claim(workflow, step.id, (areas.reads.places,), changes)
+        if not step.service:
+            return [own]
+        return [own, *(Claim(workflow, name) for name in sorted(self._services - {step.id}))]
 
     def _wait(self, step: str, wanted: list[Claim], reason: str) -> None:
         self._waiting[step] = wanted
@@ -215,7 +232,7 @@ class Claims:
     def _publish(self, stuck: Sequence[Sequence[Claim]] = ()) -> None:
         """Writes this process's claims. The mutex must be held."""
         self._own = _Claimant(*self._own[:3], list(self._held.values()), stuck)
-        os.pwrite(self.descriptor, f"{json.dumps(self._own)}\n".encode(), 0)
+        os.pwrite(self.descriptor, f"{_encode(self._own)}\n".encode(), 0)
 
     def _break_deadlock(self) -> None:
         """Refuses a waiting step, if this is the youngest of some runs that wait for each other."""
@@ -244,7 +261,10 @@ def _reopen(path: str, old: int) -> int:
 
 def _obstacle(wanted: Sequence[Claim], others: Iterable[_Claimant]) -> str | None:
     """Returns words for a claim of another run that is in the way, or None."""
-    return next((reason for other in others for reason in _conflicts(wanted, other)), None)
+    for other in others:
+        for reason in _conflicts(wanted, other):
+            return reason
+    return None
 
 
 def _conflicts(wanted: Sequence[Claim], other: _Claimant) -> Iterator[str]:

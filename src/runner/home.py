@@ -8,6 +8,9 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from ..diagnostics import InputError
 from ..diagnostics.wording import printable
 
+if os.name == "posix":
+    import fcntl
+
 HOME_NAME = ".waveplan"
 
 # Another process may hold a lock for a moment, to test it or to create the directory.
@@ -163,14 +166,16 @@ def require_posix() -> None:
 def take(descriptor: int, shared: bool, wait: bool = False) -> bool:
     """Locks an open file until it is closed. Returns False if another holder is in the way."""
     require_posix()
-    import fcntl  # Imported here because Windows does not have it.
-
     mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
     try:
         fcntl.flock(descriptor, mode if wait else mode | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True
+
+
+def release(descriptor: int) -> None:
+    fcntl.flock(descriptor, fcntl.LOCK_UN)
 
 
 @contextmanager

@@ -55,8 +55,6 @@ def read_log(path: str) -> Iterator[bytes]:
 
 def replay(path: str, secrets: Secrets, echo: Callable[[bytes], None]) -> None:
     """Passes a cached log to `echo`. It is masked again, since the secrets may have changed."""
-    if not os.path.exists(path):
-        return
     if not secrets.to_mask:
         for chunk in read_log(path):
             echo(chunk)

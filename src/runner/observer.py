@@ -35,7 +35,7 @@ class Observer:
         """Called when the run has been admitted. It has events if it is being resumed."""
 
     def events(self, events: Sequence[Event]) -> None:
-        """Called with new events, once they are in the journal."""
+        """Called with new events."""
 
     def output(self, step: str, chunk: bytes) -> None:
         """Called with what a step has printed. Secrets are masked."""

@@ -25,7 +25,7 @@ from .stored import Access, Snapshot
 _REUSE_FACTOR = 10
 _LARGE_LISTING = 1000  # files
 _NO_FILES = frozenset([states.MISSING, states.FOLDER])
-_NO_SOURCES = ("/", "../", ".git/")
+_NOT_COMPARED = ("probed", "outside")
 
 
 class Snapshots:
@@ -39,6 +39,7 @@ class Snapshots:
         self._footprints = footprints
         self._mask = mask
         self._recent: dict[Area, tuple[Files, float]] = {}  # each with the time that it expires
+        self._outside: tuple[Files, Files] = {}, {}  # the last step's, and the files among them
 
     def inputs(self, step: PlanStep) -> list[Snapshot]:
         """Returns the snapshot of a step's `reads`, if it has any."""
@@ -66,15 +67,19 @@ class Snapshots:
 
     def observed(self, step: PlanStep, usage: Usage) -> list[Snapshot]:
         """Returns the snapshots of the files that a cached step used. Directories are left out."""
-        opened: dict[str, str] = {}
-        probed: dict[str, str] = {}
-        for files, sources in ((usage.read, opened), (usage.probed, probed)):
-            for path, state in files.items():
-                if state not in _NO_FILES:
-                    (probed if path.startswith(_NO_SOURCES) else sources)[path] = state
+        opened, probed = _existing_files(usage.read), _existing_files(usage.probed)
+        for path in [each for each in opened if each.startswith(".git/")]:
+            probed[path] = opened.pop(path)
         written = {**usage.outputs, **usage.external}
         produced = {path: state for path, state in written.items() if not states.is_folder(state)}
-        parts: dict[Access, Files] = {"opened": opened, "probed": probed, "produced": produced}
+        if self._outside[0] is not usage.outside:  # Many steps share theirs.
+            self._outside = usage.outside, _existing_files(usage.outside)
+        parts: dict[Access, Files] = {
+            "opened": opened,
+            "probed": probed,
+            "outside": self._outside[1],
+            "produced": produced,
+        }
         return [
             Snapshot(step.id, access, self._masked(each)) for access, each in parts.items() if each
         ]
@@ -116,7 +121,8 @@ class Snapshots:
             self._area(steps(each.step), each.access) if each.step else None for each in snapshots
         ]
         recorded = [
-            _comparable(each.files) if each.access != "probed" else {} for each in snapshots
+            _comparable(each.files) if each.access not in _NOT_COMPARED else {}
+            for each in snapshots
         ]
         present = [
             _comparable(self._present(each.files))
@@ -133,7 +139,7 @@ class Snapshots:
         expected: dict[str, str | None] = {}
         conflicts = set()  # Two steps saw different contents, and no step wrote in between.
         for index, (snapshot, area) in enumerate(zip(snapshots, areas, strict=True)):
-            if snapshot.access == "probed":
+            if snapshot.access in _NOT_COMPARED:
                 continue
             paths = {p for each in (snapshot.files, present[index]) for p in each if p in suspects}
             for path in paths.union(_covered(area, ordered) if area else ()):
@@ -237,6 +243,10 @@ class Snapshots:
 
     def _real(self, path: str) -> str:
         return os.path.relpath(os.path.realpath(f"{self._workspace}/{path}"), self._workspace)
+
+
+def _existing_files(files: Files) -> dict[str, str]:
+    return {path: state for path, state in files.items() if state not in _NO_FILES}
 
 
 def _comparable(files: Files) -> Files:

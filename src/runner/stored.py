@@ -16,7 +16,9 @@ from ..plan.model import Plan
 
 # A run's number, or its name, such as "3-5f0c9a1e".
 RunReference: TypeAlias = int | str
-Access: TypeAlias = Literal["reads", "writes", "removes", "tracked", "opened", "probed", "produced"]
+Access: TypeAlias = Literal[
+    "reads", "writes", "removes", "tracked", "opened", "probed", "outside", "produced"
+]
 
 _REFERENCE = r"0*([1-9][0-9]{0,17})(-[0-9a-f]{8})?"
 
@@ -35,8 +37,8 @@ class RunOrigin(NamedTuple):
 class Snapshot(NamedTuple):
     """The files of a step at one moment: its inputs when it started, or its outputs when it ended.
 
-    A cached step also has those of the files that it was seen to use: `opened` in the workspace,
-    `produced`, and `probed` for all other inputs.
+    A cached step also has those of the files that it was seen to use: `opened` and `probed` in
+    the workspace, the inputs `outside` it, and what it `produced`.
 
     A `tracked` snapshot has git's tracked files, with the branch and the commit, and no step. A run
     with questions takes one when it starts, when a question opens, and when it stops.

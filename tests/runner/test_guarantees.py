@@ -64,7 +64,7 @@ def test_a_stalled_reader_stops_no_signal(write):
 
 def test_what_a_reader_has_not_taken_costs_no_memory():
     reader, writer = os.pipe()
-    spool = Spool(writer)
+    spool = Spool(writer, on_error=pytest.fail)
     tracemalloc.start()
     for _ in range(256):
         spool.write(bytes(2**16))

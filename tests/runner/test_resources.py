@@ -1,18 +1,22 @@
 """A run on a machine that is short of something: CPUs, open files, or a disk that it can write."""
 
+import json
 import os
 import resource
+import shlex
 import sqlite3
 import subprocess
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
+from support import COMMAND
 from support.runs import eventually, flow, launch, noting, plan, question, ran, task
 from waveplan import answer, run_plan
 from waveplan.report.trace import nested
-from waveplan.runner.local import filesystems, journal
+from waveplan.runner.local import filesystems, journal, loop
 
 pytestmark = pytest.mark.usefixtures("write")
 
@@ -84,6 +88,22 @@ def test_ends_and_answers_wait_for_the_disk_and_cache_hits_do_not(commits):
     assert not is_durable('"step-finished","step:hit"')
     assert is_durable('"step-finished","step:pay"')
     assert is_durable("answeredBy")
+
+
+def test_hits_share_a_write_that_comes_before_the_next_process(commits, write, monkeypatch):
+    def chain(last):
+        hits = [task(f"h{n}", needs=[f"h{n - 1}"] * (n > 0), cache=True) for n in range(5)]
+        return plan(*hits, task("last", last, needs=["h4"], cache=True))
+
+    run_plan(chain("true"))
+    commits.clear()
+    monkeypatch.setattr(loop, "_TICK_SECONDS", 600)
+    run_plan(chain(f"{shlex.join(COMMAND)} status --format jsonl > seen"))
+    [batch] = [text for text, _ in commits if '"step-finished","step:h' in text]
+    assert batch.count('"cached":true') == 5
+    seen = list(map(json.loads, Path("seen").read_text().splitlines()))
+    assert sum("cached" in event for event in seen) == 5
+    assert (seen[-1]["type"], seen[-1]["step"]) == ("attempt-started", "last")
 
 
 def test_a_journal_that_was_used_over_a_network_keeps_no_write_ahead_log(monkeypatch):

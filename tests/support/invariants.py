@@ -222,7 +222,9 @@ def journal(content):
 
 _BLOB = f"file 644 {'a' * 64}"
 _WORK = {"dist": "folder 755", "dist/a": _BLOB, "dist/b": "link a"}
-_USAGE = entry.Usage({"in": _BLOB}, {"/a": "missing"}, {".": ["in"]}, _WORK, {}, [], ["dist"], [])
+_USAGE = entry.Usage(
+    {"in": _BLOB}, {"a": "missing"}, {".": ["in"]}, _WORK, cleared=["dist"], outside={"/b": _BLOB}
+)
 _ENTRY = entry.CacheEntry("key", "machine", None, _USAGE, None, "c" * 64, "text", "b" * 64)
 
 
@@ -257,7 +259,7 @@ TARGETS = {
     "plan": (stored_plan, [_PLAN.to_json().encode()]),
     "expansion": (expansion, [_ADDED, json.dumps(yaml.safe_load(_ADDED), indent=1).encode()]),
     "journal": (journal, [b"a seed, of which any change will do"]),
-    "entry": (cache_entry, [json.dumps(_ENTRY, indent=1).encode()]),
+    "entry": (cache_entry, [_ENTRY.encode()]),
 }
 
 WORDS = [

@@ -19,7 +19,7 @@ from .footprints import Footprints, StepAreas
 from .index import Index, LastRun
 from .keys import Keys, digest_of
 from .matching import Comparison, Difference, differences_between, summary
-from .ownership import InTheWayError, changes_for, own_after, own_files
+from .ownership import InTheWayError, changes_for, own_after
 from .pruning import cache_folder, cache_lock, prune, size_of
 from .results import Found, Results
 from .scanner import Scanner
@@ -44,6 +44,7 @@ class CacheOptions(NamedTuple):
 class Hit(NamedTuple):
     output: str
     is_observed: bool  # whether its entry lists all that the step used
+    has_log: bool
 
 
 class Miss(NamedTuple):
@@ -126,8 +127,7 @@ class Cache:
             self._declared_writes |= {step.id: areas.writes} if areas.writes.places else {}
             return None
         lookup = self._prepare(step, areas)
-        with self._in_use():
-            verdict = self._look_up(lookup, log)
+        verdict = self._look_up(lookup, log)
         if isinstance(verdict, Miss) and not self._dry_run:
             self._load_recorder()
             lookup.written, lookup.concurrent_writers = listing_of(self.scanner, areas), concurrent
@@ -157,7 +157,7 @@ class Cache:
         assert self._recorder
         with self._in_use():
             usage, entry_id, fallback, problem = self._recorder.record(lookup, work)
-            problem = problem and self._secrets.masked(problem)
+            self.used[step.id], problem = usage, problem and self._secrets.masked(problem)
             self._remember(lookup, usage, entry_id, fallback and listing_digest(fallback), problem)
         return None if work.output is None else problem
 
@@ -168,7 +168,7 @@ class Cache:
         entry = self._results.entry(self._last(step).entry)
         if entry and entry.fallback:
             return True
-        inputs = filter(states.is_inside, (*usage.read, *usage.probed))
+        inputs = (*usage.read, *usage.probed)
         return any(path in own or (areas is not None and areas.changes(path)) for path in inputs)
 
     def _load_recorder(self) -> None:
@@ -187,24 +187,28 @@ class Cache:
 
     def _prepare(self, step: PlanStep, areas: StepAreas) -> Lookup:
         last = self._last(step, reload=not self._dry_run)  # Another run may have executed it.
-        own = own_files(last.own, self.scanner)
+        own = self.scanner.unchanged_outputs(last.own)
         declared, digest = self._keys.declared_inputs(areas.reads, own)
+        if areas.reads.places:
+            self._warn_of_unmatched(step, areas.reads)
+        fields = self._keys.fields(step, areas)
+        if last.cleared and last.fields != fields | self._keys.machine_fields:
+            last = last._replace(cleared=())  # They were learned from another command.
+        return Lookup(step, areas, last, own, fields, declared, digest)
+
+    def _warn_of_unmatched(self, step: PlanStep, reads: Area) -> None:
         hint = '; paths start at the workspace, not at "dir"' if step.dir else ""
-        paths = self.scanner.read(areas.reads).files if areas.reads.places else {}
-        for text in areas.reads.unmatched(paths):
+        for text in reads.unmatched(self.scanner.read(reads).files):
             self._warn_once(
                 f'{quote(text)} in "reads" of step {quote(step.id)} matches no file{hint}'
             )
-        fields = self._keys.fields(step, areas)
-        if last.fields != fields | self._keys.machine_fields:
-            last = last._replace(cleared=())  # They were learned from another command.
-        return Lookup(step, areas, last, own, fields, declared, digest)
 
     def _look_up(self, lookup: Lookup, log: str) -> Hit | Miss:
         if not self._options.use_hits:
             overruled = [found for found, _, _ in self._matching(lookup)]
             for found in () if self._dry_run else overruled:
-                self._results.withdraw(lookup.key, found)
+                with self._in_use():
+                    self._results.withdraw(lookup.key, found)
             lookup.last = self._without(lookup.last, overruled)
             return Miss("the cache is off")
         if path := states.first_unreadable(lookup.declared):
@@ -214,7 +218,7 @@ class Cache:
             lookup.matching.append(found)
             try:
                 self._restore(lookup, found, leftovers, fallback, log)
-                return Hit(found.entry.output, fallback is None)
+                return Hit(found.entry.output, fallback is None, found.entry.log is not None)
             except InTheWayError as error:
                 obstacles.append(str(error))
             except DamagedError:
@@ -243,20 +247,28 @@ class Cache:
     def _restore(
         self, lookup: Lookup, found: Found, leftovers: list[str], fallback: Files | None, log: str
     ) -> None:
-        entry = found.entry
+        entry, last = found.entry, lookup.last
         old, new = changes_for(entry.usage, leftovers, lookup.own, self.scanner)
         for path, state in old.items() if found.is_shared else ():
             if not lookup.areas.changes(path, states.is_folder(state)):
                 raise InTheWayError(f'{quote(path)} would have to go, and is not in its "writes"')
         if old or new:
             self.scanner.forget()
-        self._results.bring_back(found, old, new, log)
-        if self._dry_run:
-            self.scanner.pretend(dict.fromkeys(old, states.MISSING) | dict(new))
-        elif found.is_shared:
-            with suppress(DamagedError, OSError):
-                self._results.keep(entry, log, [lookup.declared, fallback or {}])
-        self._remember(lookup, entry.usage, found.id, entry.fallback, None)
+        if old or new or entry.log:
+            with self._in_use():
+                self._results.bring_back(found, old, new, log)
+        self._results.mark_used(found)
+        self.used[lookup.step.id] = entry.usage
+        is_as_before = (found.id, None, lookup.own) == (last.entry, last.not_stored, last.own)
+        if is_as_before and not (old or new or found.is_shared):
+            return
+        with self._in_use():
+            if self._dry_run:
+                self.scanner.pretend(dict.fromkeys(old, states.MISSING) | dict(new))
+            elif found.is_shared:
+                with suppress(DamagedError, OSError):
+                    self._results.keep(entry, log, [lookup.declared, fallback or {}])
+            self._remember(lookup, entry.usage, found.id, entry.fallback, None)
 
     def _explain(self, lookup: Lookup) -> str:
         """Returns why no entry matches, by comparing with the step's last one."""
@@ -287,11 +299,10 @@ class Cache:
         not_stored: str | None,
     ) -> None:
         last, mask = lookup.last, self.mask
-        self.used[lookup.step.id] = usage
         own = own_after(lookup.own, usage, self.scanner)
         fingerprint = last.fingerprint
         if entry_id != last.entry or not_stored or last.not_stored:
-            inputs = states.inside({**usage.read, **usage.probed})
+            inputs = {**usage.read, **usage.probed}
             fingerprint = digest_of([lookup.key, inputs, fallback])
         record = LastRun(
             fields=lookup.fields | self._keys.machine_fields,

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from ... import dag
 from ...diagnostics.wording import quote
@@ -24,32 +24,31 @@ def missing_dependencies(
 
     `used` is by cached step, and `declared` has the `writes` of the other steps that ran.
     """
-    writers = defaultdict[str, list[str]](list)  # by output, or by the prefix of declared `writes`
+    observed = defaultdict[str, list[str]](list)  # the steps that wrote each file
     for name, usage in used.items():
         for path, state in usage.outputs.items():
-            writers[path] += [name] * (states.is_file(state) or states.is_link(state))
+            if states.is_file(state) or states.is_link(state):
+                observed[path].append(name)
+    by_prefix = defaultdict[str, list[str]](list)  # the steps that declare `writes` there
     for name, area in declared.items():
         for prefix in area.prefixes():
-            writers[prefix].append(name)
+            by_prefix[prefix].append(name)
 
-    def writers_of(path: str) -> Iterator[str]:
-        yield from (name for name in writers.get(path, ()) if name in used)
-        prefix = path if declared else None
-        while prefix is not None:
-            for name in writers.get(prefix, ()):
-                if (
-                    name in declared
-                    and declared[name].covers(path)
-                    and _is_newer(workspace, path, since_ns)
-                ):
-                    yield name
-            prefix = prefix.rpartition("/")[0] if prefix else None
+    def writers_of(path: str) -> Sequence[str]:
+        if not declared:
+            return observed.get(path, ())
+        prefixes = path, *states.directories_above([path]), ""
+        names = (name for prefix in prefixes for name in by_prefix.get(prefix, ()))
+        writers = sorted(name for name in names if declared[name].covers(path))
+        is_written = writers and _is_newer(workspace, path, since_ns)
+        return [*observed.get(path, ()), *(writers if is_written else ())]
 
     pairs: dict[tuple[str, str], str] = {}
     for reader, usage in used.items():
-        for path in filter(states.is_inside if declared else writers.get, usage.read):
+        needs = plan.step(reader).needs
+        for path in usage.read:
             for writer in writers_of(path):
-                if writer != reader and writer not in plan.step(reader).needs:
+                if writer != reader and writer not in needs:
                     pairs.setdefault((reader, writer), path)
     if not pairs:
         return

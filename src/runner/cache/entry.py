@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from hashlib import sha256
+from itertools import chain
 from typing import NamedTuple, TypeGuard
 
 from ...diagnostics.frozen import FrozenMap
@@ -17,12 +19,14 @@ _OUTPUT_STATE = re.compile(
 )
 _BAD_NAMES = frozenset(["", ".", "..", HOME_NAME])
 
+_parse = json.JSONDecoder().raw_decode  # It starts at an offset, and is quicker than `loads`.
+
 
 class Usage(NamedTuple):
     """The files that an attempt used. A path inside the workspace is relative to it."""
 
-    read: Files = FrozenMap()  # the inputs that it opened
-    probed: Files = FrozenMap()  # the inputs that it only looked for or at
+    read: Files = FrozenMap()  # the inputs in the workspace that it opened
+    probed: Files = FrozenMap()  # those that it only looked for or at
     listed: Mapping[str, Sequence[str]] = FrozenMap()  # by directory, the names that are no outputs
     outputs: Files = FrozenMap()  # in the workspace; one that it deleted is MISSING
     external: Files = FrozenMap()  # what it wrote outside the workspace, as it left that
@@ -30,6 +34,7 @@ class Usage(NamedTuple):
     cleared: Sequence[str] = ()  # the directories that it emptied
     # The directories that it looked for and then created. It might have emptied existing ones.
     created: Sequence[str] = ()
+    outside: Files = FrozenMap()  # all other inputs, such as its tools and their libraries
 
 
 class CacheEntry(NamedTuple):
@@ -48,8 +53,14 @@ class CacheEntry(NamedTuple):
         return {*map(states.content_of, files), *filter(None, [self.log])}
 
     def encode(self) -> bytes:
-        """Returns the stored form, whose digest is the entry's id."""
-        return json.dumps(self, sort_keys=True).encode()
+        """Returns the stored form, whose digest is the entry's id.
+
+        The inputs outside the workspace have a line of their own. Steps that use the same tools
+        have the same line, so a run decodes it only once.
+        """
+        *usage, outside = self.usage
+        lines = outside, [usage if each is self.usage else each for each in self]
+        return "\n".join(json.dumps(each, sort_keys=True) for each in lines).encode()
 
 
 def decode(entry_id: str, key: str | None, content: bytes) -> CacheEntry:
@@ -57,8 +68,10 @@ def decode(entry_id: str, key: str | None, content: bytes) -> CacheEntry:
     try:
         digest, text = sha256(content).hexdigest(), content.decode()
         del content  # It may take many megabytes.
-        own_key, machine, workspace, usage, *rest = json.loads(text)
-        entry = CacheEntry(own_key, machine, workspace, Usage._make(usage), *rest)
+        end = text.index("\n")
+        own_key, machine, workspace, fields, *rest = _parse(text, end + 1)[0]
+        usage = Usage._make([*fields, _outside_inputs(text[:end])])
+        entry = CacheEntry(own_key, machine, workspace, usage, *rest)
         if digest == entry_id and key in (None, own_key) and _is_sound(entry):
             return entry
     except (ValueError, TypeError, AttributeError, RecursionError):
@@ -66,13 +79,21 @@ def decode(entry_id: str, key: str | None, content: bytes) -> CacheEntry:
     raise DamagedError(entry_name(entry_id))
 
 
+@lru_cache(maxsize=16)
+def _outside_inputs(line: str) -> Files:
+    files: Files = FrozenMap(json.loads(line).items())
+    if not {*map(type, files.values())} <= {str}:
+        raise TypeError
+    return files
+
+
 def _is_sound(entry: CacheEntry) -> bool:
     usage = entry.usage
-    tables = (usage.read, usage.probed, usage.external)
-    lists = (*usage.listed.values(), usage.edited, usage.cleared, usage.created)
-    digests = (each for each in (entry.declared, entry.fallback, entry.log) if each is not None)
+    tables = usage.read.values(), usage.probed.values(), usage.external.values()
+    texts = chain(*tables, *usage.listed.values(), usage.edited, usage.cleared, usage.created)
+    digests = [each for each in (entry.declared, entry.fallback, entry.log) if each is not None]
     return (
-        all({*map(type, each)} <= {str} for each in (*lists, *(t.values() for t in tables)))
+        {*map(type, texts)} <= {str}
         and all(map(DIGEST.fullmatch, digests))
         and are_restorable(usage.outputs)
         and _can_encode(entry.output, "strict")
@@ -112,6 +133,6 @@ def unseal(content: bytes) -> object:
     """Returns the data that was sealed, or None if the content is damaged."""
     checksum, _, body = content.partition(b"\n")
     try:
-        return json.loads(body) if checksum == sha256(body).hexdigest().encode() else None
+        return _parse(body.decode())[0] if checksum == sha256(body).hexdigest().encode() else None
     except (ValueError, RecursionError):
         return None

@@ -47,8 +47,8 @@ class Footprints:
         """Returns a step's areas. Raises InputError for a place outside the workspace."""
         if step.id not in self._known:
             lists = step.effects["reads"], step.effects["writes"], step.effects["removes"]
-            areas = (self._area(places_in(each, self._resolve)) for each in lists)
-            self._known[step.id] = StepAreas(*areas)
+            areas = [self._area(places_in(each, self._resolve) if each else ()) for each in lists]
+            self._known[step.id] = StepAreas._make(areas)
         return self._known[step.id]
 
     def if_known(self, step: PlanStep) -> StepAreas | None:

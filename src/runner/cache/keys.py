@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Mapping
 from functools import cache
 from hashlib import sha256
+from itertools import chain
 
 from ...formats.waveplan.environment import MACHINE, PASSED, is_keyed
 from ...plan.json_types import Bound
@@ -53,9 +54,12 @@ class Keys:
             '"observe"': str(step.observe),
             "the platform": _platform(),
             **self._keyed,
-            **self._variables(*step.pass_env),
-            **{f'"{name}"': area.digest for name, area in zip(areas._fields, areas, strict=True)},
+            '"reads"': areas.reads.digest,
+            '"writes"': areas.writes.digest,
+            '"removes"': areas.removes.digest,
         }
+        if step.pass_env:
+            fields |= self._variables(*step.pass_env)
         if "script" in command:
             fields['"shell"'] = step.shell
         if step.dir:
@@ -86,7 +90,9 @@ class Keys:
 
 
 def key_of(fields: Mapping[str, str], declared_inputs: str | None) -> str:
-    return digest_of([_VERSION, fields, declared_inputs])
+    # A name holds no NUL, since it is fixed, in JSON or a variable's. No value holds one either.
+    parts = [_VERSION, declared_inputs or "", *chain.from_iterable(sorted(fields.items()))]
+    return sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()
 
 
 @cache

@@ -56,16 +56,12 @@ class Comparison:
     def differences(self, fresh: Files = _NO_FILES) -> Iterator[Difference]:
         """Yields the differences. `fresh` has the states of files that have just been listed."""
         usage = self._usage
-        for files in (self._counted(usage.read), self._counted(usage.probed), usage.external):
+        outside = _NO_FILES if self._workspace_only else usage.outside
+        for files in filter(None, (usage.read, usage.probed, outside, usage.external)):
             yield from starmap(Difference, self._scanner.changed_inputs(files, fresh))
-        for directory in filter(self._counts, dict.fromkeys([*usage.listed, *usage.created])):
-            yield from self._in_listing(directory)
-
-    def _counted(self, files: Files) -> Files:
-        return states.inside(files) if self._workspace_only else files
-
-    def _counts(self, path: str) -> bool:
-        return not self._workspace_only or states.is_inside(path)
+        for directory in (*usage.listed, *(d for d in usage.created if d not in usage.listed)):
+            if not self._workspace_only or states.is_inside(directory):
+                yield from self._in_listing(directory)
 
     def _in_listing(self, directory: str) -> Iterator[Difference]:
         usage = self._usage

@@ -45,6 +45,7 @@ class TraceReader:
         scanner = self._scanner
         read: dict[str, str] = {}
         probed: dict[str, str] = {}
+        outside: dict[str, str] = {}
         written: dict[str, str] = {}
         reused, doubtful, problems, is_incremental = {}, [], [], False
         names = {path: self._name(path, use, scratch) for path, use in trace.uses.items()}
@@ -79,9 +80,10 @@ class TraceReader:
                     if before
                     else MISSING
                 )
-                (read if use & READ else probed)[name] = state
+                inside = read if use & READ else probed
+                (inside if states.is_inside(name) else outside)[name] = state
                 if state == MISSING and (nearby := self._search_result(path, name)):
-                    probed[nearby] = MISSING
+                    outside[nearby] = MISSING
         outputs = {name: state for name, state in written.items() if states.is_inside(name)}
         # A step cannot write into a directory that is missing, unless it creates that too.
         parents = {os.path.dirname(name) for name, state in outputs.items() if state != MISSING}
@@ -89,7 +91,7 @@ class TraceReader:
         external = {n: states.as_input(s) for n, s in written.items() if n not in outputs}
         listed, cleared, created = self._directories(trace, names, written)
         edited = not_ignored(scanner.workspace, doubtful)
-        usage = Usage(read, probed, listed, outputs, external, edited, cleared, created)
+        usage = Usage(read, probed, listed, outputs, external, edited, cleared, created, outside)
         return Observation(usage, min(problems, default=None), reused, is_incremental)
 
     def _name(self, path: str, use: int, scratch: str) -> str | None:
@@ -198,7 +200,7 @@ def with_earlier_work(
     }
     if not (observation.is_incremental and left):
         return usage
-    touched = {*usage.read, *usage.probed, *usage.listed, *usage.outputs}
+    touched = {*usage.read, *usage.probed, *usage.outside, *usage.listed, *usage.outputs}
     has_worked = not changed or any(map(states.is_file, usage.outputs.values()))
     current = {
         path: state
@@ -214,13 +216,14 @@ def with_earlier_work(
         directory: [name for name in names if states.child(directory, name) not in current]
         for directory, names in usage.listed.items()
     }
+
+    def merged(old: Files, new: Files) -> dict[str, str]:
+        return {path: state for path, state in old.items() if path not in skipped} | dict(new)
+
     return usage._replace(
-        read={p: state for p, state in earlier.read.items() if p not in skipped} | dict(usage.read),
-        probed={
-            **{p: s for p, s in earlier.probed.items() if p not in skipped},
-            **usage.probed,
-            **required,
-        },
+        read=merged(earlier.read, usage.read),
+        probed=merged(earlier.probed, usage.probed) | required,
+        outside=merged(earlier.outside, usage.outside),
         listed=listed,
         outputs={**current, **usage.outputs},
     )

@@ -20,18 +20,12 @@ class InTheWayError(Exception):
     """A hit would have to destroy a file that is not the step's own. Its message names the file."""
 
 
-def own_files(recorded: Files, scanner: Scanner) -> dict[str, str]:
-    """Returns those of the files that a step made which are still as it left them."""
-    return {path: state for path, state in recorded.items() if scanner.output_state(path) == state}
-
-
 def own_after(own_before: Files, usage: Usage, scanner: Scanner) -> dict[str, str]:
     """Returns the step's own files after a run or a hit."""
     edited = set(usage.edited)
     made = {p: state for p, state in usage.outputs.items() if state != MISSING and p not in edited}
-    return (
-        own_files({p: s for p, s in own_before.items() if p not in usage.outputs}, scanner) | made
-    )
+    untouched = {p: state for p, state in own_before.items() if p not in usage.outputs}
+    return scanner.unchanged_outputs(untouched) | made
 
 
 def not_ignored(workspace: str, doubtful: Collection[str]) -> list[str]:
@@ -52,7 +46,9 @@ def changes_for(
     pending = {**dict.fromkeys(leftovers, MISSING), **usage.outputs}
     paths = list(pending)
     for path in paths:  # The list grows meanwhile.
-        wanted, present = pending[path], scanner.output_state(path)
+        if (wanted := pending[path]) == own.get(path):  # `own` has only just been compared.
+            continue
+        present = scanner.output_state(path)
         is_folder = states.is_folder(present)
         if present == wanted or (is_folder and states.is_folder(wanted) and path not in own):
             continue

@@ -114,10 +114,11 @@ class Recorder:
         if lookup.gap:
             fallback = self._fallback.listing(step, usage.outputs)
             programs = self._fallback.programs(step, self._keys.environment(step), self._python)
-            programs = {
-                path: state for path, state in programs.items() if path not in usage.outputs
-            }
-            usage = usage._replace(probed={**programs, **usage.probed})
+            inside = {p: s for p, s in states.inside(programs).items() if p not in usage.outputs}
+            outside = {p: s for p, s in programs.items() if not states.is_inside(p)}
+            usage = usage._replace(
+                probed={**inside, **usage.probed}, outside={**outside, **usage.outside}
+            )
             changed += self._changed_meanwhile(lookup, usage, fallback)
             problem = storing.problem_with_declarations(step, lookup.gap, areas, self._scanner)
         if option := min(self._fallback.words(step) & _RERUN_OPTIONS, default=None):

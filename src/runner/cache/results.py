@@ -35,11 +35,13 @@ class Results:
 
         The entry with the `likeliest` id comes first, and then the newest.
         """
+        if likeliest and (entry := self.entry(likeliest)) and entry.key == key:
+            yield Found(likeliest, entry)
         ids: list[str] = []
         with suppress(DamagedError, OSError):
             ids = self._local.entry_ids(key)
-        for entry_id in sorted(ids, key=lambda each: each != likeliest):
-            if entry := self.entry(entry_id):
+        for entry_id in ids:
+            if entry_id != likeliest and (entry := self.entry(entry_id)):
                 yield Found(entry_id, entry)
         for entry_id, entry in self._shared.entries(key, writes) if self._shared else ():
             yield Found(entry_id, entry, is_shared=True)
@@ -80,8 +82,12 @@ class Results:
         finally:
             if draft:
                 self._folder.remove(os.path.relpath(draft, self._folder.path))
-        with suppress(OSError):
-            os.utime(f"{self._folder.path}/{entry_name(found.id)}")  # `prune` goes by this.
+
+    def mark_used(self, found: Found) -> None:
+        """Makes `prune` keep a local entry longer than the others."""
+        if not self._dry_run:
+            with suppress(OSError):
+                os.utime(f"{self._folder.path}/{entry_name(found.id)}")
 
     def keep(self, entry: CacheEntry, log: str, listings: list[Files]) -> str:
         """Stores an entry locally, with its files and log, and returns its id.

@@ -96,6 +96,8 @@ class Scanner:
         `fresh` has the states of files that were just listed, which need no second look.
         """
         known = self._recent_inputs()
+        if recorded.items() <= known.items():  # as for most steps' tools
+            return
         for path, old in recorded.items():
             if fresh.get(path) == old or known.get(path) == old:
                 continue
@@ -105,6 +107,14 @@ class Scanner:
                 new = known[path] = states.as_input(self.output_state(path))
             if new != old:
                 yield path, old, new
+
+    def unchanged_outputs(self, recorded: Files) -> dict[str, str]:
+        """Returns the outputs that are as they were recorded. Later steps often read them."""
+        known, unchanged = self._recent_inputs(), {}
+        for path, state in recorded.items():
+            if self.output_state(path) == state:
+                unchanged[path], known[path] = state, states.as_input(state)
+        return unchanged
 
     def names_in(self, directory: str) -> list[str]:
         """Returns the names in a directory as `visible_names` does, or none if it is missing."""

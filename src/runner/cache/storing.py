@@ -31,7 +31,7 @@ def problem_with_outputs(usage: Usage, workspace: str, secrets: Secrets) -> str 
         return "its outputs changed while they were being stored"
     if not secrets.values:
         return None
-    tables = (usage.read, usage.probed, usage.outputs, usage.external)
+    tables = (usage.read, usage.probed, usage.outside, usage.outputs, usage.external)
     names = [text for table in tables for item in table.items() for text in item]
     names += (name for directory, each in usage.listed.items() for name in (directory, *each))
     if secret := secrets.name_in("\0".join(names)):

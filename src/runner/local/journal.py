@@ -6,7 +6,7 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cache
 from typing import Any, cast, get_args
@@ -302,24 +302,29 @@ class Journal:
     def _append(
         self, run: int, events: Sequence[Event], snapshots: Sequence[Snapshot], grown: Plan | None
     ) -> None:
-        with self._transaction(any(map(_must_survive_power_cut, events))) as db:
+        with self._transaction(any(map(must_survive_power_cut, events))) as db:
             if grown:
                 db.execute("UPDATE runs SET grown = ? WHERE id = ?", [_pack(encode(grown)), run])
-            rows = [(*each[:2], self._stored(each.files), *each[3:]) for each in snapshots]
+            rows = list(self._rows(snapshots))
             db.execute("INSERT INTO entries VALUES (NULL, ?, ?)", [run, _pack([events, rows])])
             if marks := [event.status for event in events if event.parent is None]:
                 db.execute("UPDATE runs SET status = ? WHERE id = ?", [marks[-1], run])
 
-    def _stored(self, files: Mapping[str, str]) -> Mapping[str, str] | str:
-        """Returns a short list of files as it is. It stores a long one, and returns its digest."""
-        if len(files) <= _LONGEST_INLINE_LISTING:
-            return files
-        if self._last_listing[0] != files:
-            self._last_listing = files, listing_digest(files)
-        digest = self._last_listing[1]
-        if not self._db.execute("SELECT 1 FROM listings WHERE digest = ?", [digest]).fetchone():
-            self._db.execute("INSERT INTO listings VALUES (?, ?)", [digest, _pack(files)])
-        return digest
+    def _rows(self, snapshots: Iterable[Snapshot]) -> Iterator[tuple[object, ...]]:
+        """Yields the stored form of snapshots. It stores a long list of files under its digest."""
+        stored = set()
+        for step, access, files, *rest in snapshots:
+            if len(files) <= _LONGEST_INLINE_LISTING:
+                yield step, access, files, *rest
+                continue
+            if self._last_listing[0] is not files and self._last_listing[0] != files:
+                self._last_listing = files, listing_digest(files)
+            digest = self._last_listing[1]
+            query = "SELECT 1 FROM listings WHERE digest = ?"
+            if digest not in stored and not self._db.execute(query, [digest]).fetchone():
+                self._db.execute("INSERT INTO listings VALUES (?, ?)", [digest, _pack(files)])
+            stored.add(digest)
+            yield step, access, digest, *rest
 
     def _listing(self, digest: str) -> Any:
         row = self._db.execute("SELECT data FROM listings WHERE digest = ?", [digest]).fetchone()
@@ -380,7 +385,7 @@ def _open_to_read(path: str) -> sqlite3.Connection:
     return sqlite3.connect(f"file:{escaped}?{options}", timeout=_LOCK_SECONDS, uri=True)
 
 
-def _must_survive_power_cut(event: Event) -> bool:
+def must_survive_power_cut(event: Event) -> bool:
     """Whether it is a question, or the end of work that the cache cannot replay."""
     return "kind" in event.details or (ends_own_work(event) and not event.details.get("cached"))
 

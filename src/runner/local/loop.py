@@ -12,7 +12,7 @@ from ...execution.events import Details, Event, details
 from ...execution.history import open_questions
 from ...execution.runtime import Attempt, Decision, Ending, carry_out
 from ...execution.scheduler import Scheduler
-from ...plan.model import PlanStep
+from ...plan.model import Plan, PlanStep
 from ...syntax.shapes.durations import SECOND
 from .. import questions
 from ..attempts import Attempts
@@ -28,7 +28,7 @@ from ..masking import Secrets
 from ..observer import Observer
 from ..snapshots import Snapshots
 from ..stored import Snapshot, StoredRun, ends_own_work
-from .journal import Journal
+from .journal import Journal, must_survive_power_cut
 
 _TICK_SECONDS = 0.05
 _MOST_EDITS_LISTED = 100
@@ -74,6 +74,8 @@ class LocalRuntime:
         self._inputs: dict[str, list[Snapshot]] = {}  # of the running steps
         self.logs: dict[str, str] = {}  # the latest log file of each unfinished step
         self._interactive: str | None = None  # the last step that was given the terminal
+        self._unsaved_events: list[Event] = []
+        self._unsaved_snapshots: list[Snapshot] = []
         scheduler.may_start = self._may_start
         self._epoch = time.monotonic_ns() - (run.events[-1].time_ns if run.events else 0)
 
@@ -81,9 +83,17 @@ class LocalRuntime:
         """Runs the plan until it ends or must wait, or a signal comes or the disk is full."""
         scheduler = self._scheduler
         carry_out(decision := scheduler.advance(self._now_ns()), self)
+        next_tick = time.monotonic() + _TICK_SECONDS
         while not scheduler.finished:
-            _, endings = self.wait(decision.wake_ns)
-            self._keep_home()
+            # Cache hits follow each other without the upkeep, until the next tick is due.
+            endings: Sequence[Ending] = ()
+            if time.monotonic() < next_tick:
+                endings = self._attempts.take_immediate()
+            if not endings:
+                self._save()
+                _, endings = self.wait(decision.wake_ns)
+                self._keep_home()
+                next_tick = time.monotonic() + _TICK_SECONDS
             # No answer may arrive between reading the answers and recording the decision.
             with self._journal.exclusive() if self._open else nullcontext():
                 carry_out(decision := self._decide(endings, decision.wake_ns), self)
@@ -94,6 +104,10 @@ class LocalRuntime:
             self._journal.append(self._run.id, [], snapshots)
 
     def record(self, events: Sequence[Event]) -> None:
+        """Records events. Those that a crash may lose, since `resume` repeats them, are batched.
+
+        The batch is saved before a process starts, and before the run waits for anything.
+        """
         if not events:
             return
         plan = self._scheduler.state.plan
@@ -101,9 +115,13 @@ class LocalRuntime:
             self._cache.grow(plan)
             self._plan = plan
         snapshots = [each for event in events for each in self._snapshots_at(event)]
-        self._taken += (each for each in snapshots if each.access == "tracked")
-        events = [self._completed(event) for event in events]
-        self._journal.append(self._run.id, events, snapshots, grown)
+        self._taken += [each for each in snapshots if each.access == "tracked"]
+        now = datetime.now(UTC)
+        events = [self._completed(event, now) for event in events]
+        self._unsaved_events += events
+        self._unsaved_snapshots += snapshots
+        if grown or self._open or not all(map(_can_be_batched, events)):
+            self._save(grown)
         self.events += events
         self._claims.note(events)
         self._observer.events(events)
@@ -119,7 +137,7 @@ class LocalRuntime:
             self._attempts.refuse(attempt, reason)
         elif not self._must_stop:
             self._inputs[name] = self._snapshots.inputs(attempt.step)
-            self._attempts.start(attempt, log)
+            self._attempts.start(attempt, log, before_process=self._save)
 
     def cancel(self, attempt: Attempt) -> None:
         self._attempts.cancel(attempt)
@@ -157,6 +175,11 @@ class LocalRuntime:
         if step.interactive:
             self._interactive = step.id
         return True
+
+    def _save(self, grown: Plan | None = None) -> None:
+        if self._unsaved_events:
+            self._journal.append(self._run.id, self._unsaved_events, self._unsaved_snapshots, grown)
+            self._unsaved_events, self._unsaved_snapshots = [], []
 
     def _keep_home(self) -> None:
         """Makes `.waveplan` again if it has been removed, as by `git clean -fdx`."""
@@ -196,8 +219,9 @@ class LocalRuntime:
 
     def _mask_answers(self) -> None:
         """Masks secrets in stored answers. A pending answer is left, so that it still fails."""
-        asked = questions.open_attempts(self.events)
-        for key, record in self._journal.answers(self._run.id).items():
+        answers = self._journal.answers(self._run.id)
+        asked = questions.open_attempts(self.events) if answers else ()
+        for key, record in answers.items():
             if key not in asked and self._secrets.name_in(record["answer"]):
                 masked = questions.masked(record, self._secrets)
                 self._journal.replace_answer(self._run.id, *key, masked)
@@ -249,9 +273,9 @@ class LocalRuntime:
     def _now_ns(self) -> int:
         return time.monotonic_ns() - self._epoch
 
-    def _completed(self, event: Event) -> Event:
+    def _completed(self, event: Event, now: datetime) -> Event:
         """Returns the event with the details that only a real run knows."""
-        event = self._details.added_to(event, self._plan, self._bindings, datetime.now(UTC))
+        event = self._details.added_to(event, self._plan, self._bindings, now)
         if event.step and "kind" in event.details:
             self._asked.pop(event.step, None)
             return event.with_details(self._edits_since_start(event.step))
@@ -265,3 +289,7 @@ class LocalRuntime:
             return event
         given = self._bindings.described(step)
         return event.with_details(given).with_details(details(logTail=tail(log)))
+
+
+def _can_be_batched(event: Event) -> bool:
+    return event.step is not None and not must_survive_power_cut(event)

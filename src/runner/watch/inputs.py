@@ -53,7 +53,7 @@ class RunFiles:
 
     def add_hit(self, step: PlanStep, usage: Usage, is_observed: bool) -> None:
         self.accept(usage.outputs)
-        for path in filter(states.is_inside, (*usage.read, *usage.probed)):
+        for path in (*usage.read, *usage.probed):
             self._inputs.setdefault(path, status_of(self._root + path))
         for directory in usage.listed:
             if directory == "." or states.is_inside(directory):

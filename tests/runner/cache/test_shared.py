@@ -205,7 +205,7 @@ VALUES = st.recursive(
 
 @given(
     *(
-        st.dictionaries(st.sampled_from(each._fields), VALUES, max_size=1)
+        st.dictionaries(st.sampled_from(sorted({*each._fields} - {"usage"})), VALUES, max_size=1)
         for each in (CacheEntry, Usage)
     )
 )
