@@ -2,12 +2,11 @@
 
 import re
 from contextlib import AbstractContextManager, nullcontext
-from importlib.util import find_spec
 from typing import Any, TypedDict
 
 import click
 
-from ..diagnostics import InputError
+from ..project.failures import require_extra
 from ..runner.lifecycle import Backend
 from ..runner.local.backend import LocalBackend
 from ..runner.options import DEFAULT_QUEUE, Cluster, Options
@@ -56,11 +55,7 @@ def cluster_for(flags: BackendFlags) -> Cluster | None:
         return None
     if queue is not None and not re.fullmatch(r"(?a)\w[\w.-]{0,99}", queue):
         raise click.UsageError('a queue\'s name is up to 100 letters, digits, "_", "." and "-"')
-    if not find_spec("temporalio"):
-        raise InputError(
-            'running on Temporal needs the extra "temporal": run pip install ".[temporal]" in a '
-            "clone of waveplan"
-        )
+    require_extra("temporal", "temporalio", "running on Temporal")
     return Cluster(temporal, queue or DEFAULT_QUEUE)
 
 

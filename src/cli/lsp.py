@@ -1,10 +1,8 @@
 """`waveplan lsp`"""
 
-from importlib.util import find_spec
-
 import click
 
-from ..diagnostics import InputError
+from ..project.failures import require_extra
 from .inputs import providers_option
 
 
@@ -16,11 +14,7 @@ def command(providers: tuple[str, ...]) -> int:
 
     The exit status is 1 if the client leaves without a shutdown request.
     """
-    if find_spec("pygls") is None:
-        raise InputError(
-            'the language server needs the extra "lsp": run pip install ".[lsp]" in a clone of '
-            "waveplan"
-        )
+    require_extra("lsp", "pygls", "the language server")
     from ..editor.server import WaveplanServer
 
     server = WaveplanServer(providers)

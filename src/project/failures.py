@@ -35,6 +35,15 @@ _FILE_ERRORS: dict[type[OSError], type[FileError]] = {
 }
 
 
+def require_extra(extra: str, package: str, feature: str) -> None:
+    """Raises InputError unless the package of an optional feature is installed."""
+    from importlib.util import find_spec  # Most commands need no extra.
+
+    if not find_spec(package):
+        install = f'run pip install ".[{extra}]" in a clone of waveplan'
+        raise InputError(f'{feature} needs the extra "{extra}": {install}')
+
+
 def as_file_error(error: OSError) -> FileError:
     """Returns a FileError that is also the original subclass, such as FileNotFoundError."""
     kind = _FILE_ERRORS.get(type(error), FileError)

@@ -10,7 +10,6 @@ from ..diagnostics.wording import quote, quote_all
 from ..execution.run_conditions import ruled_out
 from ..execution.state import RunInputs, bind_parameters
 from ..formats import format_of_engine
-from ..formats.waveplan.invocation import invoked
 from ..plan.model import Plan, PlanStep
 from .git import current_branch
 from .home import require_posix
@@ -59,6 +58,8 @@ def as_invoked(plan: Plan, origin: RunOrigin) -> Plan:
     """
     if not (origin.arguments or origin.interactive):
         return plan
+    from ..formats.waveplan.invocation import invoked  # Most runs have no arguments.
+
     if len(origin.steps) != 1:
         what = 'arguments after "--" need' if origin.arguments else "--interactive needs"
         raise InputError(f"{what} exactly one named step")

@@ -26,7 +26,7 @@ def closed():
 
 @pytest.mark.parametrize("command", ["run", "worker", "status", "logs a", "resume", "answer a yes"])
 def test_without_the_extra_one_line_says_how_to_install_it(cli, monkeypatch, closed, command):
-    monkeypatch.setattr("waveplan.cli.backend.find_spec", lambda _name: None)
+    monkeypatch.setattr("importlib.util.find_spec", lambda _name: None)
     result = cli(*command.split(), "--temporal", closed)
     assert result.exit_code == 2
     assert result.stderr.splitlines() == [

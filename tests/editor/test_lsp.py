@@ -269,7 +269,7 @@ async def test_burst_of_changes_is_checked_once(document):
 
 
 async def test_without_the_extra(cli, monkeypatch):
-    monkeypatch.setattr("waveplan.cli.lsp.find_spec", lambda _: None)
+    monkeypatch.setattr("importlib.util.find_spec", lambda _: None)
     result = cli("lsp")
     assert result.exit_code == 2
     assert result.stderr.count("\n") == 1

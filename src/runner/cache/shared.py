@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 
 from ...diagnostics.errors import InputError
 from ...diagnostics.wording import printable, quote
+from ...project.failures import require_extra
 from . import states
 from .area import Area
 from .entry import CacheEntry, decode
@@ -20,10 +20,7 @@ def open_store(location: str) -> Store:
         return Store(Folder(os.path.abspath(location)))
     if not re.fullmatch(r"s3://[\w.-]+(/[^?#]*)?", location):
         raise InputError(f"the store {quote(location)} is neither a folder nor s3://BUCKET/PREFIX")
-    if not find_spec("obstore"):
-        raise InputError(
-            'a store on S3 needs the extra "s3": run pip install ".[s3]" in a clone of waveplan'
-        )
+    require_extra("s3", "obstore", "a store on S3")
     from .s3 import Bucket
 
     try:
