@@ -51,6 +51,7 @@ CREATE TABLE answers (
 _SCHEMA_2 = "CREATE TABLE listings (digest TEXT PRIMARY KEY, data BLOB NOT NULL);"
 _MIGRATIONS = (_SCHEMA_1, _SCHEMA_2)
 _LONGEST_INLINE_LISTING = 16  # files
+_SPARED_LISTING_BYTES = 2**20  # Finding the unused ones means reading every entry.
 # A reserve file is deleted when the disk is full, so that ended steps can still be recorded.
 _RESERVE_BYTES = 2 * 1_048_576
 _LOCK_SECONDS = 60
@@ -249,16 +250,24 @@ class Journal:
             db.executemany("DELETE FROM answers WHERE run = ?", rows)
             db.executemany("DELETE FROM runs WHERE id = ?", rows)
             db.execute("DELETE FROM plans WHERE digest NOT IN (SELECT digest FROM runs)")
-            entries = (_unpack(data)[1] for (data,) in db.execute("SELECT data FROM entries"))
-            lists = (each[2] for taken in entries if isinstance(taken, list) for each in taken)
-            used = _encode([each for each in lists if isinstance(each, str)])
-            unused = "digest NOT IN (SELECT value FROM json_each(?))"
-            db.execute(f"DELETE FROM listings WHERE {unused}", [used])
+            (size,) = db.execute("SELECT total(length(data)) FROM listings").fetchone()
+            if size > _SPARED_LISTING_BYTES:
+                self._delete_unused_listings()
 
     def compact(self) -> None:
         """Returns the space of deleted runs to the file system."""
         with self._explained():
+            with self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                self._delete_unused_listings()
             self._db.execute("VACUUM")
+
+    def _delete_unused_listings(self) -> None:
+        entries = (_unpack(data)[1] for (data,) in self._db.execute("SELECT data FROM entries"))
+        lists = (each[2] for taken in entries if isinstance(taken, list) for each in taken)
+        used = _encode([each for each in lists if isinstance(each, str)])
+        unused = "digest NOT IN (SELECT value FROM json_each(?))"
+        self._db.execute(f"DELETE FROM listings WHERE {unused}", [used])
 
     def _prepare(self, create: bool, read_only: bool) -> None:
         self._identity = _identity(self._path)

@@ -305,3 +305,23 @@ def test_a_manual_step_that_is_left_out_needs_no_branch(tmp_path_factory):
     subject = plan(task("a"), task("b", manual=True, when={"branch": ["main"]}))
     run = run_plan(subject, workspace=tmp_path_factory.mktemp("outside-git"))
     assert run.steps == {"a": "succeeded", "b": "skipped"}
+
+
+def test_the_file_lists_of_deleted_runs_go_with_them(write, cli, monkeypatch):
+    def stored_lists():
+        with closing(sqlite3.connect(JOURNAL)) as db:
+            return db.execute("SELECT count(*) FROM listings").fetchone()[0]
+
+    write("waveplan.yaml", flow(task("a", reads=["src"])))
+    monkeypatch.setattr("waveplan.runner.local.backend.KEPT_RUNS", 2)
+    monkeypatch.setattr("waveplan.runner.local.backend._PRUNE_EVERY", 1)
+    monkeypatch.setattr("waveplan.runner.local.journal._SPARED_LISTING_BYTES", 0)
+    for size in range(20, 24):
+        for number in range(size):
+            write(f"src/{number}", "")
+        cli("run")
+    assert stored_lists() == 2
+    monkeypatch.setattr("waveplan.runner.local.journal._SPARED_LISTING_BYTES", 2**20)
+    cli("prune", "--keep", "1")
+    assert stored_lists() == 1
+    assert cli("status", "--files", "a").stdout.count("src/") == 23
