@@ -54,7 +54,7 @@ class Attempts:
         try:
             if self._watch:
                 self._watch.inputs.begin(step, self._cache.footprints.of(step))
-            if isinstance(lookup := self._cache.begin(step, log), Hit):
+            if isinstance(lookup := self._cache.begin(step), Hit):
                 return self._replay(attempt, lookup, log)
         except (InputError, OSError) as error:
             return self._fail_to_start(attempt, log, error)
@@ -114,8 +114,8 @@ class Attempts:
         step, secrets = attempt.step, self._site.secrets
         facts = details(output=secrets.checked_output(hit.output), cached=True)
         try:
-            if hit.has_log:
-                replay(log, secrets, partial(self._observer.output, step.id))
+            if hit.log:
+                replay(hit.log, log, secrets, partial(self._observer.output, step.id))
         except OSError as error:
             facts = merged(facts, details(logError=failure_text(error)))
         if self._watch:

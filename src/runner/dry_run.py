@@ -68,7 +68,7 @@ def _look_up(
     causes = [name for name in (*step.reads, *step.reads_from) if name in would_run]
     if not causes:
         try:
-            verdict = cache.begin(step, "")
+            verdict = cache.begin(step)
         except KeyError:
             return Miss("it takes in an output that only a run gives")
         if not isinstance(verdict, Hit):

@@ -6,6 +6,7 @@ from contextlib import closing
 from typing import BinaryIO
 
 from ..diagnostics.secrecy.masker import Masker
+from .cache.store import chunks_of
 from .masking import Secrets
 
 _CHUNK = 65_536
@@ -53,18 +54,13 @@ def read_log(path: str) -> Iterator[bytes]:
             yield from iter(lambda: file.read(_CHUNK), b"")
 
 
-def replay(path: str, secrets: Secrets, echo: Callable[[bytes], None]) -> None:
-    """Passes a cached log to `echo`. It is masked again, since the secrets may have changed."""
-    if not secrets.to_mask:
-        for chunk in read_log(path):
-            echo(chunk)
-    else:
-        with open(path, "rb") as file, closing(LogWriter(path, secrets, echo)) as writer:
-            os.remove(path)
-            while chunk := file.read(_CHUNK):
-                writer.write(chunk)
-        if writer.error:
-            raise writer.error
+def replay(cached: str, path: str, secrets: Secrets, echo: Callable[[bytes], None]) -> None:
+    """Copies a cached log to `path` and to `echo`. It is masked again, as secrets may be new."""
+    with closing(LogWriter(path, secrets, echo)) as writer:
+        for chunk in chunks_of(cached):
+            writer.write(chunk)
+    if writer.error:
+        raise writer.error
 
 
 def tail(path: str) -> str:

@@ -45,7 +45,8 @@ def test_the_declared_secrets_can_be_masked_alone():
 
 def test_a_replayed_log_is_masked_without_a_declared_secret(write):
     chunks = []
-    replay(write("logs/a.log", f"key {KEY}\n"), Secrets({}, {"API_KEY": KEY}), chunks.append)
+    cached = write("cached", f"key {KEY}\n")
+    replay(cached, "logs/a.log", Secrets({}, {"API_KEY": KEY}), chunks.append)
     assert b"".join(chunks) == Path("logs/a.log").read_bytes() == b"key ***\n"
 
 

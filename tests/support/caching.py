@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import stat
 import subprocess
 from contextlib import chdir
@@ -148,9 +149,11 @@ class Checkout(Workspace):
         with self.cache(*(each for each, _ in jobs), **options) as cache:
             for each, action in jobs:
                 self.log.unlink(missing_ok=True)
-                verdict = cache.begin(each, str(self.log))
+                verdict = cache.begin(each)
                 if isinstance(verdict, Hit):
                     self.output = verdict.output
+                    if verdict.log:
+                        shutil.copy(verdict.log, self.log)
                 else:
                     if verdict:
                         cache.will_not_observe(each, None)
@@ -161,7 +164,7 @@ class Checkout(Workspace):
 
     def explain(self, *steps):
         with self.cache(*steps, dry_run=True) as cache:
-            return [words(cache.begin(each, "")) for each in steps]
+            return [words(cache.begin(each)) for each in steps]
 
 
 def words(verdict):

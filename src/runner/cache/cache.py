@@ -44,7 +44,7 @@ class CacheOptions(NamedTuple):
 class Hit(NamedTuple):
     output: str
     is_observed: bool  # whether its entry lists all that the step used
-    has_log: bool
+    log: str | None  # a file in the cache, with what the step printed
 
 
 class Miss(NamedTuple):
@@ -111,11 +111,11 @@ class Cache:
     def environment(self, step: PlanStep) -> dict[str, str]:
         return self._keys.environment(step)
 
-    def begin(self, step: PlanStep, log: str) -> Hit | Miss | None:
+    def begin(self, step: PlanStep) -> Hit | Miss | None:
         """Comes before each attempt of any step. It returns None if the step is not cached.
 
-        A hit has restored the step's files, and its log if that is not empty. Raises InputError
-        for a declared path outside the workspace.
+        A hit has restored the step's files. Raises InputError for a declared path outside the
+        workspace.
         """
         areas = self.footprints.of(step)
         concurrent = self._running.keys() & step.conflicts
@@ -127,7 +127,7 @@ class Cache:
             self._declared_writes |= {step.id: areas.writes} if areas.writes.places else {}
             return None
         lookup = self._prepare(step, areas)
-        verdict = self._look_up(lookup, log)
+        verdict = self._look_up(lookup)
         if isinstance(verdict, Miss) and not self._dry_run:
             self._load_recorder()
             lookup.written, lookup.concurrent_writers = listing_of(self.scanner, areas), concurrent
@@ -203,7 +203,7 @@ class Cache:
                 f'{quote(text)} in "reads" of step {quote(step.id)} matches no file{hint}'
             )
 
-    def _look_up(self, lookup: Lookup, log: str) -> Hit | Miss:
+    def _look_up(self, lookup: Lookup) -> Hit | Miss:
         if not self._options.use_hits:
             overruled = [found for found, _, _ in self._matching(lookup)]
             for found in () if self._dry_run else overruled:
@@ -217,8 +217,8 @@ class Cache:
         for found, leftovers, fallback in self._matching(lookup):
             lookup.matching.append(found)
             try:
-                self._restore(lookup, found, leftovers, fallback, log)
-                return Hit(found.entry.output, fallback is None, found.entry.log is not None)
+                self._restore(lookup, found, leftovers, fallback)
+                return Hit(found.entry.output, fallback is None, self._results.log_of(found.entry))
             except InTheWayError as error:
                 obstacles.append(str(error))
             except DamagedError:
@@ -245,7 +245,7 @@ class Cache:
                 yield found, comparison.leftovers, fallback
 
     def _restore(
-        self, lookup: Lookup, found: Found, leftovers: list[str], fallback: Files | None, log: str
+        self, lookup: Lookup, found: Found, leftovers: list[str], fallback: Files | None
     ) -> None:
         entry, last = found.entry, lookup.last
         old, new = changes_for(entry.usage, leftovers, lookup.own, self.scanner)
@@ -256,7 +256,7 @@ class Cache:
             self.scanner.forget()
         if old or new or entry.log:
             with self._in_use():
-                self._results.bring_back(found, old, new, log)
+                self._results.bring_back(found, old, new)
         self._results.mark_used(found)
         self.used[lookup.step.id] = entry.usage
         is_as_before = (found.id, None, lookup.own) == (last.entry, last.not_stored, last.own)
@@ -267,7 +267,7 @@ class Cache:
                 self.scanner.pretend(dict.fromkeys(old, states.MISSING) | dict(new))
             elif found.is_shared:
                 with suppress(DamagedError, OSError):
-                    self._results.keep(entry, log, [lookup.declared, fallback or {}])
+                    self._results.keep(entry, None, [lookup.declared, fallback or {}])
             self._remember(lookup, entry.usage, found.id, entry.fallback, None)
 
     def _explain(self, lookup: Lookup) -> str:

@@ -61,27 +61,26 @@ class Results:
                 return files
         return None
 
-    def bring_back(self, found: Found, old: Files, new: Files, log: str) -> None:
-        """Replaces the `old` files with the `new`, and restores the log.
+    def bring_back(self, found: Found, old: Files, new: Files) -> None:
+        """Replaces the `old` files with the `new`, and makes sure that `log_of` is sound.
 
         Raises DamagedError or OSError.
         """
         entry = found.entry
         if self._dry_run:
             for digest in entry._replace(usage=entry.usage._replace(outputs=new)).blobs():
-                for _ in self._blob(digest):
-                    pass
+                self._verify(digest)
             return
-        draft = entry.log and self._folder.draft(self._blob(entry.log))
-        try:
-            if old or new:
-                restore(self._workspace, new, old, self._blob, self._folder)
-            if draft:
-                os.makedirs(os.path.dirname(log), exist_ok=True)
-                os.replace(draft, log)
-        finally:
-            if draft:
-                self._folder.remove(os.path.relpath(draft, self._folder.path))
+        if entry.log:
+            if self._shared:
+                self._local.add_blob(entry.log, self._blob(entry.log))
+            self._verify(entry.log)
+        if old or new:
+            restore(self._workspace, new, old, self._blob, self._folder)
+
+    def log_of(self, entry: CacheEntry) -> str | None:
+        """Returns the file in the local cache that has an entry's log, unless that is empty."""
+        return entry.log and f"{self._folder.path}/{blob_name(entry.log)}"
 
     def mark_used(self, found: Found) -> None:
         """Makes `prune` keep a local entry longer than the others."""
@@ -89,8 +88,8 @@ class Results:
             with suppress(OSError):
                 os.utime(f"{self._folder.path}/{entry_name(found.id)}")
 
-    def keep(self, entry: CacheEntry, log: str, listings: list[Files]) -> str:
-        """Stores an entry locally, with its files and log, and returns its id.
+    def keep(self, entry: CacheEntry, log: str | None, listings: list[Files]) -> str:
+        """Stores an entry locally, with its files and any `log` file, and returns its id.
 
         Raises OSError, or DamagedError if a file is no longer what the entry says.
         """
@@ -98,7 +97,7 @@ class Results:
         for path in states.regular_files(entry.usage.outputs):
             digest = states.content_of(entry.usage.outputs[path])
             self._local.add_blob(digest, chunks_of(f"{self._workspace}/{path}"))
-        if entry.log:
+        if entry.log and log:
             self._local.add_blob(entry.log, chunks_of(log))
         for files in listings:
             self._local.add_blob(states.listing_digest(files), states.pack(files))
@@ -113,6 +112,10 @@ class Results:
             self._local.remove_entry(key, found.id)
         if found.is_shared and self._shared:
             self._shared.withdraw(key, found.id)
+
+    def _verify(self, digest: str) -> None:
+        for _ in self._blob(digest):
+            pass
 
     def _blob(self, digest: str) -> Iterator[bytes]:
         if self._shared and not self._folder.has(blob_name(digest)):

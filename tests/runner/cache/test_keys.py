@@ -237,8 +237,8 @@ def test_a_formatter_is_a_hit_once_it_changes_nothing(here):
 def test_steps_that_write_one_place_side_by_side_are_not_stored(here):
     one, other = step("one", conflicts=("other",)), step("other", conflicts=("one",), cache=False)
     with here.cache(one, other) as cache:
-        cache.begin(one, "")
+        cache.begin(one)
         cache.will_not_observe(one, None)
-        cache.begin(other, "")
+        cache.begin(other)
         assert cache.end(one, Work("", "")) == 'it ran beside "other", whose writes overlap'
-        assert not isinstance(cache.begin(one, ""), Hit)
+        assert not isinstance(cache.begin(one), Hit)
