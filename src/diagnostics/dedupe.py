@@ -44,11 +44,8 @@ def _locate_once(diagnostics: list[Diagnostic]) -> Iterable[Diagnostic]:
 
 def _mistake_key(diagnostic: Diagnostic) -> tuple[object, ...]:
     """Returns a key that is equal for two diagnostics of the same mistake."""
-    field = (
-        getattr(diagnostic, "field", None)
-        if diagnostic.code.endswith(("missing", "-field"))
-        else None
-    )
+    is_about_field = diagnostic.code.endswith(("missing", "-field"))
+    field = getattr(diagnostic, "field", None) if is_about_field else None
     return diagnostic.code, diagnostic.at.start, diagnostic.at.end, field
 
 

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple, NoReturn, Self, TypeAlias
 
 # The keys and indexes from the root to a node, linked backwards so that nodes share them.
@@ -63,7 +64,8 @@ class Source:
     @cached_property
     def line_starts(self) -> tuple[int, ...]:
         # Editors break lines at these three alone; str.splitlines and YAML know more.
-        return 0, *(match.end() for match in _LINE_END.finditer(self.text))
+        lines = self.text.replace("\r\n", " \n").replace("\r", "\n").split("\n")
+        return 0, *accumulate([len(line) + 1 for line in lines[:-1]])
 
     @cached_property
     def newline(self) -> str:

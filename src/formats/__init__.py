@@ -8,9 +8,8 @@ from ..pipeline.format import Format, ManifestFormat
 
 if TYPE_CHECKING:
     from ..pipeline.compilation import Compilation
-    from ..pipeline.loader import Loader
+    from ..pipeline.loader import Loader, OptionalCatalogue
     from ..plan.model import Plan
-    from ..providers.catalogue import Catalogue
 
 # The first manifest format reports the mistakes of a file that no format claims.
 _FOLDERS = (
@@ -39,7 +38,7 @@ def formats_for(content: bytes | str, path: str) -> Sequence[Format]:
 def compile_manifest(
     content: bytes | str,
     name: str,
-    catalogue: "Catalogue",
+    catalogue: "OptionalCatalogue",
     steps: Collection[str] = (),
     branch: str | None = None,
     loader: "Loader | None" = None,

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..diagnostics import Diagnostic
 from ..diagnostics.limits import within_limit
-from ..providers.catalogue import Catalogue
 from ..syntax.yaml.nodes import Document
 from .format import Format, Result
-from .loader import Loader
+from .loader import Loader, OptionalCatalogue
 
 if TYPE_CHECKING:
     from ..diagnostics.secrecy.sources import Masks
@@ -19,7 +18,7 @@ class Compilation(NamedTuple):
 
     document: Document
     format: Format
-    catalogue: Catalogue
+    catalogue: OptionalCatalogue
     result: Result
     unmasked: list[Diagnostic]  # may contain passwords; show `diagnostics()` instead
     formats: Sequence[Format]  # the candidate formats

@@ -24,7 +24,7 @@ if TYPE_CHECKING:  # Every command imports this module, and each needs only a fe
     from .compilation import Compilation
     from .drawing import Drawing
     from .habits.advice import Advice
-    from .loader import Loader
+    from .loader import Loader, OptionalCatalogue
     from .names import Names
 
 T = TypeVar("T")
@@ -148,7 +148,7 @@ class Request(NamedTuple):
     document: Document
     format: Format
     formats: Sequence[Format]  # all the formats that the file might have had
-    catalogue: Catalogue
+    catalogue: OptionalCatalogue
     loader: Loader | None  # None for text that is in no directory
     steps: Collection[str]  # the steps to keep, with their dependencies; empty keeps all
     branch: str | None

@@ -1,14 +1,18 @@
 """The interface for loading other files. The pipeline itself does no I/O."""
 
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias
 
-from ..providers.catalogue import Catalogue
+if TYPE_CHECKING:
+    from ..providers.catalogue import Catalogue
+
+# None stands for the built-in providers alone. They are loaded only for a format that needs them.
+OptionalCatalogue: TypeAlias = "Catalogue | None"
 
 
 class LoadedFile(NamedTuple):
     name: str  # the name shown in reports
     content: bytes
-    catalogue: Catalogue  # from the loaded file's own settings
+    catalogue: OptionalCatalogue  # from the loaded file's own settings
     loader: "Loader"  # for the files that it names in turn
 
     @property

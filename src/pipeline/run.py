@@ -3,17 +3,16 @@
 from collections.abc import Collection, Sequence
 
 from ..diagnostics import Diagnostic
-from ..providers.catalogue import Catalogue
 from .compilation import Compilation
 from .format import Format, Request, Stages
-from .loader import Loader
+from .loader import Loader, OptionalCatalogue
 
 
 def run(
     content: bytes | str,
     name: str,
     formats: Sequence[Format],
-    catalogue: Catalogue,
+    catalogue: OptionalCatalogue,
     steps: Collection[str] = (),
     branch: str | None = None,
     loader: Loader | None = None,

@@ -89,6 +89,7 @@ class _Scanner:
             has_parameters = "parameters" in syntax.namespaces
             yield BadPlaceholderError(step_id, field, flaw, *quoted, has_parameters, at=at, fix=fix)
         template = self.templates[node.text]
+        may_be_secret = template.only and takes_secrets(field)
         for reference in template.references:
             namespace, name = reference.namespace, reference.name
             if namespace == "each" and step.item is None and "each" not in step.unknown:
@@ -100,11 +101,7 @@ class _Scanner:
             declared = self._declared[namespace]
             if name not in declared.values and not declared.is_unknown(name):
                 yield self._undefined(reference, node, step_id, field)
-            if (
-                namespace == "secrets"
-                and not (template.only and takes_secrets(field))
-                and not flawed
-            ):
+            if namespace == "secrets" and not (may_be_secret or flawed):
                 yield SecretInTextError(step_id, field, name, at=reference.span(node))
 
     def _new_speller(self, namespace: str) -> Speller:

@@ -26,6 +26,8 @@ def find_waves(
     graph: NeedsGraph, error: type[CycleError] = CycleError
 ) -> tuple[list[list[int]], list[Diagnostic]]:
     """Returns the waves, and an `error` for each cycle. A step that a cycle blocks has no wave."""
+    if graph.needs and not any(graph.needs.values()):
+        return [list(graph.needs)], []
     waves = dag.waves(graph.needs)
     diagnostics: list[Diagnostic] = []
     if sum(map(len, waves)) < len(graph.needs):

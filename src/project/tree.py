@@ -1,12 +1,11 @@
 """Where manifests, settings and catalogues are read from: the working tree, or a revision."""
 
 import os
-from collections.abc import Callable
 from functools import lru_cache
 
 from ..diagnostics.limits import SIZE_LIMIT
 from .files import read_file
-from .paths import report_name, repository_root
+from .paths import located, report_name, repository_root
 
 
 class Tree:
@@ -40,17 +39,22 @@ class Tree:
 
 
 class CachedTree(Tree):
-    """The files on disk, for one command that changes no link. It resolves each path once."""
+    """The files on disk, for one command that adds no file or link. It looks at each path once."""
 
     def __init__(self) -> None:
-        self._resolve: Callable[[str], str] = lru_cache(maxsize=1024)(os.path.realpath)
+        self._resolve = lru_cache(maxsize=1024)(os.path.realpath)
         self._root_of = lru_cache(maxsize=1024)(repository_root)
+        for name in ("real", "is_link", "list_directory"):  # Each instance has its own caches.
+            setattr(self, name, lru_cache(maxsize=1024)(getattr(self, name)))
 
     def real(self, path: str) -> str:
-        return self._resolve(path)
+        # Files share their directory. On Windows, even a name that is no link may change its case.
+        if os.name == "posix" and not self.is_link(path):
+            return located(path, self._resolve)
+        return os.path.realpath(path)
 
     def name(self, path: str) -> str:
-        return report_name(path, self._resolve, self._root_of)
+        return report_name(path, self.real, self._root_of)
 
 
 WORKING_TREE = Tree()

@@ -1,24 +1,28 @@
 """Finds the settings, providers and included files of each manifest, and caches them."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from ..diagnostics import Diagnostic
 from ..formats import compile_manifest
 from ..pipeline.compilation import Compilation
 from ..pipeline.lint.check import check_file
 from ..pipeline.loader import LoadedFile, NotLoaded
-from ..providers.catalogue import Catalogue, builtin_catalogue
 from .failures import FAILURES
 from .paths import relative_to
 from .settings import SettingsFinder
 from .tree import WORKING_TREE, Tree
 
+if TYPE_CHECKING:  # A check of GitHub workflows needs no providers, which are slow to import.
+    from ..providers.catalogue import Catalogue
+
 # A catalogue's file, or a catalogue that has been read.
-CatalogueSource: TypeAlias = str | Catalogue
+CatalogueSource: TypeAlias = "str | Catalogue"
 
 
 def merge_catalogues(sources: Iterable[CatalogueSource], tree: Tree = WORKING_TREE) -> Catalogue:
@@ -41,6 +45,8 @@ def _parsed(content: bytes, name: str) -> Catalogue:
 
 @lru_cache(maxsize=8)
 def _merged(catalogues: tuple[Catalogue, ...]) -> Catalogue:
+    from ..providers.catalogue import Catalogue, builtin_catalogue
+
     if not catalogues:
         return builtin_catalogue()
     own = (provider for catalogue in catalogues for provider in catalogue if not provider.builtin)
@@ -49,7 +55,7 @@ def _merged(catalogues: tuple[Catalogue, ...]) -> Catalogue:
 
 class TreeLoader(NamedTuple):
     tree: Tree
-    catalogue_for: Callable[[str], Catalogue]
+    catalogue_for: Callable[[str], Catalogue | None]
     path: str  # the file whose includes this loads
     top_file: str  # the top-level file that is being compiled
 
@@ -122,19 +128,24 @@ class Workspace(SettingsFinder):
         return catalogue
 
     def catalogue_for(self, path: str) -> Catalogue:
-        return self._catalogue((*self.settings_for(path).providers, *self._providers))
+        return self._own_catalogue(path) or self._catalogue(())
+
+    def _own_catalogue(self, path: str) -> Catalogue | None:
+        """Returns a file's catalogue, or None if that has only the built-in providers."""
+        sources = (*self.settings_for(path).providers, *self._providers)
+        return self._catalogue(sources) if sources else None
 
     def catalogue_here(self) -> Catalogue:
         return self._catalogue((*self.settings_in(os.getcwd()).providers, *self._providers))
 
     def loader(self, path: str) -> TreeLoader:
         """Returns the loader for the files that a manifest includes or calls."""
-        return TreeLoader(self.tree, self.catalogue_for, path, path)
+        return TreeLoader(self.tree, self._own_catalogue, path, path)
 
     def compile(
         self, path: str, content: bytes, steps: Collection[str] = (), branch: str | None = None
     ) -> Compilation:
-        name, catalogue = self.tree.name(path), self.catalogue_for(path)
+        name, catalogue = self.tree.name(path), self._own_catalogue(path)
         return compile_manifest(content, name, catalogue, steps, branch, self.loader(path))
 
     def check(self, path: str, compilation: Compilation) -> list[Diagnostic]:

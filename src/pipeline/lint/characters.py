@@ -42,9 +42,8 @@ class SuspiciousTextWarning(FreeTextDiagnostic):
 
 def suspicious_text(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[Diagnostic]:
     candidates: _Candidates = {}
-    for root in filter(
-        None, (workflow.manifest.top.within("metadata").node, workflow.manifest.spec.node)
-    ):
+    manifest = workflow.manifest
+    for root in filter(None, (manifest.top.within("metadata").node, manifest.spec.node)):
         _gather(root, candidates)
     if not candidates:
         return

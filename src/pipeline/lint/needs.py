@@ -71,9 +71,8 @@ def duplicate_needs(workflow: CheckedManifest, _: list[Diagnostic]) -> Iterator[
                 # If the repeated item is an alias, point at the alias instead of its anchor.
                 at = item if listed.via else item.use
                 edits = () if listed.via else remove_item(listed, index)
-                related = (
-                    Related("first listed here", first[name] if listed.via else first[name].use),
-                )
+                earlier = first[name] if listed.via else first[name].use
+                related = (Related("first listed here", earlier),)
                 fix = Fix("remove the repeat", True, edits) if edits else None
                 yield DuplicateNeedWarning(step.step_id, name, at=at, related=related, fix=fix)
 

@@ -16,7 +16,7 @@ from ...syntax.shapes.codes import InvalidValueError, UnknownFieldError, WrongTy
 from ...syntax.shapes.declarations import ListOf, MapOf, Record, Shape
 from ...syntax.yaml import repairs
 from ...syntax.yaml.codes import DuplicateKeyError, YamlSyntaxError
-from ...syntax.yaml.events import is_yaml
+from ...syntax.yaml.events import error_offset
 from ...syntax.yaml.repairs import Line, Repair
 from ...syntax.yaml.slips import LOST_COLON
 from ...syntax.yaml.syntax import is_vague
@@ -84,7 +84,7 @@ def _readable_repairs(
     """Yields the repairs that give valid YAML, those with consistent indentation first."""
     uneven, most = [], min(_MAX_REPAIRS, _PARSED // len(source.text))
     for repair in islice(_repairs(source, diagnostics, shapes), most):
-        if is_yaml(text := repair.apply()):
+        if error_offset(text := repair.apply()) is None:
             if repair.kind != "character" and (rank := repairs.unevenness(text)):
                 uneven.append((rank, repair))
             else:
@@ -204,12 +204,8 @@ def _try(
     near = [each for each in after.values() if abs(each.range.start.line - line) <= reach]
     doubts = list(filter(_may_be_layout, near))
     doubts += [each for each in after.values() if each.code.startswith(_SECONDARY_CODES)]
-    return _Trial(
-        repair,
-        resolved,
-        len(new),
-        not doubts and _UNREAD_CODES.isdisjoint(e.code for e in new),
-    )
+    is_final = not doubts and _UNREAD_CODES.isdisjoint(each.code for each in new)
+    return _Trial(repair, resolved, len(new), is_final)
 
 
 def _only_moves_a_duplicate(trial: _Trial) -> bool:

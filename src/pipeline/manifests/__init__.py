@@ -8,7 +8,7 @@ from ...diagnostics import Diagnostic
 from ...diagnostics.source import Span
 from ...manifest.model import Manifest, ManifestStep
 from ...providers.actions import Command, Given
-from ...providers.catalogue import Provider
+from ...providers.catalogue import Catalogue, Provider, builtin_catalogue
 from ...syntax.yaml.nodes import Node
 from ..compilation import Compilation
 from ..format import ManifestFormat, Request, Stages
@@ -66,6 +66,10 @@ class ManifestResult(ABC):
         """Returns the plan with the fields that only this format has."""
 
     @property
+    def catalogue(self) -> Catalogue:
+        return self.request.catalogue or builtin_catalogue()
+
+    @property
     def included(self) -> Iterable[Compilation]:
         return self.includes.files.values()
 
@@ -93,11 +97,9 @@ class ManifestResult(ABC):
     def masks(self) -> "Masks":
         from ..secrecy import find_masks
 
-        request = self.request
+        document, shape = self.request.document, self.format.shape
         by_node = {id(step.node): provider for step, provider in self._resolved()}
-        return find_masks(
-            request.document, request.catalogue, by_node, self.passwords, self.format.shape
-        )
+        return find_masks(document, self.catalogue, by_node, self.passwords, shape)
 
     def plan(self) -> "Plan":
         from ...plan.keys import sealed
@@ -168,7 +170,7 @@ class ManifestStages(Stages, ManifestResult):
         self._waves = self.take(find_waves(self._graph))
 
     def resolve_providers(self) -> None:
-        catalogue = self.request.catalogue
+        catalogue = self.catalogue
         usable = self.format.providers(catalogue)
         self._providers = self.take(resolve_providers(self._manifest.steps, usable, catalogue))
 

@@ -191,15 +191,12 @@ class NumberTruncatedWarning(Diagnostic):
     field: Name
     step_id: Name | None
     found: Excerpt
+    help = "write the whole number that you mean; the fraction is dropped, not rounded"
 
     @property
     def message(self) -> str:
         subject = field_name(self.field, self.step_id)
         return f"{subject} takes a whole number, so {describe('number', self.found)} is cut short"
-
-    @property
-    def help(self) -> str:
-        return "write the whole number that you mean; the fraction is dropped, not rounded"
 
 
 def _parent_name(error: MissingFieldError | UnknownFieldError) -> str:

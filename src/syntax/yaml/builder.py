@@ -2,7 +2,8 @@
 
 import binascii
 import re
-from typing import Any, NoReturn
+from collections.abc import Iterator
+from typing import Any, NoReturn, Self
 
 from yaml import (
     AliasEvent,
@@ -26,7 +27,7 @@ from .codes import (
     YamlSyntaxError,
 )
 from .dialect import Dialect
-from .events import events_of, marks_of
+from .events import marks_of
 from .nodes import CoreScalar, Entry, Mapping, Node, Scalar, Sequence
 from .scalars import NULL_WORDS
 
@@ -40,7 +41,7 @@ _REPEAT_LIMIT = Limit("findings", 10_000, "repeated keys", "give each key of a m
 class Builder:
     """Reads the source's first document. Raises YAMLError or ManifestError if it cannot."""
 
-    def __init__(self, source: Source, dialect: Dialect) -> None:
+    def __init__(self, source: Source, dialect: Dialect, events: Iterator[Any]) -> None:
         self.root: Node | None = None
         self.diagnostics: list[Diagnostic] = []
         self.shared: set[Span] = set()  # the anchored nodes that an alias uses
@@ -52,10 +53,10 @@ class Builder:
         self._scalar_type: type[Scalar] = CoreScalar if dialect.yaml_1_2 else Scalar
         self._refuses = dialect.go_refusals and not dialect.yaml_1_2
         self._has_question_mark = self._refuses and "?" in source.text
-        self._events = events_of(source.text, dialect.json_escapes, dialect.yaml_1_2)
+        self._events = events
         self._anchors: dict[str, Node | None] = {}  # None while the node is being read
 
-    def build(self) -> None:
+    def build(self) -> Self:
         for event in self._events:
             if type(event) is not DocumentStartEvent:
                 continue
@@ -67,7 +68,8 @@ class Builder:
             elif self._document_has_content():
                 self.diagnostics.append(MultipleDocumentsError(at=marks))
                 self.end = marks.start
-                return
+                break
+        return self
 
     def _document_has_content(self) -> bool:
         try:

@@ -76,13 +76,12 @@ def split_item(item: Scalar, names: list[str]) -> Fix | None:
     if item.via or item.style in ("|", ">"):
         return None
     texts, prefix = list(map(as_yaml, names)), _line_prefix(item)
+    following = item.source.text[item.end : item.end + 99]
     if item.path and isinstance(item.path[1], str):
         text = f"[{', '.join(texts)}]"
     elif prefix.strip() == "-":
         text = f"{item.source.newline}{prefix}".join(texts)
-    elif prefix.rstrip()[-1:] in ("[", ",") or re.match(
-        r"\s*[,\]]", item.source.text[item.end :][:99]
-    ):
+    elif prefix.rstrip()[-1:] in ("[", ",") or re.match(r"\s*[,\]]", following):
         text = ", ".join(texts)
     else:
         return None
@@ -128,9 +127,8 @@ def _append(items: Sequence, text: str) -> Edit:
     if items.flow:
         return Edit(items.part(end, end), f", {text}")
     end = items.source.line_around(end)[1]
-    return Edit(
-        items.part(end, end), f"{items.source.newline}{' ' * len(_line_prefix(items))}- {text}"
-    )
+    indent = " " * len(_line_prefix(items))
+    return Edit(items.part(end, end), f"{items.source.newline}{indent}- {text}")
 
 
 def remove_item(items: Sequence, index: int) -> tuple[Edit, ...]:

@@ -19,7 +19,6 @@ _APOSTROPHE = r"\\'"
 _JSON_ESCAPES = f"{_APOSTROPHE}|{SURROGATE_PAIR}"
 # go-yaml reads `[a:]` as a list with the text `a:`.
 _LAST_COLON = r":(?=[,\]}])"
-_MOST_BRACKETS = 3_000
 
 
 class WrittenScalar(NamedTuple):
@@ -29,24 +28,17 @@ class WrittenScalar(NamedTuple):
     is_flow_key: bool  # whether it begins an entry inside { }
 
 
+def plain_events(text: str) -> Iterator[Any]:
+    """Returns the events as libyaml reads them, with no stand-in."""
+    return iter(CParser(_untab_comments(text)).get_event, None)
+
+
 def events_of(text: str, json_escapes: bool = False, yaml_1_2: bool = False) -> Iterator[Any]:
     """Returns the text's events. With `json_escapes`, an escaped surrogate pair is read."""
-    text = _untab_comments(text)
     escapes = _JSON_ESCAPES if json_escapes else _APOSTROPHE
-    is_doubtful = ("\\" in text and re.search(escapes, text)) or re.search(r":[,\]}]", text)
-    # Scripts often hold these characters, where libyaml reads them as YAML 1.2 does.
-    if not is_doubtful or (yaml_1_2 and _is_shallow(text) and is_yaml(text)):
-        return iter(CParser(text).get_event, None)
-    return _events_with_stand_ins(text, escapes, yaml_1_2)
-
-
-def _is_shallow(text: str) -> bool:
-    """Whether the text has few enough brackets to parse quickly without our depth limit."""
-    return text.count("[") + text.count("{") < _MOST_BRACKETS
-
-
-def is_yaml(text: str) -> bool:
-    return error_offset(text) is None
+    if ("\\" in text and re.search(escapes, text)) or re.search(r":[,\]}]", text):
+        return _events_with_stand_ins(_untab_comments(text), escapes, yaml_1_2)
+    return plain_events(text)
 
 
 def error_offset(text: str) -> int | None:

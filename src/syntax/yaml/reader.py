@@ -1,6 +1,7 @@
 """Reads a file's bytes into YAML nodes."""
 
 import re
+from contextlib import suppress
 
 from yaml import YAMLError
 
@@ -12,6 +13,7 @@ from .aliases import expand
 from .builder import Builder
 from .codes import BadEncodingError, EmptyManifestError, YamlSyntaxError
 from .dialect import PLAIN_YAML, Dialect
+from .events import events_of, plain_events
 from .nodes import Document, is_null
 
 
@@ -54,9 +56,8 @@ def _require_text(data: bytes, source: Source) -> None:
 
 
 def _build(source: Source, dialect: Dialect) -> Builder:
-    builder = Builder(source, dialect)
     try:
-        builder.build()
+        builder = _run_builder(source, dialect)
     except YAMLError as error:
         from .syntax import explain  # Imported here because valid files do not need it.
 
@@ -67,3 +68,11 @@ def _build(source: Source, dialect: Dialect) -> Builder:
     if slip := slips.special_indentation(source, builder.end) or slips.colonless_key(keys):
         raise ManifestError([slip])
     return builder
+
+
+def _run_builder(source: Source, dialect: Dialect) -> Builder:
+    if dialect.yaml_1_2:  # What libyaml accepts, it reads as YAML 1.2 does.
+        with suppress(YAMLError):
+            return Builder(source, dialect, plain_events(source.text)).build()
+    events = events_of(source.text, dialect.json_escapes, dialect.yaml_1_2)
+    return Builder(source, dialect, events).build()
