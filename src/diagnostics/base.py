@@ -184,6 +184,16 @@ class Diagnostic(_Frozen):
         return hash((self.code, self.at))
 
 
+class Advised:
+    """Makes a diagnostic's field `_advice` its help."""
+
+    _advice: Wording
+
+    @property
+    def help(self) -> str:
+        return self._advice
+
+
 class FreeTextDiagnostic(Diagnostic):
     """The base of the codes whose message and help are written by the code that reports them."""
 

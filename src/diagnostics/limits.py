@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .base import Diagnostic, Wording, has_errors
+from .base import Advised, Diagnostic, Wording, has_errors
 from .source import Span
 
 
-class LimitExceededError(Diagnostic):
+class LimitExceededError(Advised, Diagnostic):
     """The input is larger than waveplan takes.
 
     A manifest may have 1,048,576 bytes, 100 levels of nesting, 1,000,000 nodes with its aliases
@@ -38,10 +38,6 @@ class LimitExceededError(Diagnostic):
     @property
     def message(self) -> str:
         return f"past the limit of {self.maximum:,} {self._unit}"
-
-    @property
-    def help(self) -> str:
-        return self._advice
 
 
 class _WarningsLeftOut(LimitExceededError):

@@ -24,6 +24,18 @@ _KINDS = {
 _NOUNS = {"integer": "number", "string": "text"}
 
 
+class Reason(str):
+    """Text joined from parts. `paths` name the unknown values that it or a part asks for."""
+
+    paths: tuple[str, ...]
+
+    def __new__(cls, *parts: str, paths: Iterable[str] = ()) -> "Reason":
+        reason = super().__new__(cls, "".join(parts))
+        inherited = (path for part in parts if isinstance(part, Reason) for path in part.paths)
+        reason.paths = (*paths, *inherited)
+        return reason
+
+
 def printable(text: str) -> str:
     """Returns the text with an escape for each character that could move a cursor or hide text."""
     if text.isprintable():

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ... import dag
 from ...diagnostics import InputError
 from ...diagnostics.frozen import FrozenMap
+from ...diagnostics.wording import Reason
 from ...plan.diff.behaviour import RunCase, StepBehaviour
 from ...plan.growth import as_compiled
 from ...plan.model import Plan
@@ -63,8 +64,7 @@ class Played(NamedTuple):
 
     def asks_for(self, step: str | None, space: CaseSpace, case: RunCase) -> Variable | None:
         """Returns a variable that the case leaves open, and on which the step's result depends."""
-        words = self.reasons.get(step, "").split("--set ")[1:]
-        variables = filter(None, (space.unknowns.get(each.partition("=")[0]) for each in words))
+        variables = filter(None, map(space.unknowns.get, Reason(self.reasons.get(step, "")).paths))
         chosen = {each.subject for each in case.choices}
         return next((each for each in variables if each[0].subject not in chosen), None)
 

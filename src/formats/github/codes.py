@@ -3,6 +3,7 @@
 from typing import Literal, TypeAlias
 
 from ...diagnostics import Diagnostic, Name, Wording
+from ...diagnostics.base import Advised
 from ...diagnostics.wording import arrows, did_you_mean, quote, step_name
 from ...manifest.codes import binding, graph, interpolation, providers, structure
 from ...syntax.shapes import codes as shapes
@@ -11,16 +12,6 @@ from ...syntax.shapes import codes as shapes
 Missing: TypeAlias = Literal[
     "job", "need", "property", "output", "step", "earlier-step", "input", "matrix-key"
 ]
-
-
-class Advised:
-    """Makes a diagnostic's field `_advice` its help."""
-
-    _advice: Wording
-
-    @property
-    def help(self) -> str:
-        return self._advice
 
 
 class _JobWording:
@@ -57,10 +48,7 @@ class NotAWorkflowError(structure.UnsupportedKindError):
         'name a workflow in ".github/workflows"; '
         "waveplan checks the inputs that its steps give to this action"
     )
-
-    @property
-    def message(self) -> str:
-        return "this file defines a GitHub action, not a workflow"
+    message = "this file defines a GitHub action, not a workflow"
 
 
 class WrongWorkflowTypeError(_JobWording, shapes.WrongTypeError):
@@ -107,13 +95,11 @@ class JobCycleError(graph.CycleError):
 
 
 class CallCycleError(graph.CycleError):
+    help = "remove one of these calls"
+
     @property
     def message(self) -> str:
         return f"workflows call each other in a cycle: {arrows(map(quote, self.chain))}"
-
-    @property
-    def help(self) -> str:
-        return "remove one of these calls"
 
 
 class UnknownWorkflowError(providers.UnknownProviderError):

@@ -40,7 +40,7 @@ class GitHubFormat(Format):
         if path.endswith(("action.yml", "action.yaml")) and "\nruns:" in "\n" + text:
             return True
         if self.repository_of(path) is not None:
-            return not re.search(_MANIFEST_HEADER, "\n" + text)
+            return "apiVersion" not in text or not re.search(_MANIFEST_HEADER, "\n" + text)
         return "jobs" in text and all(
             bool(re.search(_TOP_KEY.format(key), "\n" + text)) == is_wanted
             for key, is_wanted in (("jobs", True), ("on", True), ("(?:apiVersion|spec)", False))

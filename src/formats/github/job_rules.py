@@ -6,12 +6,12 @@ from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from ...diagnostics.frozen import FrozenJson
-from ...diagnostics.wording import join, quote
+from ...diagnostics.wording import Reason, join, quote
 from .expressions.evaluator import Scope, value_or_unknown
-from .expressions.templates import IfCondition, parse_condition, parse_template
-from .expressions.tree import Constant, Node, references
+from .expressions.templates import parse_condition, parse_template
+from .expressions.tree import Node, references
 from .expressions.values import Scalar, Value, truth, unknown, unknown_paths
-from .triggers.events import TriggerEvent, event_scope
+from .triggers.events import TriggerEvent
 
 Result: TypeAlias = Literal["succeeded", "failed", "skipped", "cancelled", "unknown"]
 UNKNOWN_VALUE = "${{ ? }}"  # replaces a computed or redacted value in a plan
@@ -51,6 +51,14 @@ class GateStep(NamedTuple):
         return [self.condition, *self.arguments, *(each.expression for each in self.decisions)]
 
 
+class Gate(NamedTuple):
+    steps: tuple[GateStep, ...]  # the steps that can make the job fail
+    only_checks: bool  # whether the job is there to check its needs, and not to do work after that
+    reads_results: bool
+    can_fail: bool  # whether it was read, or has a command that is meant to fail the job
+    affects_result: bool  # whether a simulation needs the steps
+
+
 class JobData(NamedTuple):
     id: str
     needs: tuple[str, ...] = ()  # spelt as the jobs' ids are
@@ -65,6 +73,7 @@ class JobData(NamedTuple):
     calls: str | None = None  # the path of a local workflow
     gate: tuple[GateStep, ...] | None = None  # None if no step looks at the results of its needs
     matrix: tuple[str, ...] = ()  # the expressions of its matrix that must not give an empty list
+    recognised: Gate | None = None  # all that is known of its gate, which a plan does not store
 
     @property
     def is_gate(self) -> bool:
@@ -113,7 +122,6 @@ class JobDecision(NamedTuple):
     runs: bool | None
     reason: str = ""
     cause: str | None = None  # the ancestor that caused the skip or the uncertainty
-    paths: tuple[str, ...] = ()  # the unknown values on which the decision depends
 
 
 class GateResult(NamedTuple):
@@ -132,7 +140,7 @@ def decide(job: JobData, jobs: Jobs, ancestors: Results, event: TriggerEvent) ->
     it must include every ancestor.
     """
     condition = parse_condition(job.condition)
-    if not condition.has_status_function and not is_parsed_again(condition):
+    if not condition.has_status_function and not condition.is_parsed_again:
         for result, ending in ENDINGS.items():
             if result in ancestors.values():
                 cause = next(name for name, each in ancestors.items() if each == result)
@@ -140,20 +148,16 @@ def decide(job: JobData, jobs: Jobs, ancestors: Results, event: TriggerEvent) ->
     scope = job_scope(job, jobs, ancestors, event)
     value = value_or_unknown(condition.tree, scope, event.values)
     runs = truth(value)
-    if is_parsed_again(condition) or (condition.form == "unconfirmed" and runs is False):
+    if condition.is_parsed_again or (condition.form == "unconfirmed" and runs is False):
         return JobDecision(None, 'it is not confirmed how GitHub reads an "if" of this form')
     if len(ancestors) > len(job.needs) and reads_beyond_needs(job):
         wider = {**scope, "needs": needs_context(tuple(ancestors), jobs, ancestors)}
-        if (
-            runs is not None
-            and truth(value_or_unknown(condition.tree, wider, event.values)) is not runs
-        ):
-            return JobDecision(
-                None, 'it is not confirmed whether "needs" holds indirect ancestors here'
-            )
+        runs_then = truth(value_or_unknown(condition.tree, wider, event.values))
+        if runs is not None and runs_then is not runs:
+            reason = 'it is not confirmed whether "needs" holds indirect ancestors here'
+            return JobDecision(None, reason)
     if runs is None:
-        paths = tuple(path for path in unknown_paths(value) if not path.endswith("()"))
-        return JobDecision(None, *why_unknown(paths, ancestors)[1:], paths)
+        return JobDecision(None, *why_unknown(unknown_paths(value), ancestors)[1:])
     if runs:
         return JobDecision(True)
     return JobDecision(False, f"its condition is false: {' '.join(job.condition.split())}")
@@ -165,16 +169,6 @@ def reads_beyond_needs(job: JobData) -> bool:
     chains = references(parse_condition(job.condition).written)
     return any(
         not names[1:] or names[1].text not in own for names in chains if names[0].text == "needs"
-    )
-
-
-def is_parsed_again(condition: IfCondition) -> bool:
-    """Whether the condition is a lone string literal, which GitHub may parse a second time."""
-    written = condition.written
-    return (
-        condition.form == "unconfirmed"
-        and isinstance(written, Constant)
-        and isinstance(written.value, str)
     )
 
 
@@ -195,7 +189,7 @@ def setting_value(
     text: str, job: JobData, jobs: Jobs, ancestors: Results, event: TriggerEvent, leg: Value
 ) -> Value:
     """Returns the value of a job's field that may read `needs` and `matrix`."""
-    scope = {**event_scope(event), "needs": needs_context(job.needs, jobs, ancestors)}
+    scope = {**event.contexts, "needs": needs_context(job.needs, jobs, ancestors)}
     scope["matrix"] = unknown("matrix") if leg is None else _leg_value(leg, "matrix")
     return value_or_unknown(parse_template(text), scope, event.values)
 
@@ -209,7 +203,7 @@ def _leg_value(value: Value, path: str) -> Value:
 def job_scope(job: JobData, jobs: Jobs, ancestors: Results, event: TriggerEvent) -> Scope:
     """Returns the contexts and status functions that a job's `if` can read."""
     results = set(ancestors.values())
-    scope = event_scope(event)
+    scope = dict(event.contexts)
     if "needs" in job.condition.lower():
         scope["needs"] = needs_context(job.needs, jobs, ancestors)
     if results - {"succeeded", *UNCERTAIN_RESULTS} or results.isdisjoint(UNCERTAIN_RESULTS):
@@ -243,7 +237,8 @@ def why_unknown(paths: tuple[str, ...], ancestors: Results) -> GateResult:
     """Explains an unknown result: names the values to `--set`, or else the uncertain ancestor."""
     results = {f"needs.{name.lower()}.result": name for name in ancestors}
     if settable := [path for path in paths if path not in results and not path.endswith("()")]:
-        return GateResult("unknown", f"it depends on {join(f'--set {p}=VALUE' for p in settable)}")
+        flags = join(f"--set {path}=VALUE" for path in settable)
+        return GateResult("unknown", Reason(f"it depends on {flags}", paths=settable))
     for name in (*(results[path] for path in paths if path in results), *ancestors):
         if ancestors[name] in UNCERTAIN_RESULTS:
             return GateResult("unknown", f"it is not known how {quote(name)} ends", name)

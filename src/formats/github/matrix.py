@@ -1,6 +1,6 @@
 """Expands a job's `strategy.matrix` into its legs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from math import prod
 from typing import NamedTuple, TypeAlias
@@ -49,7 +49,7 @@ class Matrix:
     def __init__(self, data: Value) -> None:
         self._data = data
         self._fields = fields = data if isinstance(data, Mapping) else {}
-        self._axes = {key: fields[key] for key in fields if key not in ("include", "exclude")}
+        self._axes = {key: fields[key] for key in axis_names(fields)}
 
     @cached_property
     def mistakes(self) -> list[MatrixError]:
@@ -84,6 +84,11 @@ class Matrix:
             return tuple(_legs(self._axes, rows, _entries(self._fields.get("include"))))
         except _Undecided:
             return None
+
+
+def axis_names(keys: Iterable[str]) -> list[str]:
+    """Returns those keys of a matrix that are axes."""
+    return [key for key in keys if key not in ("include", "exclude")]
 
 
 def gives_no_legs(value: Value) -> bool:

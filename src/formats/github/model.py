@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
 
+from ...diagnostics import Diagnostic
 from ...syntax.yaml import nodes
 from ...syntax.yaml.nodes import Scalar, text_of
 from .matrix import Leg, Matrix
@@ -63,10 +64,12 @@ class Interface(NamedTuple):
 
 
 class ParsedWorkflow(NamedTuple):
+    document: nodes.Document
     root: nodes.Mapping
     triggers: Triggers | None  # None if `on` is broken
     interface: Interface | None  # None if the workflow certainly has no `workflow_call` trigger
     jobs: tuple[Job, ...]
+    diagnostics: tuple[Diagnostic, ...]  # of stage 2
 
     @property
     def name(self) -> str:
@@ -77,6 +80,12 @@ def entries_of(owner: nodes.Mapping, field: str) -> dict[str, nodes.Entry]:
     """Returns the entries of a field such as `with`. There are none unless it is a mapping."""
     table = owner.get(field)
     return table.entries if isinstance(table, nodes.Mapping) else {}
+
+
+def values_by_name(node: nodes.Node | None) -> dict[str, nodes.Node]:
+    """Returns a mapping's values by lower-case key. Any other node has none."""
+    entries = node.entries if isinstance(node, nodes.Mapping) else {}
+    return {name.lower(): value for name, (_, value) in entries.items()}
 
 
 def concurrency_group(owner: nodes.Mapping) -> Scalar | None:

@@ -7,6 +7,11 @@ import pytest
 import waveplan
 from support import EXAMPLES, ROOT
 from support.github_plans import callee, job, plan_of
+from waveplan.diagnostics.wording import Reason
+from waveplan.execution.behaviour.cases import CaseSpace
+from waveplan.execution.behaviour.player import Played
+from waveplan.formats.github.job_rules import why_unknown
+from waveplan.plan.diff.behaviour import Choice, RunCase
 
 DOCS = "needs.changes.outputs.docs == 'true'"
 CHANGES = job(outputs={"docs": "${{ steps.a.outputs.docs }}"})
@@ -245,3 +250,21 @@ def test_the_output_of_a_step_is_text():
     assert table(plan)[3] == "| `gate` | depends on `steps.scan.outputs.found` |"
     run = waveplan.simulate_plan(plan, parameters={"steps.scan.outputs.found": "true"})
     assert run.steps["gate"] == "failed"
+
+
+def test_an_unknown_value_is_followed_through_needs_and_calls():
+    plan = workflow(
+        called={".github/workflows/sub.yml": callee({"inner": job()})},
+        changes=CHANGES,
+        preview=job(DOCS, ["changes"]),
+        publish=job(None, ["preview"], uses="./.github/workflows/sub.yml"),
+    )
+    assert table(plan)[-1] == "| `preview`, `publish/inner` | if `changes.docs` |"
+
+
+def test_a_name_that_looks_like_a_flag_is_not_taken_for_an_unknown_value():
+    variables = {path: (Choice(path, path),) for path in ("vars.other", "vars.go")}
+    cause = why_unknown(("vars.go",), {}).reason
+    reason = Reason('it is not known how "build[--set vars.other=1]" ends: ', cause)
+    played, space = Played(reasons={"deploy": reason}), CaseSpace({}, variables)
+    assert played.asks_for("deploy", space, RunCase("push")) == variables["vars.go"]

@@ -48,18 +48,15 @@ class WorkflowCases:
             stored = workflow.called.get(path or "")
             return stored and (stored, [callee(job.calls) for job in stored.jobs.values()])
 
+        main = workflow.main
         steps = {
             name: StepWiring(
                 job.needs,
                 (job.condition, job.gate),
-                (
-                    job._replace(condition="", gate=None),
-                    _call(workflow.main, name),
-                    callee(job.calls),
-                ),
+                (job._replace(condition="", gate=None), _call(main, name), callee(job.calls)),
                 1 + len(job.condition) / 50 + len(str(job.gate or "")) / 100,
             )
-            for name, job in workflow.main.jobs.items()
+            for name, job in main.jobs.items()
         }
         on = workflow.triggers
         start = {

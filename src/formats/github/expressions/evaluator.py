@@ -59,13 +59,12 @@ class ExpressionEvaluator:
 
     def value(self, node: Node) -> Value:
         """Returns the value of a tree, or raises EvaluationError."""
-        if isinstance(node, Access):
-            return self._resolve(self._access(node))
         if isinstance(node, Constant):
             return node.value
         if isinstance(node, Context):
-            scope = self._scope
-            return self._resolve(scope[node.name] if node.name in scope else unknown(node.name))
+            return self._context(node)
+        if isinstance(node, Access):
+            return self._resolve(self._access(node))
         if isinstance(node, FunctionCall):
             return self._call(node)
         if node.operator in ("&&", "||"):
@@ -85,6 +84,13 @@ class ExpressionEvaluator:
         if isinstance(value, Mapping):
             return {key: self._resolve_nested(member) for key, member in value.items()}
         return [self._resolve_nested(member) for member in members(value)]
+
+    def _context(self, node: Context) -> Value:
+        name = node.names[0].text or ""
+        value = self._scope[name] if name in self._scope else unknown(name)
+        for key, _, _ in node.names[1:]:
+            value = found[0] if (found := lookup(self._resolve(value), key)) else None
+        return self._resolve(value)
 
     def _access(self, node: Access) -> Value:
         target = self.value(node.target)

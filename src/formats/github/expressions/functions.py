@@ -10,9 +10,9 @@ from .values import (
     Value,
     equals,
     fold,
-    less,
     members,
     shared,
+    to_number,
     to_text,
     truth,
     unknown_paths,
@@ -51,7 +51,11 @@ def _any(answers: Iterable[bool | None]) -> bool | None:
 
 
 def _less(left: Value, right: Value) -> bool | None:
-    return None if isinstance(left, Unknown) or isinstance(right, Unknown) else less(left, right)
+    if isinstance(left, Unknown) or isinstance(right, Unknown):
+        return None
+    if isinstance(left, str) and isinstance(right, str):
+        return fold(left) < fold(right)
+    return to_number(left) < to_number(right)
 
 
 def _search(test: Callable[[str, str], bool], whole: Value, part: Value) -> bool | None:

@@ -3,7 +3,7 @@
 import math
 import re
 
-from .tree import Access, Constant, Context, FunctionCall, Node, Operation, Operator, children
+from .tree import Access, Constant, Context, FunctionCall, Name, Node, Operation, Operator, children
 from .values import to_number
 
 MAX_DEPTH = 50
@@ -33,7 +33,6 @@ class ExpressionError(ValueError):
 
     def __init__(self, message: str, start: int, end: int) -> None:
         super().__init__(message)
-        self.message = message
         self.start = start
         self.end = end
 
@@ -44,20 +43,20 @@ def parse(text: str, start: int = 0, end: int | None = None) -> Node:
     Any name is accepted as a context. Stage 3 checks which contexts the field allows.
     """
     end = len(text) if end is None else end
-    if len(text[start:end].strip()) > MAX_LENGTH:
+    if not (length := len(text[start:end].strip())):
+        raise ExpressionError("the expression is empty", start, end)
+    if length > MAX_LENGTH:
         message = f"an expression may have at most {MAX_LENGTH:,} characters"
         raise ExpressionError(message, start, end)
-    tokens = list(_TOKEN.finditer(text, start, end))
-    if not tokens:
-        raise ExpressionError("the expression is empty", start, end)
-    tree = _Parser(tokens).whole()
-    if len(tokens) > MAX_DEPTH:
-        level = [tree]
-        for _ in range(MAX_DEPTH):
-            level = [child for node in level for child in children(node)]
-        if level:
-            raise ExpressionError(_TOO_DEEP, level[0].start, level[0].end)
-    return tree
+    return _Parser(text, start, end).whole()
+
+
+def _check_depth(node: Node, levels: int) -> None:
+    """Raises ExpressionError if a tree has more levels. Each name in a reference counts as one."""
+    if (len(node.names) if isinstance(node, Context) else 1) > levels:
+        raise ExpressionError(_TOO_DEEP, node.start, node.end)
+    for child in children(node):
+        _check_depth(child, levels - 1)
 
 
 _WORD = r"[^\s()\[\],.!<>=&|]"
@@ -71,6 +70,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _NAME = re.compile(r"[^\W\d][\w-]*")
+_PROPERTY = re.compile(rf"\.({_NAME.pattern}+)(?!{_WORD})")
 _KEYWORDS = {"true": True, "false": False, "null": None, "NaN": math.nan, "Infinity": math.inf}
 # Binary operators, from the lowest precedence to the highest.
 _LEVELS: tuple[tuple[Operator, ...], ...] = (("||",), ("&&",), ("==", "!="), ("<", "<=", ">", ">="))
@@ -87,21 +87,25 @@ _HINTS = {
 
 
 class _Parser:
-    def __init__(self, tokens: list[re.Match[str]]) -> None:
-        self._tokens = iter(tokens)
+    def __init__(self, source: str, start: int, end: int) -> None:
+        self._source, self._limit = source, end
         self._depth = 0
+        self._size = 0  # the number of tokens so far, which is at least the depth of the tree
         # The current token. At the end its text is empty, and its offsets are those of the last.
-        self._text, self._start, self._end = "", 0, 0
+        self._text, self._start, self._end = "", start, start
         self._advance()
 
     def whole(self) -> Node:
         tree = self._nested()
         self._expect("", "an operator")
+        if self._size > MAX_DEPTH:
+            _check_depth(tree, MAX_DEPTH)
         return tree
 
     def _advance(self) -> None:
         self._previous_end = self._end
-        if token := next(self._tokens, None):
+        if token := _TOKEN.search(self._source, self._end, self._limit):
+            self._size += 1
             self._text = token[0]
             self._start, self._end = token.span()
         else:
@@ -164,12 +168,23 @@ class _Parser:
             self._advance()
             return node
         else:
-            self._advance()
-            is_call = self._accept("(")
-            node = self._call(text, start) if is_call else Context(text.lower(), start, end)
+            node = self._context()
+            if node.end == end and self._accept("("):
+                node = self._call(text, start)
         while self._text in (".", "["):
             node = Access(node, self._key(), start, self._previous_end)
         return node
+
+    def _context(self) -> Context:
+        """Parses a name and each `.name` that directly follows it. They are most of the text."""
+        start = self._start
+        names = [Name(self._text.lower(), start, self._end)]
+        while match := _PROPERTY.match(self._source, self._end, self._limit):
+            self._start, self._end = match.span(1)
+            self._size += 1
+            names.append(Name(match[1].lower(), self._start, self._end))
+        self._advance()
+        return Context(tuple(names), start, self._previous_end)
 
     def _key(self) -> Node | None:
         """Parses `.name` or `[expression]`. Returns None for `*`."""

@@ -12,7 +12,7 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from .evaluator import ExpressionEvaluator, Scope, value_or_unknown
-from .tree import Constant, FunctionCall, Node, Operation, children
+from .tree import Constant, FunctionCall, Node, Operation, children, path_of
 from .values import Scalar, Unknown, Value, fold, members, to_number, to_text, truth, unknown
 
 _MAX_COMBINATIONS = 64
@@ -285,6 +285,8 @@ def _representatives(constants: list[Scalar]) -> list[Scalar]:
 
 def _shape(node: Node) -> Hashable:
     """Returns a key that is equal for trees that differ in their offsets alone."""
+    if path := path_of(node):
+        return path
     below = children(node)
     label = None if below and not isinstance(node[0], str) else repr(node[0])
     return type(node).__name__, label, tuple(map(_shape, below))

@@ -73,6 +73,8 @@ class IfCondition(NamedTuple):
     """`mixed` has text beside `${{ }}`, so it is always true. `unconfirmed` is a lone `${{ }}` that
     is followed by a newline or holds only a string literal. GitHub may evaluate that differently
     from `tree`, so no finding may rely on it."""
+    is_parsed_again: bool = False
+    """Whether it is a lone `${{ }}` with a string literal, which GitHub may parse a second time."""
 
 
 @lru_cache(maxsize=1024)
@@ -83,11 +85,13 @@ def parse_condition(text: str) -> IfCondition:
         return IfCondition(success, success, False, "expression")
     spans = list(placeholders(text))
     form: ConditionForm = "expression"
+    is_literal = False
     if not spans:
         written = parse(text)
     elif spans == [(0, len(trimmed := text.rstrip("\n")))]:
         written = parse_template(trimmed)
-        if trimmed != text or (isinstance(written, Constant) and isinstance(written.value, str)):
+        is_literal = isinstance(written, Constant) and isinstance(written.value, str)
+        if trimmed != text or is_literal:
             form = "unconfirmed"
     else:
         written = parse_template(text)
@@ -95,4 +99,5 @@ def parse_condition(text: str) -> IfCondition:
             form = "mixed"
     if "(" in text and any(call.name in STATUS_FUNCTIONS for call in calls(written)):
         return IfCondition(written, written, True, form)
-    return IfCondition(Operation("&&", (success, written), 0, len(text)), written, False, form)
+    implied = Operation("&&", (success, written), 0, len(text))
+    return IfCondition(implied, written, False, form, is_literal)

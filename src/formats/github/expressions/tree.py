@@ -1,7 +1,5 @@
 """The syntax tree of an expression. A node's `start` and `end` are offsets in the parsed text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import takewhile
 from typing import Literal, NamedTuple, TypeAlias
@@ -20,44 +18,6 @@ class Constant(NamedTuple):
     end: int
 
 
-class Context(NamedTuple):
-    """A context, such as `github`. The name is in lower case."""
-
-    name: str
-    start: int
-    end: int
-
-
-class Access(NamedTuple):
-    """`target.key` or `target[key]`. The key of `.*` is None."""
-
-    target: Node
-    key: Node | None
-    start: int
-    end: int
-
-
-class FunctionCall(NamedTuple):
-    """A call of a function. The name is in lower case."""
-
-    name: str
-    arguments: tuple[Node, ...]
-    start: int
-    end: int
-
-
-class Operation(NamedTuple):
-    """An operator with its operands: one for `!`, two for a comparison, or more for the rest."""
-
-    operator: Operator
-    operands: tuple[Node, ...]
-    start: int
-    end: int
-
-
-Node: TypeAlias = Constant | Context | Access | FunctionCall | Operation
-
-
 class Name(NamedTuple):
     """One part of a reference. Its text is in lower case, and None for `*` or a computed key."""
 
@@ -67,6 +27,44 @@ class Name(NamedTuple):
 
 
 Reference: TypeAlias = tuple[Name, ...]
+
+
+class Context(NamedTuple):
+    """A context with the names that follow it after dots, such as `github.event.action`."""
+
+    names: Reference
+    start: int
+    end: int
+
+
+class Access(NamedTuple):
+    """`target.key` or `target[key]`. The key of `.*` is None."""
+
+    target: "Node"
+    key: "Node | None"
+    start: int
+    end: int
+
+
+class FunctionCall(NamedTuple):
+    """A call of a function. The name is in lower case."""
+
+    name: str
+    arguments: tuple["Node", ...]
+    start: int
+    end: int
+
+
+class Operation(NamedTuple):
+    """An operator with its operands: one for `!`, two for a comparison, or more for the rest."""
+
+    operator: Operator
+    operands: tuple["Node", ...]
+    start: int
+    end: int
+
+
+Node: TypeAlias = Constant | Context | Access | FunctionCall | Operation
 
 
 def children(node: Node) -> tuple[Node, ...]:
@@ -83,7 +81,7 @@ def walk(node: Node) -> Iterator[Node]:
     stack = [node]
     while stack:
         yield (node := stack.pop())
-        stack.extend(reversed(children(node)))
+        stack += children(node)[::-1]
 
 
 def references(node: Node) -> Iterator[Reference]:
@@ -102,7 +100,7 @@ def references(node: Node) -> Iterator[Reference]:
                 names = (Name(None, key.start, key.end), *names)
                 pending.append(key)
         if isinstance(node, Context):
-            yield (Name(*node), *names)
+            yield node.names + names
         elif not isinstance(node, Constant):
             pending += children(node)[::-1]
 
@@ -122,11 +120,20 @@ def paths_read(context: str, node: Node) -> list[tuple[str, ...]]:
 def path_of(node: Node) -> str:
     """Returns a plain reference in lower case, such as `github.ref`, or else empty text."""
     if isinstance(node, Context):
-        return node.name
+        return ".".join([name.text or "" for name in node.names])
     if isinstance(node, Access) and isinstance(node.key, Constant):
         parent, name = path_of(node.target), node.key.value
         return f"{parent}.{name.lower()}" if parent and isinstance(name, str) else ""
     return ""
+
+
+def literal_test(node: Node) -> tuple[Node, Operator, Constant] | None:
+    """Returns the subject, operator and literal of an `==` or `!=` with a literal on any side."""
+    if isinstance(node, Operation) and node.operator in ("==", "!="):
+        for subject, literal in (node.operands, node.operands[::-1]):
+            if isinstance(literal, Constant):
+                return subject, node.operator, literal
+    return None
 
 
 def logical_parts(node: Node, wanted: bool = True) -> Iterator[tuple[Node, bool]]:

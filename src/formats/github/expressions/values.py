@@ -151,10 +151,3 @@ def _unknown_equals(left: Unknown, right: Value) -> bool | None:
     if left.prefix and "/" in left.prefix and not isinstance(right, str | Unknown):
         return False  # No number is written with a slash.
     return None
-
-
-def less(left: Value, right: Value) -> bool:
-    """Returns `left < right` for known values."""
-    if isinstance(left, str) and isinstance(right, str):
-        return fold(left) < fold(right)
-    return to_number(left) < to_number(right)

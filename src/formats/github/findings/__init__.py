@@ -8,7 +8,7 @@ from ....diagnostics.source import Regions
 from ..stages.graph import CheckedWorkflow
 from ..stages.references import ReferenceChecker, undefined_names
 from ..stages.repository import Repository
-from ..triggers.inputs import inputs_of
+from ..triggers.inputs import input_names
 from .constant_tests import constant_tests
 from .dead_triggers import dead_triggers
 
@@ -21,7 +21,7 @@ def prove(checked: CheckedWorkflow, repository: Repository) -> list[Diagnostic]:
     references = ReferenceChecker(graph.jobs, graph.indexes, graph.needs)
     diagnostics += references.of_outputs(expressions.output_reads)
     mistakes = list(constant_tests(checked))
-    inputs = [name for filters in (workflow.triggers or {}).values() for name in inputs_of(filters)]
+    inputs = [name for each in (workflow.triggers or {}).values() for name in input_names(each)]
     for job, reads in zip(workflow.jobs, expressions.local_reads, strict=True):
         mistakes += undefined_names(job, reads, inputs)
     # If one of these mistakes keeps a whole job or step from running, one warning says so.

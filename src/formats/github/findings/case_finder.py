@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ....diagnostics import InputError
+from ....diagnostics.wording import Reason
 from ..expressions.solver import Goal, SearchBudget, find_witness
 from ..expressions.templates import parse_condition
 from ..expressions.values import Value
 from ..gates.verdict import verdict
 from ..job_rules import JobData, Result, Results, decide, job_scope, visible_result
-from ..planning.extraction import job_data
 from ..triggers.events import TriggerEvent
 from ..triggers.kinds import kind_of
 from ..triggers.settings import DEFAULT_BRANCH, event_settings, well_typed, write_setting
@@ -32,15 +32,7 @@ class CaseFinder:
     def __init__(self, valid: ValidJobs) -> None:
         self._valid = valid
         self._budget = SearchBudget(_BUDGET)
-        self._jobs: dict[str, JobData] = {}
         self._accepted: dict[tuple[str, str, Result], bool] = {}  # for gates that ignore the event
-
-    def job(self, name: str) -> JobData:
-        """Returns all of a job's data. It is slow to extract, because a gate's script is read."""
-        if name not in self._jobs:
-            graph = self._valid.graph
-            self._jobs[name] = job_data(graph, graph.indexes[name.lower()])
-        return self._jobs[name]
 
     def accepts(self, gate: JobData, need: str, event: TriggerEvent, result: Result) -> bool | None:
         """Whether the gate may pass if one need has this result. None if the budget is used up."""
@@ -75,12 +67,12 @@ class CaseFinder:
         first = [*valid.ancestors(failing), failing] if failing else []
         results: dict[str, Result] = {}
         for name in dict.fromkeys([*first, *valid.ancestors(gate.id), gate.id]):
-            job, earlier = self.job(name), valid.ancestors(name)
+            job, earlier = valid.extract(name), valid.ancestors(name)
             if not self._budget.spend(1 + len(earlier) // 20 + len(job.condition) // 25):
                 return None
             ancestors = {each: results[each] for each in earlier}
             decision = decide(job, jobs, ancestors, event)
-            if decision.paths:
+            if isinstance(decision.reason, Reason):  # Some values would decide it.
                 event = self._resolve(job, ancestors, event)
                 decision = decide(job, jobs, ancestors, event)
             result: Result = "unknown" if decision.runs is None else "skipped"

@@ -1,9 +1,10 @@
 """The diagnostics of the lint findings. A class's docstring is its page in the manual."""
 
 from ....diagnostics import Diagnostic, Name, Wording
+from ....diagnostics.base import Advised
 from ....diagnostics.wording import printable, quote
 from ....pipeline.lint.codes import NeverRunsWarning
-from ..codes import Advised, AlwaysTrueWarning
+from ..codes import AlwaysTrueWarning
 
 
 class JobNeverRunsWarning(Advised, NeverRunsWarning):

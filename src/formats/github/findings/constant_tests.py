@@ -17,11 +17,12 @@ from ....diagnostics.wording import did_you_mean, quote, quote_all
 from ....syntax.yaml import nodes
 from ....syntax.yaml.nodes import Scalar, text_of
 from ....syntax.yaml.offsets import locate
+from ..expressions import tree
 from ..expressions.parser import ExpressionError
 from ..expressions.templates import parse_condition, parse_template
 from ..expressions.tree import Constant, Node, Operation, is_boolean, logical_parts, path_of, walk
 from ..expressions.values import to_number
-from ..model import RESULTS, Job, JobStep, entries_of
+from ..model import RESULTS, Job, JobStep, values_by_name
 from ..stages.graph import CheckedWorkflow
 from ..triggers.inputs import inputs_of
 from ..triggers.kinds import EVENTS, kind_of
@@ -45,8 +46,10 @@ def constant_tests(checked: CheckedWorkflow) -> Iterator[Diagnostic]:
     for index, job in enumerate(checked.workflow.jobs):
         if index in checked.expressions.broken or job.unknown:
             continue
-        scripts = "\n".join(step.run.text for step in job.steps if step.run).lower()
-        for step in (None, *job.steps):
+        steps = [step for step in job.steps if step.condition]
+        runs = (step.run.text.lower() for step in job.steps if step.run)
+        scripts = "\n".join(runs) if steps else ""
+        for step in (None, *steps):
             node = step.condition if step else job.condition
             if node and parse_condition(node.text).form == "expression":
                 yield from _ConstantFinder(checked, job, step, node, scripts).warnings()
@@ -63,8 +66,8 @@ class _ConstantFinder:
 
     def warnings(self) -> Iterator[Diagnostic]:
         for test, _ in logical_parts(self._root):
-            if isinstance(test, Operation) and test.operator in ("==", "!="):
-                answer, constant = test.operator == "!=", self._comparison(test)
+            if parts := tree.literal_test(test):
+                answer, constant = parts[1] == "!=", self._comparison(*parts)
             else:
                 answer, constant = True, self._bare_value(test)
             if constant:
@@ -88,23 +91,15 @@ class _ConstantFinder:
         case = f"is always {'true' if answer else 'false'}: {reason}"
         return ConstantTestWarning(job, _case=case, _advice=advice, at=at, fix=fix)
 
-    def _comparison(self, test: Operation) -> _Constant | None:
+    def _comparison(self, subject: Node, operator: str, literal: Constant) -> _Constant | None:
         """Returns why the two sides of a comparison with a text are never equal, or None."""
-        subject, literal = test.operands
-        if isinstance(subject, Constant):
-            subject, literal = literal, subject
-        if not isinstance(literal, Constant) or not isinstance(literal.value, str):
+        if not isinstance(literal.value, str) or not math.isnan(to_number(literal.value)):
             return None
         text, path = literal.value.lower(), path_of(subject)
-        if not math.isnan(to_number(literal.value)):
-            return None
         if is_boolean(subject):
             return self._boolean_with_text(subject, literal, text)
-        if (
-            path.startswith("inputs.")
-            and self._is_flag(path)
-            and path not in self._tested_without_text
-        ):
+        is_flag = path.startswith("inputs.") and self._is_flag(path)
+        if is_flag and path not in self._tested_without_text:
             reason = "the input is a boolean, and no boolean equals a text"
             repair = (literal, text) if text in ("true", "false") else None
             return _Constant(reason, "compare it with true or false, without quotes", repair)
@@ -114,7 +109,7 @@ class _ConstantFinder:
             return _misspelt(literal, meant, reason, "compare it with one of these")
         if path == "github.event_name":
             return self._event_name(literal, text)
-        if path == "github.event.action" and test.operator == "==":
+        if path == "github.event.action" and operator == "==":
             return self._activity_type(text)
         return self._ref(text) if path == "github.ref" else None
 
@@ -187,13 +182,13 @@ class _ConstantFinder:
                 return "workflow_dispatch" in self._triggers and self._is_flag(path)
             case ["needs", need, "outputs", name] if need in self._graph.indexes:
                 job = self._graph.jobs[self._graph.indexes[need]]
-                return _holds_boolean(_entry(job.node, "outputs", name))
+                return _holds_boolean(values_by_name(job.node.get("outputs")).get(name))
             case ["env", name] if self._step:
                 # A script may set the variable again.
                 if f"{name}=" in self._scripts:
                     return False
                 owners = (self._step.node, self._job.node, self._workflow.root)
-                values = (_entry(owner, "env", name) for owner in owners)
+                values = (values_by_name(owner.get("env")).get(name) for owner in owners)
                 return _holds_boolean(next(filter(None, values), None))
         return False
 
@@ -236,12 +231,6 @@ def _required(node: Node) -> Iterator[Node]:
 def _misspelt(literal: Constant, meant: str | None, reason: str, advice: str) -> _Constant:
     repair = (literal, f"'{meant}'") if meant else None
     return _Constant(reason, did_you_mean(meant, advice), repair)
-
-
-def _entry(owner: nodes.Mapping, field: str, name: str) -> nodes.Node | None:
-    """Returns the value of a lower-case name in one of the owner's mappings."""
-    entries = entries_of(owner, field).items()
-    return next((value for key, (_, value) in entries if key.lower() == name), None)
 
 
 def _holds_boolean(node: nodes.Node | None) -> bool:

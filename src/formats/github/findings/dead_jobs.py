@@ -11,11 +11,11 @@ from ....syntax.yaml.nodes import Mapping, Sequence, descend, text_of
 from ..expressions.evaluator import Scope, is_false, value_or_unknown
 from ..expressions.solver import Goal, SearchBudget, refutes
 from ..expressions.templates import parse_condition
-from ..expressions.tree import Constant, Operation, children, logical_parts, path_of, references
+from ..expressions.tree import Constant, literal_test, logical_parts, path_of, references
 from ..expressions.values import truth, unknown_paths
-from ..job_rules import JobData, Results, is_parsed_again, needs_context
+from ..job_rules import JobData, Results, needs_context
 from ..stages.references import may_have_output
-from ..triggers.events import PULL_REQUEST_EVENTS, TriggerEvent, event_scope, scopes_of
+from ..triggers.events import PULL_REQUEST_EVENTS, TriggerEvent, scopes_of
 from .case_finder import CaseFinder
 from .codes import DeadTriggerWarning, JobNeverRunsWarning
 from .valid_jobs import ValidJobs
@@ -76,10 +76,10 @@ def _analyses(valid: ValidJobs) -> list[tuple[str, "_SkipAnalysis"]]:
 def _named_events(job: JobData) -> Iterator[str]:
     """Yields each event for which the job's `if` asks with `github.event_name == 'NAME'`."""
     for test, wanted in logical_parts(parse_condition(job.condition).written):
-        is_equality = isinstance(test, Operation) and test.operator == ("==" if wanted else "!=")
-        if is_equality and "github.event_name" in map(path_of, children(test)):
-            literals = (side.value for side in children(test) if isinstance(side, Constant))
-            yield from (text.lower() for text in literals if isinstance(text, str))
+        match literal_test(test):
+            case subject, operator, Constant(str(name)) if wanted == (operator == "=="):
+                if path_of(subject) == "github.event_name":
+                    yield name.lower()
 
 
 def _idle_triggers(
@@ -152,7 +152,7 @@ def _example_event(
 ) -> TriggerEvent | None:
     """Returns an event that skips the job. Prefers one on which its own condition may be true."""
     written = parse_condition(job.condition).written
-    events = sorted(valid.events, key=lambda e: is_false(written, event_scope(e)))
+    events = sorted(valid.events, key=lambda e: is_false(written, e.contexts))
     cases = (finder.play(job, event) for event in events if only_on in ("", event.name))
     return next((case.event for case in cases if case and case.results[job.id] == "skipped"), None)
 
@@ -183,9 +183,8 @@ class _SkipAnalysis:
         ancestors = self._valid.ancestors(job.id)
         skipped = [name for name in ancestors if self._skips[name]]
         condition = parse_condition(job.condition)
-        if is_parsed_again(condition) or (
-            condition.has_status_function and not self._needs_success(job, ancestors)
-        ):
+        is_rescued = condition.has_status_function and not self._needs_success(job, ancestors)
+        if is_rescued or condition.is_parsed_again:
             return None
         if (own := self._after_success(job)) and own.is_impossible:
             return _Skip()

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Container, Iterator
-from functools import cache
 
 from ....diagnostics import Diagnostic
 from ....diagnostics.wording import join, printable, quote
-from ....syntax.yaml.nodes import Document, scalars_in, to_data
+from ....syntax.yaml.nodes import scalars_in, to_data
+from ..expressions import tree
 from ..expressions.evaluator import is_false, lookup, value_or_unknown
 from ..expressions.solver import SearchBudget
 from ..expressions.templates import parse_condition
-from ..expressions.tree import Constant, Node, Operation, logical_parts, path_of, paths_read, walk
+from ..expressions.tree import Constant, Node, literal_test, logical_parts, path_of, paths_read
 from ..expressions.values import Scalar, Value, to_text, unknown
 from ..matrix import Leg
 from ..model import Job, ParsedWorkflow
@@ -24,7 +24,7 @@ _NOT_SET = "not set"
 def dead_steps(valid: ValidJobs) -> Iterator[Diagnostic]:
     """Yields a warning for each step that runs in no leg of a fixed matrix."""
     budget = SearchBudget(_BUDGET)
-    hidden = cache(lambda: _hidden_values(valid.workflow))
+    hidden: set[str] | None = None
     for job in valid.written.values():
         running: set[str] = set()  # the conditions that may hold in some leg
         for node in (step.condition for step in job.steps if step.condition):
@@ -33,16 +33,13 @@ def dead_steps(valid: ValidJobs) -> Iterator[Diagnostic]:
             condition = parse_condition(node.text)
             if budget.steps < 0 or condition.form != "expression" or not job.legs:
                 continue
-            cost = 1 + len(node.text) // 100
-            if not all(
-                budget.spend(cost) and is_false(condition.written, {"matrix": leg.values})
-                for leg in job.legs
-            ):
+            written, cost = condition.written, 1 + len(node.text) // 100
+            scopes = ({"matrix": leg.values} for leg in job.legs)
+            if not all(budget.spend(cost) and is_false(written, scope) for scope in scopes):
                 running.add(node.text)
-            elif _is_mistaken(condition.written, job.legs) and not _is_switched_off(
-                job, condition.written
-            ):
-                axes = _axes(condition.written, job.legs, hidden())
+            elif _is_mistaken(written, job.legs) and not _is_switched_off(job, written):
+                hidden = _hidden_values(valid.workflow) if hidden is None else hidden
+                axes = _axes(written, job.legs, hidden)
                 case = f"its condition is false in every leg{axes}"
                 advice = "test for a value that the matrix has, or remove the step"
                 if "'true'" in node.text and " true" in case:
@@ -60,9 +57,8 @@ def _is_mistaken(condition: Node, legs: tuple[Leg, ...]) -> bool:
     keys = {path[0] for path in paths_read("matrix", condition) if path}
     suspects = {key for key in keys if not any(lookup(leg.values, key) for leg in legs)}
     for test, _ in logical_parts(condition):
-        if isinstance(test, Operation) and test.operator == "==":
-            subject, literal = sorted(test.operands, key=lambda side: isinstance(side, Constant))
-            if isinstance(literal, Constant) and path_of(subject).startswith("matrix."):
+        match literal_test(test):
+            case subject, "==", literal if path_of(subject).startswith("matrix."):
                 values = (value_or_unknown(subject, {"matrix": leg.values}) for leg in legs)
                 if _kind(literal.value) not in map(_kind, values):
                     suspects.add(path_of(subject).split(".")[1])
@@ -89,9 +85,10 @@ def _is_switched_off(job: Job, condition: Node) -> bool:
     read = {path[0] for path in paths_read("matrix", condition) if path}
     texts = {
         node.value.lower()
-        for node in walk(condition)
+        for node in tree.walk(condition)
         if isinstance(node, Constant) and isinstance(node.value, str)
     }
+    texts.update(name.text or "" for names in tree.references(condition) for name in names[1:])
     return any(f"{key}:" in comments for key in read - set_keys) or any(
         re.search(rf"(?m)^[ #]*(?:- |[\w-]+:).*{re.escape(text)}", comments)
         for text in texts - read - {"", "true", "false"}
@@ -102,8 +99,7 @@ def _hidden_values(workflow: ParsedWorkflow) -> set[str]:
     """Returns the matrix values that reports mask in the source. No message may repeat them."""
     from ..secrecy import find_masks  # Imported here because few checks need it.
 
-    source = workflow.root.source
-    masks = find_masks(Document(source, workflow.root, end=len(source.text)))
+    masks = find_masks(workflow.document)
     strategies = filter(None, (job.node.get("strategy") for job in workflow.jobs))
     scalars = (node for strategy in strategies for node in scalars_in(strategy))
     return {to_text(to_data(node)) for node in scalars if masks.hides(node)}

@@ -63,10 +63,6 @@ class _Trigger:
         words = ["waveplan", "simulate", self._key.source.name, "--event", self._event, *flags]
         return f". To see it: {printable(shlex.join(words))}"
 
-    def _only_excludes(self, name: str) -> bool:
-        entries = self._entries(name)
-        return bool(entries) and all(entry.text.startswith("!") for entry in entries)
-
     def closed_filters(self) -> Iterator[Diagnostic]:
         """Yields a warning if the filters as a whole let nothing through."""
         names = self._settings.entries
@@ -78,7 +74,8 @@ class _Trigger:
             ("tags", has_tags and not has_branches),
             ("paths", self._event in PATH_EVENTS and not has_tags),
         ):
-            if is_needed and self._only_excludes(name):
+            entries = self._entries(name) if is_needed and name in names else []
+            if entries and all(entry.text.startswith("!") for entry in entries):
                 case = f'never starts the workflow: {quote(name)} has only patterns with "!"'
                 advice = f'put "**" first in the list, or use "{name}-ignore"'
                 yield self._warning(names[name][0], case, advice + self._replay(name))

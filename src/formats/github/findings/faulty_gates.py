@@ -13,8 +13,8 @@ from ....diagnostics.wording import printable, quote, quote_all
 from ....syntax.yaml.edits import add_entry, add_to_list, as_yaml
 from ....syntax.yaml.nodes import Scalar, text_of
 from ..expressions.templates import parse_condition
-from ..gates.recognition import Gate, has_gate_name, names_cancelled, read_gate
-from ..job_rules import JobData
+from ..gates.recognition import has_gate_name, names_cancelled, read_gate
+from ..job_rules import Gate, JobData
 from ..model import Job
 from ..stages.interpolation import ContextRead
 from ..triggers.events import PULL_REQUEST_EVENTS, TriggerEvent
@@ -53,10 +53,10 @@ class _GateChecker:
         self._valid, self._finder = valid, CaseFinder(valid)
 
     def check(self, written: Job) -> Iterator[Diagnostic]:
-        gate = read_gate(written, self._valid.graph.root, self._valid.jobs[written.id].needs)
+        job = self._valid.extract(written.id)
+        gate = job.recognised
         if not gate or not gate.only_checks or not (gate.affects_result or has_gate_name(written)):
             return
-        job = self._finder.job(written.id)
         if not parse_condition(job.condition).has_status_function or self._avoids_failure(job):
             yield from self._skipped(job, written, gate)
         elif job.is_gate:

@@ -1,8 +1,8 @@
 """The diagnostics about gates. A class's docstring is its page in the manual."""
 
 from ....diagnostics import Diagnostic, Name, Wording
+from ....diagnostics.base import Advised
 from ....diagnostics.wording import quote, quote_all
-from ..codes import Advised
 
 
 class GateSkippedWarning(Advised, Diagnostic):

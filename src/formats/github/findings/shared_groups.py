@@ -1,7 +1,6 @@
 """`shared-concurrency`: finds the groups in which one pull request cancels the run of another."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 from .... import dag
 from ....diagnostics import Diagnostic
@@ -41,7 +40,7 @@ def shared_groups(workflow: ParsedWorkflow, graph: JobGraph) -> Iterator[Diagnos
         if not group or not isinstance(concurrency, Mapping):
             continue
         cancels = text_of(concurrency.get("cancel-in-progress")) or "false"
-        for event, scope in _scopes(tuple(on.items())):
+        for event, scope in scopes_of(on):
             try:
                 is_shared = (
                     _cancels(cancels, scope)
@@ -53,11 +52,6 @@ def shared_groups(workflow: ParsedWorkflow, graph: JobGraph) -> Iterator[Diagnos
             if is_shared:
                 yield SharedConcurrencyWarning(job and job.id, event, _DISTINCT[event], at=group)
                 break
-
-
-@lru_cache(maxsize=64)  # Many workflows have the same triggers.
-def _scopes(triggers: tuple[tuple[str, Filters], ...]) -> list[tuple[str, Scope]]:
-    return list(scopes_of(dict(triggers)))
 
 
 def _cancels(text: str, scope: Scope) -> bool:

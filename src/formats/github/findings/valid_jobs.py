@@ -8,6 +8,7 @@ from ....diagnostics.wording import printable
 from ....syntax.yaml.nodes import text_of
 from ..job_rules import JobData
 from ..model import Job
+from ..planning.extraction import job_data
 from ..stages.graph import CheckedWorkflow
 from ..triggers.events import TriggerEvent, examples
 from ..triggers.filters import filtered_branch, has_own_branch
@@ -25,7 +26,9 @@ class ValidJobs:
         self.written: dict[str, Job] = {}
         self.jobs: dict[str, JobData] = {}  # with only their needs, conditions and outputs
         self._ranks: dict[int, int] = {}
+        self._ancestry = dag.Ancestry(self.graph.needs)
         self._ancestors: dict[str, list[str]] = {}
+        self._extracted: dict[str, JobData] = {}
         doubtful = self.expressions.broken | self.graph.incomplete
         for index in [index for wave in waves for index in wave][:_MAX_JOBS]:
             job, needs = self.graph.jobs[index], self.graph.needs[index]
@@ -36,12 +39,14 @@ class ValidJobs:
                 self.jobs[job.id] = JobData(job.id, names, condition, outputs=job.outputs)
 
     @cached_property
-    def _ancestry(self) -> dag.Ancestry:
-        return dag.Ancestry(self.graph.needs)
-
-    @cached_property
     def events(self) -> list[TriggerEvent]:
         return list(examples(self.triggers))
+
+    def extract(self, name: str) -> JobData:
+        """Returns all of a job's data. It is slow to extract, because a gate's script is read."""
+        if name not in self._extracted:
+            self._extracted[name] = job_data(self.graph, self.graph.indexes[name.lower()])
+        return self._extracted[name]
 
     def ancestors(self, name: str) -> list[str]:
         """Returns a job's direct and indirect dependencies, in wave order."""

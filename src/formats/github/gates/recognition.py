@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from ....syntax.yaml.nodes import Mapping, Node, descend, scalars_in, text_of, to_data
 from ..expressions.parser import ExpressionError
 from ..expressions.templates import parse_condition
 from ..expressions.values import Scalar, to_text
-from ..job_rules import GateStep
+from ..job_rules import Gate, GateStep
 from ..model import Job, JobStep, entries_of
 
 _EXPRESSION = r"\$\{\{(?:[^'}]++|'[^']*+'|\}(?!\}))*+\}\}"
@@ -43,14 +43,6 @@ _GATE_NAME = (
 # What a step does if it checks no result. `exit` fails for another reason. A `reaction` runs only
 # for some results, such as a notification. A `doubt` is a reaction that may reject a skipped need.
 _Role: TypeAlias = Literal["harmless", "work", "exit", "reaction", "doubt"]
-
-
-class Gate(NamedTuple):
-    steps: tuple[GateStep, ...]  # the steps that can make the job fail
-    only_checks: bool  # whether the job is there to check its needs, and not to do work after that
-    reads_results: bool
-    can_fail: bool  # whether it was read, or has a command that is meant to fail the job
-    affects_result: bool  # whether a simulation needs the steps
 
 
 def read_gate(job: Job, workflow: Mapping, needs: Sequence[str]) -> Gate | None:
@@ -262,7 +254,7 @@ def _accepted_results(job: Job, step: JobStep, script: str) -> tuple[str, ...] |
     script = "\n".join(
         line for line in script.splitlines() if not re.fullmatch(_ECHO, line.strip())
     )
-    if match := re.fullmatch(_ANY_UNSUCCESSFUL, " ".join(script.split())):
+    if "jq" in script and (match := re.fullmatch(_ANY_UNSUCCESSFUL, " ".join(script.split()))):
         value = (_env(job.node) | _env(step.node)).get(match[1] or match[2], "")
         return ("success",) if re.fullmatch(_ALL_RESULTS, value) else None
     given = script + _texts(step.node.get("env"), job.node.get("env"))

@@ -19,11 +19,10 @@ from ..job_rules import (
     Results,
     ScriptDecision,
     VisibleResult,
-    is_parsed_again,
     needs_context,
     why_unknown,
 )
-from ..triggers.events import TriggerEvent, event_scope
+from ..triggers.events import TriggerEvent
 
 
 def verdict(job: JobData, jobs: Jobs, ancestors: Results, event: TriggerEvent) -> GateResult:
@@ -31,7 +30,7 @@ def verdict(job: JobData, jobs: Jobs, ancestors: Results, event: TriggerEvent) -
     if not job.gate:
         return GateResult("succeeded")
     needs = {name: ancestors[name] for name in job.needs}
-    scope = event_scope(event)
+    scope = dict(event.contexts)
     # A cancelled need may have timed out, or the whole run may be cancelled.
     if "cancelled" not in needs.values():
         scope["cancelled()"] = False
@@ -41,7 +40,7 @@ def verdict(job: JobData, jobs: Jobs, ancestors: Results, event: TriggerEvent) -
         condition = parse_condition(step.condition)
         value = value_or_unknown(condition.tree, scope, event.values)
         runs = truth(value)
-        if is_parsed_again(condition) or (condition.form == "unconfirmed" and not runs):
+        if condition.is_parsed_again or (condition.form == "unconfirmed" and not runs):
             runs = None
         if runs is False:
             continue
@@ -97,9 +96,8 @@ def _evaluate_script(
         return GateResult("succeeded")
     if endings == {"failed"}:
         causes = [f"{quote(name)} {ENDINGS[end]}" for name, end in needs.items() if end in ENDINGS]
-        return GateResult(
-            "failed", f"its script fails{f' when {join(causes[:3])}' if causes else ''}"
-        )
+        when = f" when {join(causes[:3])}" if causes else ""
+        return GateResult("failed", f"its script fails{when}")
     if "unknown" in endings and "failed" not in endings:
         return _evaluate_unread(needs)
     return why_unknown(unknown_paths(*values), needs)
@@ -118,9 +116,8 @@ def _evaluate_unread(needs: Results) -> GateResult:
         if result in ENDINGS:
             reason = f"{quote(name)} {ENDINGS[result]}, and only running its steps would tell"
             return GateResult("unknown", f"{reason} what they make of that")
-    return (
-        why_unknown((), needs) if set(needs.values()) - {"succeeded"} else GateResult("succeeded")
-    )
+    is_uncertain = set(needs.values()) - {"succeeded"}
+    return why_unknown((), needs) if is_uncertain else GateResult("succeeded")
 
 
 def _accepts(name: str, result: VisibleResult, skips: set[str], failures: set[str]) -> bool | None:

@@ -7,7 +7,6 @@ from typing import NamedTuple, cast
 from ....diagnostics import ManifestError
 from ....diagnostics.frozen import FrozenJson, freeze
 from ....diagnostics.secrecy.sources import mask
-from ....diagnostics.source import Source
 from ....pipeline.stage5_cycles import find_waves
 from ....plan.keys import fingerprint, sealed
 from ....plan.model import Plan
@@ -16,14 +15,12 @@ from ....syntax.yaml.nodes import descend, to_data
 from ..codes import JobCycleError
 from ..expressions.tree import Node, paths_read
 from ..expressions.values import Scalar
-from ..model import DeclaredInput, Job, ParsedWorkflow
+from ..model import DeclaredInput, Job, ParsedWorkflow, values_by_name
 from ..secrecy import find_masks
 from ..stages.calls import check_calls
 from ..stages.graph import CheckedWorkflow, JobGraph, build_graph
 from ..stages.interpolation import read_expressions
-from ..stages.parse import parse
 from ..stages.providers import Providers, with_outputs
-from ..stages.structure import read_structure
 from .codec import bare_plan, encode_job
 from .extraction import job_data
 from .redaction import redacted_input, redacted_legs, redacted_triggers
@@ -89,18 +86,18 @@ class _Assembler:
             self.called[path] = self._call(callee)
         return {
             name: redacted_input(name, node, _inputs(callee)[name].type)
-            for name, node in sorted(_entries(job.node.get("with")).items())
+            for name, node in sorted(values_by_name(job.node.get("with")).items())
             if name in self.called[path]["defaults"]
         }
 
     def _call(self, workflow: ParsedWorkflow) -> dict[str, Mapping[str, object]]:
         """Returns the stored form of a called workflow."""
-        graph = _checked_graph(workflow.root.source, self._providers)
+        graph = _checked_graph(workflow, self._providers)
         needs, forms, trees = self.jobs(graph, graph.needs)
         read = {path[0] for tree in trees for path in paths_read("inputs", tree) if path}
-        declared = _entries(descend(workflow.root, ["on", "workflow_call", "inputs"]))
+        declared = values_by_name(descend(workflow.root, ["on", "workflow_call", "inputs"]))
         defaults = {
-            name: redacted_input(name, _entries(declared.get(name)).get("default"), each.type)
+            name: redacted_input(name, values_by_name(declared.get(name)).get("default"), each.type)
             for name, each in sorted(_inputs(workflow).items())
             if name in read
         }
@@ -112,25 +109,16 @@ def _inputs(workflow: ParsedWorkflow) -> Mapping[str, DeclaredInput]:
     return (workflow.interface and workflow.interface.inputs) or {}
 
 
-def _checked_graph(source: Source, providers: Providers) -> JobGraph:
+def _checked_graph(workflow: ParsedWorkflow, providers: Providers) -> JobGraph:
     """Checks a called workflow and returns its graph. The caller's stages do not check it."""
-    document, _ = parse(source.text, source.name)
-    workflow, diagnostics = read_structure(document)
-    assert workflow is not None  # Stage 6 has read it.
     workflow = with_outputs(workflow, providers)
     expressions, in_expressions = read_expressions(workflow)
     graph, in_graph = build_graph(workflow, expressions)
-    diagnostics += [*in_expressions, *in_graph, *find_waves(graph, JobCycleError)[1]]
-    diagnostics += check_calls(workflow, providers)
+    diagnostics = [*workflow.diagnostics, *in_expressions, *in_graph]
+    diagnostics += [*find_waves(graph, JobCycleError)[1], *check_calls(workflow, providers)]
     if errors := [each for each in diagnostics if each.severity == "error"]:
-        raise ManifestError(mask(errors, find_masks(document)))
+        raise ManifestError(mask(errors, find_masks(workflow.document)))
     return graph
-
-
-def _entries(node: nodes.Node | None) -> dict[str, nodes.Node]:
-    """Returns a mapping's values by lower-case key."""
-    entries = node.entries if isinstance(node, nodes.Mapping) else {}
-    return {name.lower(): value for name, (_, value) in entries.items()}
 
 
 def _hashes(owner: nodes.Mapping, salt: str, stored: Collection[str]) -> dict[str, str]:

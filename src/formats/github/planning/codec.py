@@ -132,7 +132,7 @@ def _workflow(
         for name, job in jobs.items():
             trees |= dict.fromkeys(job.expressions([*passes[name].values(), *defaults.values()]))
     except ExpressionError as error:
-        raise damaged(f"an expression is not valid ({printable(error.message)})") from None
+        raise damaged(f"an expression is not valid ({printable(str(error))})") from None
     return StoredWorkflow(jobs, passes, defaults, trees)
 
 

@@ -6,6 +6,7 @@ from ....syntax.yaml import nodes
 from ....syntax.yaml.nodes import text_of
 from ..gates.recognition import read_gate
 from ..job_rules import JobData
+from ..matrix import axis_names
 from ..stages.graph import JobGraph
 from ..stages.providers import local_path
 
@@ -27,6 +28,7 @@ def job_data(graph: JobGraph, index: int) -> JobData:
         local_path(job.uses),
         gate.steps if gate and gate.affects_result else None,
         matrix=_computed_matrix(strategy),
+        recognised=gate,
     )
 
 
@@ -35,8 +37,7 @@ def _computed_matrix(strategy: nodes.Node | None) -> tuple[str, ...]:
     matrix = strategy.get("matrix") if isinstance(strategy, nodes.Mapping) else None
     parts = [matrix]
     if isinstance(matrix, nodes.Mapping):
-        axes = [name for name in matrix.entries if name not in ("include", "exclude")]
-        parts = [matrix.get(name) for name in axes or ["include"]]
+        parts = [matrix.get(name) for name in axis_names(matrix.entries) or ["include"]]
     # Only a value from outside can be set. Other expressions stay out of the plan.
     texts = (text_of(part) or "" for part in parts)
     return tuple(text for text in texts if re.search(r"(?is)\$\{\{.*(needs|inputs|vars)\b", text))

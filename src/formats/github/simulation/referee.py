@@ -6,7 +6,7 @@ from functools import cache
 from operator import attrgetter
 from typing import NamedTuple
 
-from ....diagnostics.wording import quote, quote_all
+from ....diagnostics.wording import Reason, quote, quote_all
 from ....execution.events import RunStatus, Status
 from ....execution.rules import StepResult
 from ..expressions.values import Scalar, Unknown, Value, to_text, truth, unknown, unknown_paths
@@ -195,7 +195,7 @@ class JobReferee:
         If an ancestor caused it, adds the root cause to the reason.
         """
         root = self._job_end(job.call.jobs[cause]).doubt if cause else ""
-        return _JobEnd(seen, f"{reason}: {root}" if root else reason, root or reason)
+        return _JobEnd(seen, Reason(reason, ": ", root) if root else reason, root or reason)
 
     def _own_end(self, leg: LegRun) -> _JobEnd:
         """Returns how a leg ends, before its `continue-on-error`."""
@@ -224,7 +224,7 @@ class JobReferee:
         if end.seen == "unknown":
             return end._replace(seen="unfailed") if truth(continues) else end
         if truth(continues) is None:
-            doubt = f"its continue-on-error is not known: {_why(continues)}"
+            doubt = Reason("its continue-on-error is not known: ", _why(continues))
             return _JobEnd("unknown", doubt, doubt)
         if truth(continues):
             self._allowed_failures.append(leg.name)
@@ -246,14 +246,14 @@ class JobReferee:
         end, is_on = self._leg_end(leg), self._setting(leg.job.data.fail_fast, leg)
         if end.seen in ("succeeded", "unfailed") or truth(is_on) is False:
             return None
+        name, failed = quote(leg.name), f"{quote(leg.name)} failed, and "
         if own == "unknown":
-            return StepResult("unknown", f"{quote(leg.name)} may fail and cancel it: {end.doubt}")
-        failed = f"{quote(leg.name)} failed, and"
+            return StepResult("unknown", Reason(f"{name} may fail and cancel it: ", end.doubt))
         if end.seen == "unknown":
-            return StepResult("unknown", f"{failed} {end.doubt}")
+            return StepResult("unknown", Reason(failed, end.doubt))
         if truth(is_on) is None:
-            return StepResult("unknown", f"{failed} fail-fast is not known: {_why(is_on)}")
-        return StepResult("cancelled", f"{failed} fail-fast is on")
+            return StepResult("unknown", Reason(failed, "fail-fast is not known: ", _why(is_on)))
+        return StepResult("cancelled", f"{failed}fail-fast is on")
 
     def _setting(self, text: str, leg: LegRun) -> Value:
         """Evaluates a boolean field that may be an expression."""
@@ -297,7 +297,8 @@ def _combine(ends: Mapping[str, _JobEnd]) -> _JobEnd:
         return _JobEnd(seen)
     first = ends[names[0]]
     if seen in UNCERTAIN_RESULTS:
-        return first._replace(reason=f"it is not known how {quote(names[0])} ends: {first.doubt}")
+        lead = f"it is not known how {quote(names[0])} ends: "
+        return first._replace(reason=Reason(lead, first.doubt))
     return _JobEnd(seen, f"{quote_all(names)} failed") if seen == "failed" else first
 
 

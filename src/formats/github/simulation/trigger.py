@@ -7,7 +7,7 @@ from ....diagnostics import InputError
 from ....diagnostics.spelling import Speller, require
 from ....diagnostics.wording import printable, quote, quote_all
 from ....execution.simulation.setup import Overrides
-from ..expressions.tree import Constant, Node, Operation, path_of, walk
+from ..expressions.tree import Constant, Node, literal_test, path_of, walk
 from ..expressions.values import Value, to_text
 from ..job_rules import UNKNOWN_VALUE
 from ..model import Triggers
@@ -154,12 +154,11 @@ def _assumed_repository(nodes: Iterable[Node]) -> dict[str, str]:
     repositories: dict[str, str] = {}  # by lower-case name, as is the next
     owners: dict[str, str] = {}
     for node in nodes:
-        if isinstance(node, Operation) and node.operator in ("==", "!="):
-            for one, other in (node.operands, node.operands[::-1]):
-                text = other.value if isinstance(other, Constant) else None
-                if isinstance(text, str) and "/" in text and path_of(one) in REPOSITORY_PATHS:
+        match literal_test(node):
+            case subject, _, Constant(str(text)) if text:
+                if "/" in text and path_of(subject) in REPOSITORY_PATHS:
                     repositories.setdefault(text.lower(), text)
-                elif isinstance(text, str) and text and path_of(one) in OWNER_PATHS:
+                elif path_of(subject) in OWNER_PATHS:
                     owners.setdefault(text.lower(), text)
     if len({name.partition("/")[0] for name in repositories | owners}) != 1:
         return {}

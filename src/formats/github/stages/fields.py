@@ -91,18 +91,11 @@ class FieldReader:
         self.node = node
         self.unknown = {key.text for key, _ in node.repeated} if node.repeated else set()
         self._diagnostics, self._prefix, self._job_id = diagnostics, prefix, job_id
+        self._parent, self._is_job = prefix[:-1], job_id is not None and not prefix
         self._has_wrong_key = False
         for name in node.entries:
             if name not in names:
                 self._check_key(*node.entries[name], names, closed)
-
-    @property
-    def _parent(self) -> str:
-        return self._prefix.removesuffix(".")
-
-    @property
-    def _is_job(self) -> bool:
-        return self._job_id is not None and not self._prefix
 
     @property
     def first_key(self) -> Node:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ....diagnostics import Diagnostic, Edit, Excerpt, Fix
+from ....diagnostics import Diagnostic, Edit, Excerpt, Fix, has_errors
 from ....diagnostics.source import Span
 from ....diagnostics.spelling import Speller
 from ....diagnostics.wording import join, quote
@@ -62,7 +62,7 @@ def read_expressions(workflow: ParsedWorkflow) -> tuple[Expressions, list[Diagno
         expressions.reads.append(checker.reads)
         expressions.local_reads.append(checker.local_reads)
         diagnostics += checker.diagnostics
-        if checker.has_errors:
+        if has_errors(checker.diagnostics):
             expressions.broken.add(index)
     return expressions, diagnostics
 
@@ -110,7 +110,6 @@ class _ExpressionChecker:
         self.reads: list[ContextRead] = []
         self.local_reads: list[ContextRead] = []
         self.diagnostics: list[Diagnostic] = []
-        self.has_errors = False
 
     def visit(self, node: Node, availability: Availability, prefix: str) -> None:
         """Checks the expressions in a node. `prefix` is the name of its field, with a dot."""
@@ -148,9 +147,8 @@ class _ExpressionChecker:
             if context not in offered:
                 if context not in reported:
                     reported.add(context)
-                    self._unavailable(
-                        context, ContextRead(node, offset, names).span(0), offered, field
-                    )
+                    at = ContextRead(node, offset, names).span(0)
+                    self._unavailable(context, at, offered, field)
             elif context == "needs":
                 self.reads.append(ContextRead(node, offset, names))
             elif context in ("steps", "inputs", "matrix", "jobs"):
@@ -184,4 +182,3 @@ class _ExpressionChecker:
             self._job_id, field, "body", found, suggestion, _problem=problem, _advice=advice, at=at
         )
         self.diagnostics.append(error.replace(fix=guess(at, meant)))
-        self.has_errors = True

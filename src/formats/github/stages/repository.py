@@ -20,27 +20,23 @@ class Repository:
     """
 
     def __init__(self, loader: Loader | None) -> None:
-        self._loader = loader
+        identity = loader.identity if loader else ""
+        directory, name = posixpath.split(identity.replace("\\", "/"))
+        # The path of the workflow, or None if it is not in a repository.
+        self.own_path = f"{WORKFLOWS}/{name}" if directory.endswith(f"/{WORKFLOWS}") else None
+        self._loader = loader if self.own_path else None
         self._files: dict[str, LoadedFile | NotLoaded] = {}
 
-    @cached_property
-    def own_path(self) -> str | None:
-        """The path of the workflow, or None if it is not in a repository."""
-        identity = self._loader.identity if self._loader else ""
-        directory, name = posixpath.split(identity.replace("\\", "/"))
-        return f"{WORKFLOWS}/{name}" if directory.endswith(f"/{WORKFLOWS}") else None
-
     def _load(self, path: str) -> LoadedFile | NotLoaded:
-        if not self._loader or not self.own_path:
+        if not self._loader:
             return NotLoaded("outside")
         if path not in self._files:
             self._files[path] = self._loader.load(f"{_ROOT}/{path}", within=_ROOT)
         return self._files[path]
 
     def _list(self, path: str) -> list[str] | None:
-        if not self._loader or not self.own_path:
-            return None
-        return self._loader.list_directory(f"{_ROOT}/{path}", within=_ROOT)
+        loader = self._loader
+        return loader.list_directory(f"{_ROOT}/{path}", within=_ROOT) if loader else None
 
     def file(self, path: str) -> LoadedFile | None:
         return file if isinstance(file := self._load(path), LoadedFile) else None

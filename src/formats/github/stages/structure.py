@@ -50,9 +50,10 @@ def read_structure(document: Document) -> tuple[ParsedWorkflow | None, list[Diag
     if excess := entries[JOB_LIMIT.maximum :]:
         return None, [JOB_LIMIT.exceeded(excess[0][0])]
     jobs = tuple(_job(fields, key, node, diagnostics) for key, node in entries)
-    if "on" in fields.unknown or not triggers:
-        return ParsedWorkflow(root, None, interface or Interface(None, None), jobs), diagnostics
-    return ParsedWorkflow(root, FrozenMap(triggers), interface, jobs), diagnostics
+    on = None if "on" in fields.unknown or not triggers else FrozenMap(triggers)
+    if on is None:
+        interface = interface or Interface(None, None)
+    return ParsedWorkflow(document, root, on, interface, jobs, tuple(diagnostics)), diagnostics
 
 
 def _empty_at(node: Node) -> Mapping:

@@ -1,16 +1,17 @@
 """The event that starts a run, and the `github` and `inputs` contexts that it gives."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import NamedTuple
 
 from ....diagnostics.frozen import FrozenMap
+from ..expressions.evaluator import Scope
 from ..expressions.values import Unknown, Value, to_text, truth, unknown
 from ..model import Filters, Triggers
 from .filters import filtered_branch, possible_refs, starts
 from .globs import sample
-from .inputs import inputs_of
+from .inputs import input_names, inputs_of
 from .kinds import PAYLOAD_KEYS, kind_of
 from .settings import DEFAULT_BRANCH
 
@@ -49,11 +50,6 @@ class TriggerEvent(_EventFields):
         return {"github": _without(github, "github", self.values), "inputs": inputs}
 
 
-def event_scope(event: TriggerEvent) -> dict[str, Value]:
-    """Returns a new scope that has the contexts of an event."""
-    return dict(event.contexts)
-
-
 def _inputs(event: TriggerEvent) -> dict[str, Value]:
     declared = inputs_of(event.filters).items()
     return {name: each.value(f"inputs.{name}", event.uses_defaults) for name, each in declared}
@@ -77,7 +73,8 @@ def _trigger_facts(event: TriggerEvent, ref: Value) -> dict[str, Value]:
         return {}
     facts: dict[str, Value] = {"event_name": name, "ref": ref}
     absent = () if kind.payload is None else PAYLOAD_KEYS.difference(kind.payload)
-    facts |= {f"event.{key}": None for key in absent}
+    if absent:
+        facts["event"] = unknown("github.event", known=dict.fromkeys(absent))
     start = (ref.prefix or "") if isinstance(ref, Unknown) else to_text(ref)
     if start.startswith(("refs/heads/", "refs/tags/", "refs/pull/")):
         facts["ref_type"] = "tag" if start.startswith("refs/tags/") else "branch"
@@ -122,9 +119,9 @@ def _branch_facts(event: TriggerEvent, ref: Value) -> dict[str, Value]:
     return facts
 
 
-def _object(path: str, facts: Mapping[str, Value]) -> Value:
-    """Returns the unknown object at a path, with the facts at dotted paths below it."""
-    known: dict[str, Value] = {}
+def _object(path: str, facts: Mapping[str, Value], base: Value = None) -> Value:
+    """Returns the unknown object at a path. It extends `base` with the facts at dotted paths."""
+    known = dict(base.known or {}) if isinstance(base, Unknown) else {}
     below: dict[str, dict[str, Value]] = {}
     for key, value in facts.items():
         name, _, rest = key.partition(".")
@@ -132,7 +129,8 @@ def _object(path: str, facts: Mapping[str, Value]) -> Value:
             below.setdefault(name, {})[rest] = value
         else:
             known[name] = value
-    known |= {name: _object(f"{path}.{name}", each) for name, each in below.items()}
+    for name, nested in below.items():
+        known[name] = _object(f"{path}.{name}", nested, known.get(name))
     return unknown(path, known=known)
 
 
@@ -181,14 +179,18 @@ def _without(value: Value, path: str, values: Mapping[str, Value]) -> Value:
     return known if isinstance(value, Mapping) else unknown(path, known=known)
 
 
-def scopes_of(on: Triggers) -> Iterator[tuple[str, Mapping[str, Value]]]:
-    """Yields pairs of an event's name and its contexts. Together they cover every possible run."""
-    absent = dict.fromkeys(name for each in on.values() for name in inputs_of(each))
-    for name, filters in on.items():
-        event = TriggerEvent(name, filters=filters)
-        inputs = unknown("inputs", known={**absent, **_inputs(event)})
-        for ref in possible_refs(name, filters) or [unknown("github.ref", prefix="")]:
-            yield name, {"github": _object("github", _trigger_facts(event, ref)), "inputs": inputs}
+def scopes_of(on: Triggers) -> list[tuple[str, Scope]]:
+    """Returns pairs of an event's name and its contexts. Together they cover every possible run."""
+    names = tuple(name for each in on.values() for name in input_names(each))
+    return [(name, scope) for name in on for scope in _scopes(name, on[name], names)]
+
+
+@lru_cache(maxsize=256)  # Many workflows have the same triggers.
+def _scopes(name: str, filters: Filters, all_inputs: tuple[str, ...]) -> list[Scope]:
+    event = TriggerEvent(name, filters=filters)
+    inputs = unknown("inputs", known=dict.fromkeys(all_inputs) | _inputs(event))
+    refs = possible_refs(name, filters) or [unknown("github.ref", prefix="")]
+    return [{"github": _object("github", _trigger_facts(event, r)), "inputs": inputs} for r in refs]
 
 
 def examples(on: Triggers) -> Iterator[TriggerEvent]:

@@ -9,7 +9,7 @@ _PART = re.compile(
     r"""
       (?P<folders>(?<![^/])\*\*/) | (?P<stars>\*\*?)
     | (?: \[(?P<set>(?:[a-z]-[a-z]|[A-Z]-[A-Z]|[0-9]-[0-9]|[^\[\]\\!^-])++)\]
-        | \\(?P<escaped>.) | (?P<plain>[^\[\\?+]) ) (?P<count>[?+]?)
+        | \\(?P<escaped>.) | (?P<plain>[^\[\\?+*]+(?![?+])|[^\[\\?+]) ) (?P<count>[?+]?)
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -77,7 +77,7 @@ def parse_pattern(text: str) -> FilterPattern | None:
         if (match := _PART.match(text, offset)) is None:
             return None
         offset = match.end()
-        literal, count = match["plain"] or match["escaped"], match["count"]
+        literal, count = match["plain"] or match["escaped"] or "", match["count"]
         if exact and literal and count != "?":
             prefix.append(literal)
         exact = exact and bool(literal) and not count
@@ -86,7 +86,8 @@ def parse_pattern(text: str) -> FilterPattern | None:
         elif match["stars"]:
             states.append(_repeat("/" if match["stars"] == "*" else "", negated=True))
         else:
-            characters = literal or "".join(
+            states += map(_State, literal[:-1])  # A count applies to the last character.
+            characters = literal[-1:] or "".join(
                 chr(code)
                 for first, last in _RANGE.findall(match["set"])
                 for code in range(ord(first), ord(last or first) + 1)

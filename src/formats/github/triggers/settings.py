@@ -14,14 +14,15 @@ from .kinds import kind_of
 DEFAULT_BRANCH = "github.event.repository.default_branch"
 
 _INPUT_PATH = re.compile(r"(?i)(github\.event\.)?inputs\.([^.]+)")
-_TEXT_PATH = re.compile(
+# These two are compiled on first use, as a clean check needs neither.
+_TEXT_PATH = (
     r"(?i)(?:needs|steps)\.[^.]*\.outputs\.|vars\.|env\.|github\.event\.inputs\."
     r"|github\.(?!event$|ref_prot)\w+$"
     r"|github\.event\.(?!client_payload\.|deployment\.payload\.)(?:[\w-]+\.)*(?:action|\w*ref"
     r"|\w*name|\w*branch|\w*sha|login|email|title|body|message|state|conclusion|event|schedule"
     r"|environment|author_association)$"
 )
-_BOOLEAN_PATH = re.compile(
+_BOOLEAN_PATH = (
     r"(?i)github\.ref_protected$|github\.event\.(?!client_payload\.|inputs\.|deployment\.payload\.)"
     r"(?:[\w-]+\.)*(?:draft|merged|fork|private|prerelease|forced|created|deleted|locked)$"
 )
@@ -29,7 +30,7 @@ _BOOLEAN_PATH = re.compile(
 
 def read_setting(path: str, text: str) -> Value:
     """Parses the value of `--set PATH=TEXT`. The value of a path with `.*` is always a list."""
-    value = text if _TEXT_PATH.match(path) else _json_or_text(text)
+    value = text if re.match(_TEXT_PATH, path) else _json_or_text(text)
     return [value] if ".*" in path and not isinstance(value, list) else value
 
 
@@ -44,7 +45,7 @@ def _json_or_text(text: str) -> Value:
 
 def write_setting(path: str, value: Value) -> str:
     """Formats a known value for `--set`. This is the inverse of `event_settings`."""
-    if _TEXT_PATH.match(path) or input_name(path) is not None:
+    if re.match(_TEXT_PATH, path) or input_name(path) is not None:
         return to_text(value)
     is_plain = isinstance(value, str) and read_setting(path, value) == value
     return to_text(value) if is_plain else json.dumps(value)
@@ -52,9 +53,9 @@ def write_setting(path: str, value: Value) -> str:
 
 def well_typed(path: str, value: Value) -> Value:
     """Returns the value if the path can have its type, or else an equally truthy one that fits."""
-    if _BOOLEAN_PATH.match(path):
+    if re.match(_BOOLEAN_PATH, path):
         return bool(truth(value))
-    if _TEXT_PATH.match(path) and (value is None or isinstance(value, bool)):
+    if re.match(_TEXT_PATH, path) and (value is None or isinstance(value, bool)):
         return ("other/other" if path == "github.repository" else "other") if value else ""
     return value
 

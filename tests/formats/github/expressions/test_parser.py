@@ -1,7 +1,7 @@
 import pytest
 
 from waveplan.formats.github.expressions.parser import ExpressionError, parse
-from waveplan.formats.github.expressions.tree import references
+from waveplan.formats.github.expressions.tree import literal_test, path_of, references
 
 
 def refusal(text):
@@ -32,7 +32,7 @@ def refusal(text):
 def test_an_error_points_at_its_cause(text, part, message):
     error = refusal(text)
     assert text[error.start : error.end] == part
-    assert error.message == message
+    assert str(error) == message
 
 
 @pytest.mark.parametrize(
@@ -48,8 +48,8 @@ def test_an_error_points_at_its_cause(text, part, message):
 )
 def test_fifty_levels_are_the_limit(nest):
     assert parse(nest(49))
-    assert refusal(nest(50)).message.endswith("50 levels deep")
-    assert refusal(nest(3000)).message.endswith("50 levels deep")
+    assert str(refusal(nest(50))).endswith("50 levels deep")
+    assert str(refusal(nest(3000))).endswith("50 levels deep")
 
 
 def test_a_long_chain_of_one_operator_is_one_level():
@@ -58,7 +58,7 @@ def test_a_long_chain_of_one_operator_is_one_level():
 
 def test_the_length_is_limited():
     assert parse("a" * 21_000)
-    assert refusal("a" * 21_001).message.endswith("21,000 characters")
+    assert str(refusal("a" * 21_001)).endswith("21,000 characters")
 
 
 @pytest.mark.parametrize(
@@ -79,3 +79,31 @@ def test_offsets_count_from_the_start_of_the_whole_text():
     text = "see needs['a'].result!"
     (names,) = references(parse(text, 4, 21))
     assert [text[name.start : name.end] for name in names] == ["needs", "'a'", "result"]
+
+
+@pytest.mark.parametrize("text", ["a.B.c", "A . b .c", "a['b'].c", "(a.b).c", "a.b['C']"])
+def test_every_spelling_of_a_reference_has_the_same_path(text):
+    assert path_of(parse(text)) == "a.b.c"
+
+
+@pytest.mark.parametrize(
+    ("text", "part"), [("a.join(b)", "("), ("a.b$", "b$"), ("a.b.1", ".1"), ("a.b.", ".")]
+)
+def test_an_error_after_a_reference_points_at_its_cause(text, part):
+    error = refusal(text)
+    assert text[error.start : error.end] == part
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a.b == 'x'", ("a.b", "==", "x")),
+        ("null != a", ("a", "!=", None)),
+        ("a == b", None),
+        ("a < 1", None),
+        ("a", None),
+    ],
+)
+def test_a_literal_may_be_on_either_side_of_a_comparison(text, expected):
+    parts = literal_test(parse(text))
+    assert (parts and (path_of(parts[0]), parts[1], parts[2].value)) == expected

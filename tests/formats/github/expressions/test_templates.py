@@ -30,7 +30,7 @@ def test_the_value_of_a_template(text, value):
 def test_an_unclosed_placeholder(text, message):
     with pytest.raises(ExpressionError) as caught:
         parse_template(text)
-    assert caught.value.message == message
+    assert str(caught.value) == message
     assert caught.value.start == 3
 
 

@@ -14,6 +14,7 @@ from waveplan.formats.github.triggers.globs import parse_pattern, selects
         ("d/**/*.md", "d/a.md", "da.md"),
         ("d/**/a", "d/b/c/a", "d/ba"),
         ("*.tsx?", "a.ts", "a.tsxx"),
+        ("abc+d?e", "abcce", "ababce"),
         ("v[0-9]+.[1a-c]", "v10.b", "v.1"),
         (r"a\*", "a*", "ab"),
         ("*a" * 40 + "b", "a" * 200 + "b", "a" * 200),
