@@ -1,3 +1,5 @@
+import compileall
+import gc
 import json
 import os
 import subprocess
@@ -18,6 +20,19 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 pytest.register_assert_rewrite("support")
+
+
+def pytest_configure(config):
+    # With PYTHONDONTWRITEBYTECODE set, each of hundreds of subprocesses would compile the package.
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(config.rootpath / "src", quiet=2)
+    # By default the garbage collector would walk the modules and tests again and again.
+    gc.set_threshold(50_000)
+
+
+def pytest_collection_modifyitems(items):
+    """Starts with the longest tests, so that no worker is left alone with them at the end."""
+    items.sort(key=lambda item: item.path.name != "test_install.py")
 
 
 @pytest.fixture(autouse=True)

@@ -22,6 +22,13 @@ def git(folder, *arguments, **options):
     return run("git", *identity, "-c", "commit.gpgsign=false", *arguments, cwd=folder, **options)
 
 
+@pytest.fixture(autouse=True)
+def bytecode_on_demand(monkeypatch):
+    """Compiles only the installed modules that are imported, which saves much time."""
+    monkeypatch.setenv("PIP_COMPILE", "false")
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+
+
 @pytest.fixture(scope="module")
 def clone(tmp_path_factory):
     """A repository of the working tree as it is now, committed or not."""
@@ -41,9 +48,9 @@ def test_installed_package(origin, clone, tmp_path):
     if origin == "wheel":
         run(sys.executable, "-m", "build", "--outdir", tmp_path, clone)
         [package] = tmp_path.glob("*.whl")
-    run(sys.executable, "-m", "venv", tmp_path / "env")
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
     scripts = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
-    run(scripts / "pip", "install", package)
+    run(sys.executable, "-m", "pip", "--python", tmp_path / "env", "install", package)
     run(scripts / "waveplan", "compile", EXAMPLES / "release.yaml", "-o", "plan.json", cwd=tmp_path)
     run(scripts / "waveplan", "verify", "plan.json", cwd=tmp_path)
     assert json.loads((tmp_path / "plan.json").read_text())["waves"][1] == ["unit", "vuln"]
