@@ -137,10 +137,24 @@ def manifests():
     yield "secret keys in a broken file", filled(HEAD + "  steps: [", "creds: a, ", '"'), 1
 
 
+def schemas():
+    """Each has a title, and a provider's `with` that fills the catalogue."""
+    head = "providers:\n- name: emit\n  version: 1\n  capability: build\n  with: {properties: {"
+    secret = "key: {x-secret: true}, "
+    empty = f"{head}{secret}data: {{default: 1, anyOf: [{'{},' * 349_000}]}}}}}}"
+    yield "empty subschemas", empty
+    yield "defaults", filled(head + secret + "data: {},", "_{}: {default},", "}}")
+    start = head + "data: {$ref: '#/allOf/0'}}, allOf: ["
+    yield "nested subschemas", filled(start, "{if: " * 90 + "{ }" + "}" * 90 + ",", "]}")
+
+
 def cases():
     for title, text, status in manifests():
         other = "check --format json" if status else "compile"
         yield Case(title, {"w.yaml": text}, {"check": status, other: status})
+    for title, text in schemas():
+        files = {"w.yaml": with_data("x"), "providers.yaml": text}
+        yield Case(f"a catalogue of {title}", files, {"check": 0, "compile": 0})
     yield Case("an endless input", {"-": ""}, {"check": 1})  # Standard input is /dev/zero.
     for attempts, status in ((149_997, 0), (149_998, 2), (10**9, 2)):
         text = steps([f"id: a, {GO}, attempts: {attempts}"])
@@ -176,7 +190,7 @@ def run(title, arguments, status, folder):
 def run_case(case):
     """Yields whether each of the case's commands passes."""
     with tempfile.TemporaryDirectory() as scratch:
-        for name, text in (case.files | {"providers.yaml": CATALOGUE}).items():
+        for name, text in ({"providers.yaml": CATALOGUE} | case.files).items():
             Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
             Path(scratch, name).write_text(text)
         for command, status in case.statuses.items():

@@ -13,7 +13,7 @@ from ..syntax.shapes.validated import Fields
 from ..syntax.yaml.nodes import scalars_in, to_data
 from .actions import Command
 from .schema.field import Field, WithSchema
-from .schema.graph import SchemaObject, every_schema
+from .schema.graph import SchemaObject
 from .shape import CATALOGUE
 
 
@@ -55,18 +55,17 @@ class Provider(NamedTuple):
     command: Command | None = None  # None if only Shipwright can run it
 
     @classmethod
-    def from_entry(cls, entry: Fields, builtin: bool = False) -> Self:
-        """Builds a provider from a valid catalogue entry."""
-        data = to_data(entry.written("with")) if "with" in entry.values else {}
-        schema = cast(SchemaObject, data)
-        schema.pop("x-secret", None)  # only a field can be a secret, never the whole `with`
+    def from_entry(cls, entry: Fields, schema: WithSchema, builtin: bool = False) -> Self:
+        """Builds a provider from a valid catalogue entry and its `schema_of`."""
+        if schema.root.pop("x-secret", None):  # only a field can be a secret, never all of `with`
+            schema = WithSchema(schema.root)
         return cls(
             "provider" if entry.text("name") else "module",
             entry.text("name") or entry.text("module"),
             entry.text("version"),
             cast("Capability | None", entry.text("capability") or None),
             without_passwords(entry.text("description")),
-            WithSchema(schema),
+            schema,
             _effects(entry),
             _behaviour(entry.within("behaviour")),
             builtin,
@@ -87,6 +86,12 @@ class Provider(NamedTuple):
     def fields(self) -> Mapping[str, Field]:
         """The declared fields of `with`."""
         return self.with_schema.fields
+
+
+def schema_of(entry: Fields) -> WithSchema:
+    """Returns the schema of an entry's `with`, which has not been checked yet."""
+    data = to_data(entry.written("with")) if "with" in entry.values else {}
+    return WithSchema(cast(SchemaObject, data))
 
 
 def _effects(entry: Fields) -> Effects:
@@ -153,7 +158,7 @@ class Catalogue:
         names: set[str] = set()
         for provider in self:
             secret = provider.with_schema.secret_holders
-            for _, schema in every_schema(provider.schema):
+            for schema in provider.with_schema.subschemas if secret else ():
                 fields = schema.get("properties", {})
                 names.update(name for name in fields if id(fields[name]) in secret)
         return frozenset(names)
@@ -165,4 +170,6 @@ def builtin_catalogue() -> Catalogue:
     # Importing importlib.resources would take longer than reading this file.
     with open(os.path.join(os.path.dirname(__file__), "builtin.yaml"), "rb") as file:
         entries = load(file.read(), "builtin.yaml", "catalogue", CATALOGUE).fields
-    return Catalogue(Provider.from_entry(each, True) for each in entries.records("providers"))
+    return Catalogue(
+        Provider.from_entry(each, schema_of(each), True) for each in entries.records("providers")
+    )

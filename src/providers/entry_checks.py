@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import cast
 
 from ..diagnostics import Diagnostic
 from ..diagnostics.source import Span
@@ -14,13 +13,12 @@ from ..manifest.placeholders import placeholder_for
 from ..syntax.shapes.codes import InvalidValueError, MissingFieldError, WrongTypeError
 from ..syntax.shapes.validated import Fields
 from ..syntax.yaml.edits import guess
-from ..syntax.yaml.nodes import Scalar, Sequence, scalars_in, to_data
+from ..syntax.yaml.nodes import Scalar, Sequence, scalars_in
 from ..syntax.yaml.offsets import locate
 from .command import argument_mistakes, environment_mistakes, nul_error, own_tag, tag_error
 from .filling import WITH_PLACEHOLDER
 from .schema.defaults import DefaultChecker
 from .schema.field import Field, WithSchema
-from .schema.graph import SchemaObject
 from .schema.mistakes import schema_mistakes
 
 # Text that is clearly meant as a placeholder. `{{name}}` and `${name}` may be directory names.
@@ -28,7 +26,11 @@ _INTENDED_PLACEHOLDER = re.compile(r"\$\{\{[^{}/$]*\}{0,2}|\$?\{\{?\s*with\.[\w-
 
 
 def check_entry(
-    entry: Fields, seen: set[tuple[str, ...]], defaults: DefaultChecker
+    entry: Fields,
+    schema: WithSchema,
+    seen: set[tuple[str, ...]],
+    defaults: DefaultChecker,
+    speller: Speller,
 ) -> Iterator[Diagnostic]:
     """Yields the entry's errors, and adds it to the providers in `seen`."""
     identity = tuple(map(entry.text, ("name", "module", "capability", "version")))
@@ -38,11 +40,11 @@ def check_entry(
     seen.add(identity)
     yield from _check_action(entry)
     node = entry.written("with") if "with" in entry.values else None
-    schema = cast(SchemaObject, to_data(node) if node else {})  # checked on the next line
-    if node and (mistakes := schema_mistakes(node, schema) or defaults.check(node, schema)):
+    mistakes = schema_mistakes(node, schema.root, speller=speller) if node else []
+    if node and (mistakes := mistakes or defaults.check(node, schema)):
         yield from mistakes
     elif not entry.is_unknown("with"):
-        arguments = WithSchema(schema).arguments
+        arguments = schema.arguments
         yield from _check_effects(entry.within("effects"), arguments)
         yield from _check_command(entry, arguments)
         yield from _check_behaviour(entry.within("behaviour"), arguments)

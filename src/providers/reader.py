@@ -5,15 +5,17 @@ from collections.abc import Container, Iterator
 from functools import cache
 
 from ..diagnostics import CatalogueError, Diagnostic
+from ..diagnostics.limits import FINDING_LIMIT
 from ..diagnostics.source import Span
 from ..diagnostics.spelling import Speller
 from ..manifest.passwords import judge_passwords, written_in
 from ..syntax.shapes.loader import load
 from ..syntax.shapes.validated import Fields
 from ..syntax.yaml.nodes import Document, Mapping, Node, Scalar, scalars_in, walk
-from .catalogue import Catalogue, Provider, builtin_catalogue
+from .catalogue import Catalogue, Provider, builtin_catalogue, schema_of
 from .entry_checks import check_entry
 from .schema.defaults import DefaultChecker
+from .schema.mistakes import keyword_speller
 from .schema.patterns import Budget, Matcher, OverBudgetError
 from .shape import CATALOGUE
 
@@ -37,19 +39,23 @@ def read_catalogue(content: bytes | str, name: str) -> list[Provider]:
     document, diagnostics = loaded.document, list[Diagnostic]()
     entries = loaded.fields.records("providers")
     seen: set[tuple[str, ...]] = set()
-    defaults = DefaultChecker(Matcher(Budget()))
+    defaults, speller = DefaultChecker(Matcher(Budget())), keyword_speller()
+    schemas = []
     for entry in entries:
+        schemas.append(schema := schema_of(entry))
         try:
-            diagnostics += check_entry(entry, seen, defaults)
+            diagnostics += check_entry(entry, schema, seen, defaults, speller)
         except OverBudgetError as error:
             diagnostics.append(error.limit.exceeded(entry.written("with")))
             break
+        if len(diagnostics) > FINDING_LIMIT.maximum:
+            break
     written = (parts for e in entries for node in _planned_texts(e) for parts in written_in(node))
     passwords, errors = judge_passwords(document, written)
-    hidden = [*_hidden_defaults(document, defaults.public), *(each.parts[0] for each in passwords)]
-    if mistakes := loaded.mistakes(diagnostics + errors, hidden):
-        raise CatalogueError(mistakes)
-    return [Provider.from_entry(entry) for entry in entries]
+    if loaded.diagnostics or diagnostics or errors:
+        hidden = [*_hidden_defaults(document, defaults.public), *(p.parts[0] for p in passwords)]
+        raise CatalogueError(loaded.mistakes(diagnostics + errors, hidden))
+    return list(map(Provider.from_entry, entries, schemas))
 
 
 def _planned_texts(entry: Fields) -> Iterator[Scalar]:

@@ -95,7 +95,7 @@ class Translator:
         holders = self._graph.holders(lambda each: "default" in each, maybe=False)
         self._defaulted = {
             name
-            for _, each in every_schema(provider.schema)
+            for each in self._graph.subschemas
             for name, field in each.get("properties", {}).items()
             if id(field) in holders
         }
@@ -148,7 +148,7 @@ class Translator:
     def _options(self, keyword: str, options: list[Subschema]) -> list[Draft7 | bool]:
         """Translates the options. A `oneOf` is written twice, so nested ones become references."""
         nested = keyword == "oneOf" and any(
-            "oneOf" in inner for each in options for _, inner in every_schema(each)
+            "oneOf" in inner for each in options for inner in every_schema(each)
         )
         return list(map(self._reference if nested else self._any, options))
 
@@ -204,7 +204,7 @@ class Translator:
             if keyword not in original:
                 continue
             tested = original["oneOf"] if keyword == "oneOf" else [original[keyword]]
-            schemas = [inner for each in tested for _, inner in every_schema(each)]
+            schemas = [inner for each in tested for inner in every_schema(each)]
             exact = min(map(self._exactness, schemas), default=_Exact.ALL)
             if any("$ref" in each for each in schemas):
                 exact = self._least_exactness
@@ -221,7 +221,7 @@ class Translator:
 
     @cached_property
     def _least_exactness(self) -> _Exact:
-        return min(self._exactness(each) for _, each in every_schema(self._provider.schema))
+        return min(map(self._exactness, every_schema(self._provider.schema)))
 
     def _exactness(self, original: SchemaObject) -> _Exact:
         """Returns the values for which the schema's own keywords are translated exactly."""

@@ -9,9 +9,10 @@ from ...syntax.yaml.nodes import Mapping, Node, Sequence, descend, value_or_key
 from ..values import Value
 from .evaluator import Evaluator
 from .field import Field, WithSchema
-from .graph import SchemaObject, every_schema
+from .graph import SchemaObject
 from .patterns import Matcher
 from .wording import rule
+from .written import SchemaNodes
 
 
 class DefaultChecker:
@@ -26,26 +27,19 @@ class DefaultChecker:
         """The start and end of each default that is known to hold no secret."""
         return {span for span, is_secret in self._is_secret.items() if not is_secret}
 
-    def check(self, node: Node, root: SchemaObject) -> list[Diagnostic]:
+    def check(self, node: Node, whole: WithSchema) -> list[Diagnostic]:
         """Returns the errors in a schema's defaults. Raises OverBudgetError."""
-        whole = WithSchema(root)
-        evaluator = Evaluator(whole, self._matcher)
-        holders = [
-            (schema, descend(node, [*path, "default"]))
-            for path, schema in every_schema(root)
-            if "default" in schema
-        ]
+        evaluator, nodes = Evaluator(whole, self._matcher), SchemaNodes(node, whole.root)
+        holders = [schema for schema in whole.subschemas if "default" in schema]
         described = (
             self._fields_by_default(whole.arguments) if holders and whole.secret_holders else {}
         )
         diagnostics: list[Diagnostic] = []
-        for schema, default in holders:
-            own = whole.field([schema], [])
-            parts = [
-                part
-                for field in (own, *described.get(id(schema), ()))
-                for part in self._secret_parts(field, default)
-            ]
+        for schema in holders:
+            # Not `whole.field`, which would keep a Field for every default.
+            own, default = Field(whole, [schema], []), descend(nodes[schema], ["default"])
+            fields = (own, *described.get(id(schema), ())) if whole.secret_holders else ()
+            parts = [part for field in fields for part in self._secret_parts(field, default)]
             span = (default.start, default.end)
             self._is_secret[span] = self._is_secret.get(span, False) or bool(parts)
             refused = [part for field, part in parts if field.requires_secret(part.kind)]

@@ -11,7 +11,7 @@ from typing import Literal
 from ...diagnostics.limits import FINDING_LIMIT
 from ...syntax.yaml.scalars import kind_of
 from ..values import Broken, Pending, Secret, Value, Waiting
-from .graph import Schema, SchemaObject, Subschema, types_of
+from .graph import CONTAINERS, Schema, SchemaObject, Subschema, types_of
 from .patterns import Matcher
 from .simple_checks import Violation, missing_keys
 
@@ -71,6 +71,10 @@ _SIZE_BOUNDS: dict[str, tuple[type, Callable[[float, float], bool]]] = {
     for size, kind in (("Length", str), ("Items", list), ("Properties", dict))
 }
 _READ_TEXT = ("pattern", "minLength", "maxLength")
+_CONSTRAINTS = {
+    *("$ref", "type", "enum", "const", "x-secret", "uniqueItems", "required", "dependentRequired"),
+    *(*CONTAINERS, *_NUMBER_BOUNDS, *_SIZE_BOUNDS, *_READ_TEXT),
+}
 _RestKeyword = Literal["additionalProperties", "unevaluatedProperties", "items", "unevaluatedItems"]
 
 
@@ -119,6 +123,8 @@ class Evaluator:
         """Returns the violations that do not depend on pending values. Raises OverBudgetError."""
         stack: list[tuple[tuple[int, int], _Result, _Task]] = []
         while True:
+            if isinstance(schema, dict) and schema.keys().isdisjoint(_CONSTRAINTS):
+                schema = True  # All schemas that allow any value share their results.
             key = (id(schema), self._values.number(value))
             if (answer := self._results.get(key)) is None:
                 stack.append((key, result := _Result(), self._apply(schema, value, result)))

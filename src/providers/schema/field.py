@@ -24,7 +24,7 @@ class WithSchema(Schema):
     def __init__(self, root: SchemaObject) -> None:
         super().__init__(root)
         self.matcher = Matcher(Budget(), _LOOKUP_SECONDS)
-        self._fields: dict[tuple[tuple[int, ...], ...], Field] = {}
+        self._fields: dict[tuple[int | None, ...], Field] = {}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, WithSchema) and self.root == other.root
@@ -46,30 +46,38 @@ class WithSchema(Schema):
 
     def field(self, certain: list[Subschema], possible: list[Subschema]) -> Field:
         """Returns the field of these subschemas. Values with the same ones share a Field."""
-        key = (tuple(map(id, certain)), tuple(map(id, possible)))
+        sure = set(map(id, certain))
+        conditional = [each for each in possible if id(each) not in sure]
+        key = (*map(_identity, certain), None, *map(_identity, conditional))
         if key not in self._fields:
-            self._fields[key] = Field(self, certain, possible)
+            self._fields[key] = Field(self, certain, conditional)
         return self._fields[key]
+
+
+def _identity(schema: Subschema) -> int:
+    return 0 if schema == {} else id(schema)  # All empty schemas are alike.
 
 
 class Field:
     """Everything that a schema declares about one value.
 
-    `certain` lists the subschemas that always apply to the value. `possible` also lists those that
+    `certain` lists the subschemas that always apply to the value. `conditional` lists those that
     apply only in a branch, such as an option of `anyOf`.
     """
 
     def __init__(
-        self, schema: WithSchema, certain: list[Subschema], possible: list[Subschema]
+        self, schema: WithSchema, certain: list[Subschema], conditional: list[Subschema]
     ) -> None:
         self._schema = schema
         self._certain = certain
-        sure = set(map(id, certain))
-        self._conditional = [each for each in possible if id(each) not in sure]
-        self.schemas = self._schema.reach(certain, maybe=False)
+        self._conditional = conditional
         self._children: dict[tuple[object, ...], Field | None] = {}
         # Whether the value may be a secret. It must be one only if `kinds` is just "secret".
-        self.secret = not schema.secret_holders.isdisjoint(map(id, certain + possible))
+        self.secret = not schema.secret_holders.isdisjoint(map(id, certain + conditional))
+
+    @cached_property
+    def schemas(self) -> list[SchemaObject]:
+        return self._schema.reach(self._certain, maybe=False)
 
     @cached_property
     def _possible(self) -> list[SchemaObject]:
@@ -198,6 +206,10 @@ class Field:
 
     def children(self, matcher: Matcher) -> Iterator[Field]:
         """Yields the field of each declared key, pattern and index, and that of any other key."""
+        if all(
+            each.keys().isdisjoint(_ANY_KEY) and "properties" not in each for each in self._possible
+        ):
+            return
         keys: list[str | int] = [*self._named, *range(self._prefix_length + 1)]
         yield from filter(None, (self.child(key, matcher) for key in keys))
         for patterns in ([], *([pattern] for pattern in self._patterns)):
@@ -232,9 +244,10 @@ class Field:
         return frozenset(each for each in self._patterns if matcher.search(each, key))
 
     def _child(self, key: str | int | None, matched: frozenset[str]) -> Field | None:
-        certain = [sub for each in self.schemas for sub in _declared(each, key, matched)]
-        possible = [sub for each in self._possible for sub in _declared(each, key, matched)]
-        for each in self._possible:
+        always, maybe = (index.declaring(key) for index in self._indexes)
+        certain = [sub for each in always for sub in _declared(each, key, matched)]
+        possible = [sub for each in maybe for sub in _declared(each, key, matched)]
+        for each in maybe:
             rest = (
                 each.get("unevaluatedItems", False)
                 if isinstance(key, int)
@@ -264,6 +277,10 @@ class Field:
         return self._children[name,]
 
     @cached_property
+    def _indexes(self) -> tuple[_KeyIndex, _KeyIndex]:
+        return _KeyIndex(self.schemas), _KeyIndex(self._possible)
+
+    @cached_property
     def _patterns(self) -> list[str]:
         return list({p: 0 for each in self._possible for p in each.get("patternProperties", ())})
 
@@ -273,6 +290,24 @@ class Field:
 
 
 _OTHER_KEYS: Final = ("additionalProperties", "unevaluatedProperties")
+_ANY_KEY = {*_OTHER_KEYS, "patternProperties", "prefixItems", "items", "unevaluatedItems"}
+
+
+class _KeyIndex:
+    """Finds the few schemas of a long list that may declare a key or an index."""
+
+    def __init__(self, schemas: list[SchemaObject]) -> None:
+        self._schemas = schemas
+        self._general = [
+            n for n, each in enumerate(schemas) if not each.keys().isdisjoint(_ANY_KEY)
+        ]
+        self._by_name: dict[object, list[int]] = {}
+        for position, each in enumerate(schemas):
+            for name in each.get("properties", ()):
+                self._by_name.setdefault(name, []).append(position)
+
+    def declaring(self, key: str | int | None) -> list[SchemaObject]:
+        return [self._schemas[n] for n in sorted({*self._general, *self._by_name.get(key, ())})]
 
 
 def _declared(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import TypeAlias, TypedDict, cast
+from typing import Any, TypeAlias, TypedDict, cast
 
 from ... import dag
 from ...syntax.yaml.scalars import kind_of
@@ -72,12 +72,16 @@ Kinds = frozenset[str] | None  # None if a schema does not restrict the type
 ANY_KIND = ("string", "number", "integer", "boolean", "array", "object")
 ONLY_SECRET = frozenset({"secret"})
 
-_SINGLE_SUBSCHEMA = (
-    *("additionalProperties", "unevaluatedProperties", "propertyNames", "items"),
-    *("unevaluatedItems", "contains", "not", "if", "then", "else"),
-)
-_SUBSCHEMA_LISTS = ("allOf", "anyOf", "oneOf", "prefixItems")
-_SUBSCHEMA_MAPS = ("properties", "patternProperties", "dependentSchemas", "$defs", "definitions")
+# The keywords that hold subschemas, and whether they hold a list or a mapping of them, or just one.
+CONTAINERS: dict[str, type[Any] | None] = {
+    **dict.fromkeys(("additionalProperties", "unevaluatedProperties", "propertyNames", "items")),
+    **dict.fromkeys(("unevaluatedItems", "contains", "not", "if", "then", "else")),
+    **dict.fromkeys(("allOf", "anyOf", "oneOf", "prefixItems"), list),
+    **dict.fromkeys(("properties", "patternProperties", "dependentSchemas"), dict),
+    **dict.fromkeys(("$defs", "definitions"), dict),
+}
+IN_PLACE = frozenset({"$ref", "allOf", "anyOf", "oneOf", "then", "else", "dependentSchemas"})
+_LIMIT_KINDS = IN_PLACE | {"x-secret", "type", "enum", "const"}
 
 
 class Schema:
@@ -88,29 +92,47 @@ class Schema:
         self._targets: dict[str, Subschema] = {}
         self._kinds: dict[int, Kinds] = {}
 
+    @cached_property
+    def subschemas(self) -> list[SchemaObject]:
+        """The root and all its nested schemas, except the empty ones, which say nothing."""
+        return list(filter(None, every_schema(self.root)))
+
     def follow(self, reference: str) -> Subschema:
         """Returns the target of a `$ref` inside the schema. Raises LookupError if there is none."""
         if reference not in self._targets:
-            from referencing.exceptions import Unresolvable
-
             try:
                 self._targets[reference] = self._resolve(reference)
-            except (Unresolvable, TypeError, ValueError):  # the last two: a pointer into a scalar
+            except (TypeError, ValueError):  # a pointer into a scalar, or a name for an index
                 raise LookupError(reference) from None
         return self._targets[reference]
 
-    @cached_property
-    def _resolve(self) -> Callable[[str], Subschema]:
-        from referencing import Registry  # slow to import, and no built-in provider has a `$ref`
-        from referencing.jsonschema import DRAFT202012
+    def _resolve(self, reference: str) -> Subschema:
+        from urllib.parse import unquote  # slow to import, and no built-in provider has a `$ref`
 
-        resolver = (
-            Registry().with_resource("", DRAFT202012.create_resource(self.root)).crawl().resolver()
-        )
-        return lambda reference: cast(Subschema, resolver.lookup(reference).contents)
+        if not reference.startswith("#/"):
+            return self._anchors[reference]
+        target: Any = self.root
+        for part in unquote(reference[2:]).split("/"):
+            name = part.replace("~1", "/").replace("~0", "~")
+            target = target[int(name) if isinstance(target, list) else name]
+        return cast(Subschema, target)
+
+    @cached_property
+    def _anchors(self) -> dict[str, SchemaObject]:
+        return {"#": self.root} | {
+            f"#{each.get(keyword)}": each
+            for each in reversed(self.subschemas)
+            for keyword in ("$anchor", "$dynamicAnchor")
+            if keyword in each
+        }
 
     def in_place(self, schema: SchemaObject, maybe: bool) -> list[SchemaObject]:
-        """Returns the subschemas that apply, or with `maybe` may apply, to the same value."""
+        """Returns the subschemas that apply, or with `maybe` may apply, to the same value.
+
+        Empty ones are left out.
+        """
+        if schema.keys().isdisjoint(IN_PLACE):
+            return []
         inner: list[Subschema | None] = [*schema.get("allOf", ())]
         if "$ref" in schema:
             inner.append(self.follow(schema["$ref"]))
@@ -118,7 +140,7 @@ class Schema:
             inner += [*schema.get("anyOf", ()), *schema.get("oneOf", ())]
             inner += [schema.get("then"), schema.get("else")]
             inner += schema.get("dependentSchemas", {}).values()
-        return [each for each in inner if isinstance(each, dict)]
+        return [each for each in inner if each and isinstance(each, dict)]
 
     def reach(self, starts: Iterable[Subschema], maybe: bool) -> list[SchemaObject]:
         """Returns the schemas and, recursively, their `in_place` subschemas, without duplicates."""
@@ -138,18 +160,17 @@ class Schema:
     def holders(self, test: Callable[[SchemaObject], bool], maybe: bool) -> set[int]:
         """Returns the ids of the subschemas that pass the test, directly or through `in_place`."""
         users: dict[int, list[int]] = {}
-        passing = []
-        for _, each in every_schema(self.root):
-            if test(each):
-                passing.append(id(each))
+        passing = [id(each) for each in self.subschemas if test(each)]
+        for each in self.subschemas if passing else ():
             for inner in self.in_place(each, maybe):
-                users.setdefault(id(inner), []).append(id(each))
+                if test(inner) or not inner.keys().isdisjoint(IN_PLACE):
+                    users.setdefault(id(inner), []).append(id(each))
         return set(dag.reachable(passing, lambda key: users.get(key, ()), set()))
 
     def kinds(self, schema: Subschema) -> Kinds:
         """Returns the types of value that a subschema allows."""
-        if isinstance(schema, bool):
-            return None if schema else frozenset()
+        if isinstance(schema, bool) or schema.keys().isdisjoint(_LIMIT_KINDS):
+            return frozenset() if schema is False else None
         if id(schema) not in self._kinds:
             limits = [self.kinds(each) for each in self.in_place(schema, maybe=False)]
             if schema.get("x-secret") is True:
@@ -194,7 +215,7 @@ def _with_whole_numbers(kinds: Iterable[str]) -> frozenset[str]:
 
 def union(options: list[Kinds]) -> Kinds:
     """Returns the types that at least one option allows."""
-    return frozenset(kind for each in options for kind in (ANY_KIND if each is None else each))
+    return frozenset(kind for each in {*options} for kind in (ANY_KIND if each is None else each))
 
 
 def intersection(limits: list[Kinds]) -> Kinds:
@@ -208,22 +229,16 @@ def intersection(limits: list[Kinds]) -> Kinds:
     return frozenset.intersection(*given) | (ONLY_SECRET & frozenset[str]().union(*given))
 
 
-def every_schema(schema: object) -> Iterator[tuple[Path, SchemaObject]]:
-    """Yields a schema and all its nested schemas, with their paths. The schema may be invalid."""
-    pending: list[tuple[Path, object]] = [((), schema)]
+def every_schema(schema: object) -> list[SchemaObject]:
+    """Returns a schema and all its nested schemas, in the order of the text. It may be invalid."""
+    schemas, pending = [], [schema]
     while pending:
-        path, schema = pending.pop()
-        if isinstance(schema, dict):
-            yield path, (typed := cast(SchemaObject, schema))
-            pending += reversed([((*path, *at), each) for at, each in _subschemas(typed)])
-
-
-def _subschemas(schema: SchemaObject) -> Iterator[tuple[Path, object]]:
-    """Yields the direct subschemas with their paths. They may be invalid."""
-    for keyword, value in schema.items():
-        if keyword in _SINGLE_SUBSCHEMA:
-            yield (keyword,), value
-        elif keyword in _SUBSCHEMA_LISTS and isinstance(value, list):
-            yield from (((keyword, index), each) for index, each in enumerate(value))
-        elif keyword in _SUBSCHEMA_MAPS and isinstance(value, dict):
-            yield from (((keyword, name), each) for name, each in value.items())
+        if isinstance(schema := pending.pop(), dict):
+            schemas.append(schema)
+            for keyword in reversed(schema):
+                value, container = schema[keyword], CONTAINERS.get(keyword)
+                if container and isinstance(value, container):
+                    pending += reversed(value.values() if isinstance(value, dict) else value)
+                elif not container and keyword in CONTAINERS:
+                    pending.append(value)
+    return cast("list[SchemaObject]", schemas)
