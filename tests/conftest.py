@@ -1,5 +1,4 @@
 import compileall
-import gc
 import json
 import os
 import subprocess
@@ -28,19 +27,9 @@ def pytest_configure(config):
         compileall.compile_dir(config.rootpath / "src", quiet=2)
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_xdist_auto_num_workers():
-    """Adds a worker to one for each core, because many tests wait for other processes."""
-    return (yield) + 1
-
-
 def pytest_collection_modifyitems(items):
     """Starts with the longest tests, so that no worker is left alone with them at the end."""
     items.sort(key=lambda item: item.path.name != "test_install.py")
-
-
-def pytest_collection_finish():
-    gc.freeze()  # The garbage collector need not walk the modules and tests again and again.
 
 
 @pytest.fixture(autouse=True)
