@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property, lru_cache
 from hashlib import sha256
+from itertools import filterfalse
 from typing import NamedTuple, TypeAlias
 from unicodedata import normalize
 
@@ -40,7 +41,7 @@ _PLAIN_PARENTHESES = rf"({BRACKET})|\(([^()|]*)\)"
 
 class _Name(NamedTuple):
     text: str
-    matches: Callable[[str], bool] | None = None  # None if it has no wildcard
+    matches: Callable[[str], object] | None = None  # None if it has no wildcard
 
 
 _ANY_FOLDERS = _Name("**", bool)
@@ -89,6 +90,8 @@ class Area:
             return [] if paths else [self.places[0].text]
         texts = []
         for place in self.places:
+            if place.form != "glob" and place.text in paths:
+                continue
             # An alternative may match nothing, but one with a leading space is likely a typo.
             spaced = place.form == "glob" and re.search(_SPACED_ALTERNATIVE, place.text)
             for text in _expanded(place.text)[:-1] if spaced else [place.text]:
@@ -146,6 +149,23 @@ class Area:
                 names.add(name.text)
         return sorted(names)
 
+    def likely_files(self, cursor: Cursor, names: list[str]) -> Collection[str]:
+        """Returns those of a directory's file names that may be selected.
+
+        It is much quicker than `enter`, which then has the last word.
+        """
+        if cursor is EVERYTHING:
+            return names
+        likely = set(filterfalse(str.isascii, names))  # These have yet to be normalised.
+        for index, position in cursor:
+            rest = self._rules[index].names[position:]
+            if all(each is _ANY_FOLDERS for each in rest):
+                return names
+            if len(rest) == 1:
+                text, matches = rest[0]
+                likely.update({text}.intersection(names), filter(matches, names) if matches else ())
+        return likely
+
     def leads_through(self, cursor: Cursor, name: str) -> bool:
         """Whether a glob has this entry as a parent directory. A `**` does not count."""
         return bool(self.enter(cursor, name, True)) and any(
@@ -158,7 +178,7 @@ class Area:
 
     def _fits(self, index: int, position: int, name: str) -> bool:
         text, matches = self._rules[index].names[position]
-        return name == text or (matches is not None and matches(name))
+        return name == text or bool(matches and matches(name))
 
     def _cursor(self, positions: Iterable[tuple[int, int]], is_folder: bool) -> Cursor:
         """Returns the cursor for these positions in the rules.
@@ -309,7 +329,8 @@ def _pattern(text: str) -> _Name:
     plain = re.sub(_PLAIN_PARENTHESES, lambda match: match[1] or rf"\({match[2]}\)", text)
     readings = [re.sub(BRACKET, literal_too, each) for each in dict.fromkeys([text, plain])]
     flags = fnmatch.DOTMATCH | fnmatch.EXTMATCH | fnmatch.CASE | fnmatch.FORCEUNIX
-    return _Name(text, fnmatch.compile(readings, flags=flags).match)
+    expressions, _ = fnmatch.translate(readings, flags=flags)
+    return _Name(text, re.compile("|".join(expressions)).fullmatch)
 
 
 def _spells_out(names: tuple[_Name, ...], exclusion: tuple[_Name, ...]) -> bool:

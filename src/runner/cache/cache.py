@@ -316,6 +316,7 @@ class Cache:
         )
         with self._warning_if_unwritable():
             self._index.update(self._name(lookup.step), record, not self._dry_run)
+        self._fallback.note_outputs(lookup.step)
 
     def _last(self, step: PlanStep, reload: bool = False) -> LastRun:
         return self._index.last_run(self._name(step), reload)

@@ -2,12 +2,12 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 
 from ...plan.growth import expanders, prerequisites
 from ...plan.model import PlanStep
 from ..binding import Bindings
-from ..git import empty_directories, unignored_paths
 from . import states
 from .entry import Usage
 from .footprints import Footprints, StepAreas, module_paths
@@ -33,12 +33,15 @@ class Fallback:
         self._scanner, self._footprints, self._bindings = scanner, footprints, bindings
         self._last_run = last_run
         self._ancestors: dict[str, str] = {}  # by step, a digest of it and of all before it
+        # By path, the steps that have made it. It is filled only if some step needs it.
+        self._makers = defaultdict[str, set[str]](set)
+        self._noted = 0  # how many of the plan's steps it covers
 
     def listing(self, step: PlanStep, outputs: Collection[str]) -> dict[str, str]:
         """Returns all that the step may have read in the workspace, other than its `outputs`."""
         scanner, areas = self._scanner, self._footprints.of(step)
-        paths = [] if areas.reads.places else _unignored(scanner.workspace)
-        files = scanner.read_paths([*paths, *self._named_files(step)]).files
+        files = {} if areas.reads.places else dict(scanner.read_unignored())
+        files |= scanner.read_paths(self._named_files(step)).files
         files |= listing_of(scanner, areas).files
         inputs = without_outputs(files, outputs)
         return inputs | {STEP_MARK + name: self._digest(name) for name in self._parents(step)}
@@ -105,6 +108,21 @@ class Fallback:
                 self._ancestors[step.id] = digest_of([above, *self._result(step)])
         return self._ancestors[name]
 
+    def note_outputs(self, step: PlanStep) -> None:
+        """Comes after a step's record of its own files has changed."""
+        for path in self._last_run(step).own if self._noted else ():
+            self._makers[path].add(step.id)
+
+    def _is_others(self, path: str, step: PlanStep) -> bool:
+        """Whether a file is the output of another cached step than this one."""
+        plan = self._footprints.plan
+        unnoted, self._noted = plan.steps[self._noted :], len(plan.steps)
+        for each in unnoted:
+            if each.cache:
+                self.note_outputs(each)
+        others = self._makers.get(path, set()) - {step.id}
+        return any(path in self._last_run(plan.step(name)).own for name in others)
+
     def _result(self, step: PlanStep) -> list[object]:
         bindings, scanner, last = self._bindings, self._scanner, self._last_run(step)
         files = {path: scanner.output_state(path) for path in last.own}
@@ -112,10 +130,7 @@ class Fallback:
             files |= listing_of(scanner, areas).files
             files |= {} if step.cache or not areas.reads.places else scanner.read(areas.reads).files
         # Another step's outputs may lie in the same directories, and are not this one's result.
-        for other in self._footprints.plan.steps if files else ():
-            if other.cache and other.id != step.id:
-                for path in self._last_run(other).own:
-                    files.pop(path, None)
+        files = {path: state for path, state in files.items() if not self._is_others(path, step)}
         return [
             step.key,
             [bindings.parameters.get(name) for name in step.parameters],
@@ -123,11 +138,6 @@ class Fallback:
             last.fingerprint if step.cache else None,
             without_outputs(files, ()),
         ]
-
-
-def _unignored(workspace: str) -> list[str]:
-    paths = unignored_paths(workspace)
-    return [*paths, *empty_directories(workspace)] if paths else [""]
 
 
 def without_outputs(files: Files, outputs: Collection[str]) -> dict[str, str]:

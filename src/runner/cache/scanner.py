@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from ..git import empty_directories, unignored_paths
 from ..home import HOME_NAME
 from . import states
 from .area import EVERYTHING, Area, Cursor
@@ -19,6 +20,7 @@ from .tool_caches import is_tool_cache
 _FINE_TICK_NS = 50_000_000
 _COARSE_TICK_NS = 2_100_000_000  # where times are whole seconds
 _REUSE_SECONDS = 1
+_EXPIRED: tuple[Files, float] = {}, float("-inf")
 _LARGE_BYTES = 16 * 2**20
 _LONGEST_NAME = 255  # bytes
 
@@ -46,6 +48,7 @@ class Scanner:
         self.has_learned = False  # whether `digests` has gained an entry
         self._digests = digests
         self._listings: dict[Area, tuple[Listing, float]] = {}
+        self._unignored = _EXPIRED  # with the time that it expires, as each of `_listings` has
         self._inputs: dict[str, str] = {}  # many steps use the same tools
         self._inputs_expire = 0.0
         self._pretended: dict[str, str] = {}
@@ -53,6 +56,7 @@ class Scanner:
     def forget(self) -> None:
         """Drops what it has listed, because files may have changed."""
         self._listings.clear()
+        self._unignored = _EXPIRED
         self._inputs.clear()
 
     def pretend(self, changes: Files) -> None:
@@ -173,6 +177,14 @@ class Scanner:
         roots = [(path, EVERYTHING) for path in paths if not self.is_tool_cache(path)]
         return self._walk(Area(()), True, roots, skips=".git")
 
+    def read_unignored(self) -> Files:
+        """Returns what `read` would for all that git does not ignore."""
+        if time.monotonic() > self._unignored[1]:
+            paths = unignored_paths(self.workspace)
+            roots = [*paths, *empty_directories(self.workspace)] if paths else [""]
+            self._unignored = self.read_paths(roots).files, time.monotonic() + _REUSE_SECONDS
+        return self._unignored[0]
+
     def states_of(self, paths: Iterable[str]) -> dict[str, str]:
         """Returns the state of each of these paths that exists. No link is followed."""
         return {p: state for p in paths if (state := self.output_state(p)) != states.MISSING}
@@ -245,9 +257,8 @@ class Scanner:
                     if first != path:  # a loop, or a second way to one folder
                         listing.files[path] = link or f"{states.FOLDER} as {first}"
                         continue
-                    names = area.only_names(cursor) or sorted(os.listdir(self._root + path))
+                    names, rest = self._names_to_visit(path, area, cursor)
                     prefix = f"{path}/" if path else ""
-                    rest = names
                     if follow and cursor is EVERYTHING:
                         rest = self._read_files(prefix, names, listing.files)
                     pending += ((prefix + each, each, cursor) for each in reversed(rest))
@@ -264,6 +275,19 @@ class Scanner:
                 if not _is_absent(path, error):
                     listing.files[path or "."] = states.UNREADABLE
         return listing
+
+    def _names_to_visit(self, path: str, area: Area, cursor: Cursor) -> tuple[list[str], list[str]]:
+        """Returns a directory's names, and in order those that the area may select or enter."""
+        if names := area.only_names(cursor):
+            return names, names
+        if cursor is EVERYTHING:
+            names = sorted(os.listdir(self._root + path))
+            return names, names
+        with os.scandir(self._root + path) as listing:
+            entries = list(listing)
+        names = [each.name for each in entries]
+        others = [each.name for each in entries if not each.is_file(follow_symlinks=False)]
+        return names, sorted({*others, *area.likely_files(cursor, names)})
 
     def _read_files(self, prefix: str, names: list[str], files: dict[str, str]) -> list[str]:
         """Adds the regular files of a directory to `files`, and returns the other names."""

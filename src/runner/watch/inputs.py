@@ -12,7 +12,6 @@ from ..cache.entry import Usage
 from ..cache.footprints import StepAreas
 from ..cache.observed import is_same
 from ..cache.scanner import Scanner
-from ..git import unignored_paths
 from ..home import HOME_NAME
 from ..tracer.client import Trace
 from ..tracer.paths import PROBE, READ, WRITE, Status, status_of
@@ -133,8 +132,7 @@ class RunFiles:
         return _files(self._scanner.read(area).files)
 
     def _unignored_files(self) -> list[str]:
-        paths = unignored_paths(self._scanner.workspace) or [""]
-        return _files(self._scanner.read_paths(paths).files)
+        return _files(self._scanner.read_unignored())
 
 
 def is_internal(path: str) -> bool:
