@@ -46,8 +46,11 @@ class Masks(Regions):
 
 def masked_text(text: str, hidden: Regions) -> str:
     """Replaces hidden characters with stars. Offsets and line numbers stay valid."""
-    stars = ((start, end, re.sub(r"[^\r\n]", "*", text[start:end])) for start, end in hidden.spans)
-    return splice(text, stars)
+
+    def stars(part: str) -> str:
+        return re.sub(r"[^\r\n]+", lambda line: "*" * len(line[0]), part)
+
+    return splice(text, ((start, end, stars(text[start:end])) for start, end in hidden.spans))
 
 
 def mask(diagnostics: list[Diagnostic], masks: Masks) -> list[Diagnostic]:

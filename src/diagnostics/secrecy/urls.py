@@ -14,7 +14,7 @@ TOKEN_PREFIX = "gh[pousr]_|github_pat_|glpat-"
 
 # Patterns are compiled on first use, as most manifests hold no URL.
 # What follows a scheme, or a query whose scheme may be in a shell's variable.
-_ADDRESS = r"(?a)(?P<scheme>://)(?:(?!://)\S)*+|(?<=\S)\?[\w.-]++=\S*+"
+_ADDRESS = r"(?a):(?P<scheme>//)(?:(?!://)\S)*+|\?(?<=\S\?)[\w.-]++=\S*+"
 _GO_ADDRESS = r"(?<![\w.${-])[\w.-]++:([^\s:@]++)@(?:tcp|unix)\("
 _USER = r"""(?:[^/:?#\["']|["']\$[\w{}]++["'])*+"""
 _USER_AND_PASSWORD = rf"({_USER}):([^@]*+(?:@[^/@]*+)*@)(?!sha\d+:)"
