@@ -1,6 +1,6 @@
 """Predicts what a run would do, without starting or writing anything."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from .. import dag
@@ -12,6 +12,7 @@ from ..plan.model import Plan, PlanStep
 from .admission import site_for
 from .binding import Bindings
 from .cache import Cache, Hit, Miss
+from .cache.dependencies import WriterIndex
 from .home import Home
 from .observer import Observer
 from .options import Options, open_cache
@@ -31,19 +32,14 @@ def forecast(
     skipped = ruled_out(plan, format_of_engine(plan.engine).engine_rules, inputs)
     outputs: dict[str, str] = {}
     uncertain: set[str] = set()
-    would_run: set[str] = set()
-    expanding: list[str] = []  # the steps that may add others
     bindings = Bindings(outputs, inputs.parameters, {})
     with open_cache(plan, site, bindings, options, observer, dry_run=True) as cache:
+        lookups = _Lookups(plan, cache)
         for step in plan.steps:
             if step.id in skipped:
                 yield Forecast(step.id, "skip", skipped[step.id].reason)
                 continue
-            lookup = _look_up(step, cache, plan, would_run, expanding)
-            if not isinstance(lookup, Hit):
-                would_run.add(step.id)
-            if step.expand and not (isinstance(lookup, Hit) and lookup.output in ("", "[]")):
-                expanding.append(step.id)
+            lookup = lookups.next(step)
             open_points = [key for key in step.when if key.startswith("steps.")]
             if open_points := open_points or [each for each in step.needs if each in uncertain]:
                 uncertain.add(step.id)
@@ -55,29 +51,51 @@ def forecast(
                 yield Forecast(step.id, "run", lookup and site.secrets.masked(lookup.reason))
 
 
-def _look_up(
-    step: PlanStep, cache: Cache, plan: Plan, would_run: set[str], expanding: list[str]
-) -> Hit | Miss | None:
-    """Returns what the cache would do once the steps before this one have run."""
+class _Lookups:
+    """Says for each step, in plan order, what the cache would do once those before it have run."""
 
-    def waits_of(name: str) -> tuple[str, ...]:
-        return *plan.step(name).needs, *plan.step(name).after
+    def __init__(self, plan: Plan, cache: Cache) -> None:
+        self._plan, self._cache = plan, cache
+        self._indexes = indexes = {step.id: index for index, step in enumerate(plan.steps)}
+        self._ancestry = dag.Ancestry(
+            {indexes[s.id]: [indexes[name] for name in s.needs + s.after] for s in plan.steps}
+        )
+        self._would_run = 0  # a bit set of steps
+        self._expanding = 0  # those that may add steps, which may write anywhere
+        self._writers = WriterIndex()  # of the steps that would run
 
-    if not step.cache:
-        return None
-    causes = [name for name in (*step.reads, *step.reads_from) if name in would_run]
-    if not causes:
+    def next(self, step: PlanStep) -> Hit | Miss | None:
+        lookup = self._look_up(step) if step.cache else None
+        if step.expand and not (isinstance(lookup, Hit) and lookup.output in ("", "[]")):
+            self._expanding |= self._bits([step.id])
+        if not isinstance(lookup, Hit):
+            self._would_run |= self._bits([step.id])
+            self._writers.add_files(step.id, self._cache.own_files(step))
+            if areas := self._cache.footprints.if_known(step):
+                self._writers.add_area(step.id, areas.writes)
+                self._writers.add_area(step.id, areas.removes)
+        return lookup
+
+    def _look_up(self, step: PlanStep) -> Hit | Miss | None:
+        if causes := self._would_run & self._bits([*step.reads, *step.reads_from]):
+            return self._miss(causes)
         try:
-            verdict = cache.begin(step)
+            verdict = self._cache.begin(step)
         except KeyError:
             return Miss("it takes in an output that only a run gives")
-        if not isinstance(verdict, Hit):
+        if not (isinstance(verdict, Hit) and (causes := self._would_run | self._expanding)):
             return verdict
-        earlier = dag.reachable(waits_of(step.id), waits_of, set()) if would_run else ()
-        # Added steps may write anywhere.
-        causes = [
-            name
-            for name in sorted(would_run.intersection(earlier))
-            if name in expanding or cache.may_change(step, plan.step(name))
-        ]
-    return Miss(f"what it reads may change when {quote(causes[0])} runs") if causes else verdict
+        causes &= self._ancestry.of(self._indexes[step.id])
+        if causes and verdict.is_observed:
+            usage, writers = self._cache.used[step.id], self._writers
+            inputs = *usage.read, *usage.probed
+            names = (n for path in inputs for n in (*writers.known(path), *writers.declared(path)))
+            causes &= self._expanding | self._bits(names)
+        return self._miss(causes) if causes else verdict
+
+    def _miss(self, causes: int) -> Miss:
+        nearest = self._plan.steps[next(dag.members(causes))]
+        return Miss(f"what it reads may change when {quote(nearest.id)} runs")
+
+    def _bits(self, names: Iterable[str]) -> int:
+        return dag.bit_set(self._indexes[name] for name in names)

@@ -149,6 +149,16 @@ def test_dry_run_promises_no_hit_behind_an_expansion(cli, write, need, reads):
     assert 'what it reads may change when "a" runs' in cli("run", "--dry-run").stdout
 
 
+def test_dry_run_promises_no_hit_behind_an_expansion_that_is_cached(cli, write):
+    write("src", "1")
+    use = task("use", "cat gen", needs=["a"], cache=True)
+    write("waveplan.yaml", flow(adding("a", COPY) | {"cache": True}, use))
+    cli("run")
+    first, second = cli("run", "--dry-run").stdout.splitlines()
+    assert first.split() == ["a", "cached"]
+    assert second.endswith('what it reads may change when "a" runs')
+
+
 def test_added_step_that_asks_for_an_unknown_branch_fails_its_expander():
     run = run_plan(plan(adding("a", noting("deploy", when={"branch": ["main"]}))))
     assert "--branch in a new run" in ends(run.events)["a"].reason

@@ -161,15 +161,9 @@ class Cache:
             self._remember(lookup, usage, entry_id, fallback and listing_digest(fallback), problem)
         return None if work.output is None else problem
 
-    def may_change(self, step: PlanStep, writer: PlanStep) -> bool:
-        """Whether running `writer` may change an input of a step that a dry run found cached."""
-        usage, own = self.used[step.id], self._last(writer).own
-        areas = self.footprints.if_known(writer)
-        entry = self._results.entry(self._last(step).entry)
-        if entry and entry.fallback:
-            return True
-        inputs = (*usage.read, *usage.probed)
-        return any(path in own or (areas is not None and areas.changes(path)) for path in inputs)
+    def own_files(self, step: PlanStep) -> Files:
+        """Returns the files that a step made in its earlier runs."""
+        return self._last(step).own
 
     def _load_recorder(self) -> None:
         """Comes before any step runs, as one may replace waveplan. A run of hits needs none."""

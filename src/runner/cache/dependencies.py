@@ -1,8 +1,8 @@
-"""Finds steps that read another step's output although nothing orders the two."""
+"""Finds the steps that write a file, and those that read it although nothing orders the two."""
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ... import dag
 from ...diagnostics.wording import quote
@@ -11,6 +11,34 @@ from ...plan.model import Plan
 from . import states
 from .area import Area
 from .entry import Usage
+
+
+class WriterIndex:
+    """An index of steps by the files that they write."""
+
+    def __init__(self) -> None:
+        self._by_path = defaultdict[str, list[str]](list)
+        self._by_prefix = defaultdict[str, list[tuple[str, Area]]](list)
+
+    def add_files(self, step: str, paths: Iterable[str]) -> None:
+        for path in paths:
+            self._by_path[path].append(step)
+
+    def add_area(self, step: str, area: Area) -> None:
+        for prefix in area.prefixes():
+            self._by_prefix[prefix].append((step, area))
+
+    def known(self, path: str) -> Sequence[str]:
+        """Returns the steps that were added with this file."""
+        return self._by_path.get(path, ())
+
+    def declared(self, path: str) -> list[str]:
+        """Returns the steps that were added with an area that covers this file."""
+        if not self._by_prefix:
+            return []
+        prefixes = path, *states.directories_above([path]), ""
+        areas = (each for prefix in prefixes for each in self._by_prefix.get(prefix, ()))
+        return sorted(step for step, area in areas if area.covers(path))
 
 
 def missing_dependencies(
@@ -24,30 +52,20 @@ def missing_dependencies(
 
     `used` is by cached step, and `declared` has the `writes` of the other steps that ran.
     """
-    observed = defaultdict[str, list[str]](list)  # the steps that wrote each file
+    writers = WriterIndex()
     for name, usage in used.items():
-        for path, state in usage.outputs.items():
-            if states.is_file(state) or states.is_link(state):
-                observed[path].append(name)
-    by_prefix = defaultdict[str, list[str]](list)  # the steps that declare `writes` there
+        outputs = usage.outputs.items()
+        writers.add_files(name, [p for p, s in outputs if states.is_file(s) or states.is_link(s)])
     for name, area in declared.items():
-        for prefix in area.prefixes():
-            by_prefix[prefix].append(name)
-
-    def writers_of(path: str) -> Sequence[str]:
-        if not declared:
-            return observed.get(path, ())
-        prefixes = path, *states.directories_above([path]), ""
-        names = (name for prefix in prefixes for name in by_prefix.get(prefix, ()))
-        writers = sorted(name for name in names if declared[name].covers(path))
-        is_written = writers and _is_newer(workspace, path, since_ns)
-        return [*observed.get(path, ()), *(writers if is_written else ())]
-
+        writers.add_area(name, area)
     pairs: dict[tuple[str, str], str] = {}
     for reader, usage in used.items():
         needs = plan.step(reader).needs
         for path in usage.read:
-            for writer in writers_of(path):
+            names = writers.known(path)
+            if (others := writers.declared(path)) and _is_newer(workspace, path, since_ns):
+                names = [*names, *others]
+            for writer in names:
                 if writer != reader and writer not in needs:
                     pairs.setdefault((reader, writer), path)
     if not pairs:

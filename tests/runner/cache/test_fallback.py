@@ -79,6 +79,20 @@ def test_the_outputs_of_all_ancestors_count(project):
     assert project.run() == 'step "middle", or one before it, changed'
 
 
+def test_what_another_step_puts_in_an_ancestors_directory_does_not(project):
+    project.write("other", "one")
+    project.define(
+        task("gen", "mkdir -p dist; cp src/in dist/a", writes=["dist"]),
+        cached("beside", "cp other dist/b", needs=["gen"]),
+        cached("build", "true", needs=["gen"], reads=["src"], **UNOBSERVED),
+    )
+    assert project.run("-j1") == FIRST
+    project.write("other", "two")
+    assert project.run("-j1") == "hit"
+    project.write("dist/c")
+    assert project.run("-j1") == 'step "gen", or one before it, changed'
+
+
 @pytest.mark.parametrize(
     ("fields", "reason"),
     [
