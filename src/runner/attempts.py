@@ -47,18 +47,21 @@ class Attempts:
         return self.processes is not None and self.processes.is_cancelling
 
     def start(
-        self, attempt: Attempt, log: str, before_process: Callable[[], None] = lambda: None
+        self, attempt: Attempt, log: str, before_effects: Callable[[], None] = lambda: None
     ) -> None:
-        """Starts an attempt that logs to the file `log`. An error while starting fails it."""
+        """Starts an attempt that logs to the file `log`. An error while starting fails it.
+
+        `before_effects` is called before it restores a file or starts a process.
+        """
         step = attempt.step
         try:
             if self._watch:
                 self._watch.inputs.begin(step, self._cache.footprints.of(step))
-            if isinstance(lookup := self._cache.begin(step), Hit):
+            if isinstance(lookup := self._cache.begin(step, before_effects), Hit):
                 return self._replay(attempt, lookup, log)
         except (InputError, OSError) as error:
             return self._fail_to_start(attempt, log, error)
-        before_process()
+        before_effects()
         try:
             self.processes = self.processes or self._new_processes()
             self.processes.start(attempt, log, lookup)

@@ -13,6 +13,7 @@ class Callback(Observer):
     """Passes each event to the caller's function. Exceptions are logged, and the run continues."""
 
     def __init__(self, on_event: Callable[[Event], object] | None) -> None:
+        self.needs_saved_events = on_event is not None
         self._on_event = on_event or (lambda _event: None)
 
     def events(self, events: Sequence[Event]) -> None:

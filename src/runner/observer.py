@@ -9,6 +9,9 @@ from .stored import StoredRun
 class Observer:
     """Receives a run's progress, in the run's own thread. This base class does nothing."""
 
+    # Whether it passes events to a program, which may expect to find them in the journal.
+    needs_saved_events = False
+
     @property
     def can_ask(self) -> bool:
         """Whether a person can answer questions, so that the run should wait for them."""

@@ -16,6 +16,7 @@ from support import COMMAND
 from support.runs import eventually, flow, launch, noting, plan, question, ran, task
 from waveplan import answer, run_plan
 from waveplan.report.trace import nested
+from waveplan.runner.cache import results
 from waveplan.runner.local import filesystems, journal, loop
 
 pytestmark = pytest.mark.usefixtures("write")
@@ -104,6 +105,31 @@ def test_hits_share_a_write_that_comes_before_the_next_process(commits, write, m
     seen = list(map(json.loads, Path("seen").read_text().splitlines()))
     assert sum("cached" in event for event in seen) == 5
     assert (seen[-1]["type"], seen[-1]["step"]) == ("attempt-started", "last")
+
+
+def test_on_event_gets_a_hit_once_it_is_in_the_journal(commits):
+    subject = plan(task("a", cache=True), task("b", needs=["a"], cache=True))
+    run_plan(subject)
+    commits.clear()
+    saved = []
+
+    def note(event):
+        saved.append(any(f'"{event.type}","{event.id}"' in text for text, _ in commits))
+
+    run_plan(subject, on_event=note)
+    assert saved == [True] * 10
+
+
+def test_a_start_is_in_the_journal_before_the_hit_restores_a_file(commits, monkeypatch):
+    subject = plan(task("a", cache=True), task("b", "touch out", needs=["a"], cache=True))
+    run_plan(subject)
+    os.remove("out")
+    commits.clear()
+    last_writes = []
+    monkeypatch.setattr(results, "restore", lambda *_: last_writes.append(commits[-1][0]))
+    run_plan(subject)
+    [text] = last_writes
+    assert '"attempt-started","attempt:1:b"' in text
 
 
 def test_a_journal_that_was_used_over_a_network_keeps_no_write_ahead_log(monkeypatch):

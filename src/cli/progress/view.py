@@ -122,5 +122,7 @@ class AskingView(View):
 
 
 class JsonView(View):
+    needs_saved_events = True
+
     def events(self, events: Sequence[Event]) -> None:
         self._write(jsonl.render(events))

@@ -111,7 +111,9 @@ class Cache:
     def environment(self, step: PlanStep) -> dict[str, str]:
         return self._keys.environment(step)
 
-    def begin(self, step: PlanStep) -> Hit | Miss | None:
+    def begin(
+        self, step: PlanStep, before_restoring: Callable[[], None] = lambda: None
+    ) -> Hit | Miss | None:
         """Comes before each attempt of any step. It returns None if the step is not cached.
 
         A hit has restored the step's files. Raises InputError for a declared path outside the
@@ -127,7 +129,7 @@ class Cache:
             self._declared_writes |= {step.id: areas.writes} if areas.writes.places else {}
             return None
         lookup = self._prepare(step, areas)
-        verdict = self._look_up(lookup)
+        verdict = self._look_up(lookup, before_restoring)
         if isinstance(verdict, Miss) and not self._dry_run:
             self._load_recorder()
             lookup.written, lookup.concurrent_writers = listing_of(self.scanner, areas), concurrent
@@ -197,7 +199,7 @@ class Cache:
                 f'{quote(text)} in "reads" of step {quote(step.id)} matches no file{hint}'
             )
 
-    def _look_up(self, lookup: Lookup) -> Hit | Miss:
+    def _look_up(self, lookup: Lookup, before_restoring: Callable[[], None]) -> Hit | Miss:
         if not self._options.use_hits:
             overruled = [found for found, _, _ in self._matching(lookup)]
             for found in () if self._dry_run else overruled:
@@ -211,7 +213,7 @@ class Cache:
         for found, leftovers, fallback in self._matching(lookup):
             lookup.matching.append(found)
             try:
-                self._restore(lookup, found, leftovers, fallback)
+                self._restore(lookup, found, leftovers, fallback, before_restoring)
                 return Hit(found.entry.output, fallback is None, self._results.log_of(found.entry))
             except InTheWayError as error:
                 obstacles.append(str(error))
@@ -239,7 +241,12 @@ class Cache:
                 yield found, comparison.leftovers, fallback
 
     def _restore(
-        self, lookup: Lookup, found: Found, leftovers: list[str], fallback: Files | None
+        self,
+        lookup: Lookup,
+        found: Found,
+        leftovers: list[str],
+        fallback: Files | None,
+        before_restoring: Callable[[], None],
     ) -> None:
         entry, last = found.entry, lookup.last
         old, new = changes_for(entry.usage, leftovers, lookup.own, self.scanner)
@@ -247,6 +254,7 @@ class Cache:
             if not lookup.areas.changes(path, states.is_folder(state)):
                 raise InTheWayError(f'{quote(path)} would have to go, and is not in its "writes"')
         if old or new:
+            before_restoring()
             self.scanner.forget()
         if old or new or entry.log:
             with self._in_use():

@@ -104,9 +104,9 @@ class LocalRuntime:
             self._journal.append(self._run.id, [], snapshots)
 
     def record(self, events: Sequence[Event]) -> None:
-        """Records events. Those that a crash may lose, since `resume` repeats them, are batched.
+        """Records events. Those of cache hits are batched, since `resume` can repeat them.
 
-        The batch is saved before a process starts, and before the run waits for anything.
+        The batch is saved before a file is restored, a process starts, or the run waits.
         """
         if not events:
             return
@@ -120,7 +120,8 @@ class LocalRuntime:
         events = [self._completed(event, now) for event in events]
         self._unsaved_events += events
         self._unsaved_snapshots += snapshots
-        if grown or self._open or not all(map(_can_be_batched, events)):
+        is_urgent = grown or self._open or self._observer.needs_saved_events
+        if is_urgent or not all(map(_can_be_batched, events)):
             self._save(grown)
         self.events += events
         self._claims.note(events)
@@ -137,7 +138,7 @@ class LocalRuntime:
             self._attempts.refuse(attempt, reason)
         elif not self._must_stop:
             self._inputs[name] = self._snapshots.inputs(attempt.step)
-            self._attempts.start(attempt, log, before_process=self._save)
+            self._attempts.start(attempt, log, before_effects=self._save)
 
     def cancel(self, attempt: Attempt) -> None:
         self._attempts.cancel(attempt)
