@@ -67,6 +67,19 @@ def test_only_an_input_starts_a_run(write, cache):
     assert (Path("out/all").read_text(), ran()) == ("4", ["test"] * 5)
 
 
+def test_a_signal_ends_it_while_only_internal_files_change(write):
+    write("waveplan.yaml", flow(task("a")))
+    with watching() as watcher:
+        watcher.next_run()
+
+        def has_ended_after_a_write():
+            write(".waveplan/other", "text")
+            return watcher.process.poll() is not None
+
+        watcher.process.terminate()
+        assert eventually(has_ended_after_a_write)
+
+
 def test_a_workspace_inside_a_git_directory_gets_events(write):
     write(".git/trees/one/a", "1")
     looks = []

@@ -57,7 +57,7 @@ class Watch:
         self._reruns = 0
         batches = watchfiles.watch(
             self._scanner.workspace,
-            watch_filter=self._may_matter,
+            watch_filter=None,  # A batch that is filtered out would not wake this loop.
             rust_timeout=_TICK_MS,
             yield_on_timeout=True,
             ignore_permission_denied=True,
@@ -72,7 +72,8 @@ class Watch:
                     self.services.poll(0.001)
                 if signals:
                     break
-                if (batch or not number) and (changes := changed_sources() or self._changes()):
+                matters = not number or any(self._may_matter(path) for _, path in batch)
+                if matters and (changes := changed_sources() or self._changes()):
                     return changes
         return []
 
@@ -80,7 +81,7 @@ class Watch:
         self.services.close()
         self.claims.close()
 
-    def _may_matter(self, _change: watchfiles.Change, path: str) -> bool:
+    def _may_matter(self, path: str) -> bool:
         return not is_internal(path.removeprefix(self._scanner.workspace))
 
     def _changes(self) -> list[str]:
