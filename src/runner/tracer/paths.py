@@ -25,6 +25,7 @@ PATH_MAX = 4096
 _MOST_LINKS = 40
 _MOST_INTERPRETERS = 6  # five scripts, and the dynamic linker
 _VIRTUAL = (b"/proc/", b"/sys/", b"/dev/")
+_SHARED_MEMORY = b"/dev/shm/"  # It holds ordinary files.
 
 
 def status_of(path: bytes | str) -> Status | None:
@@ -115,7 +116,7 @@ class PathLog:
         return real
 
     def _is_virtual(self, path: bytes) -> bool:
-        return path.startswith(_VIRTUAL) and not path.startswith(self._root)
+        return path.startswith(_VIRTUAL) and not path.startswith((self._root, _SHARED_MEMORY))
 
     def _note(self, real: bytes, use: int) -> None:
         earlier = self.uses.get(real)

@@ -4,6 +4,9 @@ import json
 import os
 import shutil
 import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -352,3 +355,15 @@ def test_a_miss_blames_no_file_for_a_listing_in_an_older_form(project, monkeypat
         older.setattr(states, "pack", lambda files: [json.dumps(files).encode()])
         project.run()
     assert project.run() == "its entry is no longer in the cache"
+
+
+@pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="needs shared memory")
+def test_a_file_in_shared_memory_is_an_input_and_a_semaphore_is_not(project):
+    with TemporaryDirectory(dir="/dev/shm") as directory:
+        data = Path(directory, "data")
+        data.write_text("one")
+        lock = "import multiprocessing; multiprocessing.get_context('fork').Lock()"
+        project.script(f'cat {data}; {sys.executable} -c "{lock}"')
+        assert [project.run(), project.run()] == [FIRST, "hit"]
+        data.write_text("two")
+        assert project.run() == f'"{data}" changed'
