@@ -5,7 +5,8 @@ import pytest
 import waveplan
 from support import catalogue, provider
 from waveplan.providers.catalogue import builtin_catalogue
-from waveplan.providers.reader import catalogue_from_text
+from waveplan.providers.reader import catalogue_from_text, read_catalogue
+from waveplan.syntax.shapes import validator
 
 
 def test_catalogue_from_text_adds_to_the_built_in_providers():
@@ -38,3 +39,12 @@ def test_number_is_no_path():
 def test_data_in_a_schema_is_not_read_as_a_schema(default):
     [*_, own] = catalogue(provider("own", f"with: {{properties: {{v: {{default: {default}}}}}}}"))
     assert list(own.arguments.defaults) == ["v"]
+
+
+def test_a_list_of_broken_entries_is_read_only_up_to_the_limit(monkeypatch):
+    monkeypatch.setattr(validator, "SEARCH_LIMIT", validator.SEARCH_LIMIT._replace(maximum=5))
+    with pytest.raises(waveplan.CatalogueError) as caught:
+        read_catalogue(f"providers: [{'{},' * 50}]", "providers.yaml")
+    codes = [each.code for each in caught.value.diagnostics]
+    assert codes.count("limit-exceeded") == 1
+    assert len(codes) < 15

@@ -7,6 +7,7 @@ from functools import cache
 from typing import TypeAlias
 
 from ...diagnostics import Diagnostic, Excerpt, Fix
+from ...diagnostics.limits import SEARCH_LIMIT
 from ...diagnostics.source import Span
 from ...diagnostics.spelling import Speller
 from ...diagnostics.wording import did_you_mean, join, quote, quote_all
@@ -228,8 +229,11 @@ class ShapeValidator:
             fix = make_list(node) if isinstance(shape.item, Text) else None
             return self._wrong_type(node, shape, name, "array", fix)
         values: list[FieldValue] = []
-        errors, item_shape, item_name = [], shape.item, f"{name}[]"
+        errors, item_shape, item_name = list[Diagnostic](), shape.item, f"{name}[]"
         for item in node.items:
+            if len(self.diagnostics) > SEARCH_LIMIT.maximum:
+                errors.append(SEARCH_LIMIT.exceeded(item))
+                break
             if isinstance(item, Scalar) and item.text in NULL_WORDS and is_null(item):
                 continue
             outcome = self._value(item, item_shape, item_name, item)
