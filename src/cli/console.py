@@ -44,7 +44,7 @@ def write_bytes(chunks: Iterable[bytes], stream: TextIO | None) -> None:
     if stream is None:
         return
     try:
-        for chunk in chunks:
+        for chunk in filter(None, chunks):
             stream.buffer.write(chunk)
         stream.buffer.flush()
     except OSError as error:

@@ -162,6 +162,15 @@ def test_it_follows_a_branch_switch(write, git):
     assert Path("out").read_text() == "one"
 
 
+def test_what_a_service_prints_between_runs_is_shown(write):
+    script = "until [ -e .waveplan/go ]; do sleep 0.01; done; echo request; sleep 600"
+    write("waveplan.yaml", flow(task("web", script, service=True)))
+    with watching() as watcher:
+        watcher.next_run()
+        write(".waveplan/go", "")
+        assert watcher.process.stdout.readline() == "web | request\n"
+
+
 def test_a_service_stays_up_unless_its_own_inputs_change(write):
     write("config", "1")
     write("case", "1")

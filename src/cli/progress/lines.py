@@ -8,10 +8,7 @@ from ...report.trace.rows import heading, label, note
 from .outputs import RunningOutputs
 from .view import AskingView
 
-# Short texts wait for the next flush, since each write wakes the thread that does the writing.
 _FLUSH_NS = 50_000_000
-_SHORT_TEXT = 4096  # characters
-_MOST_PENDING = 250  # texts
 
 
 class LineView(AskingView):
@@ -82,9 +79,8 @@ class LineView(AskingView):
 
     def _add_lines(self, step: str, lines: Sequence[str]) -> None:
         prefix = self._paint("dim", f"{label(step)} |") + " "
-        self._pending.append(text := prefix + f"\n{prefix}".join(lines) + "\n")
-        if len(text) > _SHORT_TEXT or len(self._pending) > _MOST_PENDING:
-            self._flush()
+        self._pending.append(prefix + f"\n{prefix}".join(lines) + "\n")
+        self._flush()
 
     def _flush(self) -> None:
         pending, self._pending = self._pending, []
