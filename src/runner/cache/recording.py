@@ -113,6 +113,10 @@ class Recorder:
         problem = None
         if lookup.gap:
             fallback = self._fallback.listing(step, usage.outputs)
+            if (at_start := lookup.possible_inputs) is not None:
+                # An empty directory that has appeared is the step's scratch space, and no input.
+                known = at_start.keys() | states.directories_above(at_start)
+                fallback = {p: s for p, s in fallback.items() if s != states.FOLDER or p in known}
             programs = self._fallback.programs(step, self._keys.environment(step), self._python)
             inside = {p: s for p, s in states.inside(programs).items() if p not in usage.outputs}
             outside = {p: s for p, s in programs.items() if not states.is_inside(p)}

@@ -56,6 +56,13 @@ def test_the_directory_of_the_outputs_does_not(project, writes):
     assert project.read("dist/out") == project.read("src/in")
 
 
+def test_an_empty_directory_that_the_step_made_does_not(project):
+    project.script("mkdir -p scratch; cp src/in out", observe=False, writes=["out"])
+    project.run()
+    project.shell("rm -r scratch out")
+    assert project.run() == "hit"
+
+
 def test_an_empty_directory_that_an_ancestor_made_counts(project):
     project.write("other")
     project.define(
