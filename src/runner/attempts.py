@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -47,21 +48,24 @@ class Attempts:
         return self.processes is not None and self.processes.is_cancelling
 
     def start(
-        self, attempt: Attempt, log: str, before_effects: Callable[[], None] = lambda: None
+        self, attempt: Attempt, log: str, before_effects: Callable[[], bool] = lambda: True
     ) -> None:
         """Starts an attempt that logs to the file `log`. An error while starting fails it.
 
-        `before_effects` is called before it restores a file or starts a process.
+        `before_effects` is called before it restores a file or starts a process. If it returns
+        False, the run is stopping, and no process starts.
         """
         step = attempt.step
         try:
             if self._watch:
                 self._watch.inputs.begin(step, self._cache.footprints.of(step))
             if isinstance(lookup := self._cache.begin(step, before_effects), Hit):
-                return self._replay(attempt, lookup, log)
+                with lookup.log or nullcontext():
+                    return self._replay(attempt, lookup, log)
         except (InputError, OSError) as error:
             return self._fail_to_start(attempt, log, error)
-        before_effects()
+        if not before_effects():
+            return None
         try:
             self.processes = self.processes or self._new_processes()
             self.processes.start(attempt, log, lookup)

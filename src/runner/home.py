@@ -103,6 +103,12 @@ class Home:
     def is_whole(self) -> bool:
         return all(os.access(path, os.F_OK) for path in self._files)
 
+    def was_removed(self) -> bool:
+        """Whether the directory is gone, or is another. One that is being removed is neither."""
+        if os.fstat(self._files[self._lock]).st_nlink:
+            return False
+        return os.path.exists(self._lock) or not os.path.exists(self.path)
+
     @contextmanager
     def made_again(self, run: int) -> Iterator[None]:
         """Recreates the directory after it was deleted during a run, and holds the `mutex`."""

@@ -6,7 +6,6 @@ from contextlib import closing
 from typing import BinaryIO
 
 from ..diagnostics.secrecy.masker import Masker
-from .cache.store import chunks_of
 from .masking import Secrets
 
 _CHUNK = 65_536
@@ -54,10 +53,10 @@ def read_log(path: str) -> Iterator[bytes]:
             yield from iter(lambda: file.read(_CHUNK), b"")
 
 
-def replay(cached: str, path: str, secrets: Secrets, echo: Callable[[bytes], None]) -> None:
+def replay(cached: BinaryIO, path: str, secrets: Secrets, echo: Callable[[bytes], None]) -> None:
     """Copies a cached log to `path` and to `echo`. It is masked again, as secrets may be new."""
     with closing(LogWriter(path, secrets, echo)) as writer:
-        for chunk in chunks_of(cached):
+        while chunk := cached.read(_CHUNK):
             writer.write(chunk)
     if writer.error:
         raise writer.error

@@ -57,6 +57,16 @@ def test_the_second_run_of_a_step_waits_and_then_hits(contested, write):
     assert ran() == ["build"]
 
 
+def test_a_run_claims_its_steps_again_when_another_removes_the_directory(write, start):
+    write("waveplan.yaml", flow(task("slow", gate("go")), task("clean", "rm -rf .waveplan")))
+    first = start("run", "slow")
+    written("go-up")
+    assert start("run", "clean").wait() == 0
+    line_with(first, "was removed during the run")
+    second = start("run", "slow")
+    assert f'(process {first.pid}) has the step "slow"' in line_with(second, "waiting")
+
+
 def test_status_shows_both_and_neither_can_be_resumed(contested, cli):
     assert cli("run", "other").exit_code == 0
     statuses = [line.split()[3] for line in cli("status", "--list").stdout.splitlines()]

@@ -92,18 +92,23 @@ def test_a_run_outlives_the_removal_of_its_folder(write, cli):
     def until(name):
         return f"echo > {name}-up; until [ -e {name} ]; do sleep 0.01; done"
 
-    clean = task("clean", f"rm -rf .waveplan; {until('one')}; echo cleaned")
+    clean = task("clean", f"{until('zero')}; rm -rf .waveplan; {until('one')}; echo cleaned")
     write("waveplan.yaml", flow(clean, task("b", until("two"), needs=["clean"])))
     with launch("run") as runner:
         try:
+            written("zero-up")
+            runner.send_signal(signal.SIGSTOP)  # It would make the folder again at its next tick.
+            write("zero", "")
             written("one-up")
             refusal = cli("run").stderr
+            runner.send_signal(signal.SIGCONT)
             write("one", "")
             written("two-up")
             status = cli("status", "--list").stdout
         finally:
-            write("one", "")
-            write("two", "")
+            runner.send_signal(signal.SIGCONT)
+            for name in ("zero", "one", "two"):
+                write(name, "")
         output = runner.communicate()[0]
     assert "in use by another waveplan (whose .waveplan has been removed)" in refusal
     assert "running" in status

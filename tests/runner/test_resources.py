@@ -8,13 +8,25 @@ import sqlite3
 import subprocess
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from support import COMMAND
-from support.runs import eventually, flow, launch, noting, plan, question, ran, task
-from waveplan import answer, run_plan
+from support.runs import (
+    eventually,
+    flow,
+    is_gone,
+    launch,
+    noting,
+    plan,
+    question,
+    ran,
+    task,
+    written,
+)
+from waveplan import FileError, answer, run_plan
 from waveplan.report.trace import nested
 from waveplan.runner.cache import results
 from waveplan.runner.local import filesystems, journal, loop
@@ -130,6 +142,33 @@ def test_a_start_is_in_the_journal_before_the_hit_restores_a_file(commits, monke
     run_plan(subject)
     [text] = last_writes
     assert '"attempt-started","attempt:1:b"' in text
+
+
+def test_a_step_that_ended_during_a_slow_hit_has_not_timed_out(monkeypatch):
+    def outlast_the_step(*_):
+        assert eventually(partial(is_gone, written("pid")))
+        monkeypatch.setattr(loop.LocalRuntime, "_now_ns", lambda _: 3600 * 10**9)
+
+    subject = plan(task("a", "echo $$ > pid", timeout="10m"), task("b", cache=True))
+    run_plan(subject, jobs=2)
+    os.remove("pid")
+    monkeypatch.setattr(results.Results, "mark_used", outlast_the_step)
+    assert run_plan(subject, jobs=2).steps == {"a": "succeeded", "b": "succeeded"}
+
+
+def test_no_step_starts_if_its_start_finds_the_disk_full(monkeypatch):
+    def append(self, run, events, *rest):
+        saved(self, run, events, *rest)
+        self.is_short_of_space |= any(event.step == "deploy" for event in events)
+
+    subject = plan(task("hit", cache=True), noting("deploy", needs=["hit"]))
+    run_plan(subject)
+    saved = journal.Journal.append
+    monkeypatch.setattr(journal.Journal, "append", append)
+    monkeypatch.setattr("waveplan.runner.attempts.Attempts._new_processes", pytest.fail)
+    with pytest.raises(FileError, match="the disk is full"):
+        run_plan(subject)
+    assert ran() == ["deploy"]
 
 
 def test_a_journal_that_was_used_over_a_network_keeps_no_write_ahead_log(monkeypatch):

@@ -1,5 +1,6 @@
 """Inherited variables and parameters that hold a secret."""
 
+import io
 from pathlib import Path
 
 import pytest
@@ -45,7 +46,7 @@ def test_the_declared_secrets_can_be_masked_alone():
 
 def test_a_replayed_log_is_masked_without_a_declared_secret(write):
     chunks = []
-    cached = write("cached", f"key {KEY}\n")
+    cached = io.BytesIO(f"key {KEY}\n".encode())
     replay(cached, "logs/a.log", Secrets({}, {"API_KEY": KEY}), chunks.append)
     assert b"".join(chunks) == Path("logs/a.log").read_bytes() == b"key ***\n"
 

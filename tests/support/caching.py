@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import stat
 import subprocess
 from contextlib import chdir
@@ -153,7 +152,8 @@ class Checkout(Workspace):
                 if isinstance(verdict, Hit):
                     self.output = verdict.output
                     if verdict.log:
-                        shutil.copy(verdict.log, self.log)
+                        with verdict.log as file:
+                            self.log.write_bytes(file.read())
                 else:
                     if verdict:
                         cache.will_not_observe(each, None)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Self
 
 from ...diagnostics.wording import quote
 from ...plan.model import Plan, PlanStep
@@ -44,7 +44,7 @@ class CacheOptions(NamedTuple):
 class Hit(NamedTuple):
     output: str
     is_observed: bool  # whether its entry lists all that the step used
-    log: str | None  # a file in the cache, with what the step printed
+    log: BinaryIO | None  # what the step printed; the caller closes it
 
 
 class Miss(NamedTuple):
@@ -112,7 +112,7 @@ class Cache:
         return self._keys.environment(step)
 
     def begin(
-        self, step: PlanStep, before_restoring: Callable[[], None] = lambda: None
+        self, step: PlanStep, before_restoring: Callable[[], object] = lambda: None
     ) -> Hit | Miss | None:
         """Comes before each attempt of any step. It returns None if the step is not cached.
 
@@ -199,7 +199,7 @@ class Cache:
                 f'{quote(text)} in "reads" of step {quote(step.id)} matches no file{hint}'
             )
 
-    def _look_up(self, lookup: Lookup, before_restoring: Callable[[], None]) -> Hit | Miss:
+    def _look_up(self, lookup: Lookup, before_restoring: Callable[[], object]) -> Hit | Miss:
         if not self._options.use_hits:
             overruled = [found for found, _, _ in self._matching(lookup)]
             for found in () if self._dry_run else overruled:
@@ -213,8 +213,8 @@ class Cache:
         for found, leftovers, fallback in self._matching(lookup):
             lookup.matching.append(found)
             try:
-                self._restore(lookup, found, leftovers, fallback, before_restoring)
-                return Hit(found.entry.output, fallback is None, self._results.log_of(found.entry))
+                log = self._restore(lookup, found, leftovers, fallback, before_restoring)
+                return Hit(found.entry.output, fallback is None, log)
             except InTheWayError as error:
                 obstacles.append(str(error))
             except DamagedError:
@@ -246,8 +246,9 @@ class Cache:
         found: Found,
         leftovers: list[str],
         fallback: Files | None,
-        before_restoring: Callable[[], None],
-    ) -> None:
+        before_restoring: Callable[[], object],
+    ) -> BinaryIO | None:
+        """Puts an entry's files in place, and returns its log."""
         entry, last = found.entry, lookup.last
         old, new = changes_for(entry.usage, leftovers, lookup.own, self.scanner)
         for path, state in old.items() if found.is_shared else ():
@@ -256,14 +257,15 @@ class Cache:
         if old or new:
             before_restoring()
             self.scanner.forget()
+        log = None
         if old or new or entry.log:
             with self._in_use():
-                self._results.bring_back(found, old, new)
+                log = self._results.bring_back(found, old, new)
         self._results.mark_used(found)
         self.used[lookup.step.id] = entry.usage
         is_as_before = (found.id, None, lookup.own) == (last.entry, last.not_stored, last.own)
         if is_as_before and not (old or new or found.is_shared):
-            return
+            return log
         with self._in_use():
             if self._dry_run:
                 self.scanner.pretend(dict.fromkeys(old, states.MISSING) | dict(new))
@@ -271,6 +273,7 @@ class Cache:
                 with suppress(DamagedError, OSError):
                     self._results.keep(entry, None, [lookup.declared, fallback or {}])
             self._remember(lookup, entry.usage, found.id, entry.fallback, None)
+        return log
 
     def _explain(self, lookup: Lookup) -> str:
         """Returns why no entry matches, by comparing with the step's last one."""

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from . import states
 from .area import Area
@@ -35,13 +35,11 @@ class Results:
 
         The entry with the `likeliest` id comes first, and then the newest.
         """
-        if likeliest and (entry := self.entry(likeliest)) and entry.key == key:
-            yield Found(likeliest, entry)
         ids: list[str] = []
         with suppress(DamagedError, OSError):
             ids = self._local.entry_ids(key)
-        for entry_id in ids:
-            if entry_id != likeliest and (entry := self.entry(entry_id)):
+        for entry_id in sorted(ids, key=lambda each: each != likeliest):
+            if entry := self.entry(entry_id):
                 yield Found(entry_id, entry)
         for entry_id, entry in self._shared.entries(key, writes) if self._shared else ():
             yield Found(entry_id, entry, is_shared=True)
@@ -61,26 +59,23 @@ class Results:
                 return files
         return None
 
-    def bring_back(self, found: Found, old: Files, new: Files) -> None:
-        """Replaces the `old` files with the `new`, and makes sure that `log_of` is sound.
+    def bring_back(self, found: Found, old: Files, new: Files) -> BinaryIO | None:
+        """Replaces the `old` files with the `new`. Raises DamagedError or OSError.
 
-        Raises DamagedError or OSError.
+        Returns the entry's log, if it has one, as an open file, which `prune` cannot take away.
         """
         entry = found.entry
         if self._dry_run:
             for digest in entry._replace(usage=entry.usage._replace(outputs=new)).blobs():
                 self._verify(digest)
-            return
+            return None
         if entry.log:
             if self._shared:
                 self._local.add_blob(entry.log, self._blob(entry.log))
             self._verify(entry.log)
         if old or new:
             restore(self._workspace, new, old, self._blob, self._folder)
-
-    def log_of(self, entry: CacheEntry) -> str | None:
-        """Returns the file in the local cache that has an entry's log, unless that is empty."""
-        return entry.log and f"{self._folder.path}/{blob_name(entry.log)}"
+        return open(f"{self._folder.path}/{blob_name(entry.log)}", "rb", 0) if entry.log else None
 
     def mark_used(self, found: Found) -> None:
         """Makes `prune` keep a local entry longer than the others."""

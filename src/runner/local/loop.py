@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from datetime import UTC, datetime
 from itertools import islice
+from math import inf
 
 from ...diagnostics import InputError
 from ...diagnostics.wording import quote
@@ -31,6 +32,7 @@ from ..stored import Snapshot, StoredRun, ends_own_work
 from .journal import Journal, must_survive_power_cut
 
 _TICK_SECONDS = 0.05
+_REJOIN_SECONDS = 0.25  # for the other runs to publish their claims in a new `.waveplan`
 _MOST_EDITS_LISTED = 100
 
 
@@ -78,22 +80,17 @@ class LocalRuntime:
         self._unsaved_snapshots: list[Snapshot] = []
         scheduler.may_start = self._may_start
         self._epoch = time.monotonic_ns() - (run.events[-1].time_ns if run.events else 0)
+        self._polled_ns = self._now_ns()
 
     def drive(self) -> None:
         """Runs the plan until it ends or must wait, or a signal comes or the disk is full."""
         scheduler = self._scheduler
         carry_out(decision := scheduler.advance(self._now_ns()), self)
-        next_tick = time.monotonic() + _TICK_SECONDS
         while not scheduler.finished:
-            # Cache hits follow each other without the upkeep, until the next tick is due.
-            endings: Sequence[Ending] = ()
-            if time.monotonic() < next_tick:
-                endings = self._attempts.take_immediate()
-            if not endings:
+            if not (endings := self._hits_in_a_row(decision.wake_ns)):
                 self._save()
                 _, endings = self.wait(decision.wake_ns)
                 self._keep_home()
-                next_tick = time.monotonic() + _TICK_SECONDS
             # No answer may arrive between reading the answers and recording the decision.
             with self._journal.exclusive() if self._open else nullcontext():
                 carry_out(decision := self._decide(endings, decision.wake_ns), self)
@@ -138,7 +135,7 @@ class LocalRuntime:
             self._attempts.refuse(attempt, reason)
         elif not self._must_stop:
             self._inputs[name] = self._snapshots.inputs(attempt.step)
-            self._attempts.start(attempt, log, before_effects=self._save)
+            self._attempts.start(attempt, log, before_effects=self._save_and_go_on)
 
     def cancel(self, attempt: Attempt) -> None:
         self._attempts.cancel(attempt)
@@ -154,9 +151,12 @@ class LocalRuntime:
                 self._attempts.hurry()
             seconds = 0 if is_due else min(left, _TICK_SECONDS)
             endings += self._attempts.poll(0.01 if self._attempts.is_cancelling else seconds)
-            self._observer.tick(now_ns := self._now_ns())
+            self._polled_ns = now_ns = self._now_ns()
+            self._observer.tick(now_ns)
             if (endings or is_due) and not self._attempts.is_cancelling:
                 return now_ns, endings
+            if self._home.was_removed():  # Other runs cannot see this one's claims any more.
+                self._keep_home()
 
     @property
     def _must_stop(self) -> bool:
@@ -177,6 +177,17 @@ class LocalRuntime:
             self._interactive = step.id
         return True
 
+    def _hits_in_a_row(self, wake_ns: int | None) -> Sequence[Ending]:
+        """Returns the latest hits, which need no `wait`, unless a tick or a timer is due."""
+        now_ns = self._now_ns()
+        is_due = now_ns > self._polled_ns + _TICK_SECONDS * SECOND or now_ns >= (wake_ns or inf)
+        return () if is_due else self._attempts.take_immediate()
+
+    def _save_and_go_on(self) -> bool:
+        """Saves the batch, and returns whether steps may start. It may find the disk full."""
+        self._save()
+        return not self._must_stop
+
     def _save(self, grown: Plan | None = None) -> None:
         if self._unsaved_events:
             self._journal.append(self._run.id, self._unsaved_events, self._unsaved_snapshots, grown)
@@ -188,6 +199,7 @@ class LocalRuntime:
             with self._home.made_again(self._run.id):
                 self._journal.make_again(self._run.id)
                 self._claims.make_file()
+            time.sleep(_REJOIN_SECONDS)
             self._observer.warn(
                 f"{HOME_NAME} was removed during the run, and its logs and cache with it; the "
                 f'journal has been written again. "git clean -e {HOME_NAME}" spares the folder'

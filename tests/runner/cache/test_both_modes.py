@@ -8,7 +8,9 @@ import pytest
 
 from support.caching import FIRST, cached, tree
 from support.runs import task
+from waveplan.runner.cache import prune
 from waveplan.runner.cache.entry import seal
+from waveplan.runner.cache.results import Results
 from waveplan.runner.local.backend import KEPT_RUNS
 
 
@@ -255,3 +257,22 @@ def test_old_runs_are_pruned(project):
         len(project.command("status", "--list", "--format=jsonl").stdout.splitlines()) == KEPT_RUNS
     )
     assert project.run() == "hit"
+
+
+def test_a_result_that_no_cache_withdrew_is_no_hit_for_an_equal_step(project):
+    script = "test -z $FAIL"
+    fields = {"passThroughEnv": ["FAIL"]}
+    project.define(cached("build", script, **fields), cached("twin", script, **fields))
+    project.run_all("-j1")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FAIL", "1")
+        assert project.run_all("twin", "--no-cache") == {"twin": "failed"}
+        assert project.run("build") == "failed"
+
+
+def test_a_hit_keeps_its_log_if_the_cache_is_pruned_meanwhile(project, monkeypatch):
+    project.script("echo hello")
+    project.run()
+    monkeypatch.setattr(Results, "mark_used", lambda *_: prune(str(project.root), 0))
+    assert project.run() == "hit"
+    assert project.command("logs", "build").stdout == "hello\n"
