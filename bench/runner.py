@@ -1,4 +1,4 @@
-"""Compares the CPU time of `waveplan run -j 2` with that of its peers, and of plain Python.
+"""Compares the CPU time of `waveplan run --jobs 2` with that of its peers, and of plain Python.
 
 Usage: python bench/runner.py [ROUNDS [CASE...]], with `task` and `npm` on PATH, and doit beside
 this Python.
@@ -16,7 +16,7 @@ from measure import in_turns
 
 BIN = Path(sys.executable).parent
 WIDTH = 50  # steps in a layer
-RUN = [str(BIN / "waveplan"), "run", "-j", "2"]
+RUN = [str(BIN / "waveplan"), "run", "--jobs", "2"]
 HEAD = "apiVersion: waveplan/v1\nkind: Workflow\nmetadata: {name: bench}\nspec:\n  steps:"
 SCAN = """
 import os
@@ -107,7 +107,7 @@ def many_files(folder, declared):
     return {"`scandir` and `stat`": [sys.executable, "-c", SCAN]}
 
 
-def write_workflows(folder, size, cached):
+def write_workflows(folder, size, cached, observed=True):
     """Writes the same graph for each tool.
 
     A cached step reads its own source and the outputs of the two steps that it needs.
@@ -125,7 +125,9 @@ def write_workflows(folder, size, cached):
         entry = {"basename": name, "actions": [[PROGRAM]], "task_dep": needs(index)}
         if cached:
             script = f"cksum {' '.join(sources)} > {target}"
-            ours.append(f"    - {{id: {name}, needs: [{before}], run: {script}, cache: true}}")
+            step = f"id: {name}, needs: [{before}], run: {script}, cache: true"
+            declared = f", observe: false, reads: {sources}, writes: [{target}]"
+            ours.append(f"    - {{{step}{'' if observed else declared}}}")
             files = f"sources: {sources}, generates: [{target}]"
             task.append(f"  {name}: {{deps: [{before}], cmds: [{script}], {files}}}")
             entry |= {"actions": [script], "file_dep": sources, "targets": [target]}
@@ -146,6 +148,10 @@ CASES = {
     "few": ("3 cached steps", few_steps),
     "npm": ("12 cached npm scripts", npm_workspace),
     "cached": ("1,000 cached steps", partial(write_workflows, size=1000, cached=True)),
+    "unobserved": (
+        "the same, with `observe: false`",
+        partial(write_workflows, size=1000, cached=True, observed=False),
+    ),
     "true": ("1,000 steps that run `true`", partial(write_workflows, size=1000, cached=False)),
     "observed": ("100,000 files, observed", partial(many_files, declared=False)),
     "declared": ("100,000 files, also in `reads`", partial(many_files, declared=True)),
