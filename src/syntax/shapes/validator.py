@@ -231,7 +231,7 @@ class ShapeValidator:
         values: list[FieldValue] = []
         errors, item_shape, item_name = list[Diagnostic](), shape.item, f"{name}[]"
         for item in node.items:
-            if len(self.diagnostics) > SEARCH_LIMIT.maximum:
+            if len(self.diagnostics) + len(errors) > SEARCH_LIMIT.maximum:
                 errors.append(SEARCH_LIMIT.exceeded(item))
                 break
             if isinstance(item, Scalar) and item.text in NULL_WORDS and is_null(item):
