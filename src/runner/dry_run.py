@@ -88,7 +88,7 @@ class _Lookups:
         causes &= self._ancestry.of(self._indexes[step.id])
         if causes and verdict.is_observed:
             usage, writers = self._cache.used[step.id], self._writers
-            inputs = *usage.read, *usage.probed
+            inputs = writers.candidates([*usage.read, *usage.probed])
             names = (n for path in inputs for n in (*writers.known(path), *writers.declared(path)))
             causes &= self._expanding | self._bits(names)
         return self._miss(causes) if causes else verdict

@@ -31,7 +31,7 @@ class PlanCache:
 
     def __init__(self, workspace: str, request: object) -> None:
         self.tree = RecordingTree()
-        self._unsaved: tuple[dict[str, int | None], Compiled] | None = None
+        self._unsaved: tuple[dict[str, int], Compiled] | None = None
         place = os.getcwd(), repository_root(os.path.realpath(workspace)), __file__
         self._directory = os.path.join(workspace, HOME_NAME, "plans")
         self._path = os.path.join(self._directory, digest_of([request, place]))
@@ -52,7 +52,8 @@ class PlanCache:
     def keep(self, compiled: Compiled) -> None:
         """Notes the compiler's state now, since a step may replace it before `save`."""
         modules = [each for name, each in sys.modules.items() if name.split(".")[0] == _PACKAGE]
-        self._unsaved = _stamps([each.__file__ for each in modules if each.__file__]), compiled
+        if code := _stamps([each.__file__ for each in modules if each.__file__]):
+            self._unsaved = code, compiled
 
     def save(self) -> None:
         """Writes what was kept, if the workspace has runs. A failure only costs a miss."""
@@ -69,10 +70,12 @@ class PlanCache:
                 os.remove(path)
 
 
-def _stamps(paths: Collection[str]) -> dict[str, int | None]:
-    """Returns when each file last changed. A version number would miss an editable install."""
-    stamps: dict[str, int | None] = dict.fromkeys(paths)
-    for path in paths:
-        with suppress(OSError):
-            stamps[path] = os.stat(path).st_ctime_ns
-    return stamps
+def _stamps(paths: Collection[str]) -> dict[str, int] | None:
+    """Returns when each file last changed, or None if one is missing.
+
+    A version number would miss a change to an editable install.
+    """
+    try:
+        return {path: os.stat(path).st_ctime_ns for path in paths}
+    except OSError:
+        return None

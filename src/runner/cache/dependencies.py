@@ -28,6 +28,10 @@ class WriterIndex:
         for prefix in area.prefixes():
             self._by_prefix[prefix].append((step, area))
 
+    def candidates(self, paths: Iterable[str]) -> Iterable[str]:
+        """Returns the paths that may have a writer. Most of a step's inputs have none."""
+        return paths if self._by_prefix else filter(self._by_path.__contains__, paths)
+
     def known(self, path: str) -> Sequence[str]:
         """Returns the steps that were added with this file."""
         return self._by_path.get(path, ())
@@ -61,7 +65,7 @@ def missing_dependencies(
     pairs: dict[tuple[str, str], str] = {}
     for reader, usage in used.items():
         needs = plan.step(reader).needs
-        for path in usage.read:
+        for path in writers.candidates(usage.read):
             names = writers.known(path)
             if (others := writers.declared(path)) and _is_newer(workspace, path, since_ns):
                 names = [*names, *others]

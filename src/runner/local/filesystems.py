@@ -21,8 +21,9 @@ def file_system_type(directory: str, mounts: str) -> str | None:
     """Returns the type of the last mount that holds a directory. `mounts` is Linux's table."""
     found = None
     for line in mounts.split("\n")[:-1]:
-        _, escaped, kind, *_ = line.split(" ")
-        point = re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), escaped)
+        _, point, kind, *_ = line.split(" ")
+        if "\\" in point:
+            point = re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), point)
         if f"{directory}/".startswith(f"{point.rstrip('/')}/"):
             found = kind
     return found
