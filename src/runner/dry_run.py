@@ -11,7 +11,7 @@ from ..formats import format_of_engine
 from ..plan.model import Plan, PlanStep
 from .admission import site_for
 from .binding import Bindings
-from .cache import Cache, Hit, Miss
+from .cache import Cache, Hit, Miss, states
 from .cache.dependencies import WriterIndex
 from .home import Home
 from .observer import Observer
@@ -46,7 +46,8 @@ def forecast(
                 yield Forecast(step.id, "may run", f"it depends on {quote_all(open_points)}")
             elif isinstance(lookup, Hit):
                 outputs[step.id] = lookup.output
-                yield Forecast(step.id, "cached", None)
+                doubt = lookups.doubt_hit(step)
+                yield Forecast(step.id, "may run" if doubt else "cached", doubt)
             else:
                 yield Forecast(step.id, "run", lookup and site.secrets.masked(lookup.reason))
 
@@ -62,6 +63,8 @@ class _Lookups:
         )
         self._would_run = 0  # a bit set of steps
         self._expanding = 0  # those that may add steps, which may write anywhere
+        self._writing = 0  # those that would run, apart from questions
+        self._opaque = 0  # those whose outputs are unknown, and the hits that are in doubt
         self._writers = WriterIndex()  # of the steps that would run
 
     def next(self, step: PlanStep) -> Hit | Miss | None:
@@ -70,22 +73,39 @@ class _Lookups:
             self._expanding |= self._bits([step.id])
         if not isinstance(lookup, Hit):
             self._would_run |= self._bits([step.id])
+            if not step.ask:
+                self._writing |= self._bits([step.id])
+                if not (step.cache or step.effects["writes"] or step.effects["removes"]):
+                    self._opaque |= self._bits([step.id])
             self._writers.add_files(step.id, self._cache.own_files(step))
             if areas := self._cache.footprints.if_known(step):
                 self._writers.add_area(step.id, areas.writes)
                 self._writers.add_area(step.id, areas.removes)
         return lookup
 
+    def doubt_hit(self, step: PlanStep) -> str | None:
+        """Returns why a hit is not certain, or None. The doubt passes on to its dependants."""
+        usage = self._cache.used[step.id]
+        inputs = *usage.read.values(), *usage.probed.values()
+        sees_new_files = states.MISSING in inputs or any(map(states.is_inside, usage.listed))
+        suspects = self._before(step, self._writing if sees_new_files else self._opaque)
+        if not suspects:
+            return None
+        self._opaque |= self._bits([step.id])
+        return f"it is cached, unless {self._nearest(suspects)} changes what it reads"
+
     def _look_up(self, step: PlanStep) -> Hit | Miss | None:
         if causes := self._would_run & self._bits([*step.reads, *step.reads_from]):
             return self._miss(causes)
         try:
-            verdict = self._cache.begin(step)
+            verdict = self._cache.begin(
+                step, may_lack_inputs=bool(self._before(step, self._writing))
+            )
         except KeyError:
             return Miss("it takes in an output that only a run gives")
-        if not (isinstance(verdict, Hit) and (causes := self._would_run | self._expanding)):
+        if not isinstance(verdict, Hit):
             return verdict
-        causes &= self._ancestry.of(self._indexes[step.id])
+        causes = self._before(step, self._would_run | self._expanding)
         if causes and verdict.is_observed:
             usage, writers = self._cache.used[step.id], self._writers
             inputs = writers.candidates([*usage.read, *usage.probed])
@@ -94,8 +114,14 @@ class _Lookups:
         return self._miss(causes) if causes else verdict
 
     def _miss(self, causes: int) -> Miss:
-        nearest = self._plan.steps[next(dag.members(causes))]
-        return Miss(f"what it reads may change when {quote(nearest.id)} runs")
+        return Miss(f"what it reads may change when {self._nearest(causes)} runs")
+
+    def _before(self, step: PlanStep, steps: int) -> int:
+        """Returns those of the steps that this one waits for, directly or not."""
+        return steps and steps & self._ancestry.of(self._indexes[step.id])
+
+    def _nearest(self, steps: int) -> str:
+        return quote(self._plan.steps[next(dag.members(steps))].id)
 
     def _bits(self, names: Iterable[str]) -> int:
         return dag.bit_set(self._indexes[name] for name in names)

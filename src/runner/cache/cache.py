@@ -112,12 +112,15 @@ class Cache:
         return self._keys.environment(step)
 
     def begin(
-        self, step: PlanStep, before_restoring: Callable[[], object] = lambda: None
+        self,
+        step: PlanStep,
+        before_restoring: Callable[[], object] = lambda: None,
+        may_lack_inputs: bool = False,
     ) -> Hit | Miss | None:
         """Comes before each attempt of any step. It returns None if the step is not cached.
 
         A hit has restored the step's files. Raises InputError for a declared path outside the
-        workspace.
+        workspace. `may_lack_inputs` is for a dry run, in which earlier steps have made nothing.
         """
         areas = self.footprints.of(step)
         concurrent = self._running.keys() & step.conflicts
@@ -128,6 +131,8 @@ class Cache:
             self._running[step.id] = None
             self._declared_writes |= {step.id: areas.writes} if areas.writes.places else {}
             return None
+        if areas.reads.places and not may_lack_inputs:
+            self._warn_of_unmatched(step, areas.reads)
         lookup = self._prepare(step, areas)
         verdict = self._look_up(lookup, before_restoring)
         if isinstance(verdict, Miss) and not self._dry_run:
@@ -185,8 +190,6 @@ class Cache:
         last = self._last(step, reload=not self._dry_run)  # Another run may have executed it.
         own = self.scanner.unchanged_outputs(last.own)
         declared, digest = self._keys.declared_inputs(areas.reads, own)
-        if areas.reads.places:
-            self._warn_of_unmatched(step, areas.reads)
         fields = self._keys.fields(step, areas)
         if last.cleared and last.fields != fields | self._keys.machine_fields:
             last = last._replace(cleared=())  # They were learned from another command.

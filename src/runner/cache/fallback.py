@@ -81,7 +81,7 @@ class Fallback:
         for path in {
             os.path.normpath(os.path.join(d, word)) for d in directories for word in words
         }:
-            if states.is_inside(path) and os.path.isfile(f"{root}/{path}"):
+            if states.is_inside(path) and self._scanner.is_file(path):
                 yield path
 
     def _parents(self, step: PlanStep) -> list[str]:

@@ -155,13 +155,7 @@ class Scanner:
         if known and time.monotonic() < known[1]:
             return known[0]
         listing = self._walk(area, True)
-        for path, state in self._pretended.items():
-            if area.covers(path) and not states.is_folder(state):
-                listing.files.pop(os.path.dirname(path), None)  # which may have been empty
-                listing.files.pop(path, None)
-                listing.files.update(
-                    {} if state == states.MISSING else {path: states.as_input(state)}
-                )
+        self._add_pretended(listing.files, area.covers, states.as_input)
         self._listings[area] = listing, time.monotonic() + _REUSE_SECONDS
         return listing
 
@@ -170,12 +164,22 @@ class Scanner:
 
         It is never a listing from before, which would lack a file that was saved since.
         """
-        return self._walk(area, False)
+        listing = self._walk(area, False)
+        self._add_pretended(listing.files, area.covers, str)
+        return listing
 
     def read_paths(self, paths: Iterable[str]) -> Listing:
         """Returns what `read` would for a list of plain paths. The workspace is the empty path."""
         roots = [(path, EVERYTHING) for path in paths if not self.is_tool_cache(path)]
-        return self._walk(Area(()), True, roots, skips=".git")
+        listing = self._walk(Area(()), True, roots, skips=".git")
+        self._add_pretended(
+            listing.files, {path for path, _ in roots}.__contains__, states.as_input
+        )
+        return listing
+
+    def is_file(self, path: str) -> bool:
+        """Whether a path leads to a regular file."""
+        return states.is_file(self._pretended.get(path, "")) or os.path.isfile(self._full(path))
 
     def read_unignored(self) -> Files:
         """Returns what `read` would for all that git does not ignore."""
@@ -198,6 +202,16 @@ class Scanner:
                 if _signature(path, os.stat(self._full(path))) == signature and mask(path) == path:
                     current[signature] = state
         return current
+
+    def _add_pretended(
+        self, files: dict[str, str], covers: Callable[[str], bool], as_listed: Callable[[str], str]
+    ) -> None:
+        for path, state in self._pretended.items():
+            if covers(path) and not states.is_folder(state):
+                files.pop(os.path.dirname(path), None)  # which may have been empty
+                files.pop(path, None)
+                if state != states.MISSING:
+                    files[path] = as_listed(state)
 
     def _pretended_in(self, directory: str) -> dict[str, str]:
         """Returns the pretended states of a directory's entries, by name."""

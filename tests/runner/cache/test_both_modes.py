@@ -1,5 +1,6 @@
 """What holds for real steps, whether they are observed or not."""
 
+import json
 import os
 import shutil
 import threading
@@ -276,3 +277,43 @@ def test_a_hit_keeps_its_log_if_the_cache_is_pruned_meanwhile(project, monkeypat
     monkeypatch.setattr(Results, "mark_used", lambda *_: prune(str(project.root), 0))
     assert project.run() == "hit"
     assert project.command("logs", "build").stdout == "hello\n"
+
+
+def forecasts(project):
+    result = project.command("run", "--dry-run", "--format=jsonl")
+    assert result.stderr == ""
+    return [each["action"] for each in map(json.loads, result.stdout.splitlines())]
+
+
+@pytest.mark.parametrize(
+    ("first", "script", "expected"),
+    [
+        ({}, "cat out", "may run"),
+        ({"writes": ["out"]}, "cat out", "run"),
+        ({"writes": ["out"]}, "cat other", "cached"),
+        ({"cache": True}, "cat other", "cached"),
+        ({"cache": True}, "test ! -e new", "may run"),
+        ({"writes": ["out"]}, "ls", "may run"),
+    ],
+)
+def test_a_dry_run_promises_only_a_certain_hit(project, first, script, expected):
+    project.write("other")
+    steps = task("gen", "cp src/in out", **first), cached("build", script, needs=["gen"])
+    project.define(*steps, cached("last", "true", needs=["build"]))
+    project.run()
+    project.write("src/in", "two")
+    actions = forecasts(project)
+    assert actions[:2] == ["run", expected]
+    assert actions[2] == ("may run" if expected == "may run" else "cached")
+
+
+def test_a_dry_run_counts_on_the_files_that_a_hit_would_restore(project):
+    project.ignore("out")
+    gen = cached("gen", "mkdir -p out; cp src/in out/a", writes=["out"])
+    declared = {"observe": False, "reads": ["out/a"], "writes": []}
+    project.define(gen, cached("build", "cat out/a", needs=["gen"], **declared))
+    assert forecasts(project) == ["run", "run"]
+    project.run()
+    project.shell("rm -r out")
+    assert forecasts(project) == ["cached", "cached"]
+    assert project.run_all() == {"gen": "hit", "build": "hit"}
