@@ -27,6 +27,12 @@ def pytest_configure(config):
         compileall.compile_dir(config.rootpath / "src", quiet=2)
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for a process."""
+    return (yield) + 1
+
+
 def pytest_collection_modifyitems(items):
     """Starts with the longest tests, so that no worker is left alone with them at the end."""
     items.sort(key=lambda item: item.path.name != "test_install.py")
