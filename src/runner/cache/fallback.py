@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 
 from ...plan.growth import expanders, prerequisites
 from ...plan.model import PlanStep
 from ..binding import Bindings
 from . import states
+from .dependencies import WriterIndex
 from .entry import Usage
 from .footprints import Footprints, StepAreas, module_paths
 from .index import LastRun
@@ -33,8 +33,7 @@ class Fallback:
         self._scanner, self._footprints, self._bindings = scanner, footprints, bindings
         self._last_run = last_run
         self._ancestors: dict[str, str] = {}  # by step, a digest of it and of all before it
-        # By path, the steps that have made it. It is filled only if some step needs it.
-        self._makers = defaultdict[str, set[str]](set)
+        self._writers = WriterIndex()  # It is filled only if some step needs it.
         self._noted = 0  # how many of the plan's steps it covers
 
     def listing(self, step: PlanStep, outputs: Collection[str]) -> dict[str, str]:
@@ -110,8 +109,8 @@ class Fallback:
 
     def note_outputs(self, step: PlanStep) -> None:
         """Comes after a step's record of its own files has changed."""
-        for path in self._last_run(step).own if self._noted else ():
-            self._makers[path].add(step.id)
+        if self._noted:
+            self._writers.add_files(step.id, self._last_run(step).own)
 
     def _is_others(self, path: str, step: PlanStep) -> bool:
         """Whether a file is the output of another cached step than this one."""
@@ -120,7 +119,7 @@ class Fallback:
         for each in unnoted:
             if each.cache:
                 self.note_outputs(each)
-        others = self._makers.get(path, set()) - {step.id}
+        others = set(self._writers.known(path)) - {step.id}
         return any(path in self._last_run(plan.step(name)).own for name in others)
 
     def _result(self, step: PlanStep) -> list[object]:

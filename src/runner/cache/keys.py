@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Mapping
 from functools import cache
 from hashlib import sha256
-from itertools import chain
 
 from ...formats.waveplan.environment import MACHINE, PASSED, is_keyed
 from ...plan.json_types import Bound
@@ -90,9 +89,8 @@ class Keys:
 
 
 def key_of(fields: Mapping[str, str], declared_inputs: str | None) -> str:
-    # A name holds no NUL, since it is fixed, in JSON or a variable's. No value holds one either.
-    parts = [_VERSION, declared_inputs or "", *chain.from_iterable(sorted(fields.items()))]
-    return sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()
+    """No field holds a NUL, so they can be hashed as a listing is."""
+    return listing_digest({**fields, "version": _VERSION, "inputs": declared_inputs or ""})
 
 
 @cache

@@ -256,10 +256,9 @@ class Journal:
 
     def compact(self) -> None:
         """Returns the space of deleted runs to the file system."""
+        with self._transaction(durable=False):
+            self._delete_unused_listings()
         with self._explained():
-            with self._db:
-                self._db.execute("BEGIN IMMEDIATE")
-                self._delete_unused_listings()
             self._db.execute("VACUUM")
 
     def _delete_unused_listings(self) -> None:
