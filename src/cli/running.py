@@ -130,8 +130,8 @@ def show_run(
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     gc.enable()
     signals: Sequence[int] = ()
-    write_errors: list[OSError] = []
-    with spooling(is_hurried=lambda: bool(signals), on_error=write_errors.append):
+    # The view is made inside, since it must see the spooled streams.
+    with spooling(lambda: bool(signals), on_error=lambda error: view.note_lost_output(error)):
         view = _view(flags)
         try:
             with closing(view):
@@ -148,7 +148,7 @@ def show_run(
         with suppress(OSError):
             write(question_lines(run, where, paint_for(stream)), stream)
     status = _EXIT_STATUSES[run.status or "interrupted"]
-    if lost := view.write_error or next(iter(write_errors), None):
+    if lost := view.write_error:
         with suppress(OSError):
             report_failure(as_output_error(lost))
             say(f'run {run.id} is not shown in full; see "waveplan status" and "waveplan logs"')

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
 from rich.console import Console
 from rich.text import Text
@@ -13,7 +12,6 @@ from ...execution.progress import Node
 from ...report.trace import nested, questions
 from ...report.trace.output import plain_lines
 from ...report.trace.rows import heading, label, table
-from ..console import write
 from .spool import spool_of
 from .view import AskingView
 
@@ -68,8 +66,7 @@ class LiveView(AskingView):
 
     def reclaim_terminal(self) -> None:
         # A full line of spaces wraps only if the step left its last line unfinished.
-        with suppress(OSError):
-            write([" " * self._console.width + "\r\x1b[0m\x1b[K"], sys.stdout)
+        self._show([" " * self._console.width + "\r\x1b[0m\x1b[K"])
         super().reclaim_terminal()
 
     def tick(self, now_ns: int) -> None:

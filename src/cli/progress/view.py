@@ -36,6 +36,9 @@ class View(Observer):
     def warn(self, message: str) -> None:
         self._tell(partial(warn, message))
 
+    def note_lost_output(self, error: OSError) -> None:
+        self.write_error = self.write_error or error
+
     def waiting(self, step: str, reason: str) -> None:
         if (step, reason) not in self._waits:
             self._waits.add((step, reason))
@@ -54,7 +57,7 @@ class View(Observer):
         if held:
             with suppress(OSError), held:
                 held.seek(0)
-                self._write(held)
+                self._show(held)
         while self._held_messages:
             self._held_messages.pop(0)()
 
@@ -80,13 +83,19 @@ class View(Observer):
 
     def _write(self, pieces: Iterable[str]) -> None:
         """Writes to standard output, once no step has the terminal."""
+        if self._held is None:
+            self._show(pieces)
+            return
         try:
-            if self._held is None:
-                write(pieces, sys.stdout)
-            else:
-                self._held.write("".join(pieces))
+            self._held.write("".join(pieces))
+        except OSError as error:
+            self.note_lost_output(error)
+
+    def _show(self, pieces: Iterable[str]) -> None:
+        try:
+            write(pieces, sys.stdout)
         except OSError as error:  # A full disk, or a terminal that hangs up, must not stop the run.
-            self.write_error = error
+            self.note_lost_output(error)
 
 
 class AskingView(View):
