@@ -261,10 +261,7 @@ def _reopen(path: str, old: int) -> int:
 
 def _obstacle(wanted: Sequence[Claim], others: Iterable[_Claimant]) -> str | None:
     """Returns words for a claim of another run that is in the way, or None."""
-    for other in others:
-        for reason in _conflicts(wanted, other):
-            return reason
-    return None
+    return next((reason for other in others for reason in _conflicts(wanted, other)), None)
 
 
 def _conflicts(wanted: Sequence[Claim], other: _Claimant) -> Iterator[str]:

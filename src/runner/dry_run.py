@@ -68,15 +68,15 @@ class _Lookups:
         self._writers = WriterIndex()  # of the steps that would run
 
     def next(self, step: PlanStep) -> Hit | Miss | None:
-        lookup = self._look_up(step) if step.cache else None
+        lookup, own = self._look_up(step) if step.cache else None, self._bits([step.id])
         if step.expand and not (isinstance(lookup, Hit) and lookup.output in ("", "[]")):
-            self._expanding |= self._bits([step.id])
+            self._expanding |= own
         if not isinstance(lookup, Hit):
-            self._would_run |= self._bits([step.id])
+            self._would_run |= own
             if not step.ask:
-                self._writing |= self._bits([step.id])
+                self._writing |= own
                 if not (step.cache or step.effects["writes"] or step.effects["removes"]):
-                    self._opaque |= self._bits([step.id])
+                    self._opaque |= own
             self._writers.add_files(step.id, self._cache.own_files(step))
             if areas := self._cache.footprints.if_known(step):
                 self._writers.add_area(step.id, areas.writes)

@@ -153,9 +153,8 @@ class Area:
         """Returns those of a directory's file names that may be selected.
 
         It is much quicker than `enter`, which then has the last word.
+        The cursor is not EVERYTHING.
         """
-        if cursor is EVERYTHING:
-            return names
         likely = set(filterfalse(str.isascii, names))  # These have yet to be normalised.
         for index, position in cursor:
             rest = self._rules[index].names[position:]

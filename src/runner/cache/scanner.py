@@ -172,9 +172,8 @@ class Scanner:
         """Returns what `read` would for a list of plain paths. The workspace is the empty path."""
         roots = [(path, EVERYTHING) for path in paths if not self.is_tool_cache(path)]
         listing = self._walk(Area(()), True, roots, skips=".git")
-        self._add_pretended(
-            listing.files, {path for path, _ in roots}.__contains__, states.as_input
-        )
+        if self._pretended:
+            self._add_pretended(listing.files, dict(roots).__contains__, states.as_input)
         return listing
 
     def is_file(self, path: str) -> bool:
