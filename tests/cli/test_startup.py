@@ -5,13 +5,8 @@ import sys
 
 import pytest
 
-from support import manifest, step
+from support import LIST_MODULES, manifest, step
 from waveplan.cli.group import COMMANDS, waveplan
-
-LIST_MODULES = (
-    "import atexit, sys; atexit.register(lambda: print(*sys.modules));"
-    "from waveplan.cli import main; main()"
-)
 
 
 def printed(program, *arguments):

@@ -18,6 +18,11 @@ RELEASE = (EXAMPLES / "release.yaml").read_text(encoding="utf-8")
 FIXTURES = sorted((ROOT / "tests" / "fixtures").glob("*valid/*.yaml"))
 HEAD = "apiVersion: shipwright.dev/v1\nkind: Workflow\nmetadata: {name: example}\nspec:\n"
 COMMAND = [sys.executable, "-m", "waveplan"]
+# A program that runs the command, and then prints the modules that it has loaded.
+LIST_MODULES = (
+    "import atexit, sys; atexit.register(lambda: print(*sys.modules));"
+    "from waveplan.cli import main; main()"
+)
 
 _CAPABILITIES = {each.name: each.capability for each in builtin_catalogue()}
 

@@ -6,6 +6,7 @@ from unittest.mock import patch
 
 import pytest
 
+from support import LIST_MODULES
 from support.github import check, workflow
 from support.github_plans import callee, job, plan_of
 from waveplan.diagnostics import ManifestError
@@ -13,10 +14,6 @@ from waveplan.formats.github.gates import recognition
 from waveplan.syntax.yaml import reader
 
 SUB = ".github/workflows/sub.yml"
-LIST_MODULES = (
-    "import atexit, sys; atexit.register(lambda: print(*sys.modules));"
-    "from waveplan.cli import main; main()"
-)
 
 
 def test_a_check_loads_no_providers(tmp_path):
