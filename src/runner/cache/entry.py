@@ -69,10 +69,11 @@ def decode(entry_id: str, key: str | None, content: bytes) -> CacheEntry:
         digest, text = sha256(content).hexdigest(), content.decode()
         del content  # It may take many megabytes.
         end = text.index("\n")
-        own_key, machine, workspace, fields, *rest = _parse(text, end + 1)[0]
+        (own_key, machine, workspace, fields, *rest), length = _parse(text, end + 1)
         usage = Usage._make([*fields, _outside_inputs(text[:end])])
         entry = CacheEntry(own_key, machine, workspace, usage, *rest)
-        if digest == entry_id and key in (None, own_key) and _is_sound(entry):
+        is_whole = digest == entry_id and length == len(text)
+        if is_whole and key in (None, own_key) and _is_sound(entry):
             return entry
     except (ValueError, TypeError, AttributeError, RecursionError):
         pass

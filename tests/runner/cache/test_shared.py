@@ -1,5 +1,6 @@
 """A team's store. The tests marked `servers` start an S3 server."""
 
+import json
 import os
 import socket
 import sys
@@ -215,6 +216,19 @@ def test_an_entry_is_read_whole_or_called_damaged(fields, usage):
         entry = reread(written)
         assert entry.encode() == written.encode()
         assert entry.blobs() <= {ONE}
+
+
+@given(VALUES)
+def test_an_entry_whose_usage_is_any_other_value_is_damaged(usage):
+    content = b"{}\n" + json.dumps(BLANK._replace(usage=usage)).encode()
+    with pytest.raises(DamagedError):
+        decode(sha256(content).hexdigest(), "key", content)
+
+
+def test_an_entry_with_more_text_after_it_is_damaged():
+    content = BLANK.encode() + b"[]"
+    with pytest.raises(DamagedError):
+        decode(sha256(content).hexdigest(), "key", content)
 
 
 def run_three(checkout):
